@@ -1,9 +1,9 @@
 import { dirname } from "node:path";
 import type { Capability } from "../lib/bundle/capabilities.ts";
+import type { BundleContents } from "../lib/bundle/summary.ts";
 import type { HarnessReport } from "../lib/harness/render.ts";
-import type { Applied } from "../lib/operations/steps/apply.ts";
-import type { InstalledSummary, InstallResult } from "../lib/operations/steps/install.ts";
-import type { BundleContents } from "../lib/operations/steps/summary.ts";
+import type { Applied } from "../lib/sync/apply.ts";
+import type { InstalledSummary, InstallResult } from "../lib/sync/install.ts";
 import { atMost, count, shortDigest, shortPath, table } from "./format.ts";
 import type { Line } from "./terminal.ts";
 

@@ -1,5 +1,5 @@
 import type { RegistryOptions } from "../lib/oci/open.ts";
-import type { ScopeOptions } from "../lib/operations/steps/workspace.ts";
+import type { ScopeOptions } from "../lib/project/workspace.ts";
 import type { SigningOptions } from "../lib/trust/sign.ts";
 import type { TrustOptions } from "../lib/trust/signer.ts";
 import type { Invocation } from "./command.ts";

@@ -1,9 +1,9 @@
-import { describeServers, type ServerStatus } from "../pins/status.ts";
 import { digestOf } from "../support/digest.ts";
 import { scriptsOf } from "./capabilities-scripts.ts";
 import { canonicalJson } from "./config.ts";
 import type { BundleIndex, Grants, Hook } from "./model.ts";
 import { filesUnder } from "./paths.ts";
+import { describeServers, type ServerStatus } from "./pins/status.ts";
 import type { CodePin } from "./pins.ts";
 import { secretsOf } from "./placeholders.ts";
 

@@ -2,9 +2,9 @@ import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Context } from "../context.ts";
 import { readIfPresent, textOf } from "../support/files.ts";
+import { fillText } from "../support/template.ts";
 import { formatOf, locate, type Site } from "./locations.ts";
 import { COMPONENTS, type Component, type Lookup, type Profile, type Scope } from "./profile.ts";
-import { fillText } from "./template.ts";
 
 export interface Advice {
   readonly kind: "approval" | "setting";

@@ -2,13 +2,13 @@ import { stringify as toToml } from "smol-toml";
 import { stringify as toYaml } from "yaml";
 import type { Bundle, GeneratedFile } from "../bundle/model.ts";
 import { formatJson } from "../support/json.ts";
+import { fillObject } from "../support/template.ts";
 import { AdapterDraft } from "./dialects/draft.ts";
 import { addHooks } from "./dialects/hooks.ts";
 import { addPrompts } from "./dialects/prompts.ts";
 import { addContextTexts } from "./dialects/router.ts";
 import { addServers } from "./dialects/servers.ts";
 import type { Profile } from "./profile.ts";
-import { fillObject } from "./template.ts";
 
 /** The bundle in one harness's dialects. The same input gives the same bytes on any machine. */
 export function generateAdapter(bundle: Bundle, profile: Profile, codeId: string): GeneratedFile[] {

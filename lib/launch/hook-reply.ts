@@ -1,4 +1,4 @@
-import { fillObject } from "../harness/template.ts";
+import { fillObject } from "../support/template.ts";
 import { asObject, parseObject, type StoredProtocol } from "./hook-protocol.ts";
 
 export interface Reply {

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { testContext, writeTree } from "../../test/support/scratch.ts";
-import { installFolder, treeOf } from "../pins/match.ts";
-import { requestOf } from "../pins/request.ts";
+import { installFolder, treeOf } from "../bundle/pins/match.ts";
+import { requestOf } from "../bundle/pins/request.ts";
 import { serverCommand } from "./server-command.ts";
 
 const NPM = { kind: "npm", roots: ["@a/b"], packages: { "node_modules/@a/b": { bin: { b: "1.js", other: "2.js" } } } };

@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { mkdirSync } from "node:fs";
+import { matchPins } from "../bundle/pins/match.ts";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
-import { matchPins } from "../pins/match.ts";
 import { openRuntime } from "../store/runtime.ts";
 import { serverCommand } from "./server-command.ts";
 

@@ -2,12 +2,12 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { CommonOptions } from "../context.ts";
 import type { RegistryOptions } from "../oci/open.ts";
+import type { ScopeOptions } from "../project/workspace.ts";
+import { readableBundle } from "../resolve/artifact.ts";
+import { lockedBundles } from "../resolve/open.ts";
 import { type Chunk, chunksOf } from "../search/chunks.ts";
+import { withSession } from "../session.ts";
 import type { TrustOptions } from "../trust/signer.ts";
-import { readableBundle } from "./steps/artifact.ts";
-import { lockedBundles } from "./steps/open.ts";
-import { withSession } from "./steps/session.ts";
-import type { ScopeOptions } from "./steps/workspace.ts";
 
 export interface BuildIndexOptions extends CommonOptions, ScopeOptions, RegistryOptions, Pick<TrustOptions, "policy"> {
   /** Write the chunks to this file as JSON Lines, instead of returning them. */

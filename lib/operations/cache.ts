@@ -1,8 +1,8 @@
 import { rmSync } from "node:fs";
 import type { CommonOptions } from "../context.ts";
 import { cacheUsage, clearCache } from "../oci/cache.ts";
+import { withSession } from "../session.ts";
 import { discard, sizeOf, surveyStore } from "../store/prune.ts";
-import { withSession } from "./steps/session.ts";
 
 export interface CacheOptions extends CommonOptions {
   /** Empty the download cache, and delete from the store what no project uses. Backups are never touched. */

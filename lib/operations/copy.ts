@@ -7,7 +7,7 @@ import { type RegistryOptions, usingTarget } from "../oci/open.ts";
 import { parseReference } from "../oci/reference.ts";
 import type { FetchedManifest } from "../oci/target.ts";
 import { checkTagIsFree, resolveReference, versionOfTag } from "../oci/versions.ts";
-import { withSession } from "./steps/session.ts";
+import { withSession } from "../session.ts";
 
 export interface CopyOptions extends CommonOptions, RegistryOptions {
   readonly source: string;

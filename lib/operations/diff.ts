@@ -2,10 +2,10 @@ import { type BundleDiff, type DiffSide, diffBundles, needsApproval } from "../b
 import type { CommonOptions } from "../context.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import { parseReference } from "../oci/reference.ts";
+import { readableBundle } from "../resolve/artifact.ts";
+import { claimedSigners, type Opened, openArtifact } from "../resolve/open.ts";
+import { type Session, withSession } from "../session.ts";
 import type { TrustOptions } from "../trust/signer.ts";
-import { readableBundle } from "./steps/artifact.ts";
-import { claimedSigners, type Opened, openArtifact } from "./steps/open.ts";
-import { type Session, withSession } from "./steps/session.ts";
 
 export interface DiffOptions extends CommonOptions, TrustOptions, RegistryOptions {
   /** The reference to compare from. */

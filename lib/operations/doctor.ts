@@ -1,7 +1,4 @@
-import type { CommonOptions } from "../context.ts";
-import type { RegistryOptions } from "../oci/open.ts";
-import type { TrustOptions } from "../trust/signer.ts";
-import { type AuditOptions, audit } from "./steps/audit.ts";
+import { type AuditOptions, audit } from "../check/audit.ts";
 import {
   type Check,
   checkHarnesses,
@@ -11,9 +8,12 @@ import {
   checkSecrets,
   checkServers,
   checkWarnings,
-} from "./steps/checks.ts";
-import { withSession } from "./steps/session.ts";
-import type { ScopeOptions } from "./steps/workspace.ts";
+} from "../check/checks.ts";
+import type { CommonOptions } from "../context.ts";
+import type { RegistryOptions } from "../oci/open.ts";
+import type { ScopeOptions } from "../project/workspace.ts";
+import { withSession } from "../session.ts";
+import type { TrustOptions } from "../trust/signer.ts";
 import { resultOfAudit, type VerifyResult } from "./verify.ts";
 
 export interface DoctorOptions

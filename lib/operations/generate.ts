@@ -4,6 +4,8 @@ import type { Bundle } from "../bundle/model.ts";
 import { findFile } from "../bundle/paths.ts";
 import type { CommonOptions } from "../context.ts";
 import { SkillociError } from "../errors.ts";
+import { type Backup, backUp } from "../install/backup.ts";
+import { realPathOf } from "../install/boundary.ts";
 import {
   compareOutput,
   extraFiles,
@@ -12,21 +14,14 @@ import {
   readRecord,
   type Written,
   writeOutput,
-} from "../harness/native/output.ts";
-import {
-  type PackagingReport,
-  POSSIBLY_AUTHORED,
-  type SideBySide,
-  sideBySide,
-} from "../harness/native/side-by-side.ts";
-import { type Backup, backUp } from "../install/backup.ts";
-import { realPathOf } from "../install/boundary.ts";
+} from "../plugin/output.ts";
+import { type PackagingReport, POSSIBLY_AUTHORED, type SideBySide, sideBySide } from "../plugin/side-by-side.ts";
+import { withSession } from "../session.ts";
 import { lintSource, requireClean } from "../source/lint.ts";
 import { readSource, type Source } from "../source/read.ts";
 import { sha256 } from "../support/digest.ts";
 import { readJsonc } from "../support/documents.ts";
 import { isRecord } from "../support/values.ts";
-import { withSession } from "./steps/session.ts";
 
 export interface GenerateOptions extends CommonOptions {
   /** The source folder. Default: the working folder. */

@@ -4,7 +4,7 @@ import { evidenceOf } from "../harness/detect.ts";
 import { MATRIX_COMPONENTS } from "../harness/matrix.ts";
 import { type Component, SCOPES, type Scope, type Tier } from "../harness/profile.ts";
 import { supportOf } from "../harness/tiers.ts";
-import { withSession } from "./steps/session.ts";
+import { withSession } from "../session.ts";
 
 export interface HarnessesOptions extends CommonOptions {
   /** Ids or paths of YAML profiles. Default: every known harness. */

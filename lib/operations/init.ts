@@ -1,14 +1,14 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { type BundleContents, contentsOf } from "../bundle/summary.ts";
 import type { CommonOptions } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import { backUp } from "../install/backup.ts";
+import { withSession } from "../session.ts";
 import { MANIFEST_FILES } from "../source/manifest.ts";
 import { isEmpty, readSource } from "../source/read.ts";
 import { starterManifest, starterSkill } from "../source/starter.ts";
 import { writeAtomically } from "../support/files.ts";
-import { withSession } from "./steps/session.ts";
-import { type BundleContents, contentsOf } from "./steps/summary.ts";
 
 export interface InitOptions extends CommonOptions {
   /** The source folder, made if it is missing. Default: the working folder. */

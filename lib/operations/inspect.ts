@@ -1,13 +1,13 @@
 import { type Capability, capabilitiesOf } from "../bundle/capabilities.ts";
 import type { Metadata } from "../bundle/model.ts";
+import { describeServers, type ServerStatus } from "../bundle/pins/status.ts";
+import { type BundleContents, contentsOf } from "../bundle/summary.ts";
 import type { CommonOptions } from "../context.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import { parseReference } from "../oci/reference.ts";
-import { describeServers, type ServerStatus } from "../pins/status.ts";
+import { claimedSigners, openArtifact } from "../resolve/open.ts";
+import { withSession } from "../session.ts";
 import type { TrustOptions } from "../trust/signer.ts";
-import { claimedSigners, openArtifact } from "./steps/open.ts";
-import { withSession } from "./steps/session.ts";
-import { type BundleContents, contentsOf } from "./steps/summary.ts";
 
 export interface InspectOptions extends CommonOptions, TrustOptions, RegistryOptions {
   readonly reference: string;

@@ -5,12 +5,12 @@ import { promisify } from "node:util";
 import type { CommonOptions, Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import { type Backup, backUp } from "../install/backup.ts";
+import { withSession } from "../session.ts";
 import { readIfPresent, writeAtomically } from "../support/files.ts";
 import { findPassword, sealPrivateKey } from "../trust/private-key.ts";
 import { publicKeyOf, publicKeyPem } from "../trust/public-key.ts";
 import { defaultKeyPrefix } from "../trust/sign-with-key.ts";
 import { describeSigner } from "../trust/signer.ts";
-import { withSession } from "./steps/session.ts";
 
 export interface KeygenOptions extends CommonOptions {
   /** Writes `OUTPUT.key` and `OUTPUT.pub`. Default: the user's default key, which `push` finds by itself. */

@@ -5,18 +5,18 @@ import type { CommonOptions } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import { realPathOf } from "../install/boundary.ts";
 import type { DesiredFolder } from "../install/desired.ts";
+import { chooseHarnesses, type HarnessOptions, profilesOf } from "../project/harness-choice.ts";
+import { findWorkspace, refuseHomeAsProject, type ScopeOptions } from "../project/workspace.ts";
+import { withSession } from "../session.ts";
 import { lintSource, requireClean } from "../source/lint.ts";
 import { readSource, type Source } from "../source/read.ts";
 import { codePlace, runsCode } from "../store/code.ts";
 import { sha256 } from "../support/digest.ts";
 import { isInside } from "../support/files.ts";
-import { generateAdapters } from "./steps/adapters.ts";
-import { apply, type WriteOptions } from "./steps/apply.ts";
-import { chooseHarnesses, type HarnessOptions, profilesOf } from "./steps/harness-choice.ts";
-import { type InstallResult, installResult } from "./steps/install.ts";
-import { type Prepared, renderAt } from "./steps/prepared.ts";
-import { withSession } from "./steps/session.ts";
-import { findWorkspace, refuseHomeAsProject, type ScopeOptions } from "./steps/workspace.ts";
+import { generateAdapters } from "../sync/adapters.ts";
+import { apply, type WriteOptions } from "../sync/apply.ts";
+import { type InstallResult, installResult } from "../sync/install.ts";
+import { type Prepared, renderAt } from "../sync/prepared.ts";
 
 export interface LinkOptions extends CommonOptions, ScopeOptions, HarnessOptions, WriteOptions {
   /** The source folder. Default: `cwd`. */

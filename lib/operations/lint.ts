@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
+import { type BundleContents, contentsOf } from "../bundle/summary.ts";
 import type { CommonOptions } from "../context.ts";
+import { withSession } from "../session.ts";
 import { type LintReport, lintSource } from "../source/lint.ts";
 import { readSource } from "../source/read.ts";
-import { withSession } from "./steps/session.ts";
-import { type BundleContents, contentsOf } from "./steps/summary.ts";
 
 export interface LintOptions extends CommonOptions {
   /** The source folder. Default: the working folder. */

@@ -5,7 +5,7 @@ import { hostSettings, type RegistryOptions } from "../oci/open.ts";
 import { parseHost } from "../oci/reference.ts";
 import { checkLogin } from "../oci/registry/client.ts";
 import { loadSettings } from "../oci/settings.ts";
-import { withSession } from "./steps/session.ts";
+import { withSession } from "../session.ts";
 
 export interface LoginOptions extends CommonOptions, RegistryOptions {
   /** A host, such as `ghcr.io`. */

@@ -1,7 +1,7 @@
 import type { CommonOptions } from "../context.ts";
 import { eraseCredential } from "../oci/credentials/store.ts";
 import { parseHost } from "../oci/reference.ts";
-import { withSession } from "./steps/session.ts";
+import { withSession } from "../session.ts";
 
 export interface LogoutOptions extends CommonOptions {
   /** A host, such as `ghcr.io`. */

@@ -1,9 +1,9 @@
 import type { CommonOptions } from "../context.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import { inRange, listVersions, versionOfTag } from "../oci/versions.ts";
-import { settle, withSession } from "./steps/session.ts";
-import { isOlder, wantedReference } from "./steps/successor.ts";
-import { findWorkspace, readState, type ScopeOptions, selectLocked } from "./steps/workspace.ts";
+import { findWorkspace, readState, type ScopeOptions, selectLocked } from "../project/workspace.ts";
+import { isOlder, wantedReference } from "../resolve/successor.ts";
+import { settle, withSession } from "../session.ts";
 
 export interface OutdatedOptions extends CommonOptions, ScopeOptions, RegistryOptions {}
 

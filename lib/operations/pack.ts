@@ -4,11 +4,11 @@ import { dirname, join, resolve } from "node:path";
 import type { CommonOptions } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import { backUp } from "../install/backup.ts";
+import type { BuildOptions } from "../publish/build.ts";
+import { withSession } from "../session.ts";
 import { move } from "../support/files.ts";
 import type { SigningOptions } from "../trust/sign.ts";
 import { type PushResult, push } from "./push.ts";
-import type { BuildOptions } from "./steps/build.ts";
-import { withSession } from "./steps/session.ts";
 
 /** The archive is signed only if `key` or `keyless` is given. */
 export interface PackOptions extends CommonOptions, BuildOptions, Omit<SigningOptions, "unsigned"> {

@@ -1,17 +1,17 @@
 import { join, resolve } from "node:path";
+import { matchAll } from "../bundle/pins/match.ts";
+import { describeServers, type ServerStatus } from "../bundle/pins/status.ts";
 import type { Pins, ServerPin } from "../bundle/pins.ts";
 import type { CommonOptions } from "../context.ts";
 import { hasCode, SkillociError } from "../errors.ts";
 import type { RegistryOptions } from "../oci/open.ts";
-import { matchAll } from "../pins/match.ts";
 import { describeChange, normalized, type Pinning, pinServer, staleness } from "../pins/resolve.ts";
 import { inlineScripts, isScriptLocked, lockScript } from "../pins/scripts.ts";
-import { describeServers, type ServerStatus } from "../pins/status.ts";
+import { withSession } from "../session.ts";
 import { lintFailure, lintSource } from "../source/lint.ts";
 import { readSource, type Source } from "../source/read.ts";
 import { writeAtomically } from "../support/files.ts";
 import { compareText, formatJson } from "../support/json.ts";
-import { withSession } from "./steps/session.ts";
 
 export interface PinOptions extends CommonOptions, RegistryOptions {
   /** The source folder. Default: the working folder. */

@@ -8,15 +8,15 @@ import { planPlace } from "../install/plan-place.ts";
 import { transact } from "../install/transaction.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import { parseReference } from "../oci/reference.ts";
+import { findWorkspace, readState, type ScopeOptions, selectLocked } from "../project/workspace.ts";
+import type { Artifact } from "../resolve/artifact.ts";
+import { openArtifact } from "../resolve/open.ts";
+import { requireAlsoSignedBy, verifyLocked } from "../resolve/verified.ts";
+import { type Session, withSession } from "../session.ts";
 import { isInside } from "../support/files.ts";
+import type { WriteOptions } from "../sync/apply.ts";
+import { nativePluginOf } from "../sync/native-plugin.ts";
 import { signersFromOptions, type TrustOptions } from "../trust/signer.ts";
-import type { WriteOptions } from "./steps/apply.ts";
-import type { Artifact } from "./steps/artifact.ts";
-import { nativePluginOf } from "./steps/native-plugin.ts";
-import { openArtifact } from "./steps/open.ts";
-import { type Session, withSession } from "./steps/session.ts";
-import { requireAlsoSignedBy, verifyLocked } from "./steps/verified.ts";
-import { findWorkspace, readState, type ScopeOptions, selectLocked } from "./steps/workspace.ts";
 
 export interface PullPluginOptions extends CommonOptions, ScopeOptions, TrustOptions, WriteOptions, RegistryOptions {
   /** Default: the lockfile's bundle; `as` chooses among several. */

@@ -1,13 +1,7 @@
 import type { CommonOptions } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import type { RegistryOptions } from "../oci/open.ts";
-import { signersFromOptions } from "../trust/signer.ts";
-import { apply, type WriteOptions } from "./steps/apply.ts";
-import type { HarnessOptions } from "./steps/harness-choice.ts";
-import { decideInstall, type InstallResult, installResult } from "./steps/install.ts";
-import type { Candidate, EntryOptions } from "./steps/lock-entry.ts";
-import type { ApprovalOptions } from "./steps/review.ts";
-import { type Session, withSession } from "./steps/session.ts";
+import type { HarnessOptions } from "../project/harness-choice.ts";
 import {
   findWorkspace,
   nothingLocked,
@@ -15,7 +9,13 @@ import {
   type ScopeOptions,
   type State,
   type Workspace,
-} from "./steps/workspace.ts";
+} from "../project/workspace.ts";
+import type { Candidate, EntryOptions } from "../resolve/lock-entry.ts";
+import type { ApprovalOptions } from "../resolve/review.ts";
+import { type Session, withSession } from "../session.ts";
+import { apply, type WriteOptions } from "../sync/apply.ts";
+import { decideInstall, type InstallResult, installResult } from "../sync/install.ts";
+import { signersFromOptions } from "../trust/signer.ts";
 
 export interface PullOptions
   extends CommonOptions,
@@ -65,11 +65,11 @@ async function approvedCandidate(
   reference: string,
   options: PullOptions,
 ): Promise<Candidate> {
-  const { candidateFor } = await import("./steps/lock-entry.ts");
+  const { candidateFor } = await import("../resolve/lock-entry.ts");
   const candidate = await candidateFor(session, workspace, state, reference, options);
   const earlier = state.lock.bundles.get(candidate.name);
   if (earlier && !options.dryRun) {
-    const { requireApproval, review } = await import("./steps/review.ts");
+    const { requireApproval, review } = await import("../resolve/review.ts");
     // Asking for more of the same signed bundle is its own consent.
     const compared =
       earlier.digest === candidate.locked.digest ? { ...earlier, skills: candidate.locked.skills } : earlier;

@@ -4,6 +4,7 @@ import { canonicalJson, decodeConfig } from "../bundle/config.ts";
 import { layoutOf } from "../bundle/layout.ts";
 import { LIMITS } from "../bundle/limits.ts";
 import type { Packed } from "../bundle/pack.ts";
+import { type BundleContents, contentsOf } from "../bundle/summary.ts";
 import type { CommonOptions, Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import { copy } from "../oci/copy.ts";
@@ -13,10 +14,9 @@ import { readBlob } from "../oci/read.ts";
 import { localPathOf, parseReference, type Reference } from "../oci/reference.ts";
 import type { FetchedManifest, Target } from "../oci/target.ts";
 import { checkTagIsFree, tagOfVersion, versionOfTag } from "../oci/versions.ts";
+import { type BuildOptions, buildArtifact, readCleanSource } from "../publish/build.ts";
+import { withSession } from "../session.ts";
 import { ensureSigned, isSigned, loadSigning, type Signing, type SigningOptions } from "../trust/sign.ts";
-import { type BuildOptions, buildArtifact, readCleanSource } from "./steps/build.ts";
-import { withSession } from "./steps/session.ts";
-import { type BundleContents, contentsOf } from "./steps/summary.ts";
 
 export interface PushOptions extends CommonOptions, BuildOptions, SigningOptions, RegistryOptions {
   /** Without a tag, the source's version is the tag. */

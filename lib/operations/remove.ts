@@ -1,9 +1,9 @@
 import type { CommonOptions } from "../context.ts";
-import { withBundle } from "../lockfile/lockfile.ts";
-import { type Applied, apply, type WriteOptions } from "./steps/apply.ts";
-import { installedHarnesses, profilesOf } from "./steps/harness-choice.ts";
-import { withSession } from "./steps/session.ts";
-import { findWorkspace, type ScopeOptions, unknownBundle } from "./steps/workspace.ts";
+import { installedHarnesses, profilesOf } from "../project/harness-choice.ts";
+import { withBundle } from "../project/lockfile.ts";
+import { findWorkspace, type ScopeOptions, unknownBundle } from "../project/workspace.ts";
+import { withSession } from "../session.ts";
+import { type Applied, apply, type WriteOptions } from "../sync/apply.ts";
 
 export interface RemoveOptions extends CommonOptions, ScopeOptions, WriteOptions {
   readonly name: string;

@@ -2,8 +2,8 @@ import type { CommonOptions } from "../context.ts";
 import { type RegistryOptions, usingTarget } from "../oci/open.ts";
 import { parseReference } from "../oci/reference.ts";
 import { resolveReference } from "../oci/versions.ts";
+import { withSession } from "../session.ts";
 import { ensureSigned, requireSigning, type SigningOptions } from "../trust/sign.ts";
-import { withSession } from "./steps/session.ts";
 
 export interface SignOptions extends CommonOptions, RegistryOptions, Omit<SigningOptions, "unsigned"> {
   /** Best given by digest: a tag signs whatever the registry serves under it. */

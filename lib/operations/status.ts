@@ -8,12 +8,12 @@ import { detectHarnesses } from "../harness/detect.ts";
 import { configFiles, skillFolders } from "../harness/locations.ts";
 import type { Profile } from "../harness/profile.ts";
 import { listKeys } from "../install/editors/edit.ts";
+import { installedHarnesses, profilesOf } from "../project/harness-choice.ts";
+import { findWorkspace, readState, type ScopeOptions, type State, type Workspace } from "../project/workspace.ts";
+import { withSession } from "../session.ts";
 import { listIfPresent, readIfPresent } from "../support/files.ts";
-import { installedHarnesses, profilesOf } from "./steps/harness-choice.ts";
-import { decideInstall } from "./steps/install.ts";
-import { loadedComponents } from "./steps/prepared.ts";
-import { withSession } from "./steps/session.ts";
-import { findWorkspace, readState, type ScopeOptions, type State, type Workspace } from "./steps/workspace.ts";
+import { decideInstall } from "../sync/install.ts";
+import { loadedComponents } from "../sync/prepared.ts";
 
 export interface StatusOptions extends CommonOptions, ScopeOptions {}
 

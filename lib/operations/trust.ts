@@ -1,11 +1,11 @@
 import type { CommonOptions } from "../context.ts";
 import { SkillociError } from "../errors.ts";
-import { type LockedBundle, withBundle } from "../lockfile/lockfile.ts";
+import { type LockedBundle, withBundle } from "../project/lockfile.ts";
+import { findWorkspace, readState, type ScopeOptions, selectLocked } from "../project/workspace.ts";
+import { type Session, withSession } from "../session.ts";
+import { exclusively, writeLockfile } from "../sync/apply.ts";
 import { applyPolicy } from "../trust/policy.ts";
 import { describeSigner, type Signer, sameSigner, signersFromOptions, type TrustOptions } from "../trust/signer.ts";
-import { exclusively, writeLockfile } from "./steps/apply.ts";
-import { type Session, withSession } from "./steps/session.ts";
-import { findWorkspace, readState, type ScopeOptions, selectLocked } from "./steps/workspace.ts";
 
 export interface TrustChangeOptions extends CommonOptions, ScopeOptions, Omit<TrustOptions, "allowUnsigned"> {
   readonly action: "add" | "remove";

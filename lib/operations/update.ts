@@ -1,18 +1,18 @@
 import type { CommonOptions } from "../context.ts";
 import { SkillociError } from "../errors.ts";
-import type { LockedBundle } from "../lockfile/lockfile.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import { versionOfTag } from "../oci/versions.ts";
+import type { HarnessOptions } from "../project/harness-choice.ts";
+import type { LockedBundle } from "../project/lockfile.ts";
+import { findWorkspace, type ScopeOptions, selectLocked, type Workspace } from "../project/workspace.ts";
+import { type Candidate, candidateOf } from "../resolve/lock-entry.ts";
+import { type ApprovalOptions, type Review, requireApproval, review } from "../resolve/review.ts";
+import { isOlder, wantedReference } from "../resolve/successor.ts";
+import { resolveBundle, verifyResolved } from "../resolve/verified.ts";
+import { type Session, settle, withSession } from "../session.ts";
+import { apply, type WriteOptions } from "../sync/apply.ts";
+import { decideInstall, type InstallResult, installResult } from "../sync/install.ts";
 import type { TrustOptions } from "../trust/signer.ts";
-import { apply, type WriteOptions } from "./steps/apply.ts";
-import type { HarnessOptions } from "./steps/harness-choice.ts";
-import { decideInstall, type InstallResult, installResult } from "./steps/install.ts";
-import { type Candidate, candidateOf } from "./steps/lock-entry.ts";
-import { type ApprovalOptions, type Review, requireApproval, review } from "./steps/review.ts";
-import { type Session, settle, withSession } from "./steps/session.ts";
-import { isOlder, wantedReference } from "./steps/successor.ts";
-import { resolveBundle, verifyResolved } from "./steps/verified.ts";
-import { findWorkspace, type ScopeOptions, selectLocked, type Workspace } from "./steps/workspace.ts";
 
 export interface UpdateOptions
   extends CommonOptions,

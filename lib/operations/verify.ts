@@ -1,12 +1,12 @@
 import { join } from "node:path";
+import { type Audit, type AuditOptions, audit, type Warning } from "../check/audit.ts";
 import type { CommonOptions, Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import type { Difference } from "../install/difference.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import { parseReference } from "../oci/reference.ts";
 import type { SurfaceCheck } from "../pins/surface.ts";
-import { type Audit, type AuditOptions, audit, type Warning } from "./steps/audit.ts";
-import { type Session, withSession } from "./steps/session.ts";
+import { type Session, withSession } from "../session.ts";
 
 export interface VerifyOptions extends CommonOptions, AuditOptions, RegistryOptions {
   /** Check this artifact's signature and every file in it, instead of an install. */
@@ -89,7 +89,7 @@ async function verifyReference(session: Session, reference: string, options: Ver
       hint: "Pull the bundle, then run `skilloci verify --servers`.",
     });
   }
-  const { openArtifact } = await import("./steps/open.ts");
+  const { openArtifact } = await import("../resolve/open.ts");
   const { artifact, signer } = await openArtifact(session, parseReference(reference), options, "required");
   await artifact.content(() => {});
   await artifact.adapterContent(() => {});

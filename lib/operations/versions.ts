@@ -4,7 +4,7 @@ import { withCache } from "../oci/cache.ts";
 import { type RegistryOptions, usingTarget } from "../oci/open.ts";
 import { parseReference } from "../oci/reference.ts";
 import { inRange, NO_REPOSITORY_HINT, sortTags } from "../oci/versions.ts";
-import { withSession } from "./steps/session.ts";
+import { withSession } from "../session.ts";
 
 export interface VersionsOptions extends CommonOptions, RegistryOptions {
   /** With a range, such as `ghcr.io/org/skills:^1.2`, only the versions in it are listed. */

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import type { BundleIndex } from "../bundle/model.ts";
+import { installFolder, matchAll, type PinnedServer, runsScripts, treeOf } from "../bundle/pins/match.ts";
 import type { NpmPin, PythonPin } from "../bundle/pins.ts";
 import type { Context } from "../context.ts";
-import { type Damage, inspectTree } from "./inventory.ts";
-import { installFolder, matchAll, type PinnedServer, runsScripts, treeOf } from "./match.ts";
+import { type Damage, inspectTree } from "../store/inventory.ts";
 
 type Pinnable = Pick<BundleIndex, "components" | "pins">;
 

@@ -1,12 +1,12 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
+import { isGit, nameAt, namesGit, npmName, npmRange } from "../bundle/pins/exact.ts";
+import type { CodeRequest } from "../bundle/pins/request.ts";
 import { type NpmPackage, type NpmPin, npmPackageSchema } from "../bundle/pins.ts";
 import { SkillociError } from "../errors.ts";
 import { formatJson } from "../support/json.ts";
 import { parseJson, recordOf } from "../support/validate.ts";
-import { isGit, nameAt, namesGit, npmName, npmRange } from "./exact.ts";
-import type { CodeRequest } from "./request.ts";
 import { type Job, runTool, toolFailure } from "./tool.ts";
 
 /** The user's registry, proxy and credentials apply. Their settings for the shape of a tree do not. */

@@ -1,10 +1,10 @@
 import { tmpdir } from "node:os";
 import type { BundleIndex, Hook } from "../bundle/model.ts";
+import { isGit } from "../bundle/pins/exact.ts";
+import { matchAll, type PinnedServer } from "../bundle/pins/match.ts";
 import type { Context } from "../context.ts";
 import { compareText } from "../support/json.ts";
 import { findProgram } from "../support/programs.ts";
-import { isGit } from "./exact.ts";
-import { matchAll, type PinnedServer } from "./match.ts";
 import { capture } from "./tool.ts";
 
 export interface ProgramCheck {

@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { isGit } from "../bundle/pins/exact.ts";
+import { treeOf } from "../bundle/pins/match.ts";
+import type { CodeRequest } from "../bundle/pins/request.ts";
 import type { PythonPackage, PythonPin } from "../bundle/pins.ts";
 import { SkillociError } from "../errors.ts";
-import { isGit } from "./exact.ts";
-import { treeOf } from "./match.ts";
-import type { CodeRequest } from "./request.ts";
 import { type Job, runTool } from "./tool.ts";
 
 const REQUIREMENT = /^([A-Za-z0-9][\w.-]*)(?:==(\S+)| @ (\S+))(?: ; (.*?))?((?:\s+--hash=\S+)*)\s*$/gm;

@@ -1,16 +1,16 @@
 import canonicalize from "canonicalize";
+import { packagesOf } from "../bundle/pins/exact.ts";
+import { isBundled, type PinnedServer, requestDigest, runsScripts, serverDigest } from "../bundle/pins/match.ts";
+import type { CodeRequest } from "../bundle/pins/request.ts";
 import { type CodePin, type Pins, pinsSchema, type ServerPin, type SurfaceLock } from "../bundle/pins.ts";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import { findProgram } from "../support/programs.ts";
 import { validate } from "../support/validate.ts";
-import { packagesOf } from "./exact.ts";
 import { installServer } from "./install.ts";
-import { isBundled, type PinnedServer, requestDigest, runsScripts, serverDigest } from "./match.ts";
 import { resolveNpm } from "./npm.ts";
 import { resolvePython } from "./python.ts";
-import type { CodeRequest } from "./request.ts";
 import { inScratchFolder } from "./scratch.ts";
 import { diffSurfaces } from "./surface-diff.ts";
 

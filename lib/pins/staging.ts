@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
+import { serversFolder, treeOf } from "../bundle/pins/match.ts";
 import type { Context } from "../context.ts";
 import { hasCode } from "../errors.ts";
+import { inspectTree, recordTree } from "../store/inventory.ts";
 import { copyExactly } from "../support/copy.ts";
 import { move, removeTree } from "../support/files.ts";
 import type { Installation } from "./install.ts";
-import { inspectTree, recordTree } from "./inventory.ts";
-import { serversFolder, treeOf } from "./match.ts";
 import { installNpm } from "./npm.ts";
 import { installPython } from "./python.ts";
 

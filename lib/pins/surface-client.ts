@@ -1,11 +1,11 @@
 import { realpathSync } from "node:fs";
 import { ProtocolError, SdkHttpError, type VersionNegotiationMode } from "@modelcontextprotocol/client";
+import { installFolder, type PinnedServer } from "../bundle/pins/match.ts";
 import type { SurfaceLock } from "../bundle/pins.ts";
 import { secretsOf } from "../bundle/placeholders.ts";
 import type { Context } from "../context.ts";
 import { messageOf, SkillociError } from "../errors.ts";
 import type { PluginFolders } from "../launch/server-command.ts";
-import { installFolder, type PinnedServer } from "./match.ts";
 import { inScratchFolder } from "./scratch.ts";
 import { isDistinctive, lastLines, likelySecrets, masker, valuesOf, withoutSigningSecrets } from "./secrets.ts";
 import { listWithin } from "./surface-list.ts";

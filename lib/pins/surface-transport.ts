@@ -2,10 +2,10 @@ import type { ChildProcess } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SSEClientTransport, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import type { PinnedServer } from "../bundle/pins/match.ts";
 import type { Context } from "../context.ts";
 import { expander, type PluginFolders, serverCommand } from "../launch/server-command.ts";
 import { mayUseProxy, newDispatcher } from "../oci/registry/dispatcher.ts";
-import type { PinnedServer } from "./match.ts";
 import { valuesOf } from "./secrets.ts";
 
 const GOODBYE_MS = 2000;

@@ -1,8 +1,8 @@
 import type { BundleIndex } from "../bundle/model.ts";
+import { matchAll, type PinnedServer } from "../bundle/pins/match.ts";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import type { Runtime } from "../store/runtime.ts";
-import { matchAll, type PinnedServer } from "./match.ts";
 import { diffSurfaces } from "./surface-diff.ts";
 
 export interface SurfaceCheck {

@@ -1,11 +1,11 @@
 import { existsSync, lstatSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { treeOf } from "../bundle/pins/match.ts";
 import type { Context } from "../context.ts";
 import { backUp } from "../install/backup.ts";
 import { observe } from "../install/observe.ts";
-import { inspectTree } from "../pins/inventory.ts";
-import { treeOf } from "../pins/match.ts";
 import { listIfPresent, move, removeTree } from "../support/files.ts";
+import { inspectTree } from "./inventory.ts";
 import { listProjects, type ProjectRecord } from "./projects.ts";
 
 export interface StoreItem {

@@ -2,7 +2,7 @@
 import { cpSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { installCommands } from "../../lib/harness/native/plugin.ts";
+import { installCommands } from "../../lib/plugin/plugin.ts";
 import { example, newPublisher } from "../support/cli.ts";
 import { execute } from "../support/programs.ts";
 import { scratch } from "../support/scratch.ts";

@@ -1,9 +1,9 @@
 import type { Hook } from "../../bundle/model.ts";
 import { isToolEvent, matcherOf, pluginEventName, TOOLS_OF_KIND } from "../../launch/hook-protocol.ts";
 import { formatJson, type JsonObject } from "../../support/json.ts";
+import { fillObject } from "../../support/template.ts";
 import { CALLER_SLOT } from "../adapter.ts";
 import { type Component, type HookDialect, SCOPES } from "../profile.ts";
-import { fillObject } from "../template.ts";
 import type { AdapterDraft } from "./draft.ts";
 
 export const GENERATED = "// Written by skilloci from a signed bundle. `skilloci verify` reports any edit.\n";

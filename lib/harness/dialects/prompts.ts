@@ -3,8 +3,8 @@ import { parseFrontmatter } from "../../bundle/frontmatter.ts";
 import type { Prompt } from "../../bundle/model.ts";
 import { foldPath } from "../../bundle/paths.ts";
 import { formatJson, type JsonObject } from "../../support/json.ts";
+import { fillObject } from "../../support/template.ts";
 import type { PromptDialect } from "../profile.ts";
-import { fillObject } from "../template.ts";
 import { type AdapterDraft, withFrontmatter } from "./draft.ts";
 
 type Kind = "commands" | "agents";

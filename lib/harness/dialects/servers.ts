@@ -1,8 +1,8 @@
 import type { McpServer, RemoteServer, StdioServer } from "../../bundle/model.ts";
 import { fillTemplate, LAUNCHER_VARIABLES, secretsOf, splitTemplate } from "../../bundle/placeholders.ts";
 import { compareText, type JsonObject } from "../../support/json.ts";
+import { fillObject, hasSlot } from "../../support/template.ts";
 import { SCOPES, type SecretSyntax, type ServerDialect } from "../profile.ts";
-import { fillObject, hasSlot } from "../template.ts";
 import type { AdapterDraft } from "./draft.ts";
 
 /** Where the launcher finds the store. A harness that passes on only listed variables has to list these too. */

@@ -1,0 +1,114 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import type { Context } from "../context.ts";
+import { hasCode, messageOf, SkillociError } from "../errors.ts";
+import { skillFolders } from "../harness/locations.ts";
+import { realPathOf } from "../install/boundary.ts";
+import type { Difference } from "../install/difference.ts";
+import { installedHarnesses, isProfilePath, recordedNames } from "../project/harness-choice.ts";
+import { findWorkspace, nothingLocked, readState, type ScopeOptions } from "../project/workspace.ts";
+import type { Session } from "../session.ts";
+import { listIfPresent } from "../support/files.ts";
+import { compare, type Wish } from "../sync/compare.ts";
+import { decideInstall } from "../sync/install.ts";
+import { inspectStore } from "../sync/stock.ts";
+import { signersFromOptions, type TrustOptions } from "../trust/signer.ts";
+
+export interface AuditOptions extends ScopeOptions, TrustOptions {
+  /** Harnesses that must be installed for, beside those that the receipt and the lockfile name. */
+  readonly harnesses?: readonly string[];
+}
+
+export interface Warning {
+  readonly kind: "debris" | "shadowed" | "linked" | "interrupted";
+  readonly message: string;
+}
+
+export interface Audit {
+  readonly wish: Wish;
+  readonly drift: readonly Difference[];
+  readonly warnings: readonly Warning[];
+}
+
+export const UNLINK =
+  "End the link with `skilloci pull` if the bundle is locked here, else with `skilloci remove NAME`.";
+
+/** Follows the chain from signer to each installed file and entry. It writes nothing and starts nothing. */
+export async function audit(session: Session, options: AuditOptions): Promise<Audit> {
+  const { context } = session;
+  const workspace = findWorkspace(options, context);
+  const state = readState(workspace, context);
+  const linked = [...state.project.bundles].filter(
+    ([name, { linkedRoot }]) => linkedRoot && state.ledger.local.bundles.has(name),
+  );
+  // A new clone at an old path has no receipt, and owes nothing to what was installed there before.
+  const remembered = state.ledger.local.bundles.size > 0 ? state.project.harnesses : [];
+  const harnesses = [
+    ...installedHarnesses(workspace, state),
+    ...remembered,
+    ...recordedNames(options.harnesses ?? [], workspace, context),
+  ];
+  if (state.lock.bundles.size + linked.length === 0) throw nothingLocked(workspace, state, "drift");
+  if (harnesses.length === 0) {
+    throw new SkillociError("drift", `Nothing is installed in ${workspace.root}`, { hint: "Run `skilloci pull`." });
+  }
+
+  const alsoSignedBy = await signersFromOptions(options, context);
+  if (alsoSignedBy.length > 0 && linked[0]) {
+    throw new SkillociError("unsigned", `${linked[0][0]} is linked to a working tree, so nobody signed it`, {
+      hint: UNLINK,
+    });
+  }
+  const named = harnesses.map((name) => (isProfilePath(name) ? resolve(workspace.root, name) : name));
+  const wish = await decideInstall(session, workspace, state, { harnesses: named, candidates: [], alsoSignedBy });
+  const plan = await compare(wish, false, context).catch((cause: unknown) => {
+    if (!hasCode(cause, "conflict")) throw cause;
+    throw new SkillociError("drift", messageOf(cause), cause as SkillociError);
+  });
+  const store = (await Promise.all(wish.install.map((prepared) => inspectStore(prepared, context)))).flat();
+
+  // A clone of vendored files is checked in CI without ever being pulled.
+  const onlyVendored = state.ledger.local.bundles.size === 0 && state.lock.vendor.length > 0;
+  const isExcused = ({ problem }: Difference): boolean => onlyVendored && problem === "missing";
+  const differences = [...plan.differences, ...store.filter((difference) => !isExcused(difference))];
+  const warnings: Warning[] = [
+    ...differences
+      .filter(isDebris)
+      .map(({ path }) => warning("debris", `${path} is runtime debris, and is not signed`)),
+    ...linked.map(([name, { linkedRoot }]) =>
+      warning("linked", `${name} is unsigned and local: it is linked to ${linkedRoot}`),
+    ),
+    ...shadowedSkills(wish, context),
+  ];
+  if (store.some(isExcused)) context.warn("Hooks and servers cannot start for this user until `skilloci pull` has run");
+  if (state.ledger.interrupted)
+    warnings.push(warning("interrupted", "A run is under way or was cut off; `skilloci pull` finishes it"));
+  return { wish, drift: differences.filter((difference) => !isDebris(difference)), warnings };
+}
+
+function isDebris({ problem }: Difference): boolean {
+  return problem === "debris";
+}
+
+function warning(kind: Warning["kind"], message: string): Warning {
+  return { kind, message };
+}
+
+/** Harnesses differ in which folder wins, so any namesake that one of them reads is worth a word. */
+function shadowedSkills({ workspace, profiles, install }: Wish, context: Context): Warning[] {
+  const project = workspace.scope === "project" ? workspace.root : context.cwd;
+  const read = profiles.flatMap((profile) => [
+    ...skillFolders(profile, "project", project, context),
+    ...skillFolders(profile, "user", context.home, context),
+  ]);
+  const placed = install.flatMap(({ desired }) => desired.folders.map(({ path }) => path));
+  const homes = new Set([...new Set(placed.map((path) => dirname(path)))].map(realPathOf));
+  const names = new Set(install.flatMap(({ bundle }) => bundle.components.skills.map(({ name }) => name)));
+  return [...new Set(read)]
+    .filter((folder) => existsSync(folder) && !homes.has(realPathOf(folder)))
+    .flatMap((folder) => listIfPresent(folder).flatMap((name) => (names.has(name) ? [join(folder, name)] : [])))
+    .filter((path) => !homes.has(dirname(realPathOf(path))))
+    .map((path) =>
+      warning("shadowed", `The skill ${basename(path)} is also at ${path}, and a harness may load that one instead`),
+    );
+}

@@ -1,0 +1,131 @@
+import { describeServers } from "../bundle/pins/status.ts";
+import { secretsOf } from "../bundle/placeholders.ts";
+import type { Context } from "../context.ts";
+import { harnessAdvice } from "../harness/advice.ts";
+import { checkPrograms, programsOf } from "../pins/programs.ts";
+import type { Wish } from "../sync/compare.ts";
+import { hasLauncher, LAUNCHER_FIX, LAUNCHER_PROBLEM, needsLauncher } from "../sync/launcher.ts";
+import { loadedComponents } from "../sync/prepared.ts";
+import { UNLINK, type Warning } from "./audit.ts";
+
+export interface Check {
+  readonly kind: "launcher" | "program" | "secret" | "server" | "approval" | "setting" | "probe" | Warning["kind"];
+  /** A note is neither good nor bad. */
+  readonly status: "ok" | "note" | "warning" | "failed";
+  readonly message: string;
+  readonly fix?: string;
+}
+
+const WARNING_FIXES: Readonly<Record<Warning["kind"], string>> = {
+  debris: "Run `skilloci pull --force`.",
+  shadowed: "Remove or rename one of the two.",
+  linked: UNLINK,
+  interrupted: "Run `skilloci pull`.",
+};
+
+export function checkLauncher({ install }: Wish, context: Context): Check[] {
+  if (!install.some(needsLauncher)) return [];
+  if (hasLauncher(context)) return [{ kind: "launcher", status: "ok", message: "`skilloci` is on PATH" }];
+  return [{ kind: "launcher", status: "failed", message: LAUNCHER_PROBLEM, fix: LAUNCHER_FIX }];
+}
+
+export async function checkRequiredPrograms({ install }: Wish, context: Context): Promise<Check[]> {
+  const programs = (await Promise.all(install.map(({ bundle }) => checkPrograms(programsOf(bundle), context)))).flat();
+  return programs.map(({ name, wanted, found, ok }) => {
+    const needed = wanted === "*" ? name : `${name} ${wanted}`;
+    if (ok) return { kind: "program", status: "ok", message: `${needed}: ${found}` };
+    const message = `${needed} is needed, and ${found ? `the one on PATH is: ${found}` : "it is not on PATH"}`;
+    return { kind: "program", status: "failed", message, fix: `Install ${needed} and put it on PATH.` };
+  });
+}
+
+/** Names only. */
+export function checkSecrets({ install }: Wish, { env }: Context): Check[] {
+  const servers = install.flatMap(({ bundle }) => Object.entries(bundle.components.mcpServers));
+  return servers.flatMap(([server, declaration]) =>
+    [...new Map(secretsOf(declaration).map((secret) => [secret.variable, secret])).values()].map(
+      ({ variable, fallback }): Check => {
+        if (env[variable]) return { kind: "secret", status: "ok", message: `${variable} is set, for ${server}` };
+        const fix = `Set ${variable} in the environment that starts the harness.`;
+        if (fallback !== undefined)
+          return {
+            kind: "secret",
+            status: "note",
+            message: `${variable} is not set; it is optional for ${server}`,
+            fix,
+          };
+        return { kind: "secret", status: "failed", message: `${variable} is not set, and ${server} needs it`, fix };
+      },
+    ),
+  );
+}
+
+export function checkServers({ install }: Wish): Check[] {
+  return install
+    .flatMap(({ bundle }) => describeServers(bundle))
+    .map(({ name, pinned, label }) => ({
+      kind: "server",
+      status: pinned ? "ok" : "note",
+      message: `MCP server ${name}: ${label}`,
+    }));
+}
+
+export async function checkHarnesses({ workspace, profiles, install }: Wish, context: Context): Promise<Check[]> {
+  const checks = profiles.map(async (profile) => {
+    const advice = await harnessAdvice(
+      profile,
+      workspace.scope,
+      workspace.root,
+      context,
+      loadedComponents(install, profile),
+    );
+    return advice.map(
+      ({ kind, problem, fix }): Check => ({ kind, status: "warning", message: `${profile.title}: ${problem}`, fix }),
+    );
+  });
+  return (await Promise.all(checks)).flat();
+}
+
+export function checkWarnings(warnings: readonly Warning[]): Check[] {
+  return warnings.map(({ kind, message }) => ({ kind, status: "warning", message, fix: WARNING_FIXES[kind] }));
+}
+
+export async function checkProbes({ workspace, profiles, install }: Wish, context: Context): Promise<Check[]> {
+  const { probeHarness } = await import("../harness/probe/probe.ts");
+  const checks: Check[] = [];
+  for (const profile of profiles) {
+    const { id, title } = profile;
+    context.step(`Asking ${title} what it loaded`);
+    const answer = await probeHarness(id, workspace.root, context);
+    if (answer.status !== "asked") {
+      const status = answer.status === "failed" ? "warning" : "note";
+      checks.push({ kind: "probe", status, message: `${title} was not asked: ${answer.detail ?? answer.status}` });
+      continue;
+    }
+    const written = loadedComponents(install, profile);
+    const expected = {
+      skills: install.flatMap(({ bundle }) => bundle.components.skills.map(({ name }) => name)),
+      mcpServers: install.flatMap(({ bundle }) => Object.keys(bundle.components.mcpServers)),
+    };
+    for (const [component, noun] of [
+      ["skills", "skills"],
+      ["mcpServers", "MCP servers"],
+    ] as const) {
+      if (!written.includes(component)) continue;
+      const absent = expected[component].filter((name) => !answer[component]?.includes(name));
+      const fix = `Grant the approvals that ${title} asks for, then run \`skilloci doctor --probe\` again.`;
+      if (!answer[component])
+        checks.push({ kind: "probe", status: "note", message: `${title} cannot say which ${noun} it loaded` });
+      else if (absent.length === 0)
+        checks.push({ kind: "probe", status: "ok", message: `${title} loaded the ${noun}` });
+      else
+        checks.push({
+          kind: "probe",
+          status: "failed",
+          message: `${title} did not load these ${noun}: ${absent.join(", ")}`,
+          fix,
+        });
+    }
+  }
+  return checks;
+}

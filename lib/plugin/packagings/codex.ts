@@ -1,0 +1,100 @@
+import { HOOK_EVENTS } from "../../bundle/model.ts";
+import { findFile } from "../../bundle/paths.ts";
+import { secretsOf } from "../../bundle/placeholders.ts";
+import { codex as profile } from "../../harness/profiles/codex.ts";
+import { type Draft, type Packaging, SUPPORT, shellWord, unlessEmpty } from "../packaging.ts";
+import { convertPrompts } from "../prompts.ts";
+import { type FittedServer, fitServers, soleVariable } from "../servers.ts";
+import { skillFolders } from "../skills.ts";
+import { bearerIn, bearerOf, byName, eachOf, omitAll } from "./common.ts";
+import { eventMap, hooksOn, routerHooks } from "./shell-hooks.ts";
+
+const MANIFEST = ".codex-plugin/plugin.json";
+/** With its `$schema`, this Agent Plugins manifest hides ours: https://github.com/openai/codex/issues/39895 */
+const PREFERRED = "plugin.json";
+const FOLDER = `${SUPPORT}/codex`;
+const EVENTS = [
+  ...HOOK_EVENTS,
+  "session-end",
+  "permission-request",
+  "pre-compact",
+  "post-compact",
+  "subagent-start",
+  "subagent-stop",
+];
+
+export const codex: Packaging = {
+  id: "codex",
+  manifest: MANIFEST,
+
+  build(draft) {
+    const { name } = draft.metadata;
+    const hooks = eventMap(draft, [...routerHooks(draft, profile), ...hooksOn(draft, EVENTS)]);
+    // Both are named even when empty, or Codex would read the files that are meant for Claude Code.
+    const files = {
+      hooks: draft.json(`${FOLDER}/hooks.json`, { hooks }),
+      mcpServers: draft.json(`${FOLDER}/mcp.json`, { mcpServers: serversOf(draft) }),
+    };
+    const commands = draft.alone ? commandsAsSkills(draft) : [];
+    draft.json(MANIFEST, {
+      ...draft.metadata,
+      skills: unlessEmpty([...skillFolders(draft.bundle), ...commands]),
+      ...files,
+    });
+    if (!draft.alone) besideAgentPlugins(draft, files);
+    else if (findFile(draft.bundle.files, PREFERRED)) draft.json(PREFERRED, { name });
+    draft.json(".agents/plugins/marketplace.json", {
+      name,
+      plugins: [{ name, source: { source: "local", path: "./" } }],
+    });
+    omitAll(draft, "agents");
+  },
+
+  install: (dir, name) => [`codex plugin marketplace add ${shellWord(dir)}`, `codex plugin add ${name}@${name}`],
+};
+
+function besideAgentPlugins(draft: Draft, files: object): void {
+  const why = `Codex prefers the ${PREFERRED} beside it (\`pull --plugin-dir\` has it)`;
+  const { commands, hooks, router, mcpServers } = draft.bundle.components;
+  draft.json(PREFERRED, { extensions: { "com.openai": files } });
+  if (draft.kept.includes(PREFERRED) && (router || hooks.length > 0))
+    draft.omit("Each hook, and the router text,", why);
+  if (commands.length > 0) draft.omit(eachOf("command", commands), why);
+  for (const [name, server] of Object.entries(mcpServers)) {
+    if (server.type !== "stdio" && secretsOf(server).length > 0) draft.omit(`Each secret of MCP server ${name}`, why);
+  }
+}
+
+function commandsAsSkills(draft: Draft): string[] {
+  const commands = convertPrompts(draft, profile, "commands");
+  for (const { name, text } of commands) draft.text(`${FOLDER}/skills/${name}/SKILL.md`, text);
+  return commands.length > 0 ? [`./${FOLDER}/skills/`] : [];
+}
+
+function serversOf(draft: Draft): object {
+  const servers = fitServers(draft, {
+    root: ".",
+    passes: (place, key, template) =>
+      place === "env" ? soleVariable(template) === key : Boolean(soleVariable(template) ?? bearerOf(key, template)),
+  });
+  const usable = servers.filter(
+    ({ name, server }) => server.type !== "sse" || draft.omit(`MCP server ${name}`, "Codex has no SSE transport"),
+  );
+  return byName(usable, entryOf);
+}
+
+function entryOf({ server, passed }: FittedServer): object {
+  if (server.type === "stdio") {
+    const { command, args, env, cwd } = server;
+    return { command, args, cwd, env: unlessEmpty(env), env_vars: unlessEmpty(Object.keys(passed)) };
+  }
+  const named = Object.entries(passed)
+    .map(([key, template]) => [key, soleVariable(template)])
+    .filter(([, variable]) => variable);
+  return {
+    url: server.url,
+    http_headers: unlessEmpty(server.headers),
+    env_http_headers: unlessEmpty(Object.fromEntries(named)),
+    bearer_token_env_var: bearerIn(passed),
+  };
+}

@@ -1,0 +1,51 @@
+import { HOOK_EVENTS } from "../../bundle/model.ts";
+import { kimi as profile } from "../../harness/profiles/kimi.ts";
+import { COMMANDS } from "../../harness/profiles/shared.ts";
+import { pluginEventName } from "../../launch/hook-protocol.ts";
+import { type Packaging, SUPPORT, unlessEmpty } from "../packaging.ts";
+import { addPromptFolder, contextText } from "../prompts.ts";
+import { fitServers, soleVariable } from "../servers.ts";
+import { skillFolders } from "../skills.ts";
+import { bearerIn, bearerOf, byName, plainEntry } from "./common.ts";
+import { describeHook, hooksOn, shellLine, toolMatcher } from "./shell-hooks.ts";
+
+const MANIFEST = ".kimi-plugin/plugin.json";
+
+export const kimi: Packaging = {
+  id: "kimi",
+  manifest: MANIFEST,
+
+  build(draft) {
+    const router = contextText(draft, profile);
+    const servers = fitServers(draft, {
+      root: ".",
+      // A server inherits the environment, so a variable under its own name needs no entry.
+      passes: (place, key, template) =>
+        place === "env" ? soleVariable(template) === key : Boolean(bearerOf(key, template)),
+    });
+    const hooks = hooksOn(draft, HOOK_EVENTS).map((hook) => {
+      if (hook.on === "session-start")
+        draft.omit(`${describeHook(hook)}'s output`, "Kimi Code runs the hook and drops what it prints");
+      const command = `export CLAUDE_PLUGIN_ROOT="$KIMI_PLUGIN_ROOT"; ${shellLine(draft, hook)}`;
+      return { event: pluginEventName(hook.on), matcher: toolMatcher(hook), command, timeout: hook.timeout };
+    });
+    draft.json(MANIFEST, {
+      ...draft.metadata,
+      repository: undefined,
+      skills: unlessEmpty(skillFolders(draft.bundle)),
+      commands: addPromptFolder(draft, { ...profile, commands: COMMANDS }, "commands", `${SUPPORT}/kimi/commands`),
+      agents: addPromptFolder(draft, profile, "agents", `${SUPPORT}/kimi/agents`),
+      systemPromptPath: router && draft.text(`${SUPPORT}/kimi/router.md`, router),
+      hooks: unlessEmpty(hooks),
+      mcpServers: unlessEmpty(
+        byName(servers, ({ server, passed }) => ({
+          ...plainEntry(server),
+          transport: server.type === "sse" ? "sse" : undefined,
+          bearerTokenEnvVar: bearerIn(passed),
+        })),
+      ),
+    });
+  },
+
+  install: (dir) => [`kimi    # then type: /plugins install ${dir}`],
+};

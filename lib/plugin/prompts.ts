@@ -1,0 +1,52 @@
+import { AdapterDraft } from "../harness/dialects/draft.ts";
+import { addPrompts } from "../harness/dialects/prompts.ts";
+import { bindingsText, routerText } from "../harness/dialects/router.ts";
+import type { Profile } from "../harness/profile.ts";
+import type { Draft } from "./packaging.ts";
+
+export type PromptKind = "commands" | "agents";
+
+export interface Converted {
+  /** With its suffix; a command that became a skill has the skill's name. */
+  readonly name: string;
+  readonly text: string;
+}
+
+/** In the profile's dialect, as `pull` would install them. Commands become skills where it has none. */
+export function convertPrompts(draft: Draft, profile: Profile, kind: PromptKind): Converted[] {
+  const { components } = draft.bundle;
+  const only = { ...components, commands: [], agents: [], [kind]: components[kind] };
+  const read = (path: string): Buffer => Buffer.from(contentText(draft, path));
+  const adapter = new AdapterDraft({ ...draft.bundle, components: only, read }, profile, "");
+  addPrompts(adapter);
+  // That note sends the user to a native plugin, which this is.
+  const notes = adapter.notes.filter(({ text }) => !text.includes("plugin root"));
+  draft.omissions.push(...notes.map(({ text }) => `The ${text}.`));
+  return adapter.finish().flatMap(({ path, content }) => {
+    const name = /^install\/[^/]+\/(.+)/.exec(path)?.[1];
+    return name ? [{ name, text: content.toString() }] : [];
+  });
+}
+
+/** With Unix line endings, so that every checkout generates the same files. */
+export function contentText(draft: Draft, path: string): string {
+  return draft.bundle.read(path).toString().replaceAll("\r\n", "\n");
+}
+
+/** Returns the folder as manifests write it, if it has anything in it. */
+export function addPromptFolder(draft: Draft, profile: Profile, kind: PromptKind, folder: string): string | undefined {
+  const prompts = convertPrompts(draft, profile, kind);
+  for (const { name, text } of prompts) draft.text(`${folder}/${name}`, text);
+  return prompts.length > 0 ? `./${folder}/` : undefined;
+}
+
+/** The router and the harness's bindings: what has to be in context all the time. */
+export function contextText(draft: Draft, profile: Profile): string | undefined {
+  const adapter = new AdapterDraft(draft.bundle, profile, "");
+  const text = [routerText(adapter), bindingsText(adapter)].filter(Boolean).join("\n");
+  const limit = profile.router?.limit;
+  if (limit && Buffer.byteLength(text) > limit) {
+    draft.omit("Part of the router text", `${profile.title} keeps only ${limit} bytes whole`);
+  }
+  return text || undefined;
+}

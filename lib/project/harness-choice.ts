@@ -1,0 +1,67 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Context } from "../context.ts";
+import { SkillociError } from "../errors.ts";
+import { knownProfiles, loadProfiles } from "../harness/catalog.ts";
+import { detectHarnesses, isVerified } from "../harness/detect.ts";
+import type { Profile } from "../harness/profile.ts";
+import { portablePath } from "../install/receipt.ts";
+import type { State, Workspace } from "./workspace.ts";
+
+export interface HarnessOptions {
+  /** Ids, or paths of YAML profiles. They join those installed before. Default: those, and the ones detected. */
+  readonly harnesses?: readonly string[];
+  /** Asked on a first install about each detected harness whose support is declared and not verified. */
+  readonly confirmHarness?: (harness: { id: string; title: string }) => Promise<boolean>;
+}
+
+/** The harnesses to install for, as a receipt names them. */
+export async function chooseHarnesses(
+  options: HarnessOptions,
+  workspace: Workspace,
+  state: State,
+  context: Context,
+): Promise<string[]> {
+  const installed = installedHarnesses(workspace, state);
+  const named = recordedNames(options.harnesses ?? [], workspace, context);
+  const added = named.length > 0 ? named : await detected(options, installed.length === 0, context);
+  const all = [...new Set([...installed, ...added])].sort();
+  if (all.length > 0) return all;
+  throw new SkillociError("invalid-input", "No harness was found on this machine", {
+    hint: "Name one, as in `--harness claude,codex`. `skilloci harnesses` lists them.",
+  });
+}
+
+export function installedHarnesses({ root, stateFolder }: Workspace, { ledger, lock }: State): string[] {
+  const names = [...new Set([...ledger.harnesses, ...lock.vendor])].sort();
+  const lost = names.find((name) => isProfilePath(name) && !existsSync(resolve(root, name)));
+  if (!lost) return names;
+  throw new SkillociError("invalid-input", `This install was made for the profile ${lost}, which is gone`, {
+    hint: `Put the file back. Or forget that harness, whose files then stay: take it out of the lockfile's "vendor", delete ${stateFolder} and run \`skilloci pull\`.`,
+  });
+}
+
+export function isProfilePath(name: string): boolean {
+  return /\.ya?ml$/i.test(name);
+}
+
+/** A YAML profile's path is kept relative to the workspace. */
+export function recordedNames(names: readonly string[], { root }: Workspace, { cwd }: Context): string[] {
+  return names.map((name) => (isProfilePath(name) ? portablePath(root, resolve(cwd, name)) : name));
+}
+
+export function profilesOf(names: readonly string[], { root }: Workspace, context: Context): Promise<Profile[]> {
+  return loadProfiles(names, { ...context, cwd: root });
+}
+
+async function detected(options: HarnessOptions, firstInstall: boolean, context: Context): Promise<string[]> {
+  const chosen: string[] = [];
+  for (const profile of detectHarnesses(await knownProfiles(context), context)) {
+    const { id, title } = profile;
+    if (isVerified(profile) || (firstInstall && (await options.confirmHarness?.({ id, title })))) chosen.push(id);
+    else if (firstInstall && !options.confirmHarness) {
+      context.warn(`${title} is here, but its support is only declared. Add \`--harness ${id}\` to install for it.`);
+    }
+  }
+  return chosen;
+}

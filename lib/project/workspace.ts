@@ -1,0 +1,129 @@
+import { existsSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import type { Context } from "../context.ts";
+import { SkillociError } from "../errors.ts";
+import type { Scope } from "../harness/profile.ts";
+import { Boundary, realPathOf } from "../install/boundary.ts";
+import { Ledger, RECEIPT_NAME } from "../install/ledger.ts";
+import { type ProjectRecord, readProject } from "../store/projects.ts";
+import { readIfPresent } from "../support/files.ts";
+import { EMPTY_LOCKFILE, LOCKFILE_NAME, type LockedBundle, type Lockfile, parseLockfile } from "./lockfile.ts";
+
+export interface ScopeOptions {
+  /** Use the user's own lockfile and folders. */
+  readonly global?: boolean;
+  /** The project's folder. Default: found by walking up from `cwd`. */
+  readonly project?: string;
+}
+
+/** A project, or the user's home. */
+export interface Workspace {
+  readonly scope: Scope;
+  /** What is installed into. */
+  readonly root: string;
+  /** Holds the lockfile and the state folder. */
+  readonly folder: string;
+  readonly lockfile: string;
+  readonly stateFolder: string;
+}
+
+/** What a workspace's files said at one moment. */
+export interface State {
+  readonly lockBytes: Buffer | undefined;
+  readonly lock: Lockfile;
+  readonly ledger: Ledger;
+  readonly project: ProjectRecord;
+}
+
+const STATE_FOLDER = ".skilloci";
+
+export function findWorkspace(options: ScopeOptions, context: Context): Workspace {
+  if (options.global && options.project !== undefined) {
+    throw new SkillociError("invalid-input", "--global and --project name two places", { hint: "Give one of them." });
+  }
+  if (options.global) {
+    const folder = realPathOf(context.dirs.config);
+    const [lockfile, stateFolder] = [realPathOf(join(folder, LOCKFILE_NAME)), join(folder, STATE_FOLDER)];
+    return { scope: "user", root: context.home, folder, lockfile, stateFolder };
+  }
+  const start = resolve(context.cwd, options.project ?? ".");
+  if (!statSync(start, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new SkillociError("invalid-input", `${start} is not a folder`, {
+      hint: "Name an existing folder with --project.",
+    });
+  }
+  const root = options.project === undefined ? findRoot(realPathOf(start)) : realPathOf(start);
+  const boundary = new Boundary([root]);
+  const [lockfile, stateFolder] = [
+    boundary.follow(join(root, LOCKFILE_NAME)),
+    boundary.follow(join(root, STATE_FOLDER)),
+  ];
+  return { scope: "project", root, folder: root, lockfile, stateFolder };
+}
+
+export function readState(workspace: Workspace, context: Context): State {
+  const lockBytes = readIfPresent(workspace.lockfile);
+  return {
+    lockBytes,
+    lock: lockBytes ? parseLockfile(lockBytes, workspace.lockfile) : EMPTY_LOCKFILE,
+    ledger: new Ledger(workspace.stateFolder, workspace.root),
+    project: readProject(context, workspace.folder),
+  };
+}
+
+/** A first terminal opens in the home folder, where a project's files would be the user's global ones. */
+export function refuseHomeAsProject(
+  { scope, root }: Workspace,
+  { lockBytes }: State,
+  options: ScopeOptions,
+  { home }: Context,
+): void {
+  if (scope === "user" || lockBytes || options.project !== undefined || root !== realPathOf(home)) return;
+  throw new SkillociError("invalid-input", `${root} is your home folder, not a project`, {
+    hint: "Add --global to install for all your projects, or go to a project.",
+  });
+}
+
+export function nothingLocked(
+  { folder }: Workspace,
+  { ledger }: State,
+  code: "invalid-input" | "drift" = "invalid-input",
+): SkillociError {
+  const [name] = [...ledger.local.bundles].find(([, { digest }]) => digest) ?? [];
+  if (name) {
+    return new SkillociError(code, `${name} is installed in ${folder}, but no lockfile there names it`, {
+      hint: `Restore ${LOCKFILE_NAME}, or run \`skilloci remove ${name}\`.`,
+    });
+  }
+  return new SkillociError(code, `No bundle is locked in ${folder}`, {
+    hint: `Add one with \`skilloci pull REF --key PUBLISHER.pub\`, or go to the project that has ${LOCKFILE_NAME}.`,
+  });
+}
+
+export function unknownBundle(name: string, known: Iterable<string>): SkillociError {
+  const names = [...new Set(known)];
+  return new SkillociError("invalid-input", `There is no bundle "${name}" here`, {
+    hint:
+      names.length > 0
+        ? `Name one of: ${names.join(", ")}.`
+        : "Run it in the project that has the bundle, or add --global.",
+  });
+}
+
+/** The nearest folder with a lockfile or an install, else the repository's root, else where the search began. */
+function findRoot(start: string): string {
+  for (let folder = start; ; folder = dirname(folder)) {
+    const marks = [LOCKFILE_NAME, join(STATE_FOLDER, RECEIPT_NAME), ".git"];
+    if (marks.some((mark) => existsSync(join(folder, mark)))) return folder;
+    // Anyone can leave a lockfile in a folder such as /tmp.
+    if (dirname(folder) === folder || statSync(dirname(folder)).mode & 0o1000) return start;
+  }
+}
+
+/** The named entry of the lockfile, or all of them. */
+export function selectLocked(workspace: Workspace, state: State, name?: string): [string, LockedBundle][] {
+  const { lock } = state;
+  if (lock.bundles.size === 0) throw nothingLocked(workspace, state);
+  if (name !== undefined && !lock.bundles.has(name)) throw unknownBundle(name, lock.bundles.keys());
+  return [...lock.bundles].filter(([key]) => key === (name ?? key));
+}

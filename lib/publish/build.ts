@@ -1,0 +1,65 @@
+import { resolve } from "node:path";
+import { codeIdOf } from "../bundle/config.ts";
+import type { Shape } from "../bundle/layout.ts";
+import type { Bundle, GeneratedFile } from "../bundle/model.ts";
+import { type Packed, packBundle } from "../bundle/pack.ts";
+import { describeServers, requirePinned } from "../bundle/pins/status.ts";
+import type { Context } from "../context.ts";
+import { BUILT_IN_PROFILES } from "../harness/catalog.ts";
+import { generateAdapter } from "../harness/generate.ts";
+import { nativePlugin } from "../plugin/plugin.ts";
+import { lintSource, requireClean } from "../source/lint.ts";
+import { readSource, type Source, type SourceOptions } from "../source/read.ts";
+
+export interface BuildOptions {
+  /** The source folder. Default: `cwd`. */
+  readonly dir?: string;
+  /** One plugin of a marketplace. */
+  readonly plugin?: string;
+  readonly allowUnpinned?: boolean;
+  readonly shape?: Shape;
+}
+
+/** Reads a source, and refuses one that must not ship. */
+export async function readCleanSource(
+  options: BuildOptions,
+  naming: Pick<SourceOptions, "version" | "fallbackName">,
+  context: Context,
+): Promise<Source> {
+  context.step("Reading the source");
+  const source = await readSource(
+    resolve(context.cwd, options.dir ?? "."),
+    { ...naming, plugin: options.plugin },
+    context,
+  );
+  requireClean(lintSource(source), context);
+  if (!options.allowUnpinned) requirePinned(source.bundle);
+  for (const { name, pinned, label } of describeServers(source.bundle))
+    if (!pinned) context.warn(`MCP server ${name}: ${label}`);
+  return source;
+}
+
+export function buildArtifact(
+  bundle: Bundle,
+  options: BuildOptions,
+  scratch: string,
+  context: Context,
+): Promise<Packed> {
+  context.step(`Packing ${bundle.name}`);
+  return packBundle(bundle, adaptersOf(bundle), options.shape ?? "artifact", scratch);
+}
+
+/** A folder for each harness: what `pull` installs, and its native plugin. */
+function adaptersOf(bundle: Bundle): GeneratedFile[] {
+  const codeId = codeIdOf(bundle);
+  const packagings = new Set(BUILT_IN_PROFILES.flatMap(({ packaging }) => packaging ?? []));
+  const plugins = new Map(Array.from(packagings, (packaging) => [packaging, nativePlugin(bundle, packaging)]));
+  return BUILT_IN_PROFILES.flatMap((profile) => [
+    ...within(profile.id, generateAdapter(bundle, profile, codeId)),
+    ...within(`${profile.id}/plugin`, plugins.get(profile.packaging ?? "") ?? []),
+  ]);
+}
+
+function within(folder: string, files: readonly GeneratedFile[]): GeneratedFile[] {
+  return files.map((file) => ({ ...file, path: `${folder}/${file.path}` }));
+}

@@ -1,0 +1,124 @@
+import { decodeConfig } from "../bundle/config.ts";
+import { type Content, extractBundle } from "../bundle/content.ts";
+import { layoutOf } from "../bundle/layout.ts";
+import { LIMITS } from "../bundle/limits.ts";
+import type { Bundle, BundleIndex, FileEntry } from "../bundle/model.ts";
+import { SkillociError } from "../errors.ts";
+import { isIndex, manifestFrom, parseManifest } from "../oci/manifest.ts";
+import { readBlob } from "../oci/read.ts";
+import type { Descriptor, FetchedManifest, Target } from "../oci/target.ts";
+import type { Session } from "../session.ts";
+import { readStoredBlob } from "../store/records.ts";
+import { hexOf } from "../support/digest.ts";
+
+/** A bundle behind a manifest. Its content is checked against the inventory as it is read. */
+export interface Artifact {
+  readonly digest: string;
+  readonly format: "artifact" | "image" | "foreign";
+  readonly index: BundleIndex;
+  /** The inventory of the adapter layer. */
+  readonly adapters: readonly FileEntry[];
+  /** What the store needs to check this artifact again offline. */
+  readonly metadata: readonly Buffer[];
+  readonly content: Content;
+  readonly adapterContent: Content;
+  codeId(): string;
+}
+
+const MAX_PREFETCH_BYTES = 24 * 1024 * 1024;
+
+/** One repository, read through the store, so that what was pulled before needs no request. */
+export class Repository implements Pick<Target, "fetch"> {
+  readonly name: string;
+  readonly #session: Session;
+  readonly #early = new Map<string, Promise<Buffer | undefined>>();
+
+  constructor(name: string, session: Session) {
+    this.name = name;
+    this.#session = session;
+  }
+
+  target(): Promise<Target> {
+    return this.#session.target(this.name);
+  }
+
+  stored(digest: string): Buffer | undefined {
+    return readStoredBlob(this.#session.context, hexOf(digest));
+  }
+
+  async manifest(digest: string): Promise<FetchedManifest> {
+    const bytes = this.stored(digest);
+    if (bytes) return manifestFrom(bytes);
+    const { resolveReference } = await import("../oci/versions.ts");
+    return (await resolveReference(await this.target(), { repository: this.name, digest })).manifest;
+  }
+
+  async *fetch(descriptor: Descriptor): AsyncIterable<Buffer> {
+    const early = this.#early.get(descriptor.digest);
+    // Its memory is given back. A second read comes from the cache.
+    this.#early.delete(descriptor.digest);
+    const bytes = (await early) ?? this.stored(descriptor.digest);
+    if (bytes?.length === descriptor.size) yield bytes;
+    else yield* (await this.target()).fetch(descriptor);
+  }
+
+  /** Downloads a modest artifact while its signature is checked. Nothing is unpacked, and a failure shows when the blob is read. */
+  prefetch(manifest: FetchedManifest): void {
+    const layout = isIndex(manifest) ? undefined : layoutOf(parseManifest(manifest));
+    if (!layout || this.stored(manifest.descriptor.digest)) return;
+    const blobs = [layout.config, ...layout.adapters, ...layout.content];
+    if (blobs.reduce((sum, { size }) => sum + size, 0) > MAX_PREFETCH_BYTES) return;
+    for (const blob of blobs) {
+      const download = this.target().then((target) => readBlob(target, blob, blob.size));
+      download.catch(() => {});
+      this.#early.set(blob.digest, download);
+    }
+  }
+}
+
+export async function readArtifact(
+  repository: Repository,
+  manifest: FetchedManifest,
+  session: Session,
+): Promise<Artifact> {
+  const layout = isIndex(manifest) ? undefined : layoutOf(parseManifest(manifest));
+  if (!layout) return (await import("./foreign-artifact.ts")).readForeignArtifact(repository, manifest, session);
+  const configBytes = await readBlob(repository, layout.config, LIMITS.configBytes);
+  const { config, codeId } = decodeConfig(configBytes, layout.shape === "image");
+  const { adapters, ...index } = config;
+  const contentIn =
+    (layers: readonly Descriptor[], inventory: readonly FileEntry[]): Content =>
+    async (visit) =>
+      (await import("../bundle/unpack.ts")).unpack(repository, layers, inventory, visit);
+  return {
+    digest: manifest.descriptor.digest,
+    format: layout.shape,
+    index,
+    adapters,
+    metadata: [manifest.bytes, configBytes],
+    content: contentIn(layout.content, index.files),
+    adapterContent: contentIn(layout.adapters, adapters),
+    codeId,
+  };
+}
+
+/** The bundle with its files readable, for as long as the session lasts. */
+export function readableBundle({ index, content }: Artifact, session: Session): Promise<Bundle> {
+  return extractBundle(index, content, session.scratch());
+}
+
+/** A signature names neither repository nor tag, so the signed name and version are checked against what was asked for. */
+export function requireSame(
+  what: "name" | "version",
+  signed: string | undefined,
+  expected: string | undefined,
+  source: string,
+  hint: string,
+): void {
+  if (expected === undefined || signed === expected) return;
+  throw new SkillociError(
+    "digest-mismatch",
+    `${source} should have the ${what} ${expected}, but its signed ${what} is ${signed ?? "missing"}`,
+    { hint },
+  );
+}

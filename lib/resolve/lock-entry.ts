@@ -1,0 +1,133 @@
+import { NAME_PATTERN } from "../bundle/paths.ts";
+import { SkillociError } from "../errors.ts";
+import { parseReference, type Reference } from "../oci/reference.ts";
+import { versionOfTag } from "../oci/versions.ts";
+import type { LockedBundle } from "../project/lockfile.ts";
+import type { State, Workspace } from "../project/workspace.ts";
+import type { Session } from "../session.ts";
+import type { TrustOptions } from "../trust/signer.ts";
+import { type Artifact, requireSame } from "./artifact.ts";
+import { lockedName, resolveBundle, type Trust, trustFromOptions, type Verified, verifyResolved } from "./verified.ts";
+
+export interface EntryOptions extends TrustOptions {
+  /** Lock the bundle under this name instead of its own. */
+  readonly as?: string;
+  /** Install only these skills and what they require. `["*"]` takes all again. */
+  readonly skills?: readonly string[];
+}
+
+/** A lockfile entry that is about to be written, and the bundle behind it. */
+export interface Candidate {
+  readonly name: string;
+  readonly locked: LockedBundle;
+  readonly verified: Verified;
+}
+
+/** Resolves and verifies what the user named, with the signers of the flags, else the lockfile's, else the policy's. */
+export async function candidateFor(
+  session: Session,
+  workspace: Workspace,
+  { lock }: State,
+  text: string,
+  options: EntryOptions,
+): Promise<Candidate> {
+  if (options.as !== undefined && !NAME_PATTERN.test(options.as)) {
+    throw new SkillociError("invalid-input", `"${options.as}" cannot name a bundle`, {
+      hint: "Use letters, digits, `.`, `_` and `-`.",
+    });
+  }
+  const reference = parseReference(text);
+  const repository = lockedName(workspace, reference.repository, session.context.cwd);
+  const siblings = [...lock.bundles].filter(
+    ([name, entry]) => entry.repository === repository && name === (options.as ?? name),
+  );
+  const asked = await trustFromOptions(options, session);
+  if (siblings.length > 1) {
+    const names = siblings.map(([name]) => name).join(", ");
+    throw new SkillociError("invalid-input", `${repository} is locked more than once`, {
+      hint: `Add --as with one of: ${names}.`,
+    });
+  }
+  const [earlierName, earlier] = siblings[0] ?? [];
+  const keepsTrust = earlier && asked.signers.length === 0 && !asked.unsigned;
+  const trust = keepsTrust ? earlier : asked;
+
+  const resolved = await resolveBundle(session, reference);
+  resolved.repository.prefetch(resolved.manifest);
+  const verified = await verifyResolved(session, resolved, repository, trust);
+  const signedName = verified.artifact.index.name;
+  const name = options.as ?? earlierName ?? signedName;
+  const namesake = lock.bundles.get(name);
+  if (namesake && !earlier) {
+    throw new SkillociError(
+      "conflict",
+      `The name ${name} is taken by ${namesake.repository}, so ${repository} cannot have it`,
+      {
+        hint: `Add \`--as OTHER-NAME\` to keep both, or run \`skilloci remove ${name}\` first.`,
+      },
+    );
+  }
+  const skills = options.skills?.length ? options.skills : earlier?.skills;
+  const entry = {
+    repository,
+    wanted: wantedOf(reference, resolved.tag, earlier),
+    skills: skills?.includes("*") ? undefined : skills && [...new Set(skills)],
+  };
+  return candidateOf(name, entry, trust, verified, earlier);
+}
+
+export function candidateOf(
+  name: string,
+  entry: Pick<LockedBundle, "repository" | "wanted" | "skills">,
+  trust: Trust,
+  verified: Verified,
+  earlier?: LockedBundle,
+): Candidate {
+  const { artifact, verdict } = verified;
+  const { version, name: signedName } = artifact.index;
+  if (earlier) requireSuccessor(name, earlier, entry.wanted, artifact);
+  const hints = earlier?.digest === artifact.digest ? earlier.signatures : [];
+  const signed = verdict.signed && {
+    signatures: hints.includes(verdict.signature.digest) ? hints : [verdict.signature.digest],
+    signers: trust.signers?.length ? trust.signers : [verdict.signer],
+  };
+  const locked: LockedBundle = {
+    ...(signedName !== name && { name: signedName }),
+    ...{ repository: entry.repository, wanted: entry.wanted, skills: entry.skills, version, digest: artifact.digest },
+    ...(signed || { signatures: [], signers: [], unsigned: true }),
+  };
+  return { name, locked, verified };
+}
+
+/** Refuses another bundle under a locked one's repository, and the locked version with other content. */
+export function requireSuccessor(
+  name: string,
+  earlier: LockedBundle,
+  wanted: string,
+  { index, digest }: Artifact,
+): void {
+  const hint = "If it is meant to be a second bundle, run `skilloci pull REF --as NAME` with its signer.";
+  requireSame("name", index.name, earlier.name ?? name, earlier.repository, hint);
+  // Under a moving tag such as `latest`, content may change while the source's version stands still.
+  const isRelease = versionOfTag(wanted) !== undefined || /^[\^~<>]/.test(wanted);
+  if (!isRelease || index.version === undefined || index.version !== earlier.version || digest === earlier.digest)
+    return;
+  throw new SkillociError(
+    "digest-mismatch",
+    `Version ${index.version} of ${name} is no longer what the lockfile holds`,
+    {
+      details: [`locked: ${earlier.digest}`, `served: ${digest}`],
+      hint: `Ask the publisher why it changed. To take it anyway, run \`skilloci remove ${name}\` and pull it again.`,
+    },
+  );
+}
+
+function wantedOf(
+  { range, tag, digest }: Reference,
+  resolvedTag: string | undefined,
+  earlier: LockedBundle | undefined,
+): string {
+  const version = versionOfTag(resolvedTag ?? "");
+  const wanted = range ?? tag ?? digest ?? (version ? `^${version}` : resolvedTag);
+  return wanted ?? earlier?.wanted ?? "latest";
+}

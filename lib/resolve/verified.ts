@@ -1,0 +1,158 @@
+import { relative, resolve, sep } from "node:path";
+import { canonicalJson } from "../bundle/config.ts";
+import { localPathOf, parseReference, type Reference } from "../oci/reference.ts";
+import type { FetchedManifest } from "../oci/target.ts";
+import type { LockedBundle } from "../project/lockfile.ts";
+import type { Workspace } from "../project/workspace.ts";
+import type { Session } from "../session.ts";
+import { blobRecords, type Records, readRecord, recordPath } from "../store/records.ts";
+import { applyPolicy, type TrustRequest } from "../trust/policy.ts";
+import { findSignatures, type Signature, signatureSchema } from "../trust/signatures.ts";
+import { describeSigner, type Signer, signersFromOptions, type TrustOptions } from "../trust/signer.ts";
+import { type Verdict, verifySignatures } from "../trust/verify.ts";
+import { type Artifact, Repository, readArtifact, requireSame } from "./artifact.ts";
+
+/** An artifact that a trusted signer signed, or that was accepted unsigned on purpose. */
+export interface Verified {
+  readonly artifact: Artifact;
+  readonly verdict: Verdict;
+  /** Null when it is unsigned. */
+  readonly signer: string | null;
+  readonly records: Records;
+}
+
+export interface Resolved {
+  readonly repository: Repository;
+  readonly manifest: FetchedManifest;
+  readonly tag?: string;
+}
+
+export type Trust = Pick<TrustRequest, "signers" | "unsigned">;
+
+export async function trustFromOptions(
+  options: TrustOptions,
+  session: Session,
+): Promise<{ signers: Signer[]; unsigned: boolean }> {
+  const signers = await signersFromOptions(options, session.context);
+  return { signers, unsigned: signers.length === 0 && options.allowUnsigned === true };
+}
+
+export async function resolveBundle(session: Session, reference: Reference): Promise<Resolved> {
+  const { resolveReference } = await import("../oci/versions.ts");
+  const repository = new Repository(reference.repository, session);
+  if (reference.digest)
+    return { repository, manifest: await repository.manifest(reference.digest), tag: reference.tag };
+  return { repository, ...(await resolveReference(await repository.target(), reference)) };
+}
+
+/** Checks what a reference led to. `name` is the repository as the lockfile and the policy know it. */
+export async function verifyResolved(
+  session: Session,
+  resolved: Resolved,
+  name: string,
+  trust: Trust,
+): Promise<Verified> {
+  const { repository, manifest, tag = "" } = resolved;
+  const verdict = await checkSignature(
+    session,
+    repository,
+    { ...trust, repository: name, digest: manifest.descriptor.digest },
+    [],
+  );
+  const artifact = await readArtifact(repository, manifest, session);
+  const { versionOfTag } = await import("../oci/versions.ts");
+  const { version } = artifact.index;
+  // Other tools' formats need not carry a version.
+  if (artifact.format !== "foreign" || version !== undefined) {
+    const hint = "The registry may be serving another release under this tag. Tell the publisher.";
+    requireSame("version", version && (versionOfTag(version) ?? version), versionOfTag(tag), `${name}:${tag}`, hint);
+  }
+  return verified(session, artifact, verdict);
+}
+
+export async function verifyLocked(
+  session: Session,
+  workspace: Workspace,
+  name: string,
+  locked: LockedBundle,
+  prefetch = false,
+): Promise<Verified> {
+  // A policy's refusal comes before any request to a host that the lockfile names.
+  applyPolicy(await session.policy(), locked);
+  const repository = new Repository(placeOf(workspace, locked.repository), session);
+  const checking = checkSignature(session, repository, locked, locked.signatures);
+  checking.catch(() => {});
+  const manifest = await repository.manifest(locked.digest);
+  if (prefetch) repository.prefetch(manifest);
+  const verdict = await checking;
+  const artifact = await readArtifact(repository, manifest, session);
+  const [source, hint] = [
+    `${name} in the lockfile`,
+    "Restore the lockfile from version control, and find out who changed it.",
+  ];
+  requireSame("name", artifact.index.name, locked.name ?? name, source, hint);
+  requireSame("version", artifact.index.version, locked.version, source, hint);
+  return verified(session, artifact, verdict);
+}
+
+/** A signer named by flags is a further demand on a locked bundle, never a way around the lockfile. */
+export async function requireAlsoSignedBy(
+  session: Session,
+  workspace: Workspace,
+  locked: LockedBundle,
+  signers: readonly Signer[],
+): Promise<void> {
+  if (signers.length === 0) return;
+  const repository = new Repository(placeOf(workspace, locked.repository), session);
+  await checkSignature(
+    session,
+    repository,
+    { repository: locked.repository, digest: locked.digest, signers },
+    locked.signatures,
+  );
+}
+
+/** Where a locked repository is. A layout's path is relative to the lockfile. */
+export function placeOf(workspace: Workspace, repository: string): string {
+  const local = localPathOf(repository);
+  return local ? `${local.scheme}:${resolve(workspace.folder, local.path)}` : parseReference(repository).repository;
+}
+
+/** The reverse of `placeOf`, for a repository that the user typed. */
+export function lockedName(workspace: Workspace, repository: string, cwd: string): string {
+  const local = localPathOf(repository);
+  if (!local) return repository;
+  return `${local.scheme}:${relative(workspace.folder, resolve(cwd, local.path)).replaceAll(sep, "/") || "."}`;
+}
+
+async function checkSignature(
+  session: Session,
+  repository: Repository,
+  request: TrustRequest,
+  hints: readonly string[],
+): Promise<Verdict> {
+  const acceptance = applyPolicy(await session.policy(), request);
+  const stored = (request.signers ?? []).flatMap(
+    (signer) =>
+      readRecord(recordPath(session.context, "signatures", signatureKey(request.digest, signer)), signatureSchema) ??
+      [],
+  );
+  const candidates = async function* (): AsyncIterable<Signature> {
+    yield* stored;
+    yield* findSignatures(await repository.target(), request.digest, hints);
+  };
+  return verifySignatures(request.digest, candidates(), acceptance);
+}
+
+function verified(session: Session, artifact: Artifact, verdict: Verdict): Verified {
+  const records = new Map(blobRecords(session.context, artifact.metadata));
+  if (!verdict.signed) return { artifact, verdict, signer: null, records };
+  const path = recordPath(session.context, "signatures", signatureKey(artifact.digest, verdict.signer));
+  records.set(path, Buffer.from(canonicalJson(verdict.signature)));
+  return { artifact, verdict, signer: describeSigner(verdict.signer), records };
+}
+
+/** One record for each signer, because two projects may trust different signers of one digest. */
+function signatureKey(digest: string, signer: Signer): string {
+  return `${digest} ${canonicalJson(signer)}`;
+}

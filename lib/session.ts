@@ -1,0 +1,79 @@
+import { mkdtempSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type CommonOptions, type Context, createContext } from "./context.ts";
+import { asSkillociError } from "./errors.ts";
+import type { RegistryOptions } from "./oci/open.ts";
+import type { Target } from "./oci/target.ts";
+import { removeTree } from "./support/files.ts";
+import { loadPolicy, type Policy } from "./trust/policy.ts";
+import type { TrustOptions } from "./trust/signer.ts";
+
+export interface SessionOptions extends CommonOptions, RegistryOptions, Pick<TrustOptions, "policy"> {}
+
+/** What one operation opens, and has to close. */
+export class Session {
+  readonly context: Context;
+  readonly #options: SessionOptions;
+  readonly #targets = new Map<string, Promise<Target>>();
+  readonly #scratch: string[] = [];
+  #policy: Promise<Policy | undefined> | undefined;
+
+  constructor(options: SessionOptions) {
+    this.context = createContext(options);
+    this.#options = options;
+  }
+
+  policy(): Promise<Policy | undefined> {
+    this.#policy ??= loadPolicy(this.#options.policy, this.context);
+    return this.#policy;
+  }
+
+  /** For reading, through the cache and any mirror. */
+  target(repository: string): Promise<Target> {
+    const target = this.#targets.get(repository) ?? this.#open(repository);
+    this.#targets.set(repository, target);
+    return target;
+  }
+
+  /** A new folder that goes with the session. */
+  scratch(): string {
+    const folder = mkdtempSync(join(tmpdir(), "skilloci-"));
+    this.#scratch.push(folder);
+    return folder;
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([...this.#targets.values()].map(async (target) => (await target).close()));
+    for (const folder of this.#scratch) removeTree(folder);
+  }
+
+  async #open(repository: string): Promise<Target> {
+    const [{ openTarget }, { withCache }] = await Promise.all([import("./oci/open.ts"), import("./oci/cache.ts")]);
+    const { plainHttp, caFile } = this.#options;
+    return withCache(await openTarget(repository, this.context, { plainHttp, caFile }), this.context);
+  }
+}
+
+export async function withSession<Result>(
+  options: SessionOptions,
+  action: (session: Session) => Promise<Result>,
+): Promise<Result> {
+  const session = new Session(options);
+  try {
+    return await action(session).finally(() => session.close());
+  } catch (error) {
+    throw asSkillociError(error);
+  }
+}
+
+/** Waits for all. Where several fail, the lowest exit code wins. */
+export async function settle<Result>(work: readonly Promise<Result>[]): Promise<Result[]> {
+  const outcomes = await Promise.allSettled(work);
+  const failures = outcomes.flatMap((outcome) =>
+    outcome.status === "rejected" ? [asSkillociError(outcome.reason)] : [],
+  );
+  const [failure] = failures.sort((a, b) => a.exitCode - b.exitCode);
+  if (failure) throw failure;
+  return Promise.all(work);
+}

@@ -1,0 +1,97 @@
+import { statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Context } from "../context.ts";
+import { SkillociError } from "../errors.ts";
+import { BUILT_IN_PROFILES } from "../harness/catalog.ts";
+import { configFiles, ownFolders, skillFolders } from "../harness/locations.ts";
+import type { Profile } from "../harness/profile.ts";
+import { Boundary } from "../install/boundary.ts";
+import { type Claims, NOTHING } from "../install/claims.ts";
+import { RECEIPT_NAME } from "../install/ledger.ts";
+import { type Plan, plan } from "../install/plan.ts";
+import { attributesFile } from "../install/vendor.ts";
+import type { Workspace } from "../project/workspace.ts";
+import { isInside } from "../support/files.ts";
+import type { Prepared, Site } from "./prepared.ts";
+
+export interface Wish extends Site {
+  readonly install: readonly Prepared[];
+  /** Installed bundles that should go. Any other is left alone. */
+  readonly remove: readonly string[];
+  /** Says which paths are an author's source. A claim on one is forgotten, never acted on. */
+  readonly isSource?: (path: string) => boolean;
+}
+
+/** plan = compare(desired, receipt, disk) */
+export function compare(wish: Wish, force: boolean, context: Context): Promise<Plan> {
+  const { workspace, state, install, remove } = wish;
+  if (workspace.scope === "project") requireHonestReceipts(wish, context);
+  const desired = new Map([
+    ...remove.map((name) => [name, NOTHING] as const),
+    ...install.map(({ name, desired }) => [name, desired] as const),
+  ]);
+  const { traces } = state.ledger;
+  const owned = state.ledger.owned.map(
+    ([name, claims]) => [name, wish.isSource ? without(claims, wish.isSource) : claims] as const,
+  );
+  return plan({ desired, owned, traces, boundary: boundaryOf(wish), force, modes: keepsModes(workspace, context) });
+}
+
+function without({ folders, files, entries }: Claims, isDropped: (path: string) => boolean): Claims {
+  const keep = <Value>(claims: ReadonlyMap<string, Value>): Map<string, Value> =>
+    new Map([...claims].filter(([path]) => !isDropped(path)));
+  return { folders: keep(folders), files: keep(files), entries };
+}
+
+/** Windows has no executable bit, and mounts such as WSL's /mnt/c set it on every file, our own receipt included. */
+function keepsModes({ stateFolder }: Workspace, { platform }: Context): boolean {
+  const receipt = statSync(join(stateFolder, RECEIPT_NAME), { throwIfNoEntry: false });
+  return platform !== "win32" && !(receipt && receipt.mode & 0o100);
+}
+
+export function boundaryOf({ workspace, state, install }: Wish): Boundary {
+  if (workspace.scope === "project") return new Boundary([workspace.root]);
+  // The user's own receipt is trusted, and may name a harness home that no variable points to any more.
+  const outside = state.ledger.paths.filter((path) => !isInside(workspace.root, path)).map((path) => dirname(path));
+  return new Boundary([...new Set([workspace.root, ...install.flatMap(({ roots }) => roots), ...outside])]);
+}
+
+/** A receipt may come from a clone, so it may name only places where some harness keeps such things. */
+function requireHonestReceipts({ workspace, state, profiles }: Wish, context: Context): void {
+  const claims = state.ledger.owned.map(([, bundle]) => bundle);
+  const paths = claims.flatMap(({ folders, files }) => [...folders.keys(), ...files.keys()]);
+  const edited = claims.flatMap(({ entries }) => entries.map(({ file }) => file));
+  const straysFor = (candidates: readonly Profile[]): string[] => {
+    const { folders, configs } = placesOf(candidates, workspace, context);
+    const parents = new Set(paths.map((path) => dirname(path)));
+    for (const parent of parents) if (folders.some((folder) => isInside(folder, parent))) parents.delete(parent);
+    return [...paths.filter((path) => parents.has(dirname(path))), ...edited.filter((file) => !configs.includes(file))];
+  };
+  const details = straysFor(profiles).length > 0 ? straysFor([...profiles, ...BUILT_IN_PROFILES]) : [];
+  if (details.length === 0) return;
+  throw new SkillociError(
+    "invalid-input",
+    `A receipt in ${workspace.stateFolder} claims places where skilloci never writes`,
+    {
+      details,
+      hint: `Find out who changed it. Then delete ${join(workspace.stateFolder, "*.json")} and run \`skilloci pull\`.`,
+    },
+  );
+}
+
+function placesOf(
+  profiles: readonly Profile[],
+  { root }: Workspace,
+  context: Context,
+): { folders: string[]; configs: string[] } {
+  return {
+    folders: profiles.flatMap((profile) => [
+      ...skillFolders(profile, "project", root, context),
+      ...ownFolders(profile, "project", root, context),
+    ]),
+    configs: [
+      attributesFile(root),
+      ...profiles.flatMap((profile) => configFiles(profile, "project", root, context).map(({ file }) => file)),
+    ],
+  };
+}

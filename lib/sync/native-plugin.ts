@@ -1,0 +1,60 @@
+import { buffer } from "node:stream/consumers";
+import type { GeneratedFile } from "../bundle/model.ts";
+import { filesUnder } from "../bundle/paths.ts";
+import { generateAdapter } from "../harness/generate.ts";
+import type { Profile } from "../harness/profile.ts";
+import { skillContents } from "../harness/skill-folders.ts";
+import type { FileContent } from "../install/desired.ts";
+import { pluginName } from "../plugin/packaging.ts";
+import { installCommands, nativePlugin, needsFlatSkills, omissions } from "../plugin/plugin.ts";
+import { type Artifact, readableBundle } from "../resolve/artifact.ts";
+import type { Session } from "../session.ts";
+import { sha256 } from "../support/digest.ts";
+import { shellWord } from "../support/programs.ts";
+
+const PLUGIN_FOLDER = "plugin";
+
+/** Content plus one adapter is a native plugin. */
+export async function nativePluginOf(
+  session: Session,
+  artifact: Artifact,
+  profile: Profile,
+  dir: string,
+): Promise<{ files: Map<string, FileContent>; install: string[] }> {
+  const { packaging } = profile;
+  const bundle = await readableBundle(artifact, session);
+  const files = new Map<string, FileContent>(bundle.files.map((file) => [file.path, { ...file, from: file.path }]));
+  if (packaging && needsFlatSkills(bundle, packaging)) {
+    for (const [skill, content] of skillContents(bundle))
+      for (const [path, file] of content) files.set(`skills/${skill}/${path}`, file);
+  }
+
+  let overlay = await signedOverlay(artifact, `${profile.id}/${PLUGIN_FOLDER}`);
+  if (overlay.length === 0) {
+    const own = generateAdapter(bundle, profile, artifact.codeId());
+    overlay = [...below(PLUGIN_FOLDER, own), ...(packaging ? nativePlugin(bundle, packaging) : [])];
+  }
+  for (const { path, content, executable } of overlay)
+    files.set(path, { size: content.length, sha256: sha256(content), executable, from: content });
+
+  for (const omission of packaging ? omissions(bundle, packaging) : []) session.context.warn(omission);
+  const commands = profile.pluginInstall?.map((line) =>
+    line.replace(/\{(dir|name)\}/g, (_, key) => (key === "dir" ? shellWord(dir) : pluginName(bundle.name))),
+  );
+  return { files, install: commands ?? (packaging ? installCommands(packaging, { dir, name: bundle.name }) : []) };
+}
+
+async function signedOverlay(artifact: Artifact, folder: string): Promise<GeneratedFile[]> {
+  const wanted = new Set(filesUnder(artifact.adapters, folder));
+  const files: GeneratedFile[] = [];
+  await artifact.adapterContent(async (entry, data) => {
+    if (wanted.has(entry)) files.push({ ...entry, content: Buffer.isBuffer(data) ? data : await buffer(data) });
+  });
+  return below(folder, files);
+}
+
+function below(folder: string, files: readonly GeneratedFile[]): GeneratedFile[] {
+  return files
+    .filter(({ path }) => path.startsWith(`${folder}/`))
+    .map((file) => ({ ...file, path: file.path.slice(folder.length + 1) }));
+}

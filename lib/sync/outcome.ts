@@ -1,0 +1,57 @@
+import { SkillociError } from "../errors.ts";
+import { describeDifference, isConflict } from "../install/difference.ts";
+import type { Plan } from "../install/plan.ts";
+import { portablePath } from "../install/receipt.ts";
+import type { Wish } from "./compare.ts";
+
+export interface Change {
+  readonly path: string;
+  readonly action: "add" | "update" | "remove";
+}
+
+export function refuseConflicts<Planned extends { decision: Wish; plan: Plan }>(
+  planned: Planned,
+  force: boolean,
+): Planned {
+  const conflicts = force ? [] : planned.plan.differences.filter(isConflict);
+  if (conflicts.length === 0) return planned;
+  const { root } = planned.decision.workspace;
+  throw new SkillociError("conflict", "Going on would overwrite or delete something of yours, so nothing was changed", {
+    details: conflicts.map((conflict) => describeDifference(conflict, (path) => portablePath(root, path))),
+    hint: "Move it away, or add --force to back it up and go on.",
+  });
+}
+
+export function changesOf({ replacements, edits }: Plan): Change[] {
+  const actionOf = (stood: boolean, stays: boolean): Change["action"] =>
+    stays ? (stood ? "update" : "add") : "remove";
+  return [
+    ...replacements.map(({ path, fingerprint, wanted }) => ({
+      path,
+      action: actionOf(fingerprint !== "absent", wanted !== undefined),
+    })),
+    ...edits.map(({ path, before, after }) => ({ path, action: actionOf(before !== undefined, after !== undefined) })),
+  ];
+}
+
+/** What a plan does, or leaves, that the user might not expect. */
+export function warningsOf({ workspace, state, install }: Wish, plan: Plan, force: boolean): string[] {
+  const kept = force ? [] : plan.differences.filter(({ problem }) => problem === "added").map(({ path }) => path);
+  const sameVersions =
+    install.length > 0 &&
+    install.every(({ name, digest }) => digest && state.ledger.local.bundles.get(name)?.digest === digest);
+  const changes = workspace.scope === "user" && sameVersions ? changesOf(plan) : [];
+  const left = changes.some(({ action }) => action === "add")
+    ? changes.filter(({ action }) => action === "remove").map(({ path }) => path)
+    : [];
+  const about = ([first, ...rest]: readonly string[], text: string): string[] =>
+    first ? [`${first}${rest.length > 0 ? ` (and ${rest.length} more)` : ""} ${text}`] : [];
+  return [
+    ...about(
+      kept,
+      install.length > 0 ? "is yours and was kept, so `verify` will fail until it is moved" : "is yours and was kept",
+    ),
+    ...about(plan.adopted, "was there already and is now part of the install, so `remove` will delete it"),
+    ...about(left, "moves to another folder. To serve two homes of one harness, give each its own SKILLOCI_HOME"),
+  ];
+}

@@ -1,0 +1,63 @@
+import type { Context } from "../context.ts";
+import type { Difference } from "../install/difference.ts";
+import { inspectCode, installCode } from "../store/code.ts";
+import { type ProjectRecord, saveProject, storePaths, type Usage } from "../store/projects.ts";
+import { saveRecords, unsavedRecords } from "../store/records.ts";
+import type { Wish } from "./compare.ts";
+import type { Prepared } from "./prepared.ts";
+
+/** Puts the code that the bundles run into the store. It writes nothing where that is intact. */
+export async function stockCode(wish: Wish, force: boolean, context: Context): Promise<void> {
+  for (const { code, content, bundle } of wish.install) {
+    if (!code) continue;
+    await installCode(code, content, force, context);
+    await (await import("../pins/install.ts")).installPinned(bundle, context);
+  }
+}
+
+export function stockRecords({ install }: Wish): void {
+  for (const { records, adapterRecords } of install) saveRecords(new Map([...records, ...adapterRecords]));
+}
+
+/** The project's record once the wish has come true. */
+export async function projectAfter(
+  { state, install, remove }: Wish,
+  harnesses: readonly string[],
+  context: Context,
+): Promise<ProjectRecord> {
+  const bundles = new Map<string, Usage>([...state.project.bundles].filter(([name]) => !remove.includes(name)));
+  for (const { name, bundle, code, records, adapterRecords, linkedRoot } of install) {
+    const running = code ? [code.path, ...(await import("../pins/install.ts")).pinnedFolders(bundle, context)] : [];
+    bundles.set(name, {
+      uses: storePaths(context, [...records.keys(), ...adapterRecords.keys(), ...running]),
+      linkedRoot,
+    });
+  }
+  return { ...state.project, harnesses, bundles };
+}
+
+/** While files change, both the old and the new version must be safe from pruning. */
+export function saveProjectInTransit(before: ProjectRecord, after: ProjectRecord): void {
+  const bundles = new Map(before.bundles);
+  for (const [name, usage] of after.bundles) {
+    bundles.set(name, {
+      ...usage,
+      uses: [...new Set([...(before.bundles.get(name)?.uses ?? []), ...usage.uses])].sort(),
+    });
+  }
+  saveProject({ ...after, bundles });
+}
+
+/** How what the launcher would run departs from the signed bundle. */
+export async function inspectStore(
+  { name, bundle, code, adapterRecords }: Prepared,
+  context: Context,
+): Promise<Difference[]> {
+  const launches = code !== undefined || bundle.components.router !== undefined;
+  const records = unsavedRecords(adapterRecords).filter(({ problem }) => launches || problem === "modified");
+  const pinned = code ? await (await import("../pins/install.ts")).verifyPinned(bundle, context) : [];
+  return [
+    ...(code ? inspectCode(code, context) : []),
+    ...[...records, ...pinned].map(({ path, problem }) => ({ bundle: name, path, problem })),
+  ];
+}
