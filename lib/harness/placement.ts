@@ -3,10 +3,9 @@ import { join, relative, sep } from "node:path";
 import type { DesiredEntry, DesiredFile, DesiredFolder, FileContent } from "../install/desired.ts";
 import { sha256 } from "../support/digest.ts";
 import { textOf } from "../support/files.ts";
-import type { Json } from "../support/json.ts";
-import { type Adapter, type AdapterEntry, type AdapterFile, CALLER_SLOT } from "./adapter.ts";
+import type { Adapter, AdapterFile } from "./adapter.ts";
 import { type ChosenFile, chooseFile, type Occupancy, presentAt } from "./config-choice.ts";
-import { formatOf, hookFiles, locate, routerFiles, type Site } from "./locations.ts";
+import { formatOf, locate, routerFiles, type Site } from "./locations.ts";
 import type { Component } from "./profile.ts";
 
 /** One part of an adapter, given its place on this machine. */
@@ -62,23 +61,7 @@ export function placeFile({ component, slot, name, from }: AdapterFile, site: In
   return [{ component, where: path, file: { path, ...content }, entry }];
 }
 
-export function placeEntry({ component, slot, name, value }: AdapterEntry, site: Installation): Placed[] {
-  const { hooks, mcpServers } = site.profile;
-  const isServer = slot === "servers";
-  const config = chooseFile(isServer ? (mcpServers?.files ?? []) : hookFiles(site.profile), site, site.occupancy);
-  if (!config) return [];
-  const list = isServer ? mcpServers?.list : hooks?.channel === "config" && hooks.list;
-  const entry: DesiredEntry = {
-    ...inFile(config),
-    kind: isServer && !list ? "key" : "item",
-    at: [...(config.at ?? []), ...(list ? [] : [name])],
-    value: isServer ? value : withCaller(value, [site.scope, ...site.guests].join(" ")),
-    ...(isServer && mcpServers?.mayLose && { mayLose: mcpServers.mayLose }),
-  };
-  return [{ component, where: config.file, entry, warning: hidingWarning(config, site) }];
-}
-
-function hidingWarning({ file, hides = [] }: ChosenFile, site: Site): string | undefined {
+export function hidingWarning({ file, hides = [] }: ChosenFile, site: Site): string | undefined {
   const hidden = existsSync(file) ? [] : hides.flatMap((place) => presentAt(place, site) ?? []);
   if (hidden.length === 0) return undefined;
   return `some harnesses stop reading ${hidden.join(" and ")} once ${file} is there: copy over what they need`;
@@ -90,12 +73,10 @@ function listing(path: string, site: Installation): DesiredEntry | undefined {
   return config && { ...inFile(config), kind: "item", at: config.at ?? [], value };
 }
 
-function inFile({ file, needs }: ChosenFile): { file: string; format: "json" | "toml"; needs?: ChosenFile["needs"] } {
+export function inFile({ file, needs }: ChosenFile): {
+  file: string;
+  format: "json" | "toml";
+  needs?: ChosenFile["needs"];
+} {
   return { file, format: formatOf(file) === "toml" ? "toml" : "json", ...(needs && { needs }) };
-}
-
-function withCaller(value: Json, caller: string): Json {
-  return JSON.parse(JSON.stringify(value), (_, item: Json) =>
-    typeof item === "string" && item.startsWith("skilloci run ") ? item.replace(CALLER_SLOT, caller) : item,
-  ) as Json;
 }

@@ -3,40 +3,26 @@ import { parse } from "yaml";
 import { pathProblem } from "../bundle/paths.ts";
 import { readYaml } from "../support/documents.ts";
 import { textOf } from "../support/files.ts";
-import type { Json, JsonObject } from "../support/json.ts";
+import type { Json } from "../support/json.ts";
 import { validate } from "../support/validate.ts";
-import { COMPONENTS, type Profile, SCOPES } from "./profile.ts";
-
-const optional = v.optional;
-const text = v.pipe(v.string(), v.nonEmpty("must not be empty"));
-const texts = v.array(text);
-const flag = optional(v.boolean());
-const scope = optional(v.picklist(SCOPES));
-const components = v.array(v.picklist(COMPONENTS));
-const variable = v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, "must be the name of a variable"));
-const template = v.record(v.string(), v.unknown()) as v.GenericSchema<JsonObject>;
-const suffix = optional(v.pipe(v.string(), v.regex(/^(\.[\w-]+)+$/, "must be a file ending, such as .md")));
-const pattern = optional(v.pipe(text, v.check(isPattern, "must be a regular expression")));
-
-const path = v.pipe(
+import { hookDialectSchema } from "./hook-dialect-schema.ts";
+import { COMPONENTS, type Profile } from "./profile.ts";
+import {
+  components,
+  configFiles,
+  flag,
+  optional,
+  ownPath,
+  pattern,
+  place,
+  places,
+  scope,
+  suffix,
+  template,
   text,
-  v.regex(/^(?![\\/]|[A-Za-z]:)(?!(.*[\\/])?\.\.([\\/]|$))[^\\]+$/, "must be relative, with / and without .."),
-);
-const ownPath = v.pipe(path, v.regex(/^(?!\{own\})/, "cannot start with {own}"));
-const place = v.union([path, v.strictObject({ project: optional(path), user: optional(path) })]);
-const places = optional(v.array(place));
-
-const configFiles = v.array(
-  v.strictObject({
-    path: place,
-    at: optional(texts),
-    needs: optional(template),
-    ifPresent: flag,
-    ifHolds: optional(text),
-    replaces: optional(place),
-    hides: places,
-  }),
-);
+  texts,
+  variable,
+} from "./profile-fields.ts";
 
 const prompts = v.strictObject({
   folder: place,
@@ -65,33 +51,6 @@ const router = v.variant("channel", [
     listedIn: optional(configFiles),
   }),
   v.strictObject({ ...anyChannel, channel: v.literal("block"), files: configFiles }),
-]);
-
-const anyHooks = {
-  events: v.record(text, v.pipe(v.string(), v.regex(/^[A-Za-z][\w.-]*$/, "must be the name of an event"))),
-  protocol: optional(
-    v.strictObject({
-      native: flag,
-      tools: optional(v.record(text, texts)),
-      mcpTools: pattern,
-      context: optional(template),
-      deny: optional(v.record(text, template)),
-    }),
-    {},
-  ),
-  unheard: optional(texts),
-  guest: optional(v.strictObject({ of: texts, variable })),
-};
-const hooks = v.variant("channel", [
-  v.strictObject({
-    ...anyHooks,
-    channel: v.literal("config"),
-    files: configFiles,
-    entry: template,
-    list: flag,
-    deniesOnFailure: flag,
-  }),
-  v.strictObject({ ...anyHooks, channel: v.literal("plugin"), folder: place, source: text }),
 ]);
 
 const reference = optional(v.pipe(v.string(), v.regex(/VAR/, "must hold VAR, as in ${VAR}")));
@@ -125,7 +84,7 @@ export const profileSchema = v.strictObject({
   commands: optional(prompts),
   agents: optional(prompts),
   router: optional(router),
-  hooks: optional(hooks),
+  hooks: optional(hookDialectSchema),
   mcpServers: optional(servers),
   unsupported: optional(v.record(v.picklist(COMPONENTS), text)),
   observeOnly: optional(components),
@@ -150,12 +109,4 @@ export function parseProfile(bytes: Uint8Array, file: string): Profile {
     what: file,
     hint: 'Compare it with "An in-house harness" in docs/harnesses.md. A value that starts with { needs quotes.',
   });
-}
-
-function isPattern(source: string): boolean {
-  try {
-    return Boolean(new RegExp(source));
-  } catch {
-    return false;
-  }
 }

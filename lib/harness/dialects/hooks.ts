@@ -3,7 +3,8 @@ import { isToolEvent, matcherOf, pluginEventName, TOOLS_OF_KIND } from "../../la
 import { formatJson, type JsonObject } from "../../support/json.ts";
 import { fillObject } from "../../support/template.ts";
 import { CALLER_SLOT } from "../adapter.ts";
-import { type Component, type HookDialect, SCOPES } from "../profile.ts";
+import type { HookDialect } from "../hook-dialect.ts";
+import { type Component, SCOPES } from "../profile.ts";
 import type { AdapterDraft } from "./draft.ts";
 
 export const GENERATED = "// Written by skilloci from a signed bundle. `skilloci verify` reports any edit.\n";

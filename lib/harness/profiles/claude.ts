@@ -1,5 +1,6 @@
 import type { Profile } from "../profile.ts";
-import { EVENTS, HOOK_GROUP, MCP_JSON, NESTED_CONTEXT, PROJECT_INSTRUCTIONS } from "./shared.ts";
+import { CLAUDE_HOOKS } from "./hooks/claude.ts";
+import { MCP_JSON, PROJECT_INSTRUCTIONS } from "./shared.ts";
 
 const STATE = { user: "${CLAUDE_CONFIG_DIR:-~}/.claude.json" };
 const LOCAL_SETTINGS = { project: "{own}/settings.local.json" };
@@ -13,13 +14,7 @@ export const claude: Profile = {
   commands: { folder: "{own}/commands", format: "source", nested: true },
   agents: { folder: "{own}/agents", format: "source" },
   router: { channel: "hook", limit: 10_000, mayRead: [PROJECT_INSTRUCTIONS] },
-  hooks: {
-    channel: "config",
-    files: [{ path: "{own}/settings.json", at: ["hooks"] }],
-    events: EVENTS,
-    entry: HOOK_GROUP,
-    protocol: { native: true, context: NESTED_CONTEXT },
-  },
+  hooks: CLAUDE_HOOKS,
   mcpServers: {
     ...MCP_JSON,
     files: [{ path: { project: ".mcp.json", ...STATE }, at: ["mcpServers"], hides: [{ project: ".github/mcp.json" }] }],

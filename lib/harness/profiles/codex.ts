@@ -1,5 +1,6 @@
 import type { Profile } from "../profile.ts";
-import { EVENTS, HOOK_GROUP, MCP_TOOLS, NESTED_CONTEXT, PROJECT_INSTRUCTIONS, SHARED_SKILLS } from "./shared.ts";
+import { CODEX_HOOKS } from "./hooks/codex.ts";
+import { PROJECT_INSTRUCTIONS, SHARED_SKILLS } from "./shared.ts";
 
 const CONFIG = "{own}/config.toml";
 
@@ -16,17 +17,7 @@ export const codex: Profile = {
   },
   // A resumed session still has the text.
   router: { channel: "hook", matcher: "startup|clear|compact", limit: 10_000, alsoReads: [PROJECT_INSTRUCTIONS] },
-  hooks: {
-    channel: "config",
-    files: [{ path: "{own}/hooks.json", at: ["hooks"] }],
-    events: EVENTS,
-    entry: HOOK_GROUP,
-    protocol: {
-      tools: { Bash: ["Bash"], Edit: ["apply_patch"], Write: ["apply_patch"] },
-      mcpTools: MCP_TOOLS,
-      context: NESTED_CONTEXT,
-    },
-  },
+  hooks: CODEX_HOOKS,
   mcpServers: {
     files: [{ path: CONFIG, at: ["mcp_servers"] }],
     stdio: { command: "{command}", args: "{args}", env_vars: "{variables}" },

@@ -1,4 +1,5 @@
 import type { Profile } from "../profile.ts";
+import { COPILOT_HOOKS } from "./hooks/copilot.ts";
 import { MCP_JSON, PROJECT_INSTRUCTIONS, SHARED_SKILLS, SUBAGENTS } from "./shared.ts";
 
 export const copilot: Profile = {
@@ -21,39 +22,7 @@ export const copilot: Profile = {
     frontmatter: { applyTo: "**" },
     alsoReads: [PROJECT_INSTRUCTIONS, { project: "GEMINI.md" }],
   },
-  hooks: {
-    channel: "config",
-    files: [{ path: "{own}/hooks/skilloci.json", at: ["hooks"], needs: { version: 1 } }],
-    events: {
-      "session-start": "sessionStart",
-      "before-tool": "preToolUse",
-      "after-tool": "postToolUse",
-      stop: "agentStop",
-    },
-    entry: { type: "command", matcher: "{matcher}", command: "{command}", timeoutSec: "{seconds}" },
-    deniesOnFailure: true,
-    guest: { of: ["claude"], variable: "COPILOT_PROJECT_DIR" },
-    protocol: {
-      tools: {
-        Bash: ["bash"],
-        PowerShell: ["powershell"],
-        Read: ["view"],
-        Edit: ["edit", "apply_patch"],
-        Write: ["create", "apply_patch"],
-        Grep: ["grep", "rg"],
-        Glob: ["glob"],
-        WebFetch: ["web_fetch"],
-        WebSearch: ["web_search"],
-      },
-      mcpTools: "^(.+)-(.+)$",
-      context: { additionalContext: "{text}" },
-      deny: {
-        "before-tool": { permissionDecision: "deny", permissionDecisionReason: "{text}" },
-        "after-tool": { additionalContext: "{text}" },
-        stop: { decision: "block", reason: "{text}" },
-      },
-    },
-  },
+  hooks: COPILOT_HOOKS,
   mcpServers: {
     ...MCP_JSON,
     files: [

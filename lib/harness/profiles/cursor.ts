@@ -1,4 +1,5 @@
 import type { Profile } from "../profile.ts";
+import { CURSOR_HOOKS } from "./hooks/cursor.ts";
 import { COMMANDS, DOLLAR_BRACES, PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS, STDIO, SUBAGENTS } from "./shared.ts";
 
 export const cursor: Profile = {
@@ -16,16 +17,7 @@ export const cursor: Profile = {
     frontmatter: { alwaysApply: true },
     alsoReads: [PROJECT_INSTRUCTIONS],
   },
-  hooks: {
-    channel: "config",
-    files: [{ path: "{own}/hooks.json", at: ["hooks"], needs: { version: 1 } }],
-    events: { "session-start": "sessionStart", "before-tool": "preToolUse", "after-tool": "postToolUse" },
-    entry: { command: "{command}", timeout: "{seconds}" },
-    protocol: {
-      tools: { Bash: ["Shell"], Read: ["Read"], Edit: ["Write"], Write: ["Write"], Grep: ["Grep"] },
-      context: { additional_context: "{text}" },
-    },
-  },
+  hooks: CURSOR_HOOKS,
   mcpServers: {
     files: [{ path: "{own}/mcp.json", at: ["mcpServers"] }],
     stdio: STDIO,

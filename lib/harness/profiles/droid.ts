@@ -1,16 +1,6 @@
 import type { Profile } from "../profile.ts";
-import {
-  COMMANDS,
-  DOLLAR_BRACES,
-  EVENTS,
-  HOOK_GROUP,
-  NESTED_CONTEXT,
-  PROJECT_INSTRUCTIONS,
-  REMOTE,
-  SHARED_SKILLS,
-  STDIO,
-  SUBAGENTS,
-} from "./shared.ts";
+import { DROID_HOOKS } from "./hooks/droid.ts";
+import { COMMANDS, DOLLAR_BRACES, PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS, STDIO, SUBAGENTS } from "./shared.ts";
 
 export const droid: Profile = {
   id: "droid",
@@ -25,27 +15,7 @@ export const droid: Profile = {
   commands: COMMANDS,
   agents: { ...SUBAGENTS, folder: "{own}/droids" },
   router: { channel: "hook", alsoReads: [PROJECT_INSTRUCTIONS] },
-  hooks: {
-    channel: "config",
-    // The hooks of settings.json count only while there is no hooks.json.
-    files: [{ path: "{own}/hooks.json" }, { path: "{own}/settings.json", at: ["hooks"], ifHolds: "hooks" }],
-    events: EVENTS,
-    entry: HOOK_GROUP,
-    protocol: {
-      tools: {
-        Bash: ["Execute"],
-        Read: ["Read"],
-        Edit: ["Edit", "ApplyPatch"],
-        Write: ["Create", "ApplyPatch"],
-        Grep: ["Grep"],
-        Glob: ["Glob"],
-        WebFetch: ["FetchUrl"],
-        WebSearch: ["WebSearch"],
-      },
-      mcpTools: "^(.+?)___(.+)$",
-      context: NESTED_CONTEXT,
-    },
-  },
+  hooks: DROID_HOOKS,
   mcpServers: {
     files: [{ path: "{own}/mcp.json", at: ["mcpServers"] }],
     stdio: STDIO,

@@ -1,8 +1,8 @@
 import type { Profile } from "../profile.ts";
-import { DOLLAR_NAME, NESTED_CONTEXT, REMOTE, SHARED_SKILLS, STDIO, SUBAGENTS } from "./shared.ts";
+import { GEMINI_HOOKS } from "./hooks/gemini.ts";
+import { DOLLAR_NAME, REMOTE, SHARED_SKILLS, STDIO, SUBAGENTS } from "./shared.ts";
 
 const SETTINGS = "{own}/settings.json";
-const DENY = { decision: "deny", reason: "{text}" };
 
 export const gemini: Profile = {
   id: "gemini",
@@ -22,34 +22,7 @@ export const gemini: Profile = {
   agents: SUBAGENTS,
   // A hook's text is lost at compaction.
   router: { channel: "block", files: [{ path: { project: "GEMINI.md", user: "{own}/GEMINI.md" } }] },
-  hooks: {
-    channel: "config",
-    files: [{ path: SETTINGS, at: ["hooks"] }],
-    events: {
-      "session-start": "SessionStart",
-      prompt: "BeforeAgent",
-      "before-tool": "BeforeTool",
-      "after-tool": "AfterTool",
-      stop: "AfterAgent",
-    },
-    entry: { matcher: "{matcher}", hooks: [{ type: "command", command: "{command}", timeout: "{milliseconds}" }] },
-    deniesOnFailure: true,
-    protocol: {
-      tools: {
-        Bash: ["run_shell_command"],
-        Read: ["read_file", "read_many_files"],
-        Edit: ["replace"],
-        Write: ["write_file"],
-        Grep: ["grep_search", "search_file_content"],
-        Glob: ["glob"],
-        WebFetch: ["web_fetch"],
-        WebSearch: ["google_web_search"],
-      },
-      mcpTools: "^mcp_(.+?)_(.+)$",
-      context: NESTED_CONTEXT,
-      deny: { prompt: DENY, "before-tool": DENY, "after-tool": DENY, stop: DENY },
-    },
-  },
+  hooks: GEMINI_HOOKS,
   mcpServers: {
     files: [{ path: SETTINGS, at: ["mcpServers"] }],
     stdio: STDIO,

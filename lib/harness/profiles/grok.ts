@@ -1,16 +1,6 @@
 import type { Profile } from "../profile.ts";
-import {
-  COMMANDS,
-  DOLLAR_NAME,
-  EVENTS,
-  HOOK_GROUP,
-  NESTED_CONTEXT,
-  PROJECT_INSTRUCTIONS,
-  REMOTE,
-  SHARED_SKILLS,
-  STDIO,
-  SUBAGENTS,
-} from "./shared.ts";
+import { GROK_HOOKS } from "./hooks/grok.ts";
+import { COMMANDS, DOLLAR_NAME, PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS, STDIO, SUBAGENTS } from "./shared.ts";
 
 export const grok: Profile = {
   id: "grok",
@@ -21,28 +11,7 @@ export const grok: Profile = {
   commands: COMMANDS,
   agents: SUBAGENTS,
   router: { channel: "rules", folder: "{own}/rules", alsoReads: [PROJECT_INSTRUCTIONS] },
-  hooks: {
-    channel: "config",
-    files: [{ path: "{own}/hooks/skilloci.json", at: ["hooks"] }],
-    events: EVENTS,
-    unheard: ["session-start", "prompt"],
-    entry: HOOK_GROUP,
-    guest: { of: ["claude", "cursor"], variable: "GROK_HOOK_EVENT" },
-    protocol: {
-      tools: {
-        Bash: ["run_terminal_command", "run_terminal_cmd"],
-        Read: ["read_file"],
-        Edit: ["search_replace"],
-        Write: ["write", "search_replace"],
-        Grep: ["grep"],
-        Glob: ["list_dir"],
-        WebFetch: ["web_fetch"],
-        WebSearch: ["web_search"],
-      },
-      mcpTools: "^(.+?)__(.+)$",
-      context: NESTED_CONTEXT,
-    },
-  },
+  hooks: GROK_HOOKS,
   mcpServers: {
     files: [{ path: "{own}/config.toml", at: ["mcp_servers"] }],
     stdio: STDIO,

@@ -1,15 +1,6 @@
 import type { Profile } from "../profile.ts";
-import {
-  COMMANDS,
-  DOLLAR_BRACES,
-  HOOK_GROUP,
-  instructionsFile,
-  NESTED_CONTEXT,
-  REMOTE,
-  SHARED_SKILLS,
-  STDIO,
-  SUBAGENTS,
-} from "./shared.ts";
+import { JUNIE_HOOKS } from "./hooks/junie.ts";
+import { COMMANDS, DOLLAR_BRACES, instructionsFile, REMOTE, SHARED_SKILLS, STDIO, SUBAGENTS } from "./shared.ts";
 
 export const junie: Profile = {
   id: "junie",
@@ -28,13 +19,7 @@ export const junie: Profile = {
       { path: { project: "{own}/guidelines.md" }, ifPresent: true },
     ],
   },
-  hooks: {
-    channel: "config",
-    files: [{ path: { user: "{own}/config.json" }, at: ["hooks"] }],
-    events: { "session-start": "SessionStart" },
-    entry: HOOK_GROUP,
-    protocol: { context: NESTED_CONTEXT },
-  },
+  hooks: JUNIE_HOOKS,
   mcpServers: {
     files: [{ path: "{own}/mcp/mcp.json", at: ["mcpServers"] }],
     stdio: STDIO,

@@ -1,5 +1,6 @@
 import type { Profile } from "../profile.ts";
-import { EVENTS, MCP_TOOLS, PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS, STDIO, SUBAGENTS } from "./shared.ts";
+import { KIMI_HOOKS } from "./hooks/kimi.ts";
+import { PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS, STDIO, SUBAGENTS } from "./shared.ts";
 
 export const kimi: Profile = {
   id: "kimi",
@@ -9,28 +10,7 @@ export const kimi: Profile = {
   skills: [SHARED_SKILLS, "{own}/skills"],
   agents: SUBAGENTS,
   router: { channel: "block", files: [{ path: "{own}/AGENTS.md" }], alsoReads: [PROJECT_INSTRUCTIONS] },
-  hooks: {
-    channel: "config",
-    files: [{ path: { user: "{own}/config.toml" }, at: ["hooks"] }],
-    list: true,
-    events: EVENTS,
-    unheard: ["session-start", "after-tool"],
-    // Any other key stops the whole config from loading.
-    entry: { event: "{event}", command: "{command}", matcher: "{matcher}", timeout: "{seconds}" },
-    protocol: {
-      tools: {
-        Bash: ["Bash"],
-        Read: ["Read"],
-        Edit: ["Edit"],
-        Write: ["Write"],
-        Grep: ["Grep"],
-        Glob: ["Glob"],
-        WebFetch: ["FetchURL"],
-        WebSearch: ["WebSearch"],
-      },
-      mcpTools: MCP_TOOLS,
-    },
-  },
+  hooks: KIMI_HOOKS,
   mcpServers: {
     files: [{ path: "{own}/mcp.json", at: ["mcpServers"] }],
     stdio: STDIO,

@@ -1,4 +1,5 @@
 import type { Profile } from "../profile.ts";
+import { KIRO_HOOKS } from "./hooks/kiro.ts";
 import { DOLLAR_BRACES, PROJECT_INSTRUCTIONS, REMOTE, STDIO } from "./shared.ts";
 
 export const kiro: Profile = {
@@ -14,14 +15,7 @@ export const kiro: Profile = {
     fields: { name: "{name}", description: "{description}", model: "{model}", prompt: "{body}" },
   },
   router: { channel: "rules", folder: "{own}/steering", alsoReads: [PROJECT_INSTRUCTIONS] },
-  hooks: {
-    channel: "config",
-    files: [{ path: "{own}/hooks/skilloci.json", at: ["hooks"], needs: { version: "v1" } }],
-    list: true,
-    events: { "session-start": "SessionStart" },
-    entry: { name: "{name}", trigger: "{event}", action: { type: "command", command: "{command}" } },
-    protocol: {},
-  },
+  hooks: KIRO_HOOKS,
   mcpServers: {
     files: [{ path: "{own}/settings/mcp.json", at: ["mcpServers"] }],
     stdio: STDIO,

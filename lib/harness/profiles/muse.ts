@@ -1,14 +1,6 @@
 import type { Profile } from "../profile.ts";
-import {
-  HOOK_GROUP,
-  instructionsFile,
-  MCP_JSON,
-  NESTED_CONTEXT,
-  REMOTE,
-  SHARED_SKILLS,
-  STDIO,
-  SUBAGENTS,
-} from "./shared.ts";
+import { MUSE_HOOKS } from "./hooks/muse.ts";
+import { instructionsFile, MCP_JSON, REMOTE, SHARED_SKILLS, STDIO, SUBAGENTS } from "./shared.ts";
 
 const SETTINGS = { path: { user: "{own}/settings.json" }, needs: { schema_version: 1 } };
 
@@ -20,16 +12,7 @@ export const muse: Profile = {
   skills: [SHARED_SKILLS, { user: "{own}/skills" }, { project: ".claude/skills" }, { project: ".codex/skills" }],
   agents: { ...SUBAGENTS, folder: { project: ".agents/agents", user: "{own}/agents" } },
   router: { channel: "block", files: [instructionsFile()] },
-  hooks: {
-    channel: "config",
-    files: [
-      { path: { project: "{own}/hooks.json" }, at: ["hooks"] },
-      { ...SETTINGS, at: ["hooks"] },
-    ],
-    events: { "session-start": "SessionStart" },
-    entry: HOOK_GROUP,
-    protocol: { context: NESTED_CONTEXT },
-  },
+  hooks: MUSE_HOOKS,
   mcpServers: {
     // A file with both root keys turns all MCP off, and so does one unset variable without a default.
     files: [

@@ -1,5 +1,5 @@
 import type { Profile } from "../profile.ts";
-import { OMP_HOOKS } from "./pi-extension.ts";
+import { OMP_HOOKS } from "./hooks/pi.ts";
 import { COMMANDS, DOLLAR_BRACES, PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS, STDIO, SUBAGENTS } from "./shared.ts";
 
 export const omp: Profile = {

@@ -1,5 +1,5 @@
 import type { Profile } from "../profile.ts";
-import { OPENCODE_HOOKS } from "./opencode-plugin.ts";
+import { OPENCODE_HOOKS } from "./hooks/opencode.ts";
 import { COMMANDS, PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS, SUBAGENTS } from "./shared.ts";
 
 const CONFIGS = [

@@ -1,5 +1,5 @@
 import type { Profile } from "../profile.ts";
-import { PI_HOOKS } from "./pi-extension.ts";
+import { PI_HOOKS } from "./hooks/pi.ts";
 import { COMMANDS, DOLLAR_NAME, PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS, STDIO } from "./shared.ts";
 
 // The same bundle at the other scope may have added the text already.

@@ -1,16 +1,6 @@
 import type { Profile } from "../profile.ts";
-import {
-  COMMANDS,
-  DOLLAR_NAME,
-  EVENTS,
-  MCP_TOOLS,
-  NESTED_CONTEXT,
-  PROJECT_INSTRUCTIONS,
-  REMOTE,
-  SHARED_SKILLS,
-  STDIO,
-  SUBAGENTS,
-} from "./shared.ts";
+import { QWEN_HOOKS } from "./hooks/qwen.ts";
+import { COMMANDS, DOLLAR_NAME, PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS, STDIO, SUBAGENTS } from "./shared.ts";
 
 const SETTINGS = "{own}/settings.json";
 
@@ -23,27 +13,7 @@ export const qwen: Profile = {
   commands: { ...COMMANDS, nested: true, arguments: "{{args}}", openers: ["!{", "@{"] },
   agents: SUBAGENTS,
   router: { channel: "hook", alsoReads: [PROJECT_INSTRUCTIONS] },
-  hooks: {
-    channel: "config",
-    files: [{ path: SETTINGS, at: ["hooks"] }],
-    events: EVENTS,
-    // Its unit of time has changed between versions, so the launcher alone keeps the time-out.
-    entry: { matcher: "{matcher}", hooks: [{ type: "command", command: "{command}" }] },
-    protocol: {
-      tools: {
-        Bash: ["run_shell_command"],
-        Read: ["read_file"],
-        Edit: ["edit"],
-        Write: ["write_file"],
-        Grep: ["grep_search"],
-        Glob: ["glob"],
-        WebFetch: ["web_fetch"],
-        WebSearch: ["web_search"],
-      },
-      mcpTools: MCP_TOOLS,
-      context: NESTED_CONTEXT,
-    },
-  },
+  hooks: QWEN_HOOKS,
   mcpServers: {
     files: [{ path: SETTINGS, at: ["mcpServers"] }],
     stdio: STDIO,

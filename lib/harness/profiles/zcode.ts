@@ -1,15 +1,6 @@
 import type { Profile } from "../profile.ts";
-import {
-  COMMANDS,
-  DOLLAR_BRACES,
-  EVENTS,
-  HOOK_GROUP,
-  INSTRUCTIONS_BLOCK,
-  NESTED_CONTEXT,
-  REMOTE,
-  STDIO,
-  SUBAGENTS,
-} from "./shared.ts";
+import { ZCODE_HOOKS } from "./hooks/zcode.ts";
+import { COMMANDS, DOLLAR_BRACES, INSTRUCTIONS_BLOCK, REMOTE, STDIO, SUBAGENTS } from "./shared.ts";
 
 const CONFIG = { project: "{own}/config.json", user: "{own}/cli/config.json" };
 
@@ -22,13 +13,7 @@ export const zcode: Profile = {
   commands: COMMANDS,
   agents: { ...SUBAGENTS, folder: { user: "{own}/agents" } },
   router: INSTRUCTIONS_BLOCK,
-  hooks: {
-    channel: "config",
-    files: [{ path: { user: CONFIG.user }, at: ["hooks", "events"], needs: { hooks: { enabled: true } } }],
-    events: EVENTS,
-    entry: HOOK_GROUP,
-    protocol: { tools: { Bash: ["Bash"], Read: ["Read"], Edit: ["Edit"], Write: ["Write"] }, context: NESTED_CONTEXT },
-  },
+  hooks: ZCODE_HOOKS,
   mcpServers: {
     // One server in its own config makes ZCode skip .agents/mcp.json.
     files: [

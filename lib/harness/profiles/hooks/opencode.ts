@@ -1,4 +1,4 @@
-import type { HookDialect } from "../profile.ts";
+import type { HookDialect } from "../../hook-dialect.ts";
 
 /** Version 1 calls `server` and version 2 calls `setup`. Throwing is how either refuses a prompt or a tool call. */
 const SOURCE = `const started = new Map();

@@ -1,4 +1,4 @@
-import type { HookDialect } from "../profile.ts";
+import type { HookDialect } from "../../hook-dialect.ts";
 
 /** The system prompt is built again for each turn, so text that is added to it outlasts compaction. */
 const COMMON = `  let started;

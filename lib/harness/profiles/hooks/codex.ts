@@ -1,0 +1,14 @@
+import type { HookDialect } from "../../hook-dialect.ts";
+import { EVENTS, HOOK_GROUP, MCP_TOOLS, NESTED_CONTEXT } from "./shared.ts";
+
+export const CODEX_HOOKS: HookDialect = {
+  channel: "config",
+  files: [{ path: "{own}/hooks.json", at: ["hooks"] }],
+  events: EVENTS,
+  entry: HOOK_GROUP,
+  protocol: {
+    tools: { Bash: ["Bash"], Edit: ["apply_patch"], Write: ["apply_patch"] },
+    mcpTools: MCP_TOOLS,
+    context: NESTED_CONTEXT,
+  },
+};

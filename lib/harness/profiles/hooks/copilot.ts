@@ -1,0 +1,35 @@
+import type { HookDialect } from "../../hook-dialect.ts";
+
+export const COPILOT_HOOKS: HookDialect = {
+  channel: "config",
+  files: [{ path: "{own}/hooks/skilloci.json", at: ["hooks"], needs: { version: 1 } }],
+  events: {
+    "session-start": "sessionStart",
+    "before-tool": "preToolUse",
+    "after-tool": "postToolUse",
+    stop: "agentStop",
+  },
+  entry: { type: "command", matcher: "{matcher}", command: "{command}", timeoutSec: "{seconds}" },
+  deniesOnFailure: true,
+  guest: { of: ["claude"], variable: "COPILOT_PROJECT_DIR" },
+  protocol: {
+    tools: {
+      Bash: ["bash"],
+      PowerShell: ["powershell"],
+      Read: ["view"],
+      Edit: ["edit", "apply_patch"],
+      Write: ["create", "apply_patch"],
+      Grep: ["grep", "rg"],
+      Glob: ["glob"],
+      WebFetch: ["web_fetch"],
+      WebSearch: ["web_search"],
+    },
+    mcpTools: "^(.+)-(.+)$",
+    context: { additionalContext: "{text}" },
+    deny: {
+      "before-tool": { permissionDecision: "deny", permissionDecisionReason: "{text}" },
+      "after-tool": { additionalContext: "{text}" },
+      stop: { decision: "block", reason: "{text}" },
+    },
+  },
+};

@@ -1,0 +1,24 @@
+import type { HookDialect } from "../../hook-dialect.ts";
+import { EVENTS, HOOK_GROUP, NESTED_CONTEXT } from "./shared.ts";
+
+export const DROID_HOOKS: HookDialect = {
+  channel: "config",
+  // The hooks of settings.json count only while there is no hooks.json.
+  files: [{ path: "{own}/hooks.json" }, { path: "{own}/settings.json", at: ["hooks"], ifHolds: "hooks" }],
+  events: EVENTS,
+  entry: HOOK_GROUP,
+  protocol: {
+    tools: {
+      Bash: ["Execute"],
+      Read: ["Read"],
+      Edit: ["Edit", "ApplyPatch"],
+      Write: ["Create", "ApplyPatch"],
+      Grep: ["Grep"],
+      Glob: ["Glob"],
+      WebFetch: ["FetchUrl"],
+      WebSearch: ["WebSearch"],
+    },
+    mcpTools: "^(.+?)___(.+)$",
+    context: NESTED_CONTEXT,
+  },
+};

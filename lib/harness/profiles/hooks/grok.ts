@@ -1,0 +1,25 @@
+import type { HookDialect } from "../../hook-dialect.ts";
+import { EVENTS, HOOK_GROUP, NESTED_CONTEXT } from "./shared.ts";
+
+export const GROK_HOOKS: HookDialect = {
+  channel: "config",
+  files: [{ path: "{own}/hooks/skilloci.json", at: ["hooks"] }],
+  events: EVENTS,
+  unheard: ["session-start", "prompt"],
+  entry: HOOK_GROUP,
+  guest: { of: ["claude", "cursor"], variable: "GROK_HOOK_EVENT" },
+  protocol: {
+    tools: {
+      Bash: ["run_terminal_command", "run_terminal_cmd"],
+      Read: ["read_file"],
+      Edit: ["search_replace"],
+      Write: ["write", "search_replace"],
+      Grep: ["grep"],
+      Glob: ["list_dir"],
+      WebFetch: ["web_fetch"],
+      WebSearch: ["web_search"],
+    },
+    mcpTools: "^(.+?)__(.+)$",
+    context: NESTED_CONTEXT,
+  },
+};

@@ -1,0 +1,25 @@
+import type { HookDialect } from "../../hook-dialect.ts";
+import { EVENTS, MCP_TOOLS } from "./shared.ts";
+
+export const KIMI_HOOKS: HookDialect = {
+  channel: "config",
+  files: [{ path: { user: "{own}/config.toml" }, at: ["hooks"] }],
+  list: true,
+  events: EVENTS,
+  unheard: ["session-start", "after-tool"],
+  // Any other key stops the whole config from loading.
+  entry: { event: "{event}", command: "{command}", matcher: "{matcher}", timeout: "{seconds}" },
+  protocol: {
+    tools: {
+      Bash: ["Bash"],
+      Read: ["Read"],
+      Edit: ["Edit"],
+      Write: ["Write"],
+      Grep: ["Grep"],
+      Glob: ["Glob"],
+      WebFetch: ["FetchURL"],
+      WebSearch: ["WebSearch"],
+    },
+    mcpTools: MCP_TOOLS,
+  },
+};
