@@ -16,12 +16,12 @@ export interface ServerPin {
 
 export type CodePin = NpmPin | PythonPin | ImagePin;
 
-interface Resolved {
+interface ResolvedPackage {
   /** The digest of what was asked for, so that a changed declaration shows without the pin holding an address. */
   readonly declaration: string;
 }
 
-export interface NpmPin extends Resolved {
+export interface NpmPin extends ResolvedPackage {
   readonly kind: "npm";
   /** The name of each declared package, in the order of the command line. */
   readonly roots: readonly string[];
@@ -44,7 +44,7 @@ export interface NpmPackage {
   readonly cpu?: string | readonly string[];
 }
 
-export interface PythonPin extends Resolved {
+export interface PythonPin extends ResolvedPackage {
   readonly kind: "python";
   /** The name of each declared package: the tool's own, then each `--with`. */
   readonly roots: readonly string[];
@@ -62,12 +62,12 @@ export interface PythonPackage {
   readonly hashes: readonly string[];
 }
 
-export interface ImagePin extends Resolved {
+export interface ImagePin extends ResolvedPackage {
   readonly kind: "image";
   readonly digest: string;
 }
 
-export interface SurfacePin extends Resolved {
+export interface SurfacePin extends ResolvedPackage {
   readonly lock: SurfaceLock;
 }
 

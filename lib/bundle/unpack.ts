@@ -10,7 +10,7 @@ import { type FileVisitor, SMALL_FILE_BYTES } from "./content.ts";
 import { LIMITS } from "./limits.ts";
 import type { FileEntry } from "./model.ts";
 
-type Source = Pick<Target, "fetch">;
+type BlobSource = Pick<Target, "fetch">;
 
 const LAYERS_AT_ONCE = 6;
 const CHUNK_BYTES = 256 * 1024;
@@ -20,7 +20,7 @@ const TAR_END_BYTES = 64 * 1024;
 
 /** Reads layers that must hold exactly the inventory: regular files, each once, with the signed size and hash. */
 export async function unpack(
-  source: Source,
+  source: BlobSource,
   layers: readonly Descriptor[],
   inventory: readonly FileEntry[],
   visit: FileVisitor,
@@ -31,7 +31,7 @@ export async function unpack(
 }
 
 async function unpackLayer(
-  source: Source,
+  source: BlobSource,
   layer: Descriptor,
   awaited: Map<string, FileEntry>,
   visit: FileVisitor,

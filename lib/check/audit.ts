@@ -9,9 +9,9 @@ import { installedHarnesses, isProfilePath, recordedNames } from "../project/har
 import { findWorkspace, nothingLocked, readState, type ScopeOptions } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
 import { listIfPresent } from "../support/files.ts";
-import { compare, type Wish } from "../sync/compare.ts";
+import { compare, type DesiredState } from "../sync/compare.ts";
 import { decideInstall } from "../sync/install.ts";
-import { inspectStore } from "../sync/stock.ts";
+import { inspectStore } from "../sync/store.ts";
 import { signersFromOptions, type TrustOptions } from "../trust/signer.ts";
 
 export interface AuditOptions extends ScopeOptions, TrustOptions {
@@ -25,7 +25,7 @@ export interface Warning {
 }
 
 export interface Audit {
-  readonly wish: Wish;
+  readonly wish: DesiredState;
   readonly drift: readonly Difference[];
   readonly warnings: readonly Warning[];
 }
@@ -95,7 +95,7 @@ function warning(kind: Warning["kind"], message: string): Warning {
 }
 
 /** Harnesses differ in which folder wins, so any namesake that one of them reads is worth a word. */
-function shadowedSkills({ workspace, profiles, install }: Wish, context: Context): Warning[] {
+function shadowedSkills({ workspace, profiles, install }: DesiredState, context: Context): Warning[] {
   const project = workspace.scope === "project" ? workspace.root : context.cwd;
   const read = profiles.flatMap((profile) => [
     ...skillFolders(profile, "project", project, context),

@@ -3,9 +3,9 @@ import { secretsOf } from "../bundle/placeholders.ts";
 import type { Context } from "../context.ts";
 import { harnessAdvice } from "../harness/advice.ts";
 import { checkPrograms, programsOf } from "../pins/programs.ts";
-import type { Wish } from "../sync/compare.ts";
+import type { DesiredState } from "../sync/compare.ts";
 import { hasLauncher, LAUNCHER_FIX, LAUNCHER_PROBLEM, needsLauncher } from "../sync/launcher.ts";
-import { loadedComponents } from "../sync/prepared.ts";
+import { loadedComponents } from "../sync/render.ts";
 import { UNLINK, type Warning } from "./audit.ts";
 
 export interface Check {
@@ -23,13 +23,13 @@ const WARNING_FIXES: Readonly<Record<Warning["kind"], string>> = {
   interrupted: "Run `skilloci pull`.",
 };
 
-export function checkLauncher({ install }: Wish, context: Context): Check[] {
+export function checkLauncher({ install }: DesiredState, context: Context): Check[] {
   if (!install.some(needsLauncher)) return [];
   if (hasLauncher(context)) return [{ kind: "launcher", status: "ok", message: "`skilloci` is on PATH" }];
   return [{ kind: "launcher", status: "failed", message: LAUNCHER_PROBLEM, fix: LAUNCHER_FIX }];
 }
 
-export async function checkRequiredPrograms({ install }: Wish, context: Context): Promise<Check[]> {
+export async function checkRequiredPrograms({ install }: DesiredState, context: Context): Promise<Check[]> {
   const programs = (await Promise.all(install.map(({ bundle }) => checkPrograms(programsOf(bundle), context)))).flat();
   return programs.map(({ name, wanted, found, ok }) => {
     const needed = wanted === "*" ? name : `${name} ${wanted}`;
@@ -40,7 +40,7 @@ export async function checkRequiredPrograms({ install }: Wish, context: Context)
 }
 
 /** Names only. */
-export function checkSecrets({ install }: Wish, { env }: Context): Check[] {
+export function checkSecrets({ install }: DesiredState, { env }: Context): Check[] {
   const servers = install.flatMap(({ bundle }) => Object.entries(bundle.components.mcpServers));
   return servers.flatMap(([server, declaration]) =>
     [...new Map(secretsOf(declaration).map((secret) => [secret.variable, secret])).values()].map(
@@ -60,7 +60,7 @@ export function checkSecrets({ install }: Wish, { env }: Context): Check[] {
   );
 }
 
-export function checkServers({ install }: Wish): Check[] {
+export function checkServers({ install }: DesiredState): Check[] {
   return install
     .flatMap(({ bundle }) => describeServers(bundle))
     .map(({ name, pinned, label }) => ({
@@ -70,7 +70,10 @@ export function checkServers({ install }: Wish): Check[] {
     }));
 }
 
-export async function checkHarnesses({ workspace, profiles, install }: Wish, context: Context): Promise<Check[]> {
+export async function checkHarnesses(
+  { workspace, profiles, install }: DesiredState,
+  context: Context,
+): Promise<Check[]> {
   const checks = profiles.map(async (profile) => {
     const advice = await harnessAdvice(
       profile,
@@ -90,7 +93,7 @@ export function checkWarnings(warnings: readonly Warning[]): Check[] {
   return warnings.map(({ kind, message }) => ({ kind, status: "warning", message, fix: WARNING_FIXES[kind] }));
 }
 
-export async function checkProbes({ workspace, profiles, install }: Wish, context: Context): Promise<Check[]> {
+export async function checkProbes({ workspace, profiles, install }: DesiredState, context: Context): Promise<Check[]> {
   const { probeHarness } = await import("../harness/probe/probe.ts");
   const checks: Check[] = [];
   for (const profile of profiles) {

@@ -8,7 +8,7 @@ import { type Difference, isConflict, type Problem } from "./difference.ts";
 import { fingerprintOf, hashOf, isDebris, type Observation, observe, type Seen } from "./observe.ts";
 
 /** A folder, link or single file that we replace whole. A single file's one item has the name "". */
-export interface Place {
+export interface ManagedPath {
   readonly path: string;
   readonly bundle: string;
   /** The items that it should hold, or the target that it should link to. Undefined: it should go. */
@@ -17,7 +17,7 @@ export interface Place {
   readonly owned: readonly (Readonly<Record<string, string>> | string)[];
 }
 
-export interface Replacement extends Place {
+export interface Replacement extends ManagedPath {
   readonly fingerprint: string;
   /** Files that the user added, which move into the new folder. */
   readonly carried: readonly string[];
@@ -31,7 +31,10 @@ export interface PlaceRules {
   readonly modes: boolean;
 }
 
-export function planPlace(place: Place, rules: PlaceRules): { differences: Difference[]; replacement?: Replacement } {
+export function planPlace(
+  place: ManagedPath,
+  rules: PlaceRules,
+): { differences: Difference[]; replacement?: Replacement } {
   const observation = observe(place.path);
   const problems = compare(place, observation, rules);
   const differences = Array.from(problems, ([name, problem]) => ({
@@ -50,7 +53,7 @@ export function planPlace(place: Place, rules: PlaceRules): { differences: Diffe
   };
 }
 
-function compare(place: Place, { kind, items }: Observation, rules: PlaceRules): Map<string, Problem> {
+function compare(place: ManagedPath, { kind, items }: Observation, rules: PlaceRules): Map<string, Problem> {
   const { path, wanted, owned } = place;
   const whole = (problem: Problem | undefined): Map<string, Problem> => new Map(problem && [["", problem]]);
   const foreign = owned.length > 0 ? "modified" : "in-the-way";

@@ -9,7 +9,7 @@ import type { Desired, DesiredEntry } from "./desired.ts";
 import type { Difference } from "./difference.ts";
 import type { Trace } from "./editors/trace.ts";
 import type { Config, ConfigEdit } from "./plan-config.ts";
-import { type Place, type PlaceRules, planPlace, type Replacement } from "./plan-place.ts";
+import { type ManagedPath, type PlaceRules, planPlace, type Replacement } from "./plan-place.ts";
 import type { BundleEntry } from "./strays.ts";
 
 export interface PlanInput extends PlaceRules {
@@ -42,8 +42,8 @@ export async function plan(input: PlanInput): Promise<Plan> {
   };
 }
 
-function placesOf({ desired, owned, boundary }: PlanInput): Place[] {
-  const places = new Map<string, Place>();
+function placesOf({ desired, owned, boundary }: PlanInput): ManagedPath[] {
+  const places = new Map<string, ManagedPath>();
   for (const [bundle, { folders, files }] of desired) {
     const wishes = [
       ...folders.map(({ path, files, linkTo }) => ({ path, wanted: linkTo ?? files })),
@@ -79,26 +79,26 @@ function placesOf({ desired, owned, boundary }: PlanInput): Place[] {
 }
 
 /** Where the file system ignores case, a skill that was renamed only in case is still one folder. */
-function spelledAsWanted(path: string, places: ReadonlyMap<string, Place>): string {
+function spelledAsWanted(path: string, places: ReadonlyMap<string, ManagedPath>): string {
   const wanted = places.get(foldPath(path))?.path ?? path;
   const inodeOf = (name: string): bigint | undefined => lstatSync(name, { throwIfNoEntry: false, bigint: true })?.ino;
   return wanted !== path && inodeOf(wanted) === inodeOf(path) ? wanted : path;
 }
 
 /** The user's own link from one harness's skill folder to another's copy of the same skill is honoured. */
-function isLinkToTwin(place: Place, places: ReadonlyMap<string, Place>): boolean {
+function isLinkToTwin(place: ManagedPath, places: ReadonlyMap<string, ManagedPath>): boolean {
   if (!lstatSync(place.path, { throwIfNoEntry: false })?.isSymbolicLink()) return false;
   const twin = places.get(realPathOf(place.path));
   return twin !== undefined && contentKey(twin) === contentKey(place);
 }
 
-function contentKey({ wanted }: Place): string | undefined {
+function contentKey({ wanted }: ManagedPath): string | undefined {
   return typeof wanted === "object"
     ? JSON.stringify(Array.from(wanted, ([name, file]) => [name, file.sha256, file.executable]))
     : wanted;
 }
 
-function refuseNesting(places: ReadonlyMap<string, Place>): void {
+function refuseNesting(places: ReadonlyMap<string, ManagedPath>): void {
   const checked = new Set<string>();
   for (const [key, place] of places) {
     for (let folder = dirname(key); !checked.has(folder); folder = dirname(folder)) {

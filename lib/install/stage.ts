@@ -2,13 +2,13 @@ import { chmodSync, chownSync, mkdirSync, statSync, symlinkSync, writeFileSync }
 import { dirname, join, sep } from "node:path";
 import { type Content, extract, modeOf } from "../bundle/content.ts";
 import { copyExactly } from "../support/copy.ts";
-import type { Place, Replacement } from "./plan-place.ts";
+import type { ManagedPath, Replacement } from "./plan-place.ts";
 
 export type Staged<Step> = Step & { readonly staged: string };
 
 /** Builds each new folder, link and file aside, in one pass over each bundle's content. */
 export async function stagePlaces(
-  places: readonly Staged<Place>[],
+  places: readonly Staged<ManagedPath>[],
   contents: ReadonlyMap<string, Content>,
 ): Promise<void> {
   for (const [bundle, content] of contents) {

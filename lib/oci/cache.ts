@@ -18,7 +18,7 @@ import { listIfPresent, removeTree, writeAtomically } from "../support/files.ts"
 import { entrySchema, manifestFrom } from "./manifest.ts";
 import { isDigest, isIntact, verified } from "./read.ts";
 import { localPathOf } from "./reference.ts";
-import type { Content, Descriptor, FetchedManifest, Target } from "./target.ts";
+import type { BlobContent, Descriptor, FetchedManifest, Target } from "./target.ts";
 
 const SHELVES = ["blobs", "manifests", "answers"] as const;
 const READ_WHOLE_BYTES = 4 * 1024 * 1024;
@@ -91,7 +91,7 @@ class Cached implements Target {
     return this.#origin.exists(descriptor);
   }
 
-  push(descriptor: Descriptor, content: Content, from?: string): Promise<void> {
+  push(descriptor: Descriptor, content: BlobContent, from?: string): Promise<void> {
     return this.#origin.push(descriptor, content, from);
   }
 

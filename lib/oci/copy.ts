@@ -14,13 +14,18 @@ import { absent, requireSha256 } from "./read.ts";
 import type { Descriptor, FetchedManifest, Target } from "./target.ts";
 
 /** With a `name`, a registry can mount blobs that it already holds under that name. */
-type Source = Pick<Target, "resolve" | "fetch"> & { readonly name?: string };
+type CopySource = Pick<Target, "resolve" | "fetch"> & { readonly name?: string };
 
 const TRANSFERS_AT_ONCE = 6;
 const MAX_DEPTH = 8;
 
 /** Everything that a manifest names, then the manifest by digest. The caller tags it. */
-export async function copy(source: Source, destination: Target, manifest: FetchedManifest, depth = 0): Promise<void> {
+export async function copy(
+  source: CopySource,
+  destination: Target,
+  manifest: FetchedManifest,
+  depth = 0,
+): Promise<void> {
   checkDepth(depth, manifest.descriptor.digest);
   const { children, blobs } = partsOf(manifest);
   for (const { digest } of children) {

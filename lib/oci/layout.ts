@@ -22,7 +22,7 @@ import {
   verified,
 } from "./read.ts";
 import { TAG_PATTERN } from "./reference.ts";
-import type { Content, Descriptor, FetchedManifest, Resolved, Target } from "./target.ts";
+import type { BlobContent, Descriptor, FetchedManifest, Resolved, Target } from "./target.ts";
 
 /** Where a layout's files are kept: a folder or a tar file. Paths use `/`. */
 export interface LayoutFiles {
@@ -71,7 +71,7 @@ export class Layout implements Target {
     return this.#files.has(pathOf(digest));
   }
 
-  async push(descriptor: Descriptor, content: Content): Promise<void> {
+  async push(descriptor: Descriptor, content: BlobContent): Promise<void> {
     try {
       // Refuses a folder or file that is something else, before the first write.
       await this.#index();
@@ -136,7 +136,7 @@ export class Layout implements Target {
     return checkedManifest(digest, bytes, this.name);
   }
 
-  async #store(descriptor: Descriptor, content: Content): Promise<void> {
+  async #store(descriptor: Descriptor, content: BlobContent): Promise<void> {
     if (await isIntact(this.fetch(descriptor))) return;
     await this.#files.write(pathOf(descriptor.digest), verified(descriptor, chunksOf(content), "the source"));
   }

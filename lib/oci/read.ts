@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { SkillociError } from "../errors.ts";
 import { DIGEST_PATTERN, digestOf } from "../support/digest.ts";
 import { MAX_MANIFEST_BYTES, manifestFrom } from "./manifest.ts";
-import type { Content, Descriptor, FetchedManifest, Target } from "./target.ts";
+import type { BlobContent, Descriptor, FetchedManifest, Target } from "./target.ts";
 
 export async function readBlob(
   source: Pick<Target, "fetch">,
@@ -14,7 +14,7 @@ export async function readBlob(
 }
 
 /** A manifest's content as it is pushed, checked against its descriptor. */
-export async function readManifest(descriptor: Descriptor, content: Content): Promise<FetchedManifest> {
+export async function readManifest(descriptor: Descriptor, content: BlobContent): Promise<FetchedManifest> {
   const source = { fetch: () => verified(descriptor, chunksOf(content), "the source") };
   return { descriptor, bytes: await readBlob(source, descriptor, MAX_MANIFEST_BYTES) };
 }
@@ -68,7 +68,7 @@ export async function isIntact(chunks: AsyncIterable<Buffer>): Promise<boolean> 
   }
 }
 
-export function chunksOf(content: Content): AsyncIterable<Uint8Array> | Iterable<Uint8Array> {
+export function chunksOf(content: BlobContent): AsyncIterable<Uint8Array> | Iterable<Uint8Array> {
   return typeof content === "function" ? content() : [content];
 }
 

@@ -7,7 +7,7 @@ export interface Descriptor {
 }
 
 /** Bytes, or a way to read them again for a retry. */
-export type Content = Uint8Array | (() => AsyncIterable<Uint8Array>);
+export type BlobContent = Uint8Array | (() => AsyncIterable<Uint8Array>);
 
 export interface FetchedManifest {
   readonly descriptor: Descriptor;
@@ -32,7 +32,7 @@ export interface Target {
    * Stores a blob or a manifest by digest; a blob that is there already is not read. A manifest with a subject becomes
    * its referrer. `from` names a repository that holds the blob, so that a registry can mount it.
    */
-  push(descriptor: Descriptor, content: Content, from?: string): Promise<void>;
+  push(descriptor: Descriptor, content: BlobContent, from?: string): Promise<void>;
   tag(manifest: FetchedManifest, tag: string): Promise<void>;
   tags(): Promise<string[]>;
   /** Manifests that may refer to a digest. Only hints: read each one. Throws when it cannot tell. */

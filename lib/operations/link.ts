@@ -16,7 +16,7 @@ import { isInside } from "../support/files.ts";
 import { generateAdapters } from "../sync/adapters.ts";
 import { apply, type WriteOptions } from "../sync/apply.ts";
 import { type InstallResult, installResult } from "../sync/install.ts";
-import { type Prepared, renderAt } from "../sync/prepared.ts";
+import { type RenderedBundle, renderAt } from "../sync/render.ts";
 
 export interface LinkOptions extends CommonOptions, ScopeOptions, HarnessOptions, WriteOptions {
   /** The source folder. Default: `cwd`. */
@@ -54,7 +54,7 @@ export function link(options: LinkOptions = {}): Promise<LinkResult> {
       const site = { workspace, state, profiles: await profilesOf(harnesses, workspace, context), vendor: [] };
       const adapted = await generateAdapters(session, bundle, codeId, site.profiles);
       const { desired, roots, reports } = renderAt(site, name, bundle, adapted.harnesses, context);
-      const prepared: Prepared = {
+      const prepared: RenderedBundle = {
         ...{ name, bundle, linkedRoot, roots, reports },
         content: contentOf(bundle),
         // What the author keeps where the harness looks for it is loaded already.

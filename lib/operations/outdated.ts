@@ -2,7 +2,7 @@ import type { CommonOptions } from "../context.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import { inRange, listVersions, versionOfTag } from "../oci/versions.ts";
 import { findWorkspace, readState, type ScopeOptions, selectLocked } from "../project/workspace.ts";
-import { isOlder, wantedReference } from "../resolve/successor.ts";
+import { isOlder, wantedReference } from "../resolve/wanted.ts";
 import { settle, withSession } from "../session.ts";
 
 export interface OutdatedOptions extends CommonOptions, ScopeOptions, RegistryOptions {}

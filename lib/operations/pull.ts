@@ -10,7 +10,7 @@ import {
   type State,
   type Workspace,
 } from "../project/workspace.ts";
-import type { Candidate, EntryOptions } from "../resolve/lock-entry.ts";
+import type { EntryOptions, ResolvedEntry } from "../resolve/lock-entry.ts";
 import type { ApprovalOptions } from "../resolve/review.ts";
 import { type Session, withSession } from "../session.ts";
 import { apply, type WriteOptions } from "../sync/apply.ts";
@@ -64,9 +64,9 @@ async function approvedCandidate(
   state: State,
   reference: string,
   options: PullOptions,
-): Promise<Candidate> {
-  const { candidateFor } = await import("../resolve/lock-entry.ts");
-  const candidate = await candidateFor(session, workspace, state, reference, options);
+): Promise<ResolvedEntry> {
+  const { resolveEntry } = await import("../resolve/lock-entry.ts");
+  const candidate = await resolveEntry(session, workspace, state, reference, options);
   const earlier = state.lock.bundles.get(candidate.name);
   if (earlier && !options.dryRun) {
     const { requireApproval, review } = await import("../resolve/review.ts");

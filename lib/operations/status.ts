@@ -13,7 +13,7 @@ import { findWorkspace, readState, type ScopeOptions, type State, type Workspace
 import { withSession } from "../session.ts";
 import { listIfPresent, readIfPresent } from "../support/files.ts";
 import { decideInstall } from "../sync/install.ts";
-import { loadedComponents } from "../sync/prepared.ts";
+import { loadedComponents } from "../sync/render.ts";
 
 export interface StatusOptions extends CommonOptions, ScopeOptions {}
 

@@ -5,10 +5,10 @@ import { versionOfTag } from "../oci/versions.ts";
 import type { HarnessOptions } from "../project/harness-choice.ts";
 import type { LockedBundle } from "../project/lockfile.ts";
 import { findWorkspace, type ScopeOptions, selectLocked, type Workspace } from "../project/workspace.ts";
-import { type Candidate, candidateOf } from "../resolve/lock-entry.ts";
+import { entryOf, type ResolvedEntry } from "../resolve/lock-entry.ts";
 import { type ApprovalOptions, type Review, requireApproval, review } from "../resolve/review.ts";
-import { isOlder, wantedReference } from "../resolve/successor.ts";
 import { resolveBundle, verifyResolved } from "../resolve/verified.ts";
+import { isOlder, wantedReference } from "../resolve/wanted.ts";
 import { type Session, settle, withSession } from "../session.ts";
 import { apply, type WriteOptions } from "../sync/apply.ts";
 import { decideInstall, type InstallResult, installResult } from "../sync/install.ts";
@@ -59,7 +59,7 @@ async function successorOf(
   name: string,
   earlier: LockedBundle,
   latest = false,
-): Promise<Candidate | undefined> {
+): Promise<ResolvedEntry | undefined> {
   const wanted = wantedReference(workspace, earlier);
   const resolved = await resolveBundle(session, latest ? { repository: wanted.repository } : wanted);
   if (resolved.manifest.descriptor.digest === earlier.digest) return undefined;
@@ -78,5 +78,5 @@ async function successorOf(
     );
   }
   const moved = wanted.range ? `^${versionOfTag(resolved.tag ?? "")}` : resolved.tag;
-  return candidateOf(name, { ...earlier, wanted: (latest && moved) || earlier.wanted }, earlier, verified, earlier);
+  return entryOf(name, { ...earlier, wanted: (latest && moved) || earlier.wanted }, earlier, verified, earlier);
 }

@@ -17,20 +17,20 @@ export interface EntryOptions extends TrustOptions {
 }
 
 /** A lockfile entry that is about to be written, and the bundle behind it. */
-export interface Candidate {
+export interface ResolvedEntry {
   readonly name: string;
   readonly locked: LockedBundle;
   readonly verified: Verified;
 }
 
 /** Resolves and verifies what the user named, with the signers of the flags, else the lockfile's, else the policy's. */
-export async function candidateFor(
+export async function resolveEntry(
   session: Session,
   workspace: Workspace,
   { lock }: State,
   text: string,
   options: EntryOptions,
-): Promise<Candidate> {
+): Promise<ResolvedEntry> {
   if (options.as !== undefined && !NAME_PATTERN.test(options.as)) {
     throw new SkillociError("invalid-input", `"${options.as}" cannot name a bundle`, {
       hint: "Use letters, digits, `.`, `_` and `-`.",
@@ -73,16 +73,16 @@ export async function candidateFor(
     wanted: wantedOf(reference, resolved.tag, earlier),
     skills: skills?.includes("*") ? undefined : skills && [...new Set(skills)],
   };
-  return candidateOf(name, entry, trust, verified, earlier);
+  return entryOf(name, entry, trust, verified, earlier);
 }
 
-export function candidateOf(
+export function entryOf(
   name: string,
   entry: Pick<LockedBundle, "repository" | "wanted" | "skills">,
   trust: Trust,
   verified: Verified,
   earlier?: LockedBundle,
-): Candidate {
+): ResolvedEntry {
   const { artifact, verdict } = verified;
   const { version, name: signedName } = artifact.index;
   if (earlier) requireSuccessor(name, earlier, entry.wanted, artifact);

@@ -11,7 +11,7 @@ import { type Artifact, readArtifact } from "./artifact.ts";
 import { requireSuccessor } from "./lock-entry.ts";
 import {
   lockedName,
-  type Resolved,
+  type ResolvedManifest,
   resolveBundle,
   trustFromOptions,
   verifyLocked,
@@ -20,7 +20,7 @@ import {
 
 export interface Opened {
   readonly artifact: Artifact;
-  readonly resolved: Resolved;
+  readonly resolved: ResolvedManifest;
   /** Whose signature was verified; null if nobody's. */
   readonly signer: string | null;
 }
@@ -73,7 +73,7 @@ export async function openArtifact(
 export async function claimedSigners({
   repository,
   manifest,
-}: Resolved): Promise<{ description: string; flags: string }[]> {
+}: ResolvedManifest): Promise<{ description: string; flags: string }[]> {
   const claims = new Map<string, { description: string; flags: string }>();
   for await (const signature of findSignatures(await repository.target(), manifest.descriptor.digest, [])) {
     const claim = claimedSigner(signature);

@@ -8,7 +8,7 @@ import type { Workspace } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
 import { describeSigner } from "../trust/signer.ts";
 import { Repository, readArtifact } from "./artifact.ts";
-import type { Candidate } from "./lock-entry.ts";
+import type { ResolvedEntry } from "./lock-entry.ts";
 import { placeOf } from "./verified.ts";
 
 /** What moving one locked bundle to another version changes. */
@@ -27,7 +27,7 @@ export async function review(
   session: Session,
   workspace: Workspace,
   earlier: LockedBundle,
-  { name, locked, verified }: Candidate,
+  { name, locked, verified }: ResolvedEntry,
 ): Promise<Review> {
   const { index } = verified.artifact;
   const before = await earlierIndex(session, workspace, earlier, index);

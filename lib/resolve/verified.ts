@@ -21,7 +21,7 @@ export interface Verified {
   readonly records: Records;
 }
 
-export interface Resolved {
+export interface ResolvedManifest {
   readonly repository: Repository;
   readonly manifest: FetchedManifest;
   readonly tag?: string;
@@ -37,7 +37,7 @@ export async function trustFromOptions(
   return { signers, unsigned: signers.length === 0 && options.allowUnsigned === true };
 }
 
-export async function resolveBundle(session: Session, reference: Reference): Promise<Resolved> {
+export async function resolveBundle(session: Session, reference: Reference): Promise<ResolvedManifest> {
   const { resolveReference } = await import("../oci/versions.ts");
   const repository = new Repository(reference.repository, session);
   if (reference.digest)
@@ -48,7 +48,7 @@ export async function resolveBundle(session: Session, reference: Reference): Pro
 /** Checks what a reference led to. `name` is the repository as the lockfile and the policy know it. */
 export async function verifyResolved(
   session: Session,
-  resolved: Resolved,
+  resolved: ResolvedManifest,
   name: string,
   trust: Trust,
 ): Promise<Verified> {

@@ -9,7 +9,7 @@ import { hasCode } from "../errors.ts";
 import { backUp } from "../install/backup.ts";
 import type { FileContent } from "../install/desired.ts";
 import type { Difference } from "../install/difference.ts";
-import { type Place, planPlace } from "../install/plan-place.ts";
+import { type ManagedPath, planPlace } from "../install/plan-place.ts";
 import { stagePlaces } from "../install/stage.ts";
 import { sha256 } from "../support/digest.ts";
 import { move, removeTree } from "../support/files.ts";
@@ -26,7 +26,7 @@ export function codePlace(
   codeId: string,
   bundle: BundleIndex,
   linkedRoot?: string,
-): Place {
+): ManagedPath {
   const { hooks, mcpServers } = bundle.components;
   const record: LaunchRecord = { name: bundle.name, hooks, mcpServers, pins: bundle.pins, linkedRoot };
   const bytes = Buffer.from(canonicalJson(record));
@@ -38,7 +38,7 @@ export function codePlace(
   return { path: codeFolder(context, codeId), bundle: name, wanted, owned: [owned] };
 }
 
-export function inspectCode(place: Place, context: Context): Difference[] {
+export function inspectCode(place: ManagedPath, context: Context): Difference[] {
   const { differences } = planPlace(place, { force: false, modes: context.platform !== "win32" });
   // Python would load bytecode in place of the signed source, and the launcher tells it to write none.
   return differences.map((found) =>
@@ -47,7 +47,12 @@ export function inspectCode(place: Place, context: Context): Difference[] {
 }
 
 /** Needs no lock: whoever renames first wins, and all of them hold the same bytes. */
-export async function installCode(place: Place, content: Content, force: boolean, context: Context): Promise<void> {
+export async function installCode(
+  place: ManagedPath,
+  content: Content,
+  force: boolean,
+  context: Context,
+): Promise<void> {
   const damage = (): Difference[] => inspectCode(place, context).filter(({ problem }) => force || problem !== "debris");
   if (damage().length === 0) return;
   const scratch = join(context.dirs.store, "code", `.staging-${randomUUID()}`);

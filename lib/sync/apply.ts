@@ -12,10 +12,10 @@ import { formatLockfile, type Lockfile } from "../project/lockfile.ts";
 import { readState, type State, type Workspace } from "../project/workspace.ts";
 import { saveProject } from "../store/projects.ts";
 import { readIfPresent, writeAtomically } from "../support/files.ts";
-import { boundaryOf, compare, type Wish } from "./compare.ts";
+import { boundaryOf, compare, type DesiredState } from "./compare.ts";
 import { type Change, changesOf, refuseConflicts, warningsOf } from "./outcome.ts";
 import { pendingReceipt, type Receipts, receiptsAfter } from "./receipts.ts";
-import { projectAfter, saveProjectInTransit, stockCode, stockRecords } from "./stock.ts";
+import { projectAfter, saveProjectInTransit, storeCode, storeRecords } from "./store.ts";
 
 export interface WriteOptions {
   /** Work out the changes and make none. */
@@ -24,7 +24,7 @@ export interface WriteOptions {
   readonly force?: boolean;
 }
 
-export interface Decision extends Wish {
+export interface Decision extends DesiredState {
   readonly lock: Lockfile;
   /** As the receipt names them. */
   readonly harnesses: readonly string[];
@@ -74,8 +74,8 @@ export async function apply<Made extends Decision>(
     : undefined;
   if (first && isSettled(first)) {
     saveProject(await projectAfter(first.decision, first.decision.harnesses, context));
-    await stockCode(first.decision, force, context);
-    stockRecords(first.decision);
+    await storeCode(first.decision, force, context);
+    storeRecords(first.decision);
     return finish(first, []);
   }
   return exclusively(workspace, context, async (recovered) => {
@@ -126,7 +126,7 @@ async function write(
   const boundary = boundaryOf(decision);
   const madeBefore = workspace.scope === "project" ? ledger.made.map((folder) => boundary.locate(folder)) : ledger.made;
   if (install.some(({ code }) => code)) saveProjectInTransit(state.project, project);
-  await stockCode(decision, force, context);
+  await storeCode(decision, force, context);
   let id = "";
   const contents = new Map(install.map(({ name, content }) => [name, content]));
   const { edits, made, backups } = await transact(
@@ -135,7 +135,7 @@ async function write(
       beforeCommit(transactionId, folders) {
         id = transactionId;
         saveProjectInTransit(state.project, project);
-        stockRecords(decision);
+        storeRecords(decision);
         ledger.writePending(
           id,
           pendingReceipt(decision, receiptsOf(decision, plan.edits, [...madeBefore, ...folders])),

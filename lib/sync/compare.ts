@@ -12,10 +12,10 @@ import { type Plan, plan } from "../install/plan.ts";
 import { attributesFile } from "../install/vendor.ts";
 import type { Workspace } from "../project/workspace.ts";
 import { isInside } from "../support/files.ts";
-import type { Prepared, Site } from "./prepared.ts";
+import type { InstallTarget, RenderedBundle } from "./render.ts";
 
-export interface Wish extends Site {
-  readonly install: readonly Prepared[];
+export interface DesiredState extends InstallTarget {
+  readonly install: readonly RenderedBundle[];
   /** Installed bundles that should go. Any other is left alone. */
   readonly remove: readonly string[];
   /** Says which paths are an author's source. A claim on one is forgotten, never acted on. */
@@ -23,7 +23,7 @@ export interface Wish extends Site {
 }
 
 /** plan = compare(desired, receipt, disk) */
-export function compare(wish: Wish, force: boolean, context: Context): Promise<Plan> {
+export function compare(wish: DesiredState, force: boolean, context: Context): Promise<Plan> {
   const { workspace, state, install, remove } = wish;
   if (workspace.scope === "project") requireHonestReceipts(wish, context);
   const desired = new Map([
@@ -49,7 +49,7 @@ function keepsModes({ stateFolder }: Workspace, { platform }: Context): boolean 
   return platform !== "win32" && !(receipt && receipt.mode & 0o100);
 }
 
-export function boundaryOf({ workspace, state, install }: Wish): Boundary {
+export function boundaryOf({ workspace, state, install }: DesiredState): Boundary {
   if (workspace.scope === "project") return new Boundary([workspace.root]);
   // The user's own receipt is trusted, and may name a harness home that no variable points to any more.
   const outside = state.ledger.paths.filter((path) => !isInside(workspace.root, path)).map((path) => dirname(path));
@@ -57,7 +57,7 @@ export function boundaryOf({ workspace, state, install }: Wish): Boundary {
 }
 
 /** A receipt may come from a clone, so it may name only places where some harness keeps such things. */
-function requireHonestReceipts({ workspace, state, profiles }: Wish, context: Context): void {
+function requireHonestReceipts({ workspace, state, profiles }: DesiredState, context: Context): void {
   const claims = state.ledger.owned.map(([, bundle]) => bundle);
   const paths = claims.flatMap(({ folders, files }) => [...folders.keys(), ...files.keys()]);
   const edited = claims.flatMap(({ entries }) => entries.map(({ file }) => file));

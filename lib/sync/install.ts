@@ -5,13 +5,13 @@ import type { HarnessReport } from "../harness/render.ts";
 import { chooseHarnesses, type HarnessOptions, profilesOf, recordedNames } from "../project/harness-choice.ts";
 import { type Lockfile, withBundle } from "../project/lockfile.ts";
 import type { State, Workspace } from "../project/workspace.ts";
-import type { Candidate } from "../resolve/lock-entry.ts";
+import type { ResolvedEntry } from "../resolve/lock-entry.ts";
 import { requireAlsoSignedBy, verifyLocked } from "../resolve/verified.ts";
 import { type Session, settle } from "../session.ts";
 import type { Signer } from "../trust/signer.ts";
 import type { Applied, Decision } from "./apply.ts";
 import { hasLauncher, LAUNCHER_FIX, LAUNCHER_PROBLEM, needsLauncher } from "./launcher.ts";
-import { type Prepared, prepareLocked } from "./prepared.ts";
+import { type RenderedBundle, renderLocked } from "./render.ts";
 
 export interface InstalledSummary {
   readonly name: string;
@@ -36,7 +36,7 @@ export interface InstallResult extends Applied {
 interface Request extends HarnessOptions {
   readonly vendor?: boolean;
   /** New or changed entries of the lockfile. */
-  readonly candidates: readonly Candidate[];
+  readonly candidates: readonly ResolvedEntry[];
   readonly alsoSignedBy?: readonly Signer[];
 }
 
@@ -63,7 +63,7 @@ export async function decideInstall(
   const lock = request.vendor ? withVendor(locked, named.length > 0 ? named : harnesses, workspace) : locked;
   const vendor = (await profilesOf(lock.vendor, workspace, context)).map(({ id }) => id);
   const site = { workspace, state, profiles: await profilesOf(harnesses, workspace, context), vendor };
-  const install = await settle(verified.map((one) => prepareLocked(session, site, one.name, one.locked, one.verified)));
+  const install = await settle(verified.map((one) => renderLocked(session, site, one.name, one.locked, one.verified)));
   const isGone = (name: string): boolean => !lock.bundles.has(name) && !state.project.bundles.get(name)?.linkedRoot;
   const remove = [...new Set(state.ledger.owned.map(([name]) => name))].filter(isGone);
   return { ...site, lock, harnesses, install, remove };
@@ -105,7 +105,7 @@ export async function installResult(session: Session, decision: Decision, applie
 async function capabilitiesGained(
   session: Session,
   { workspace, state, lock }: Decision,
-  now: Prepared,
+  now: RenderedBundle,
 ): Promise<Capability[]> {
   const before = state.ledger.local.bundles.get(now.name);
   if (before && before.digest === now.digest && before.signer === now.signer) return [];

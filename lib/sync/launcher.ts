@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Context } from "../context.ts";
 import { pathsOf } from "../harness/detect.ts";
-import type { Prepared } from "./prepared.ts";
+import type { RenderedBundle } from "./render.ts";
 
 export const LAUNCHER_PROBLEM = "`skilloci` is not on PATH, so no harness can start this install's hooks and servers";
 export const LAUNCHER_FIX =
@@ -10,7 +10,7 @@ export const LAUNCHER_FIX =
 // npx and `npm run` add these for one command only.
 const TEMPORARY_FOLDER = /[\\/](_npx|dlx)[\\/]|[\\/]node_modules[\\/]\.bin[\\/]/;
 
-export function needsLauncher({ code, desired }: Prepared): boolean {
+export function needsLauncher({ code, desired }: RenderedBundle): boolean {
   return (
     code !== undefined ||
     desired.entries.some((entry) => "value" in entry && JSON.stringify(entry.value).includes("skilloci run"))

@@ -2,14 +2,14 @@ import { SkillociError } from "../errors.ts";
 import { describeDifference, isConflict } from "../install/difference.ts";
 import type { Plan } from "../install/plan.ts";
 import { portablePath } from "../install/receipt.ts";
-import type { Wish } from "./compare.ts";
+import type { DesiredState } from "./compare.ts";
 
 export interface Change {
   readonly path: string;
   readonly action: "add" | "update" | "remove";
 }
 
-export function refuseConflicts<Planned extends { decision: Wish; plan: Plan }>(
+export function refuseConflicts<Planned extends { decision: DesiredState; plan: Plan }>(
   planned: Planned,
   force: boolean,
 ): Planned {
@@ -35,7 +35,7 @@ export function changesOf({ replacements, edits }: Plan): Change[] {
 }
 
 /** What a plan does, or leaves, that the user might not expect. */
-export function warningsOf({ workspace, state, install }: Wish, plan: Plan, force: boolean): string[] {
+export function warningsOf({ workspace, state, install }: DesiredState, plan: Plan, force: boolean): string[] {
   const kept = force ? [] : plan.differences.filter(({ problem }) => problem === "added").map(({ path }) => path);
   const sameVersions =
     install.length > 0 &&

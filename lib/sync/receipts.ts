@@ -2,8 +2,8 @@ import { claimsOf } from "../install/claims.ts";
 import type { Desired } from "../install/desired.ts";
 import type { ConfigEdit } from "../install/plan-config.ts";
 import type { InstalledBundle, Receipt } from "../install/receipt.ts";
-import type { Wish } from "./compare.ts";
-import type { Prepared } from "./prepared.ts";
+import type { DesiredState } from "./compare.ts";
+import type { RenderedBundle } from "./render.ts";
 
 export interface Receipts {
   readonly local: Receipt;
@@ -18,7 +18,7 @@ interface Outcome {
 }
 
 /** The receipts once a wish has come true. */
-export function receiptsAfter(wish: Wish, { harnesses, vendorHarnesses, edits, made }: Outcome): Receipts {
+export function receiptsAfter(wish: DesiredState, { harnesses, vendorHarnesses, edits, made }: Outcome): Receipts {
   const { ledger } = wish.state;
   const traces = ledger.traces;
   for (const { path, traceAfter } of edits) {
@@ -27,7 +27,7 @@ export function receiptsAfter(wish: Wish, { harnesses, vendorHarnesses, edits, m
   }
   const bundlesAfter = (
     before: Receipt,
-    partOf: (bundle: Prepared) => Desired | undefined,
+    partOf: (bundle: RenderedBundle) => Desired | undefined,
   ): Map<string, InstalledBundle> => {
     const bundles = new Map([...before.bundles].filter(([name]) => !wish.remove.includes(name)));
     for (const bundle of wish.install) {
@@ -49,7 +49,7 @@ export function receiptsAfter(wish: Wish, { harnesses, vendorHarnesses, edits, m
 }
 
 /** Written ahead of the work. It keeps the old traces too, since any edit may be cut off. */
-export function pendingReceipt(wish: Wish, { local }: Receipts): Receipt {
+export function pendingReceipt(wish: DesiredState, { local }: Receipts): Receipt {
   const leaving = wish.state.ledger.owned.filter(([name]) => wish.remove.includes(name));
   const coming = [...local.bundles].filter(([name]) => wish.install.some((bundle) => bundle.name === name));
   const bundles = new Map([...leaving, ...coming]);

@@ -7,7 +7,7 @@ import type { IdentitySigner, KeySigner, Signer } from "./signer.ts";
 import { digestsInSimpleSigning, digestsInStatement, PAYLOAD_TYPE, preAuthEncoding } from "./statement.ts";
 
 /** `problem` is set when the signature claims to be this signer's and does not hold. */
-export type Check = { readonly valid: true } | { readonly valid: false; readonly problem?: string };
+export type SignatureCheck = { readonly valid: true } | { readonly valid: false; readonly problem?: string };
 
 export interface SignedContent {
   /** Exactly what the signature has to cover. */
@@ -37,7 +37,11 @@ export function contentApproving(manifestDigest: string, { bundle, message }: Si
 }
 
 /** The signer decides between key and certificate, never the signature. */
-export async function checkSigner(signer: Signer, signature: Signature, content: SignedContent): Promise<Check> {
+export async function checkSigner(
+  signer: Signer,
+  signature: Signature,
+  content: SignedContent,
+): Promise<SignatureCheck> {
   try {
     return "publicKey" in signer
       ? checkKey(signer, signature, content)
@@ -48,7 +52,7 @@ export async function checkSigner(signer: Signer, signature: Signature, content:
 }
 
 /** A pinned key needs no authority and no log, so this loads none of Sigstore's code. */
-function checkKey({ publicKey }: KeySigner, { bundle }: Signature, { bytes, value }: SignedContent): Check {
+function checkKey({ publicKey }: KeySigner, { bundle }: Signature, { bytes, value }: SignedContent): SignatureCheck {
   const material = bundle.verificationMaterial.publicKey;
   if (!material) return { valid: false };
   const key = { key: Buffer.from(publicKey, "base64"), format: "der", type: "spki" } as const;
@@ -60,7 +64,7 @@ async function checkIdentity(
   signer: IdentitySigner,
   { bundle, claim }: Signature,
   content: SignedContent,
-): Promise<Check> {
+): Promise<SignatureCheck> {
   if (!claim || !identityMatches(signer, claim)) return { valid: false };
   const { verifyCertified } = await import("./certificate.ts");
   try {

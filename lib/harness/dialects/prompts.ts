@@ -9,7 +9,7 @@ import { type AdapterDraft, withFrontmatter } from "./draft.ts";
 
 type Kind = "commands" | "agents";
 
-interface Source extends Prompt {
+interface PromptFile extends Prompt {
   readonly bytes: Buffer;
   readonly data: Record<string, unknown>;
   readonly body: string;
@@ -38,7 +38,7 @@ export function addPrompts(draft: AdapterDraft): void {
   }
 }
 
-function readSource(prompt: Prompt, { bundle, bindings: { tiers = {} } }: AdapterDraft): Source {
+function readSource(prompt: Prompt, { bundle, bindings: { tiers = {} } }: AdapterDraft): PromptFile {
   const bytes = bundle.read(prompt.path);
   const { data, body } = parseFrontmatter(bytes, prompt.path);
   const firstLine = /[^\s#].*/.exec(body)?.[0];
@@ -50,7 +50,7 @@ function readSource(prompt: Prompt, { bundle, bindings: { tiers = {} } }: Adapte
 function addInDialect(
   draft: AdapterDraft,
   kind: Kind,
-  source: Source,
+  source: PromptFile,
   dialect: PromptDialect,
   taken: Set<string>,
 ): void {
@@ -88,7 +88,7 @@ function addInDialect(
   else draft.addFile(file, dialect.format === "toml" ? toToml(fields) : formatJson(fields));
 }
 
-function addAsSkill(draft: AdapterDraft, source: Source, taken: Set<string>): void {
+function addAsSkill(draft: AdapterDraft, source: PromptFile, taken: Set<string>): void {
   const words = source.name
     .toLowerCase()
     .slice(0, MAX_SKILL_NAME)

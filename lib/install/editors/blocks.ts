@@ -7,11 +7,11 @@ import {
   type Range,
   refusal,
   refuseMergeConflict,
-  type Source,
+  type SourceText,
   splice,
 } from "./text.ts";
 
-interface BlockSource extends Source {
+interface BlockSource extends SourceText {
   readonly format: BlockEntry["format"];
 }
 

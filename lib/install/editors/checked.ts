@@ -13,10 +13,10 @@ import {
   valueAt,
 } from "./document.ts";
 import { JsonDocument } from "./json.ts";
-import { refusal, type Source } from "./text.ts";
+import { refusal, type SourceText } from "./text.ts";
 import { TomlDocument } from "./toml.ts";
 
-export function parseDocument(source: Source, format: DataEntry["format"]): Document {
+export function parseDocument(source: SourceText, format: DataEntry["format"]): Document {
   try {
     return format === "json" ? new JsonDocument(source) : new TomlDocument(source);
   } catch (error) {

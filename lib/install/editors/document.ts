@@ -1,10 +1,10 @@
 import type { Json, JsonObject } from "../../support/json.ts";
-import { indentAt, lineBreakOf, type Range, type Source, splice } from "./text.ts";
+import { indentAt, lineBreakOf, type Range, type SourceText, splice } from "./text.ts";
 
 /** Keys of tables, and last perhaps a position in a list. */
 export type Path = readonly (string | number)[];
 
-export interface Commented extends Source {
+export interface Commented extends SourceText {
   readonly comments: readonly Range[];
 }
 

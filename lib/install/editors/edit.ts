@@ -3,7 +3,7 @@ import type { BlockEntry, DataEntry, Entry } from "../desired.ts";
 import { editBlocks, inspectBlocks, listBlocks } from "./blocks.ts";
 import { parseDocument, readAt } from "./checked.ts";
 import { DataEditor, type EntryState, inspectData } from "./data.ts";
-import { type Source, sourceOf } from "./text.ts";
+import { type SourceText, sourceOf } from "./text.ts";
 import type { Trace } from "./trace.ts";
 
 export type { EntryState };
@@ -14,7 +14,7 @@ interface SharedFile {
   readonly trace: Trace | undefined;
 }
 
-export interface Change {
+export interface EntryChanges {
   /** As they were added, with their `needs`. */
   readonly remove: readonly Entry[];
   readonly add: readonly Entry[];
@@ -31,7 +31,7 @@ export function inspectEntries(bytes: Buffer | undefined, entries: readonly Entr
 }
 
 /** Removing all that was added, in any order and over any number of calls, returns the original bytes. */
-export function editEntries(before: SharedFile, change: Change, file: string): SharedFile {
+export function editEntries(before: SharedFile, change: EntryChanges, file: string): SharedFile {
   const format = (change.add[0] ?? change.remove[0])?.format;
   if (!format) return before;
   const source = sourceOf(before.bytes, file);
@@ -60,9 +60,9 @@ export function readData(bytes: Buffer | undefined, format: DataEntry["format"],
 }
 
 function editText(
-  source: Source,
+  source: SourceText,
   format: Entry["format"],
-  { remove, add }: Change,
+  { remove, add }: EntryChanges,
   trace: Trace,
 ): { text: string; trace: Trace } {
   if (!holdsData(format)) {

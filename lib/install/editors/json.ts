@@ -12,7 +12,7 @@ import {
   lineStart,
   type Range,
   refusal,
-  type Source,
+  type SourceText,
   splice,
   startsLine,
   syntaxRefusal,
@@ -28,7 +28,7 @@ export class JsonDocument implements Document {
   readonly comments: Range[] = [];
   private readonly root: Node | undefined;
 
-  constructor(source: Source) {
+  constructor(source: SourceText) {
     const errors: ParseError[] = [];
     this.text = source.text;
     this.file = source.file;

@@ -5,7 +5,7 @@ import { SkillociError } from "../../errors.ts";
 export type Range = readonly [number, number];
 
 /** A file's text without its byte-order mark, and its name for messages. */
-export interface Source {
+export interface SourceText {
   readonly text: string;
   readonly file: string;
 }
@@ -13,7 +13,7 @@ export interface Source {
 const BYTE_ORDER_MARK = "\uFEFF";
 
 /** Text in another encoding would not survive being written back, so it is refused. */
-export function sourceOf(bytes: Buffer | undefined, file: string): Source & { readonly mark: string } {
+export function sourceOf(bytes: Buffer | undefined, file: string): SourceText & { readonly mark: string } {
   const whole = bytes?.toString() ?? "";
   const mark = whole.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
   const source = { text: whole.slice(mark.length), file, mark };
@@ -26,7 +26,7 @@ export function sourceOf(bytes: Buffer | undefined, file: string): Source & { re
 
 /** Never quotes the file, which may hold secrets. */
 export function refusal(
-  { text, file }: Source,
+  { text, file }: SourceText,
   offset: number,
   cause: string,
   hint = "Correct that line, then run the command again. The file was left as it is.",
@@ -36,14 +36,14 @@ export function refusal(
 }
 
 /** Names a character that looks right and is not, such as a no-break space or a curly quote. */
-export function syntaxRefusal(source: Source, offset: number, cause: string): SkillociError {
+export function syntaxRefusal(source: SourceText, offset: number, cause: string): SkillociError {
   refuseMergeConflict(source);
   const odd = /^(?:[^\t\n\r -~]|\r(?!\n))/u.exec(source.text.slice(offset, offset + 2))?.[0].codePointAt(0);
   const note = odd === undefined ? "" : ` (at the character U+${odd.toString(16).toUpperCase().padStart(4, "0")})`;
   return refusal(source, offset, cause + note);
 }
 
-export function refuseMergeConflict(source: Source): void {
+export function refuseMergeConflict(source: SourceText): void {
   const start = source.text.search(/^<{7}( |$)/m);
   if (start < 0 || !/^>{7}( |$)/m.test(source.text.slice(start))) return;
   const hint = "Finish the merge in that file, then run the command again.";

@@ -2,7 +2,7 @@ import { type AST, ParseError, parseTOML } from "toml-eslint-parser";
 import { SkillociError } from "../../errors.ts";
 import type { Json, JsonObject } from "../../support/json.ts";
 import { isList, isTable, type Path } from "./document.ts";
-import { type Range, type Source, syntaxRefusal } from "./text.ts";
+import { type Range, type SourceText, syntaxRefusal } from "./text.ts";
 
 /** A place where the file defines a value: a section, a `key = value` pair or an item of an inline list. */
 export interface Definition {
@@ -17,13 +17,13 @@ interface TomlSyntax {
   readonly value: Json;
 }
 
-export function readToml(source: Source): TomlSyntax {
+export function readToml(source: SourceText): TomlSyntax {
   const { body, comments } = parse(source);
   const definitions = body[0].body.flatMap((node) => define(node, []));
   return { definitions, comments: comments.map(({ range }) => range), value: assemble(definitions) };
 }
 
-function parse(source: Source): AST.TOMLProgram {
+function parse(source: SourceText): AST.TOMLProgram {
   try {
     return parseTOML(source.text, { tomlVersion: "latest" });
   } catch (error) {

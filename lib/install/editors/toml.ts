@@ -20,7 +20,7 @@ import {
   lineBreakOf,
   lineEnd,
   type Range,
-  type Source,
+  type SourceText,
   splice,
 } from "./text.ts";
 import { contentOf, type Definition, keysOf, printPair, printSection, printValue, readToml } from "./toml-syntax.ts";
@@ -33,7 +33,7 @@ export class TomlDocument implements Document {
   readonly comments: readonly Range[];
   private readonly definitions: readonly Definition[];
 
-  constructor(source: Source) {
+  constructor(source: SourceText) {
     this.text = source.text;
     this.file = source.file;
     ({ value: this.value, comments: this.comments, definitions: this.definitions } = readToml(source));

@@ -1,6 +1,6 @@
 import { isManifestType, MANIFEST_TYPES } from "../manifest.ts";
 import { chunksOf, verified } from "../read.ts";
-import type { Content, Descriptor } from "../target.ts";
+import type { BlobContent, Descriptor } from "../target.ts";
 import type { Call, Client } from "./client.ts";
 import { nextUrl } from "./connection.ts";
 import type { Reply } from "./failures.ts";
@@ -47,7 +47,12 @@ export async function* download(client: Client, descriptor: Descriptor): AsyncGe
 }
 
 /** HEAD, POST, then one PUT: chunks fail on several registries. After a failed PUT it starts again from HEAD. */
-export function upload(client: Client, descriptor: Descriptor, content: Content, mountFrom?: string): Promise<void> {
+export function upload(
+  client: Client,
+  descriptor: Descriptor,
+  content: BlobContent,
+  mountFrom?: string,
+): Promise<void> {
   const { digest, size } = descriptor;
   return withRetries(client.timing, async () => {
     // A denied HEAD has no body. The POST that follows gives the registry's reason.

@@ -2,7 +2,7 @@ import type { Readable } from "node:stream";
 import type { Dispatcher } from "undici";
 import type { Context } from "../../context.ts";
 import { SkillociError } from "../../errors.ts";
-import type { Content } from "../target.ts";
+import type { BlobContent } from "../target.ts";
 import { mayUseProxy, newDispatcher } from "./dispatcher.ts";
 import { networkFailure } from "./failures.ts";
 import type { Timing } from "./retry.ts";
@@ -11,7 +11,7 @@ export interface Request {
   readonly method: "GET" | "HEAD" | "POST" | "PUT";
   readonly url: URL;
   readonly headers?: Readonly<Record<string, string>>;
-  readonly body?: { readonly content: Content; readonly size: number; readonly secret?: boolean };
+  readonly body?: { readonly content: BlobContent; readonly size: number; readonly secret?: boolean };
 }
 
 export interface Response {

@@ -2,7 +2,7 @@ import type { Context } from "../../context.ts";
 import { isManifestType, referralOf } from "../manifest.ts";
 import { isDigest, readManifest, requireSha256, verified } from "../read.ts";
 import { splitRepository } from "../reference.ts";
-import type { Content, Descriptor, FetchedManifest, Target } from "../target.ts";
+import type { BlobContent, Descriptor, FetchedManifest, Target } from "../target.ts";
 import { download, exists, upload } from "./blobs.ts";
 import { Client, type ClientOptions } from "./client.ts";
 import { refusal } from "./failures.ts";
@@ -33,7 +33,7 @@ export class Registry implements Target {
     return exists(this.#client, descriptor);
   }
 
-  async push(descriptor: Descriptor, content: Content, from?: string): Promise<void> {
+  async push(descriptor: Descriptor, content: BlobContent, from?: string): Promise<void> {
     if (!isManifestType(descriptor)) return upload(this.#client, descriptor, content, this.#sibling(from));
     const manifest = await readManifest(descriptor, content);
     const referral = referralOf(manifest);

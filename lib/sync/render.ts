@@ -7,7 +7,7 @@ import { type HarnessReport, type Rendered, render } from "../harness/render.ts"
 import { realPathOf } from "../install/boundary.ts";
 import { unionOf } from "../install/claims.ts";
 import type { Desired } from "../install/desired.ts";
-import type { Place } from "../install/plan-place.ts";
+import type { ManagedPath } from "../install/plan-place.ts";
 import { withGitAttributes } from "../install/vendor.ts";
 import type { LockedBundle } from "../project/lockfile.ts";
 import type { State, Workspace } from "../project/workspace.ts";
@@ -19,7 +19,7 @@ import type { Records } from "../store/records.ts";
 import { type Adapted, loadAdapters } from "./adapters.ts";
 
 /** One bundle as it should stand in a workspace and in the store. */
-export interface Prepared {
+export interface RenderedBundle {
   readonly name: string;
   /** Cut to the locked subset of skills. */
   readonly bundle: BundleIndex;
@@ -36,11 +36,11 @@ export interface Prepared {
   readonly records: Records;
   /** Adapter files, which the launcher reads too. */
   readonly adapterRecords: Records;
-  readonly code?: Place;
+  readonly code?: ManagedPath;
 }
 
 /** Where, and for which harnesses. */
-export interface Site {
+export interface InstallTarget {
   readonly workspace: Workspace;
   readonly state: State;
   readonly profiles: readonly Profile[];
@@ -48,13 +48,13 @@ export interface Site {
   readonly vendor: readonly string[];
 }
 
-export async function prepareLocked(
+export async function renderLocked(
   session: Session,
-  site: Site,
+  site: InstallTarget,
   name: string,
   locked: LockedBundle,
   verified: Verified,
-): Promise<Prepared> {
+): Promise<RenderedBundle> {
   const { context } = session;
   const { artifact, signer, records } = verified;
   const bundle = selectSkills(artifact.index, locked.skills);
@@ -83,7 +83,7 @@ export async function prepareLocked(
 }
 
 export function renderAt(
-  { workspace, state }: Site,
+  { workspace, state }: InstallTarget,
   name: string,
   bundle: BundleIndex,
   harnesses: Adapted["harnesses"],
@@ -99,7 +99,7 @@ export function renderAt(
 }
 
 /** The kinds of component that were written for one harness. */
-export function loadedComponents(install: readonly Prepared[], { id }: Profile): Component[] {
+export function loadedComponents(install: readonly RenderedBundle[], { id }: Profile): Component[] {
   const reported = install
     .flatMap(({ reports }) => reports.filter(({ harness }) => harness === id))
     .flatMap(({ components }) => components);

@@ -3,11 +3,11 @@ import type { Difference } from "../install/difference.ts";
 import { inspectCode, installCode } from "../store/code.ts";
 import { type ProjectRecord, saveProject, storePaths, type Usage } from "../store/projects.ts";
 import { saveRecords, unsavedRecords } from "../store/records.ts";
-import type { Wish } from "./compare.ts";
-import type { Prepared } from "./prepared.ts";
+import type { DesiredState } from "./compare.ts";
+import type { RenderedBundle } from "./render.ts";
 
 /** Puts the code that the bundles run into the store. It writes nothing where that is intact. */
-export async function stockCode(wish: Wish, force: boolean, context: Context): Promise<void> {
+export async function storeCode(wish: DesiredState, force: boolean, context: Context): Promise<void> {
   for (const { code, content, bundle } of wish.install) {
     if (!code) continue;
     await installCode(code, content, force, context);
@@ -15,13 +15,13 @@ export async function stockCode(wish: Wish, force: boolean, context: Context): P
   }
 }
 
-export function stockRecords({ install }: Wish): void {
+export function storeRecords({ install }: DesiredState): void {
   for (const { records, adapterRecords } of install) saveRecords(new Map([...records, ...adapterRecords]));
 }
 
 /** The project's record once the wish has come true. */
 export async function projectAfter(
-  { state, install, remove }: Wish,
+  { state, install, remove }: DesiredState,
   harnesses: readonly string[],
   context: Context,
 ): Promise<ProjectRecord> {
@@ -50,7 +50,7 @@ export function saveProjectInTransit(before: ProjectRecord, after: ProjectRecord
 
 /** How what the launcher would run departs from the signed bundle. */
 export async function inspectStore(
-  { name, bundle, code, adapterRecords }: Prepared,
+  { name, bundle, code, adapterRecords }: RenderedBundle,
   context: Context,
 ): Promise<Difference[]> {
   const launches = code !== undefined || bundle.components.router !== undefined;
