@@ -26,10 +26,12 @@ export const inventorySchema = v.array(
   }),
 );
 
-const grants = { allowedTools: v.optional(texts), runs: v.optional(texts) };
+const grants = { allowedTools: v.optional(texts), runs: v.optional(texts), origin: text };
 const prompts = v.array(v.object({ name: v.string(), path: v.string(), ...grants }));
 
 const hook = v.object({
+  name: v.optional(nameSchema),
+  origin: text,
   on: v.string(),
   tools: v.optional(v.array(v.picklist(TOOL_KINDS))),
   matcher: text,
@@ -41,7 +43,7 @@ const hook = v.object({
   extra: asWritten,
 });
 
-const serverOptions = { surface: v.optional(v.literal(false)), extra: asWritten };
+const serverOptions = { surface: v.optional(v.literal(false)), extra: asWritten, origin: text };
 const server = v.variant("type", [
   v.object({
     type: v.literal("stdio"),
@@ -84,6 +86,12 @@ export const configSchema = v.object({
     adapters: recordOf(v.string(), v.object({ files: text, bindings: v.optional(bindings) })),
   }),
   pins: pinsSchema,
+  origins: v.optional(
+    recordOf(
+      v.string(),
+      v.object({ name: nameSchema, from: v.string(), version: text, commit: text, digest: text, license: text }),
+    ),
+  ),
   files: inventorySchema,
   adapters: inventorySchema,
 });

@@ -23,6 +23,8 @@ export interface DecodedConfig {
 /** In the image shape, ours is one field of a standard image configuration. */
 export const IMAGE_CONFIG_FIELD = "skilloci";
 
+const KNOWN_FEATURES: readonly string[] = ["origins"];
+
 const ORIGIN = {
   what: "The bundle's config",
   code: "bad-artifact",
@@ -34,15 +36,17 @@ const headerSchema = v.looseObject({
 });
 
 export function configDocument(config: BundleConfig): object {
-  return { formatVersion: FORMAT_VERSION, ...config };
+  // A client that knows no origins would give every part the wrong plugin root.
+  return { formatVersion: FORMAT_VERSION, ...(config.origins && { requiredFeatures: ["origins"] }), ...config };
 }
 
 export function decodeConfig(bytes: Uint8Array, insideImageConfig: boolean): DecodedConfig {
   const outer = parseJson(v.looseObject({}), bytes, ORIGIN);
   const document = validate(headerSchema, insideImageConfig ? outer[IMAGE_CONFIG_FIELD] : outer, ORIGIN);
   if (document.formatVersion > FORMAT_VERSION) throw needsNewerClient(`format version ${document.formatVersion}`);
-  if (document.requiredFeatures?.length) throw needsNewerClient(`the feature ${document.requiredFeatures.join(", ")}`);
-  const { formatVersion: _, ...config } = validate(configSchema, document, ORIGIN);
+  const unknown = document.requiredFeatures?.filter((feature) => !KNOWN_FEATURES.includes(feature)) ?? [];
+  if (unknown.length > 0) throw needsNewerClient(`the feature ${unknown.join(", ")}`);
+  const { formatVersion: _, requiredFeatures: __, ...config } = validate(configSchema, document, ORIGIN);
   checkConfig(config);
   // From the document as signed, so that a client that knows more fields finds the same id.
   return { config, codeId: () => codeIdOf(document) };
@@ -74,6 +78,7 @@ export function checkConfig(config: BundleConfig): void {
     ...inventoryProblems(config.files),
     ...inventoryProblems(config.adapters),
     ...componentProblems(config),
+    ...originProblems(config),
   ];
   if (details.length > 0)
     throw new SkillociError("bad-artifact", "The bundle cannot be installed safely", { ...ORIGIN, details });
@@ -120,5 +125,16 @@ function componentProblems({ components, files }: BundleConfig): string[] {
     ...names.filter(pathProblem).map((name) => `${name} ${pathProblem(name)}`),
     ...collisions(names).map(([a, b]) => `${a} and ${b} collide`),
     ...(router && !skills.some(({ name }) => name === router) ? [`the router ${router} is not a skill`] : []),
+  ];
+}
+
+function originProblems({ components, origins = {} }: BundleConfig): string[] {
+  const { skills, commands, agents, hooks, mcpServers } = components;
+  const named = [...skills, ...commands, ...agents, ...hooks, ...Object.values(mcpServers)].flatMap(
+    ({ origin }) => origin ?? [],
+  );
+  return [
+    ...Object.keys(origins).flatMap((root) => (pathProblem(root) ? [`the origin ${root} ${pathProblem(root)}`] : [])),
+    ...named.filter((root) => !Object.hasOwn(origins, root)).map((root) => `the origin ${root} is not described`),
   ];
 }

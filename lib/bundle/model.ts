@@ -9,6 +9,25 @@ export interface FileEntry {
   readonly executable?: true;
 }
 
+/** A part that a publisher took from another source. */
+export interface Sourced {
+  /** A key of the bundle's `origins`: the folder of the inventory that is this part's plugin root. Default: the top. */
+  readonly origin?: string;
+}
+
+/** One of the sources that a bundle was composed of. */
+export interface Origin {
+  /** The name of that plugin or bundle, as its own `plugin:name` references spell it. */
+  readonly name: string;
+  /** The git reference, repository or folder, without credentials. */
+  readonly from: string;
+  readonly version?: string;
+  readonly commit?: string;
+  /** The manifest digest of a bundle, or the content digest of a git source. */
+  readonly digest?: string;
+  readonly license?: string;
+}
+
 /** What a Markdown component's own text lets a harness do without asking. */
 export interface Grants {
   readonly allowedTools?: readonly string[];
@@ -16,7 +35,7 @@ export interface Grants {
   readonly runs?: readonly string[];
 }
 
-export interface Skill extends Grants {
+export interface Skill extends Grants, Sourced {
   /** As the frontmatter says; also the installed folder's name. */
   readonly name: string;
   /** The folder that holds `SKILL.md`; `.` when the bundle is the skill. */
@@ -24,7 +43,7 @@ export interface Skill extends Grants {
 }
 
 /** A command or a subagent: one Markdown file. A command's name may hold `/` for a namespace. */
-export interface Prompt extends Grants {
+export interface Prompt extends Grants, Sourced {
   readonly name: string;
   readonly path: string;
 }
@@ -34,7 +53,9 @@ export const TOOL_KINDS = ["shell", "read", "edit", "search", "web", "mcp"] as c
 export type ToolKind = (typeof TOOL_KINDS)[number];
 
 /** Has exactly one of `run`, `shell` and `native`. Scripts speak the hook protocol of a Claude plugin. */
-export interface Hook {
+export interface Hook extends Sourced {
+  /** Its name as a part. Default: taken from its script, else its event. */
+  readonly name?: string;
   /** One of HOOK_EVENTS, or a Claude plugin's further event in kebab case (`pre-compact`). */
   readonly on: string;
   readonly tools?: readonly ToolKind[];
@@ -57,7 +78,7 @@ export interface Hook {
 /** Text may hold `${VAR}`, `${VAR:-default}`, `${PLUGIN_ROOT}` and `${PLUGIN_DATA}`, and no other placeholder. */
 export type McpServer = StdioServer | RemoteServer;
 
-interface ServerOptions {
+interface ServerOptions extends Sourced {
   /** Opts out of recording the tool surface, for a server that needs credentials to start. */
   readonly surface?: false;
   /** Keys that we do not know, as written. */
@@ -123,6 +144,8 @@ export interface Metadata {
 export interface BundleIndex extends Metadata {
   readonly components: Components;
   readonly pins: Pins;
+  /** By the folder of the inventory that holds each source's files. */
+  readonly origins?: Readonly<Record<string, Origin>>;
   /** Sorted by path. */
   readonly files: readonly FileEntry[];
 }

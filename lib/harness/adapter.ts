@@ -6,14 +6,24 @@ import type { Json } from "../support/json.ts";
 import { parseJson } from "../support/validate.ts";
 import { COMPONENTS, type Component, SCOPES, type Scope } from "./profile.ts";
 
-export const ADAPTER_INDEX = "install/adapter.json";
-export const ADAPTER_VERSION = 1;
+export const ADAPTER_VERSION = 2;
+
+/** Each version has a folder of its own. A client that finds none of its version generates one from the signed content. */
+export function adapterFolder(version: number = ADAPTER_VERSION): string {
+  return version === 1 ? "install" : `install-${version}`;
+}
+
+export function adapterIndexPath(version: number = ADAPTER_VERSION): string {
+  return `${adapterFolder(version)}/adapter.json`;
+}
 
 /** Ends the arguments of a launcher command. The client puts the scope and any guests' variables there. */
 export const CALLER_SLOT = "{caller}";
 
 /** One harness's folder of the adapter layer. */
 export interface Adapter {
+  /** An install keeps to the version that made it, until a pull changes something else. */
+  readonly version: number;
   /** Sorted by path. */
   readonly files: readonly FileEntry[];
   read(path: string): Buffer;
@@ -70,8 +80,9 @@ export function readAdapterIndex(adapter: Adapter, harness: string): AdapterInde
   const demand = (path: string): void => {
     if (!findFile(adapter.files, path)) throw new SkillociError(origin.code, `${what} lacks ${path}`, origin);
   };
-  demand(ADAPTER_INDEX);
-  const bytes = adapter.read(ADAPTER_INDEX);
+  const path = adapterIndexPath(adapter.version);
+  demand(path);
+  const bytes = adapter.read(path);
   const { version } = parseJson(versionSchema, bytes, origin);
   if (version > ADAPTER_VERSION) {
     throw new SkillociError("unsupported-format", `${what} has version ${version}`, { hint: "Upgrade skilloci." });

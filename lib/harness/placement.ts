@@ -24,6 +24,10 @@ export interface Installation extends Site {
   readonly name: string;
   readonly adapter: Adapter;
   readonly occupancy: Occupancy;
+  /** Positions, among the whole bundle's hooks, of those that the team left out. */
+  readonly excludedHooks: readonly number[];
+  /** Whether the result is committed, so that it has to be the same on every machine. */
+  readonly vendored: boolean;
   /** The variables that tell a hook's process that a neighbour with its own entries started it. */
   readonly guests: readonly string[];
   /** The folder for commands that are delivered as skills. */

@@ -152,7 +152,7 @@ it.each([
   [{ version: 1, files: [{ component: "commands", slot: "commands", name: "x.md", from: "absent" }] }, "bad-artifact"],
   [{ version: 1, entries: [{ component: "hooks", slot: "hooks", name: "__proto__", value: {} }] }, "bad-artifact"],
 ])("refuses the index %j", (index, code) => {
-  const adapter = readable({ "install/adapter.json": JSON.stringify(index), "install/x": "" });
+  const adapter = { version: 1, ...readable({ "install/adapter.json": JSON.stringify(index), "install/x": "" }) };
   const harnesses = [{ profile: builtIn("claude"), adapter }];
   expect(() => rendered(whole, [], { harnesses })).toThrow(expect.objectContaining({ code }));
 });

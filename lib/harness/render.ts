@@ -27,6 +27,10 @@ export interface RenderInput {
   readonly project: string;
   /** Files and folders that the receipt says we own or edited. */
   readonly ownedPaths: ReadonlySet<string>;
+  /** Positions, among the whole bundle's hooks, of those that the team left out. */
+  readonly excludedHooks?: readonly number[];
+  /** Whether the result is committed, so that it has to be the same on every machine. */
+  readonly vendored?: boolean;
   /** Harnesses that have this bundle at user scope too. It only adds warnings, as project files may be shared. */
   readonly alsoAtUserScope?: readonly string[];
 }
@@ -66,9 +70,9 @@ export function render(input: RenderInput, context: Context): Rendered {
 }
 
 function installations(input: RenderInput, context: Context): Installation[] {
-  const { name, scope, project, ownedPaths } = input;
+  const { name, scope, project, ownedPaths, excludedHooks = [], vendored = false } = input;
   const harnesses = input.harnesses.toSorted((a, b) => compareText(a.profile.id, b.profile.id));
-  const sites = harnesses.map((harness) => ({ ...harness, name, scope, project, context }));
+  const sites = harnesses.map((harness) => ({ ...harness, name, scope, project, context, excludedHooks, vendored }));
   const occupancy = { owned: ownedPaths, coming: new Set(sites.flatMap(onlyServerFile)) };
   return sites.map((site) => {
     const guests = harnesses.flatMap(({ profile }) => {

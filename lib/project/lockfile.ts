@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { nameSchema } from "../bundle/config-schema.ts";
+import { PART_PATTERN } from "../bundle/parts.ts";
 import { SkillociError } from "../errors.ts";
 import { DIGEST_PATTERN } from "../support/digest.ts";
 import { textOf } from "../support/files.ts";
@@ -24,6 +25,8 @@ export interface LockedBundle {
   readonly signers: readonly Signer[];
   readonly unsigned?: true;
   readonly skills?: readonly string[];
+  /** Parts that the team leaves out. */
+  readonly exclude?: readonly string[];
 }
 
 export interface Lockfile {
@@ -52,6 +55,9 @@ export const lockfileSchema = v.strictObject({
       signers: v.optional(v.array(signerSchema), []),
       unsigned: v.optional(v.literal(true)),
       skills: v.optional(v.array(nameSchema)),
+      exclude: v.optional(
+        v.array(v.pipe(v.string(), v.regex(PART_PATTERN, "expected KIND:NAME, such as skill:review"))),
+      ),
     }),
   ),
 });
@@ -84,9 +90,20 @@ export function parseLockfile(bytes: Buffer, file: string): Lockfile {
 export function formatLockfile({ bundles, vendor }: Lockfile): string {
   const entries = [...bundles]
     .sort(([a], [b]) => compareText(a, b))
-    .map(([key, { name, repository, wanted, version, digest, signatures, signers, unsigned, skills }]) => [
+    .map(([key, { name, repository, wanted, version, digest, signatures, signers, unsigned, skills, exclude }]) => [
       key,
-      { name, repository, wanted, version, digest, signatures, signers, unsigned, skills: skills?.toSorted() },
+      {
+        name,
+        repository,
+        wanted,
+        version,
+        digest,
+        signatures,
+        signers,
+        unsigned,
+        skills: skills?.toSorted(),
+        exclude: exclude?.toSorted(),
+      },
     ]);
   return formatJson({
     lockfileVersion: LOCKFILE_VERSION,

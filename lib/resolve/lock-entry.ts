@@ -1,3 +1,4 @@
+import { requireParts } from "../bundle/parts.ts";
 import { NAME_PATTERN } from "../bundle/paths.ts";
 import { SkillociError } from "../errors.ts";
 import { parseReference, type Reference } from "../oci/reference.ts";
@@ -7,13 +8,16 @@ import type { State, Workspace } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
 import type { TrustOptions } from "../trust/signer.ts";
 import { type Artifact, requireSame } from "./artifact.ts";
-import { lockedName, resolveBundle, type Trust, trustFromOptions, type Verified, verifyResolved } from "./verified.ts";
+import type { Verified } from "./signature.ts";
+import { lockedName, resolveBundle, type Trust, trustFromOptions, verifyResolved } from "./verified.ts";
 
 export interface EntryOptions extends TrustOptions {
   /** Lock the bundle under this name instead of its own. */
   readonly as?: string;
   /** Install only these skills and what they require. `["*"]` takes all again. */
   readonly skills?: readonly string[];
+  /** Parts to leave out, in place of those that the lockfile lists. `["none"]` takes all again. */
+  readonly exclude?: readonly string[];
 }
 
 /** A lockfile entry that is about to be written, and the bundle behind it. */
@@ -68,7 +72,11 @@ export async function resolveEntry(
     );
   }
   const skills = options.skills?.length ? options.skills : earlier?.skills;
+  const typed = options.exclude?.length ? [...new Set(options.exclude)].filter((id) => id !== "none") : undefined;
+  requireParts(verified.artifact.index, typed ?? []);
+  const exclude = typed ?? earlier?.exclude;
   const entry = {
+    exclude: exclude?.length ? exclude : undefined,
     repository,
     wanted: wantedOf(reference, resolved.tag, earlier),
     skills: skills?.includes("*") ? undefined : skills && [...new Set(skills)],
@@ -78,7 +86,7 @@ export async function resolveEntry(
 
 export function entryOf(
   name: string,
-  entry: Pick<LockedBundle, "repository" | "wanted" | "skills">,
+  entry: Pick<LockedBundle, "repository" | "wanted" | "skills" | "exclude">,
   trust: Trust,
   verified: Verified,
   earlier?: LockedBundle,
@@ -93,7 +101,8 @@ export function entryOf(
   };
   const locked: LockedBundle = {
     ...(signedName !== name && { name: signedName }),
-    ...{ repository: entry.repository, wanted: entry.wanted, skills: entry.skills, version, digest: artifact.digest },
+    ...{ repository: entry.repository, wanted: entry.wanted, version, digest: artifact.digest },
+    ...{ skills: entry.skills, exclude: entry.exclude },
     ...(signed || { signatures: [], signers: [], unsigned: true }),
   };
   return { name, locked, verified };

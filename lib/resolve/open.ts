@@ -1,5 +1,5 @@
 import type { BundleIndex } from "../bundle/model.ts";
-import { selectSkills } from "../bundle/subset.ts";
+import { selectParts } from "../bundle/parts.ts";
 import { hasCode, messageOf } from "../errors.ts";
 import type { Reference } from "../oci/reference.ts";
 import type { LockedBundle } from "../project/lockfile.ts";
@@ -96,7 +96,7 @@ export function lockedBundles(session: Session, options: ScopeOptions): Promise<
   return settle(
     selectLocked(workspace, readState(workspace, session.context)).map(async ([name, locked]) => {
       const { artifact } = await verifyLocked(session, workspace, name, locked);
-      return { name, locked, artifact, index: selectSkills(artifact.index, locked.skills) };
+      return { name, locked, artifact, index: selectParts(artifact.index, locked) };
     }),
   );
 }

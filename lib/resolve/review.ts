@@ -1,7 +1,7 @@
 import { type BundleDiff, type DiffSide, diffBundles, needsApproval } from "../bundle/diff.ts";
 import type { BundleIndex } from "../bundle/model.ts";
+import { selectParts } from "../bundle/parts.ts";
 import { NO_PINS } from "../bundle/pins.ts";
-import { selectSkills } from "../bundle/subset.ts";
 import { SkillociError } from "../errors.ts";
 import type { LockedBundle } from "../project/lockfile.ts";
 import type { Workspace } from "../project/workspace.ts";
@@ -85,7 +85,7 @@ export async function earlierIndex(
   }
 }
 
-function sideOf(index: BundleIndex, { skills, signers }: LockedBundle): DiffSide {
+function sideOf(index: BundleIndex, { skills, exclude, signers }: LockedBundle): DiffSide {
   const offered = skills?.filter((name) => index.components.skills.some((skill) => skill.name === name));
-  return { bundle: selectSkills(index, offered), signers: signers.map(describeSigner) };
+  return { bundle: selectParts(index, { skills: offered, exclude }), signers: signers.map(describeSigner) };
 }

@@ -1,25 +1,13 @@
 import { relative, resolve, sep } from "node:path";
-import { canonicalJson } from "../bundle/config.ts";
 import { localPathOf, parseReference, type Reference } from "../oci/reference.ts";
 import type { FetchedManifest } from "../oci/target.ts";
 import type { LockedBundle } from "../project/lockfile.ts";
 import type { Workspace } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
-import { blobRecords, type Records, readRecord, recordPath } from "../store/records.ts";
 import { applyPolicy, type TrustRequest } from "../trust/policy.ts";
-import { findSignatures, type Signature, signatureSchema } from "../trust/signatures.ts";
-import { describeSigner, type Signer, signersFromOptions, type TrustOptions } from "../trust/signer.ts";
-import { type Verdict, verifySignatures } from "../trust/verify.ts";
-import { type Artifact, Repository, readArtifact, requireSame } from "./artifact.ts";
-
-/** An artifact that a trusted signer signed, or that was accepted unsigned on purpose. */
-export interface Verified {
-  readonly artifact: Artifact;
-  readonly verdict: Verdict;
-  /** Null when it is unsigned. */
-  readonly signer: string | null;
-  readonly records: Records;
-}
+import { type Signer, signersFromOptions, type TrustOptions } from "../trust/signer.ts";
+import { Repository, readArtifact, requireSame } from "./artifact.ts";
+import { admit, checkSignature, type Verified } from "./signature.ts";
 
 export interface ResolvedManifest {
   readonly repository: Repository;
@@ -67,7 +55,7 @@ export async function verifyResolved(
     const hint = "The registry may be serving another release under this tag. Tell the publisher.";
     requireSame("version", version && (versionOfTag(version) ?? version), versionOfTag(tag), `${name}:${tag}`, hint);
   }
-  return verified(session, artifact, verdict);
+  return admit(session, artifact, verdict);
 }
 
 export async function verifyLocked(
@@ -92,7 +80,7 @@ export async function verifyLocked(
   ];
   requireSame("name", artifact.index.name, locked.name ?? name, source, hint);
   requireSame("version", artifact.index.version, locked.version, source, hint);
-  return verified(session, artifact, verdict);
+  return admit(session, artifact, verdict);
 }
 
 /** A signer named by flags is a further demand on a locked bundle, never a way around the lockfile. */
@@ -123,36 +111,4 @@ export function lockedName(workspace: Workspace, repository: string, cwd: string
   const local = localPathOf(repository);
   if (!local) return repository;
   return `${local.scheme}:${relative(workspace.folder, resolve(cwd, local.path)).replaceAll(sep, "/") || "."}`;
-}
-
-async function checkSignature(
-  session: Session,
-  repository: Repository,
-  request: TrustRequest,
-  hints: readonly string[],
-): Promise<Verdict> {
-  const acceptance = applyPolicy(await session.policy(), request);
-  const stored = (request.signers ?? []).flatMap(
-    (signer) =>
-      readRecord(recordPath(session.context, "signatures", signatureKey(request.digest, signer)), signatureSchema) ??
-      [],
-  );
-  const candidates = async function* (): AsyncIterable<Signature> {
-    yield* stored;
-    yield* findSignatures(await repository.target(), request.digest, hints);
-  };
-  return verifySignatures(request.digest, candidates(), acceptance);
-}
-
-function verified(session: Session, artifact: Artifact, verdict: Verdict): Verified {
-  const records = new Map(blobRecords(session.context, artifact.metadata));
-  if (!verdict.signed) return { artifact, verdict, signer: null, records };
-  const path = recordPath(session.context, "signatures", signatureKey(artifact.digest, verdict.signer));
-  records.set(path, Buffer.from(canonicalJson(verdict.signature)));
-  return { artifact, verdict, signer: describeSigner(verdict.signer), records };
-}
-
-/** One record for each signer, because two projects may trust different signers of one digest. */
-function signatureKey(digest: string, signer: Signer): string {
-  return `${digest} ${canonicalJson(signer)}`;
 }

@@ -3,8 +3,9 @@ import { inventorySchema } from "../bundle/config-schema.ts";
 import { inventoryOf } from "../bundle/content.ts";
 import type { Bundle, FileEntry } from "../bundle/model.ts";
 import { filesUnder, findFile } from "../bundle/paths.ts";
+import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
-import type { Adapter } from "../harness/adapter.ts";
+import { ADAPTER_VERSION, type Adapter, adapterFolder } from "../harness/adapter.ts";
 import { BUILT_IN_PROFILES } from "../harness/catalog.ts";
 import type { Profile } from "../harness/profile.ts";
 import { type Artifact, readableBundle } from "../resolve/artifact.ts";
@@ -17,13 +18,23 @@ export interface Adapted {
   readonly records: Records;
 }
 
-const INSTALL_FOLDER = "install/";
+/** The files of one adapter. */
+interface Inventory {
+  readonly version: number;
+  readonly files: readonly FileEntry[];
+  /** Where the store keeps the list, for an adapter that was generated here. */
+  readonly record?: string;
+}
 
-/** The signed adapter of each harness. For one that the artifact does not know, it is generated once and kept. */
+/**
+ * The signed adapter of each harness. For one that the artifact does not know, it is generated once and kept.
+ * `installedVersion` is that of the adapters which the install at hand was generated with.
+ */
 export async function loadAdapters(
   session: Session,
   artifact: Artifact,
   profiles: readonly Profile[],
+  installedVersion = ADAPTER_VERSION,
 ): Promise<Adapted> {
   const { context } = session;
   const blobs = new Map<string, Buffer>();
@@ -32,36 +43,58 @@ export async function loadAdapters(
     if (bytes) blobs.set(sha256, bytes);
     return bytes !== undefined;
   };
+  const kept = (profile: Profile, version: number): Inventory | undefined => {
+    const record = inventoryPath(context, artifact, profile, version);
+    const files = readRecord(record, inventorySchema) ?? [];
+    return files.length > 0 && files.every(isAtHand) ? { version, files, record } : undefined;
+  };
 
-  const signed = new Map(profiles.map(({ id }) => [id, filesUnder(artifact.adapters, `${id}/install`)]));
-  const absent = new Set([...signed.values()].flat().filter((file) => !isAtHand(file)));
+  const found = profiles.map((profile) => {
+    const earlier = installedVersion < ADAPTER_VERSION ? kept(profile, installedVersion) : undefined;
+    return earlier ?? signedInventory(artifact, profile) ?? kept(profile, ADAPTER_VERSION);
+  });
+  const absent = new Set(
+    found.flatMap((one) => one?.files.filter((file) => !isAtHand(file)) ?? []).map(({ sha256 }) => sha256),
+  );
   if (absent.size > 0) {
-    await artifact.adapterContent(async (entry, data) => {
-      if (absent.has(entry)) blobs.set(entry.sha256, Buffer.isBuffer(data) ? data : await buffer(data));
+    await artifact.adapterContent(async ({ sha256 }, data) => {
+      if (absent.has(sha256)) blobs.set(sha256, Buffer.isBuffer(data) ? data : await buffer(data));
     });
   }
 
   const inventories = new Map<string, Buffer>();
   const harnesses = [];
   let bundle: Bundle | undefined;
-  for (const profile of profiles) {
-    let files = (signed.get(profile.id) ?? []).map((file) => ({
-      ...file,
-      path: file.path.slice(profile.id.length + 1),
-    }));
-    if (files.length === 0) {
-      const identity = BUILT_IN_PROFILES.includes(profile) ? profile.id : JSON.stringify(profile);
-      const path = recordPath(context, "adapters", `${artifact.digest} ${identity}`);
-      files = readRecord(path, inventorySchema) ?? [];
-      if (files.length === 0 || !files.every(isAtHand)) {
-        bundle ??= await readableBundle(artifact, session);
-        files = await generateInto(blobs, bundle, profile, artifact.codeId());
-      }
-      inventories.set(path, Buffer.from(JSON.stringify(files)));
+  for (const [position, profile] of profiles.entries()) {
+    let inventory = found[position];
+    if (!inventory) {
+      bundle ??= await readableBundle(artifact, session);
+      const files = await generateInto(blobs, bundle, profile, artifact.codeId());
+      inventory = {
+        version: ADAPTER_VERSION,
+        files,
+        record: inventoryPath(context, artifact, profile, ADAPTER_VERSION),
+      };
     }
-    harnesses.push({ profile, adapter: adapterOf(files, blobs) });
+    if (inventory.record) inventories.set(inventory.record, Buffer.from(JSON.stringify(inventory.files)));
+    harnesses.push({ profile, adapter: adapterOf(inventory, blobs) });
   }
   return { harnesses, records: new Map([...blobRecords(context, [...blobs.values()]), ...inventories]) };
+}
+
+/** The newest version that the artifact holds and this client knows. */
+function signedInventory({ adapters }: Artifact, { id }: Profile): Inventory | undefined {
+  for (let version = ADAPTER_VERSION; version > 0; version--) {
+    const files = filesUnder(adapters, `${id}/${adapterFolder(version)}`);
+    if (files.length > 0)
+      return { version, files: files.map((file) => ({ ...file, path: file.path.slice(id.length + 1) })) };
+  }
+  return undefined;
+}
+
+function inventoryPath(context: Context, { digest }: Artifact, profile: Profile, version: number): string {
+  const identity = BUILT_IN_PROFILES.includes(profile) ? profile.id : JSON.stringify(profile);
+  return recordPath(context, "adapters", `${digest} ${identity}${version > 1 ? ` ${version}` : ""}`);
 }
 
 /** For a working tree, which has no signed adapters. */
@@ -74,7 +107,8 @@ export async function generateAdapters(
   const blobs = new Map<string, Buffer>();
   const harnesses = [];
   for (const profile of profiles) {
-    harnesses.push({ profile, adapter: adapterOf(await generateInto(blobs, bundle, profile, codeId), blobs) });
+    const files = await generateInto(blobs, bundle, profile, codeId);
+    harnesses.push({ profile, adapter: adapterOf({ version: ADAPTER_VERSION, files }, blobs) });
   }
   return { harnesses, records: blobRecords(session.context, [...blobs.values()]) };
 }
@@ -86,14 +120,17 @@ async function generateInto(
   codeId: string,
 ): Promise<FileEntry[]> {
   const { generateAdapter } = await import("../harness/generate.ts");
-  const generated = generateAdapter(bundle, profile, codeId).filter(({ path }) => path.startsWith(INSTALL_FOLDER));
+  const generated = generateAdapter(bundle, profile, codeId).filter(({ path }) =>
+    path.startsWith(`${adapterFolder()}/`),
+  );
   const files = inventoryOf(generated);
   for (const { path, content } of generated) blobs.set(findFile(files, path)?.sha256 ?? "", content);
   return files;
 }
 
-function adapterOf(files: readonly FileEntry[], blobs: ReadonlyMap<string, Buffer>): Adapter {
+function adapterOf({ version, files }: Inventory, blobs: ReadonlyMap<string, Buffer>): Adapter {
   return {
+    version,
     files,
     read(path) {
       const bytes = blobs.get(findFile(files, path)?.sha256 ?? "");

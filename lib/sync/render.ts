@@ -1,6 +1,6 @@
 import type { Content } from "../bundle/content.ts";
 import type { BundleIndex } from "../bundle/model.ts";
-import { selectSkills } from "../bundle/subset.ts";
+import { selectParts } from "../bundle/parts.ts";
 import type { Context } from "../context.ts";
 import type { Component, Profile } from "../harness/profile.ts";
 import { type HarnessReport, type Rendered, render } from "../harness/render.ts";
@@ -11,7 +11,7 @@ import type { ManagedPath } from "../install/plan-place.ts";
 import { withGitAttributes } from "../install/vendor.ts";
 import type { LockedBundle } from "../project/lockfile.ts";
 import type { State, Workspace } from "../project/workspace.ts";
-import type { Verified } from "../resolve/verified.ts";
+import type { Verified } from "../resolve/signature.ts";
 import type { Session } from "../session.ts";
 import { codePlace, runsCode } from "../store/code.ts";
 import { readProject } from "../store/projects.ts";
@@ -57,7 +57,7 @@ export async function renderLocked(
 ): Promise<RenderedBundle> {
   const { context } = session;
   const { artifact, signer, records } = verified;
-  const bundle = selectSkills(artifact.index, locked.skills);
+  const bundle = selectParts(artifact.index, locked);
   const { harnesses, records: adapterRecords } = await loadAdapters(session, artifact, site.profiles);
   const { desired, roots, reports } = renderAt(site, name, bundle, harnesses, context);
   // Rendered apart, so that the committed files do not depend on one colleague's further harnesses.

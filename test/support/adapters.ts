@@ -1,4 +1,5 @@
 import { relative } from "node:path";
+import { ADAPTER_VERSION } from "../../lib/harness/adapter.ts";
 import { BUILT_IN_PROFILES } from "../../lib/harness/catalog.ts";
 import { generateAdapter } from "../../lib/harness/generate.ts";
 import { render } from "../../lib/harness/render.ts";
@@ -29,9 +30,8 @@ export function bundleWith(components = {}, files = {}) {
 }
 
 export function adapterOf(bundle, profile) {
-  return readable(
-    Object.fromEntries(generateAdapter(bundle, profile, CODE_ID).map(({ path, content }) => [path, content])),
-  );
+  const files = generateAdapter(bundle, profile, CODE_ID).map(({ path, content }) => [path, content]);
+  return { version: ADAPTER_VERSION, ...readable(Object.fromEntries(files)) };
 }
 
 /** Generates and renders, with every path made relative to the project or home. `present` are files already there. */

@@ -2,7 +2,14 @@ import { stringify } from "yaml";
 import type { AdapterSettings, Bundle, GeneratedFile } from "../../bundle/model.ts";
 import { sha256 } from "../../support/digest.ts";
 import { compareText, formatJson, type JsonObject } from "../../support/json.ts";
-import { ADAPTER_INDEX, ADAPTER_VERSION, type AdapterEntry, type AdapterFile, type AdapterNote } from "../adapter.ts";
+import {
+  ADAPTER_VERSION,
+  type AdapterEntry,
+  type AdapterFile,
+  type AdapterNote,
+  adapterFolder,
+  adapterIndexPath,
+} from "../adapter.ts";
 import type { Profile } from "../profile.ts";
 
 /** An adapter while it is being written. */
@@ -23,21 +30,21 @@ export class AdapterDraft {
 
   /** A file to install into a slot. */
   addFile(file: Omit<AdapterFile, "from">, content: string | Buffer): void {
-    const from = ["install", file.scope, file.slot, file.name].filter(Boolean).join("/");
+    const from = [adapterFolder(), file.scope, file.slot, file.name].filter(Boolean).join("/");
     this.#contents.set(from, Buffer.from(content));
     this.#files.push({ ...file, from });
   }
 
   /** A file for the launcher, which finds it in the store by the hash returned. */
   addStored(name: string, content: string): string {
-    this.#contents.set(`install/${name}`, Buffer.from(content));
+    this.#contents.set(`${adapterFolder()}/${name}`, Buffer.from(content));
     return sha256(content);
   }
 
   finish(): GeneratedFile[] {
     const lists = Object.entries({ files: this.#files, entries: this.entries, notes: this.notes });
     const index = { version: ADAPTER_VERSION, ...Object.fromEntries(lists.filter(([, list]) => list.length > 0)) };
-    return [...this.#contents, [ADAPTER_INDEX, Buffer.from(formatJson(index))] as const]
+    return [...this.#contents, [adapterIndexPath(), Buffer.from(formatJson(index))] as const]
       .map(([path, content]) => ({ path, content }))
       .sort((a, b) => compareText(a.path, b.path));
   }
