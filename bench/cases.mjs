@@ -6,9 +6,9 @@ import { writeSkills } from "./workload.mjs";
 
 const COSIGN_SIGN = "cosign sign -y --key key.key --signing-config no-services.json --trusted-root no-root.json";
 const COSIGN_VERIFY = "cosign verify --key key.pub --insecure-ignore-tlog";
-const FRESH = "SKILLOCI_HOME=work/home SKILLOCI_CACHE=work/cache";
+export const FRESH = "SKILLOCI_HOME=work/home SKILLOCI_CACHE=work/cache";
 // Renamed and not deleted, because deleting thousands of files slows the file system for the next run.
-const CLEAR = 'mkdir -p trash; [ ! -e work ] || mv work "$(mktemp -u -p trash)"; mkdir -p work/project';
+export const CLEAR = 'mkdir -p trash; [ ! -e work ] || mv work "$(mktemp -u -p trash)"; mkdir -p work/project';
 const INITIALIZE = {
   jsonrpc: "2.0",
   id: 1,

@@ -1,4 +1,6 @@
+import { readdirSync } from "node:fs";
 import { cpus } from "node:os";
+import { join } from "node:path";
 import { casesFor } from "./cases.mjs";
 import { npmSettings } from "./peers.mjs";
 import { startRegistry } from "./registry.mjs";
@@ -13,6 +15,9 @@ const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
 
 try {
   const { cases, publish } = casesFor(folder, run, registry.traffic);
+  for (const topic of readdirSync(join(import.meta.dirname, "topics"))) {
+    cases.push(...(await import(`./topics/${topic}`)).casesFor(folder, run, registry.traffic));
+  }
   if (!isOnline) {
     console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}\n`);
     row("Case", "skilloci", "Peer", "Peer's figure", "Ratio", "Target", "Peak MB, ours / peer's");
