@@ -20,7 +20,7 @@ interface Block {
   readonly body: string;
 }
 
-const COMMENTS = { markdown: ["<!-- ", " -->"], gitattributes: ["# ", ""] } as const;
+const COMMENTS = { markdown: ["<!-- ", " -->"], gitattributes: ["# ", ""], gitignore: ["# ", ""] } as const;
 const FENCED_CODE = /^ {0,3}(`{3,}|~{3,})[^\n]*\n[\s\S]*?^ {0,3}\1/gm;
 const MARKER_HINT = "Put the lost marker back, or delete the whole block, then run the command again.";
 
