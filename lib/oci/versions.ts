@@ -8,6 +8,9 @@ interface TaggedVersion {
   readonly tag: string;
 }
 
+/** Says whether a range should pass over this version. */
+export type Skip = (candidate: Required<Resolved>) => boolean | Promise<boolean>;
+
 const NUMBER = "(0|[1-9]\\d{0,14})";
 const PART = `(${NUMBER}|\\d*[a-zA-Z-][\\da-zA-Z-]*)`;
 // Written out, so that a pull from the lockfile need not load the semver package.
@@ -44,9 +47,9 @@ export async function sortTags(tags: readonly string[]): Promise<{ versions: Tag
 }
 
 /** By digest, tag or range; with none of them, the highest stable version, else a layout's only bundle. */
-export async function resolveReference(target: Target, reference: Reference): Promise<Resolved> {
+export async function resolveReference(target: Target, reference: Reference, skip?: Skip): Promise<Resolved> {
   const { digest, range } = reference;
-  const tag = reference.tag ?? (digest ? undefined : (await inRange(await listVersions(target), range ?? "*"))[0]?.tag);
+  const tag = reference.tag ?? (digest ? undefined : await highestTag(target, range ?? "*", skip));
   const wanted = digest ?? tag;
   const manifest = wanted === undefined ? undefined : await target.resolve(wanted);
   if (manifest) return { manifest, ...(tag && { tag }) };
@@ -56,6 +59,17 @@ export async function resolveReference(target: Target, reference: Reference): Pr
   throw new SkillociError("registry-not-found", `${target.name} has no ${what}`, {
     hint: await hintFor(target, digest),
   });
+}
+
+/** Where every version is skipped it gives the highest, so that the caller can say what is wrong with that one. */
+async function highestTag(target: Target, range: string, skip: Skip | undefined): Promise<string | undefined> {
+  const versions = await inRange(await listVersions(target), range);
+  if (!skip) return versions[0]?.tag;
+  for (const { tag } of versions) {
+    const manifest = await target.resolve(tag);
+    if (manifest && !(await skip({ manifest, tag }))) return tag;
+  }
+  return versions[0]?.tag;
 }
 
 export async function inRange(versions: readonly TaggedVersion[], text: string): Promise<TaggedVersion[]> {
@@ -82,9 +96,12 @@ async function hintFor(target: Target, digest: string | undefined): Promise<stri
 
 /** A published version never changes unless forced. Other tags, such as `latest`, move freely. */
 export async function checkTagIsFree(target: Target, tag: string, digest: string): Promise<void> {
-  const taken = versionOfTag(tag) && (await target.resolve(tag))?.descriptor.digest;
-  if (!taken || taken === digest) return;
-  throw new SkillociError("version-taken", `${target.name}:${tag} already holds other content, ${taken}`, {
+  const held = versionOfTag(tag) && (await target.resolve(tag))?.descriptor.digest;
+  if (held && held !== digest) throw versionTaken(target, tag, held);
+}
+
+export function versionTaken(target: Target, tag: string, digest: string): SkillociError {
+  return new SkillociError("version-taken", `${target.name}:${tag} already holds other content, ${digest}`, {
     hint: "Use a new version. To replace this one, pass --force; lockfiles that name it keep the old digest.",
   });
 }

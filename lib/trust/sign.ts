@@ -1,12 +1,10 @@
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
-import { describeBytes, EMPTY_CONFIG, encodeManifest } from "../oci/manifest.ts";
 import type { FetchedManifest, Target } from "../oci/target.ts";
-import { checkSigner, contentApproving } from "./check.ts";
+import { type Attached, attachStatement, findStatement, type Statement } from "./attach.ts";
 import { loadKeySigning } from "./sign-with-key.ts";
-import { findSignatures, type Signature } from "./signatures.ts";
 import type { Signer } from "./signer.ts";
-import { BUNDLE_TYPE, PREDICATE_TYPE, statementFor } from "./statement.ts";
+import { digestsInStatement, PREDICATE_TYPE, statementFor } from "./statement.ts";
 
 /** How to sign. Files are relative to `cwd`. */
 export interface SigningOptions {
@@ -67,57 +65,26 @@ function refuseContradictions(options: SigningOptions): void {
 }
 
 /** Adds nothing when this signer has already signed, so that pushing again changes nothing. */
-export async function ensureSigned(
+export function ensureSigned(
   target: Target,
   manifest: FetchedManifest,
   signing: Signing,
   context: Context,
-): Promise<{ digest: string; created: boolean }> {
-  const subject = manifest.descriptor.digest;
-  const { signer, finish } = await signing.prepare(statementFor(subject));
-  const existing = await findSignatureBy(signer, target, subject);
-  if (existing) return { digest: existing.digest, created: false };
-
-  context.step(`Signing as ${signing.description}`);
-  await attach(target, manifest, Buffer.from(JSON.stringify(await finish())));
-  const stored = await findSignatureBy(signer, target, subject);
-  if (stored) return { digest: stored.digest, created: true };
-  throw new SkillociError("registry-error", `${target.name} took the signature but does not list it`, {
-    hint: "Run the command again. If two jobs sign one digest at the same time, run them one after the other.",
-  });
+): Promise<Attached> {
+  return attachStatement(target, manifest, approvalOf(manifest), signing, context);
 }
 
 /** Attaches and logs nothing, although a keyless signer has to get a certificate to learn who it is. */
 export async function isSigned(target: Target, manifest: FetchedManifest, signing: Signing): Promise<boolean> {
-  const subject = manifest.descriptor.digest;
-  const { signer } = await signing.prepare(statementFor(subject));
-  return (await findSignatureBy(signer, target, subject)) !== undefined;
+  const { bytes, isEquivalent } = approvalOf(manifest);
+  const { signer } = await signing.prepare(bytes);
+  return (await findStatement(target, manifest.descriptor.digest, signer, isEquivalent)) !== undefined;
 }
 
-/** Looks as a consumer with no lockfile would. */
-async function findSignatureBy(signer: Signer, target: Target, subject: string): Promise<Signature | undefined> {
-  for await (const signature of findSignatures(target, subject, [])) {
-    // Mirroring tools leave the older format behind, so it does not count as done.
-    if (signature.message !== undefined) continue;
-    const content = contentApproving(subject, signature);
-    if (typeof content !== "string" && (await checkSigner(signer, signature, content)).valid) return signature;
-  }
-  return undefined;
-}
-
-async function attach(target: Target, { descriptor }: FetchedManifest, bundle: Buffer): Promise<void> {
-  const layer = describeBytes(BUNDLE_TYPE, bundle);
-  const signature = encodeManifest({
-    artifactType: BUNDLE_TYPE,
-    config: EMPTY_CONFIG.descriptor,
-    layers: [layer],
-    subject: { mediaType: descriptor.mediaType, digest: descriptor.digest, size: descriptor.size },
-    annotations: {
-      "dev.sigstore.bundle.content": "dsse-envelope",
-      "dev.sigstore.bundle.predicateType": PREDICATE_TYPE,
-      "org.opencontainers.image.created": new Date().toISOString().replace(/\.\d+/, ""),
-    },
-  });
-  await Promise.all([target.push(EMPTY_CONFIG.descriptor, EMPTY_CONFIG.bytes), target.push(layer, bundle)]);
-  await target.push(signature.descriptor, signature.bytes);
+function approvalOf({ descriptor: { digest } }: FetchedManifest): Required<Statement> {
+  return {
+    predicateType: PREDICATE_TYPE,
+    bytes: statementFor(digest),
+    isEquivalent: (other) => digestsInStatement(other)?.includes(digest) ?? false,
+  };
 }
