@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { Context } from "../context.ts";
-import { localPathOf, splitRepository } from "./reference.ts";
-import { type HostSettings, loadSettings, mirrorsOf, type Settings } from "./settings.ts";
+import { localPathOf, parseHost, prefixesOf, splitRepository } from "./reference.ts";
+import { canonicalPrefix, type HostSettings, loadSettings, mirrorsOf, type Settings } from "./settings.ts";
 import type { Target } from "./target.ts";
 
 export { settingsSchema } from "./settings.ts";
@@ -13,7 +13,17 @@ export interface RegistryOptions {
   readonly caFile?: string;
 }
 
+/** In milliseconds. With them, no request is tried twice. */
+export interface Timeouts {
+  /** How long a connection, a reply or a credential helper may stay silent. */
+  readonly silence: number;
+  /** For all requests to one registry or mirror, from the first. */
+  readonly total: number;
+}
+
 interface OpenOptions extends RegistryOptions {
+  /** For work that must not keep anyone waiting. */
+  readonly timeouts?: Timeouts;
   readonly write?: boolean;
   /** Default: reads use them. Writes never do. */
   readonly mirrors?: boolean;
@@ -48,6 +58,26 @@ export async function usingTarget<Result>(
   }
 }
 
+/** The full names of the repositories at or under a prefix, sorted. Undefined where the registry refuses a list. */
+export async function listRepositories(
+  prefix: string,
+  context: Context,
+  options: RegistryOptions,
+): Promise<string[] | undefined> {
+  const host = parseHost(prefix);
+  const [{ Client }, { listPaths }] = await Promise.all([
+    import("./registry/client.ts"),
+    import("./registry/pages.ts"),
+  ]);
+  const client = new Client(host, context, hostSettings(host, context, options, await loadSettings(context)));
+  const paths = await listPaths(client).finally(() => client.close());
+  const wanted = canonicalPrefix(prefix);
+  return paths
+    ?.map((path) => `${host}/${path}`)
+    .filter((name) => prefixesOf(name).includes(wanted))
+    .sort();
+}
+
 /** Flags outrank the settings files. */
 export function hostSettings(
   host: string,
@@ -70,6 +100,7 @@ async function openPlace(name: string, context: Context, options: OpenOptions, s
     return new Registry(name, context, {
       ...hostSettings(splitRepository(name).host, context, options, settings),
       write,
+      timing: options.timeouts && { backoff: 0, stall: options.timeouts.silence, total: options.timeouts.total },
     });
   }
   const path = resolve(context.cwd, local.path);

@@ -15,7 +15,11 @@ export interface Settings {
   /** By repository prefix. */
   readonly mirrors: ReadonlyMap<string, readonly string[]>;
   readonly registries: ReadonlyMap<string, HostSettings>;
+  readonly catalog?: CatalogSettings;
 }
+
+/** The catalogue that `search` uses by default, and who signs it. Paths are absolute. */
+export type CatalogSettings = v.InferOutput<typeof catalogSchema>;
 
 const HOST = /[\w.:[\]-]+/.source;
 const PREFIX = `${HOST}(/[a-z0-9._-]+)*/?`;
@@ -26,6 +30,15 @@ const prefix = matching(PREFIX, "must be a host or the start of a repository, wi
 const mirror = matching(`${PREFIX}|oci(-archive)?:(?!//).+`, MIRROR_FORMS);
 const mirrorList = v.union([mirror, v.pipe(v.array(mirror), v.minLength(1))], MIRROR_FORMS);
 const hostSchema = v.strictObject({ plainHttp: v.optional(v.boolean()), caFile: v.optional(v.string()) });
+const text = v.optional(v.string());
+const catalogSchema = v.strictObject({
+  from: v.string(),
+  key: text,
+  identity: text,
+  issuer: text,
+  sourceRepository: text,
+  trustedRoot: text,
+});
 
 export const settingsSchema = v.strictObject({
   $schema: v.optional(v.string()),
@@ -34,39 +47,56 @@ export const settingsSchema = v.strictObject({
     v.description("For each repository prefix, where to read from instead, in order"),
   ),
   registries: v.pipe(v.nullish(recordOf(host, hostSchema)), v.description("How to reach each registry host")),
+  catalog: v.pipe(
+    v.nullish(v.lazy((input) => (typeof input === "object" ? catalogSchema : v.union([v.string(), catalogSchema])))),
+    v.description("The catalogue that search uses by default: its reference, or `from` and a signer"),
+  ),
 });
 
 /** The user's entries replace the machine's. Paths are relative to the file that holds them. */
 export async function loadSettings(context: Context): Promise<Settings> {
   const mirrors = new Map<string, readonly string[]>();
   const registries = new Map<string, HostSettings>();
+  let catalog: CatalogSettings | undefined;
   for (const folder of [context.dirs.machineConfig, context.dirs.config]) {
     const file = join(folder, "config.yaml");
     const bytes = readIfPresent(file);
     if (!bytes) continue;
     const { readYaml } = await import("../support/documents.ts");
     const hint =
-      "It takes `mirrors` (prefix: mirror) and `registries` (host: { plainHttp, caFile }). See docs/registries.md.";
+      "It takes `mirrors` (prefix: mirror), `registries` (host: { plainHttp, caFile }) and `catalog`. See docs/registries.md.";
     const settings = validate(settingsSchema, readYaml(bytes, file) ?? {}, { what: file, hint });
     const absolute = (path: string): string =>
       resolve(
         dirname(file),
         path.replace(/^~(?=[/\\])/, () => context.home),
       );
+    const located = (place: string): string | undefined => {
+      const local = localPathOf(place);
+      return local && `${local.scheme}:${absolute(local.path)}`;
+    };
     for (const [from, places] of Object.entries(settings.mirrors ?? {})) {
       mirrors.set(
         canonicalPrefix(from),
-        [places].flat().map((place) => {
-          const local = localPathOf(place);
-          return local ? `${local.scheme}:${absolute(local.path)}` : canonicalPrefix(place);
-        }),
+        [places].flat().map((place) => located(place) ?? canonicalPrefix(place)),
       );
     }
     for (const [name, { plainHttp, caFile }] of Object.entries(settings.registries ?? {})) {
       registries.set(canonicalHost(name), { plainHttp, caFile: caFile && absolute(caFile) });
     }
+    if (settings.catalog) {
+      const given: CatalogSettings =
+        typeof settings.catalog === "string" ? { from: settings.catalog } : settings.catalog;
+      const { from, key, trustedRoot } = given;
+      catalog = {
+        ...given,
+        from: located(from) ?? from,
+        key: key && absolute(key),
+        trustedRoot: trustedRoot && absolute(trustedRoot),
+      };
+    }
   }
-  return { mirrors, registries };
+  return { mirrors, registries, catalog };
 }
 
 /** Where a repository is read from, by the longest prefix that matches whole segments. */
@@ -79,7 +109,7 @@ export function mirrorsOf(repository: string, { mirrors }: Settings): string[] |
     ?.map((place) => (localPathOf(place) ? place + rest : parseReference(place + rest).repository));
 }
 
-function canonicalPrefix(text: string): string {
+export function canonicalPrefix(text: string): string {
   return `${canonicalHost(text)}/${splitRepository(text).path}`.replace(/\/+$/, "");
 }
 

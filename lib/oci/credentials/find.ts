@@ -13,12 +13,17 @@ import {
 import type { Credential } from "./credential.ts";
 
 /** The environment first, then Docker's and podman's files. Host and port are compared exactly. */
-export async function findCredential(repository: string, context: Context): Promise<Credential | undefined> {
+export async function findCredential(
+  repository: string,
+  context: Context,
+  timeout?: number,
+): Promise<Credential | undefined> {
   const inline = Buffer.from(context.env.DOCKER_AUTH_CONFIG ?? "");
   let found =
     fromEnvironment(splitRepository(repository).host, context) ??
-    (await fromFile(parseAuthFile(inline, "DOCKER_AUTH_CONFIG"), "DOCKER_AUTH_CONFIG", repository, context));
-  for (const path of authFilePaths(context)) found ??= await fromFile(readAuthFile(path), path, repository, context);
+    (await fromFile(parseAuthFile(inline, "DOCKER_AUTH_CONFIG"), "DOCKER_AUTH_CONFIG", repository, context, timeout));
+  for (const path of authFilePaths(context))
+    found ??= await fromFile(readAuthFile(path), path, repository, context, timeout);
   return found;
 }
 
@@ -42,10 +47,11 @@ async function fromFile(
   source: string,
   repository: string,
   context: Context,
+  timeout: number | undefined,
 ): Promise<Credential | undefined> {
   const { host } = splitRepository(repository);
   const helper = helperFor(file, host);
-  const kept = helper && (await (await import("./helper.ts")).getFromHelper(helper, host, context));
+  const kept = helper && (await (await import("./helper.ts")).getFromHelper(helper, host, context, timeout));
   if (kept) return kept;
   const entries = Object.entries(file.auths ?? {});
   return prefixesOf(repository)

@@ -3,7 +3,7 @@ import { text } from "node:stream/consumers";
 import spawn from "cross-spawn";
 import * as v from "valibot";
 import type { Context } from "../../context.ts";
-import { SkillociError } from "../../errors.ts";
+import { hasCode, SkillociError } from "../../errors.ts";
 import { findProgram } from "../../support/programs.ts";
 import { parseJson } from "../../support/validate.ts";
 import { type Credential, serverKey } from "./credential.ts";
@@ -22,9 +22,14 @@ export function helperProgram(name: string): string {
   return `docker-credential-${name}`;
 }
 
-export async function getFromHelper(name: string, host: string, context: Context): Promise<Credential | undefined> {
+export async function getFromHelper(
+  name: string,
+  host: string,
+  context: Context,
+  timeout?: number,
+): Promise<Credential | undefined> {
   const source = helperProgram(name);
-  const output = await runHelper(name, "get", serverKey(host), context);
+  const output = await runHelper(name, "get", serverKey(host), context, { timeout });
   if (output === undefined) return undefined;
   const origin = { what: `The reply of ${source}`, code: "registry-auth", hint: HINT } as const;
   const { Username: username, Secret: secret } = parseJson(replySchema, Buffer.from(output), origin);
@@ -34,7 +39,7 @@ export async function getFromHelper(name: string, host: string, context: Context
 
 export async function storeInHelper(name: string, host: string, login: Credential, context: Context): Promise<void> {
   const input = JSON.stringify({ ServerURL: serverKey(host), Username: login.username, Secret: login.password });
-  await runHelper(name, "store", input, context, login.password);
+  await runHelper(name, "store", input, context, { secret: login.password });
 }
 
 export async function eraseFromHelper(name: string, host: string, context: Context): Promise<void> {
@@ -47,7 +52,7 @@ async function runHelper(
   verb: string,
   input: string,
   context: Context,
-  secret?: string,
+  { secret, timeout = TIMEOUT_MS }: { secret?: string; timeout?: number } = {},
 ): Promise<string | undefined> {
   const program = helperProgram(name);
   const failure = (reason: string): SkillociError =>
@@ -56,13 +61,19 @@ async function runHelper(
   if (!/^\w[\w.-]*$/.test(name)) throw failure("has a name that cannot be run");
   const path = await findProgram(program, context);
   if (!path) throw failure("is not on PATH");
-  const child = spawn(path, [verb], { env: context.env, timeout: TIMEOUT_MS, windowsHide: true });
+  const child = spawn(path, [verb], { env: context.env, windowsHide: true });
   child.stdin?.on("error", () => {}).end(input);
   const [stdout, stderr, [code]] = await Promise.all([
     child.stdout ? text(child.stdout) : "",
     child.stderr ? text(child.stderr) : "",
-    once(child, "close"),
-  ]);
+    once(child, "close", { signal: AbortSignal.timeout(timeout) }),
+  ]).catch((error: unknown) => {
+    if (!hasCode(error, "ABORT_ERR")) throw error;
+    // A program that the helper started may hold its pipes open.
+    child.kill("SIGKILL");
+    for (const pipe of child.stdio) pipe?.destroy();
+    throw failure(`did not answer within ${timeout / 1000} seconds`);
+  });
   if (code === 0) return stdout;
   if (stdout.includes(NOT_FOUND)) return undefined;
   // Output that looks like a reply may hold a secret.

@@ -48,7 +48,12 @@ export class Client {
       origin: this.origin,
       scopes: path ? [`repository:${path}:${options.write ? "pull,push" : "pull"}`] : [],
       findCredential: async () =>
-        options.credential ?? (await import("../credentials/find.ts")).findCredential(repository, context),
+        options.credential ??
+        (await import("../credentials/find.ts")).findCredential(
+          repository,
+          context,
+          this.timing.total === undefined ? undefined : this.timing.stall,
+        ),
       ask: (request, value) =>
         withRetries(this.timing, async () => {
           const response = await this.#connection.send(

@@ -36,6 +36,7 @@ export class Connection {
   readonly #caFile: string | undefined;
   readonly #timing: Timing;
   readonly #dispatchers = new Map<boolean, Promise<Dispatcher>>();
+  #deadline: AbortSignal | undefined;
   #closed = false;
 
   constructor(context: Context, caFile: string | undefined, timing: Timing) {
@@ -92,6 +93,7 @@ export class Connection {
         body: typeof content === "function" ? (watched(content) as unknown as Readable) : content,
         // undici would otherwise close the connection after each HEAD.
         reset: false,
+        signal: this.#deadline,
         headersTimeout: this.#timing.stall * (body ? UPLOAD_PATIENCE : 1),
         bodyTimeout: this.#timing.stall,
       });
@@ -110,8 +112,11 @@ export class Connection {
     }
     // Stops a transfer that was waiting to retry when the operation ended.
     if (this.#closed) throw new SkillociError("unexpected", `The connection to ${url.host} was already closed`);
+    const { stall, total } = this.#timing;
+    if (total !== undefined) this.#deadline ??= AbortSignal.timeout(total);
+    const limits = this.#deadline && { signal: this.#deadline, timeout: stall };
     const proxied = mayUseProxy(url, env);
-    const dispatcher = this.#dispatchers.get(proxied) ?? newDispatcher(proxied, env, this.#caFile);
+    const dispatcher = this.#dispatchers.get(proxied) ?? newDispatcher(proxied, env, this.#caFile, limits);
     this.#dispatchers.set(proxied, dispatcher);
     return dispatcher;
   }

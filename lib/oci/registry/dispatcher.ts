@@ -12,9 +12,14 @@ export function mayUseProxy(url: URL, env: Environment): boolean {
   return !isLoopback(url) && Object.values(proxiesOf(env)).some(Boolean);
 }
 
-export async function newDispatcher(proxied: boolean, env: Environment, caFile?: string): Promise<Dispatcher> {
+export async function newDispatcher(
+  proxied: boolean,
+  env: Environment,
+  caFile?: string,
+  limits?: { signal: AbortSignal; timeout: number },
+): Promise<Dispatcher> {
   const ca = caFile === undefined ? undefined : await authorities(caFile, env);
-  const options: Agent.Options = { connections: CONNECTIONS, connect: { ca } };
+  const options: Agent.Options = { connections: CONNECTIONS, connect: { ca, ...limits } };
   if (!proxied) return new (await import("undici/lib/dispatcher/agent.js")).default(options);
   const [{ default: ProxyAgent }, { default: api }] = await Promise.all([
     import("undici/lib/dispatcher/env-http-proxy-agent.js"),
@@ -30,8 +35,8 @@ export async function newDispatcher(proxied: boolean, env: Environment, caFile?:
     httpsProxy: proxyUrl(https, "HTTPS_PROXY"),
     noProxy: env.no_proxy || env.NO_PROXY || "",
     proxyTunnel: false,
-    requestTls: { ca },
-    proxyTls: { ca },
+    requestTls: { ca, ...limits },
+    proxyTls: { ca, ...limits },
   });
 }
 

@@ -25,6 +25,9 @@ export function networkFailure(cause: unknown, url: URL): Error {
   const reason = clean(messageOf(cause)) || code;
   const failure = (hint: string): SkillociError =>
     new SkillociError("network", `The connection to ${url.host} failed: ${reason}`, { hint });
+  if (cause instanceof Error && ["TimeoutError", "AbortError"].includes(cause.name)) {
+    return new SkillociError("network", `${url.host} did not answer in time`, { hint: UNREACHABLE });
+  }
   if (hasCode(cause, ...SILENT)) return new Transient(failure(UNREACHABLE), { retries: 2 });
   if (hasCode(cause, ...DROPPED) || /Invalid EOF state/.test(reason))
     return new Transient(failure("Check your network, then try again."));

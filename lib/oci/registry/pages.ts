@@ -1,39 +1,54 @@
 import * as v from "valibot";
 import { SkillociError } from "../../errors.ts";
 import { parseJson } from "../../support/validate.ts";
-import { TAG_PATTERN } from "../reference.ts";
+import { SEGMENT_PATTERN, TAG_PATTERN } from "../reference.ts";
 import type { Call, Client } from "./client.ts";
 import { nextUrl } from "./connection.ts";
 import type { Reply } from "./failures.ts";
 
 const MAX_PAGES = 1000;
-/** ECR refuses more: https://github.com/google/go-containerregistry/issues/1091 */
-const TAGS_PER_PAGE = 1000;
-const MAX_TAG_PAGE_BYTES = 32 * 1024 * 1024;
+/** ECR refuses larger pages: https://github.com/google/go-containerregistry/issues/1091 */
+const LISTS = { tags: { endpoint: "tags/list", size: 1000 }, repositories: { endpoint: "_catalog", size: 100 } };
+const MAX_PAGE_BYTES = 32 * 1024 * 1024;
 const BROKEN = "Check that the host is an OCI registry. If it is, tell whoever runs it.";
 
-const tagsSchema = v.object({ tags: v.nullish(v.array(v.string()), []) });
+const names = v.nullish(v.array(v.string()), []);
+const pageSchema = v.object({ tags: names, repositories: names });
 
 /** Empty for a repository that does not exist. */
 export async function listTags(client: Client): Promise<string[]> {
-  const call: Call = { method: "GET", url: client.url(`tags/list?n=${TAGS_PER_PAGE}`), maxBytes: MAX_TAG_PAGE_BYTES };
-  const first = await client.call(call);
+  const first = await client.call(pageCall(client, "tags"));
   if (first.status === 404) return [];
-  const tags = new Set<string>();
-  // `Link` is optional. From a registry that sends none, a full page is followed by naming its last tag.
+  return (await namesFrom(client, "tags", first)).filter((tag) => TAG_PATTERN.test(tag));
+}
+
+/** Of a client for a bare host. https://distribution.github.io/distribution/spec/api/#catalog */
+export async function listPaths(client: Client): Promise<string[] | undefined> {
+  const first = await client.call(pageCall(client, "repositories"));
+  if (first.status !== 200) return undefined;
+  const paths = await namesFrom(client, "repositories", first);
+  return paths.filter((path) => path.split("/").every((segment) => SEGMENT_PATTERN.test(segment)));
+}
+
+function pageCall(client: Client, list: keyof typeof LISTS, last?: string): Call {
+  const { endpoint, size } = LISTS[list];
+  const after = last === undefined ? "" : `&last=${encodeURIComponent(last)}`;
+  return { method: "GET", url: client.url(`${endpoint}?n=${size}${after}`), maxBytes: MAX_PAGE_BYTES };
+}
+
+async function namesFrom(client: Client, list: keyof typeof LISTS, first: Reply): Promise<string[]> {
+  const found = new Set<string>();
+  // `Link` is optional. From a registry that sends none, a full page is followed by naming its last entry.
   let following: URL | undefined;
-  for await (const { bytes, url } of pagesFrom(client, call, first, () => following)) {
-    const page = parseJson(tagsSchema, bytes, {
-      what: `The tag list from ${url.host}`,
-      code: "registry-error",
-      hint: BROKEN,
-    });
-    const known = tags.size;
-    for (const tag of page.tags) if (TAG_PATTERN.test(tag)) tags.add(tag);
-    const last = !linkOf(first) && page.tags.length === TAGS_PER_PAGE && tags.size > known && page.tags.at(-1);
-    following = last ? client.url(`tags/list?n=${TAGS_PER_PAGE}&last=${encodeURIComponent(last)}`) : undefined;
+  for await (const { bytes, url } of pagesFrom(client, pageCall(client, list), first, () => following)) {
+    const what = `The list of ${list} from ${url.host}`;
+    const page = parseJson(pageSchema, bytes, { what, code: "registry-error", hint: BROKEN })[list];
+    const known = found.size;
+    for (const name of page) found.add(name);
+    const hasMore = !linkOf(first) && page.length === LISTS[list].size && found.size > known;
+    following = hasMore ? pageCall(client, list, page.at(-1)).url : undefined;
   }
-  return [...tags];
+  return [...found];
 }
 
 /** Follows each `Link` as given, since cursors may be opaque. */

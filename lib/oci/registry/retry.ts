@@ -7,6 +7,8 @@ export interface Timing {
   readonly backoff: number;
   /** How long a reply may stay silent. */
   readonly stall: number;
+  /** Set where nobody may be kept waiting: the time for all requests together, and none is tried twice. */
+  readonly total?: number;
 }
 
 export const TIMING: Timing = { backoff: 100, stall: 30_000 };
@@ -46,7 +48,7 @@ export async function waitOrThrow(error: unknown, retry: number, timing: Timing)
     const hint = `It asks for a wait of ${Math.ceil(wait / 60_000)} minutes. ${failure.hint}`;
     throw new SkillociError(failure.code, failure.message, { hint, details: failure.details });
   }
-  if (retry >= retries) throw failure;
+  if (retry >= retries || timing.total !== undefined) throw failure;
   await (wait === undefined ? backOff(retry, timing) : sleep(wait));
 }
 
