@@ -1,0 +1,24 @@
+import type { Context } from "../context.ts";
+import type { Target } from "../oci/target.ts";
+import { applyPolicy, loadPolicy } from "./policy.ts";
+import { findSignatures } from "./signatures.ts";
+import { describeSigner, signersFromOptions, type TrustOptions } from "./signer.ts";
+import { verifySignatures } from "./verify.ts";
+
+/** Checks a copy's source as `pull` would, and says who signed it. With no signer or policy named, it checks nothing. */
+export async function checkPromotion(
+  source: Target,
+  digest: string,
+  options: Omit<TrustOptions, "allowUnsigned">,
+  context: Context,
+): Promise<string | undefined> {
+  const signers = await signersFromOptions(options, context);
+  if (signers.length === 0 && options.policy === undefined) return undefined;
+  const acceptance = applyPolicy(await loadPolicy(options.policy, context), {
+    repository: source.name,
+    digest,
+    signers,
+  });
+  const verdict = await verifySignatures(digest, findSignatures(source, digest, []), acceptance);
+  return verdict.signed ? describeSigner(verdict.signer) : undefined;
+}
