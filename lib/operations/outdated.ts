@@ -1,8 +1,9 @@
 import type { CommonOptions } from "../context.ts";
 import type { RegistryOptions } from "../oci/open.ts";
-import { inRange, listVersions, versionOfTag } from "../oci/versions.ts";
+import { inRange, sortTags } from "../oci/versions.ts";
 import { findWorkspace, readState, type ScopeOptions, selectLocked } from "../project/workspace.ts";
-import { isOlder, wantedReference } from "../resolve/wanted.ts";
+import { resolverFor } from "../resolve/resolver.ts";
+import { isOlder } from "../resolve/wanted.ts";
 import { settle, withSession } from "../session.ts";
 
 export interface OutdatedOptions extends CommonOptions, ScopeOptions, RegistryOptions {}
@@ -29,15 +30,9 @@ export function outdated(options: OutdatedOptions = {}): Promise<OutdatedResult>
     const entries = selectLocked(workspace, readState(workspace, session.context));
     const bundles = await settle(
       entries.map(async ([name, locked]): Promise<OutdatedBundle> => {
-        const { repository, range, tag } = wantedReference(workspace, locked);
-        const target = await session.target(repository);
-        const newer = (await listVersions(target)).filter(({ version }) => isOlder(locked.version, version));
-        const tagged = tag && !versionOfTag(tag) ? (await target.resolve(tag))?.descriptor.digest : undefined;
-        const available = range
-          ? (await inRange(newer, range))[0]?.version
-          : tagged === locked.digest
-            ? undefined
-            : tagged;
+        const { tags, range, moved } = await (await resolverFor(session, workspace, locked.repository)).survey(locked);
+        const newer = (await sortTags(tags)).versions.filter(({ version }) => isOlder(locked.version, version));
+        const available = range ? (await inRange(newer, range))[0]?.version : moved;
         const latest = (await inRange(newer, "*"))[0]?.version;
         return {
           name,

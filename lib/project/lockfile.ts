@@ -11,15 +11,19 @@ import { type Signer, signerSchema } from "../trust/signer.ts";
 export const LOCKFILE_NAME = "skilloci.lock.json";
 const LOCKFILE_VERSION = 1;
 
-export interface LockedBundle {
-  /** The signed name, where the bundle is locked under another. */
-  readonly name?: string;
+/** All that it takes to fetch one exact bundle. */
+export interface Locator {
   /** An `oci:` or `oci-archive:` path is relative to the lockfile. */
   readonly repository: string;
+  readonly digest: string;
+}
+
+export interface LockedBundle extends Locator {
+  /** The signed name, where the bundle is locked under another. */
+  readonly name?: string;
   /** What `update` follows: a range, a tag or a digest. */
   readonly wanted: string;
   readonly version?: string;
-  readonly digest: string;
   /** Only says where to look first. */
   readonly signatures: readonly string[];
   readonly signers: readonly Signer[];

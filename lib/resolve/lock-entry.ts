@@ -1,15 +1,15 @@
 import { requireParts } from "../bundle/parts.ts";
 import { NAME_PATTERN } from "../bundle/paths.ts";
 import { SkillociError } from "../errors.ts";
-import { parseReference, type Reference } from "../oci/reference.ts";
 import { versionOfTag } from "../oci/versions.ts";
 import type { LockedBundle } from "../project/lockfile.ts";
 import type { State, Workspace } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
 import type { TrustOptions } from "../trust/signer.ts";
 import { type Artifact, requireSame } from "./artifact.ts";
+import { resolverFor } from "./resolver.ts";
 import type { Verified } from "./signature.ts";
-import { lockedName, resolveBundle, type Trust, trustFromOptions, verifyResolved } from "./verified.ts";
+import { type Trust, trustFromOptions } from "./verified.ts";
 
 export interface EntryOptions extends TrustOptions {
   /** Lock the bundle under this name instead of its own. */
@@ -40,12 +40,12 @@ export async function resolveEntry(
       hint: "Use letters, digits, `.`, `_` and `-`.",
     });
   }
-  const reference = parseReference(text);
-  const repository = lockedName(workspace, reference.repository, session.context.cwd);
+  const asked = await trustFromOptions(options, session);
+  const found = await (await resolverFor(session, workspace, text)).resolve(text);
+  const { repository } = found.locator;
   const siblings = [...lock.bundles].filter(
     ([name, entry]) => entry.repository === repository && name === (options.as ?? name),
   );
-  const asked = await trustFromOptions(options, session);
   if (siblings.length > 1) {
     const names = siblings.map(([name]) => name).join(", ");
     throw new SkillociError("invalid-input", `${repository} is locked more than once`, {
@@ -56,9 +56,7 @@ export async function resolveEntry(
   const keepsTrust = earlier && asked.signers.length === 0 && !asked.unsigned;
   const trust = keepsTrust ? earlier : asked;
 
-  const resolved = await resolveBundle(session, reference);
-  resolved.repository.prefetch(resolved.manifest);
-  const verified = await verifyResolved(session, resolved, repository, trust);
+  const verified = await found.verify(trust, true);
   const signedName = verified.artifact.index.name;
   const name = options.as ?? earlierName ?? signedName;
   const namesake = lock.bundles.get(name);
@@ -78,7 +76,7 @@ export async function resolveEntry(
   const entry = {
     exclude: exclude?.length ? exclude : undefined,
     repository,
-    wanted: wantedOf(reference, resolved.tag, earlier),
+    wanted: found.wanted ?? earlier?.wanted ?? "latest",
     skills: skills?.includes("*") ? undefined : skills && [...new Set(skills)],
   };
   return entryOf(name, entry, trust, verified, earlier);
@@ -129,14 +127,4 @@ export function requireSuccessor(
       hint: `Ask the publisher why it changed. To take it anyway, run \`skilloci remove ${name}\` and pull it again.`,
     },
   );
-}
-
-function wantedOf(
-  { range, tag, digest }: Reference,
-  resolvedTag: string | undefined,
-  earlier: LockedBundle | undefined,
-): string {
-  const version = versionOfTag(resolvedTag ?? "");
-  const wanted = range ?? tag ?? digest ?? (version ? `^${version}` : resolvedTag);
-  return wanted ?? earlier?.wanted ?? "latest";
 }

@@ -7,9 +7,8 @@ import type { LockedBundle } from "../project/lockfile.ts";
 import type { Workspace } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
 import { describeSigner } from "../trust/signer.ts";
-import { Repository, readArtifact } from "./artifact.ts";
 import type { ResolvedEntry } from "./lock-entry.ts";
-import { placeOf } from "./verified.ts";
+import { resolverFor } from "./resolver.ts";
 
 /** What moving one locked bundle to another version changes. */
 export interface Review {
@@ -63,9 +62,8 @@ export async function earlierIndex(
   earlier: Pick<LockedBundle, "repository" | "digest" | "version">,
   next: BundleIndex,
 ): Promise<BundleIndex> {
-  const repository = new Repository(placeOf(workspace, earlier.repository), session);
   try {
-    return (await readArtifact(repository, await repository.manifest(earlier.digest), session)).index;
+    return (await (await resolverFor(session, workspace, earlier.repository)).readLocked(earlier)).index;
   } catch (error) {
     if (!(error instanceof SkillociError)) throw error;
     session.context.warn(

@@ -7,6 +7,7 @@ import type { Session } from "../session.ts";
 import { applyPolicy, type TrustRequest } from "../trust/policy.ts";
 import { type Signer, signersFromOptions, type TrustOptions } from "../trust/signer.ts";
 import { Repository, readArtifact, requireSame } from "./artifact.ts";
+import { resolverFor } from "./resolver.ts";
 import { admit, checkSignature, type Verified } from "./signature.ts";
 
 export interface ResolvedManifest {
@@ -67,20 +68,7 @@ export async function verifyLocked(
 ): Promise<Verified> {
   // A policy's refusal comes before any request to a host that the lockfile names.
   applyPolicy(await session.policy(), locked);
-  const repository = new Repository(placeOf(workspace, locked.repository), session);
-  const checking = checkSignature(session, repository, locked, locked.signatures);
-  checking.catch(() => {});
-  const manifest = await repository.manifest(locked.digest);
-  if (prefetch) repository.prefetch(manifest);
-  const verdict = await checking;
-  const artifact = await readArtifact(repository, manifest, session);
-  const [source, hint] = [
-    `${name} in the lockfile`,
-    "Restore the lockfile from version control, and find out who changed it.",
-  ];
-  requireSame("name", artifact.index.name, locked.name ?? name, source, hint);
-  requireSame("version", artifact.index.version, locked.version, source, hint);
-  return admit(session, artifact, verdict);
+  return (await resolverFor(session, workspace, locked.repository)).verifyLocked(name, locked, prefetch);
 }
 
 /** A signer named by flags is a further demand on a locked bundle, never a way around the lockfile. */
@@ -91,13 +79,7 @@ export async function requireAlsoSignedBy(
   signers: readonly Signer[],
 ): Promise<void> {
   if (signers.length === 0) return;
-  const repository = new Repository(placeOf(workspace, locked.repository), session);
-  await checkSignature(
-    session,
-    repository,
-    { repository: locked.repository, digest: locked.digest, signers },
-    locked.signatures,
-  );
+  await (await resolverFor(session, workspace, locked.repository)).requireSignedBy(locked, signers);
 }
 
 /** Where a locked repository is. A layout's path is relative to the lockfile. */

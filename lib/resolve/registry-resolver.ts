@@ -1,0 +1,85 @@
+import { parseReference, type Reference } from "../oci/reference.ts";
+import { versionOfTag } from "../oci/versions.ts";
+import type { LockedBundle } from "../project/lockfile.ts";
+import type { Workspace } from "../project/workspace.ts";
+import type { Session } from "../session.ts";
+import { DIGEST_PATTERN } from "../support/digest.ts";
+import { Repository, readArtifact, requireSame } from "./artifact.ts";
+import type { Resolution, Resolver } from "./resolver.ts";
+import { admit, checkSignature } from "./signature.ts";
+import { lockedName, placeOf, resolveBundle, verifyResolved } from "./verified.ts";
+
+const RESTORE = "Restore the lockfile from version control, and find out who changed it.";
+
+/** Registries, OCI layouts and OCI archives. */
+export function registryResolver(session: Session, workspace: Workspace): Resolver {
+  const open = (repository: string): Repository => new Repository(placeOf(workspace, repository), session);
+  const wantedReference = ({ repository, wanted }: LockedBundle): Reference => {
+    const place = placeOf(workspace, repository);
+    return DIGEST_PATTERN.test(wanted) ? { repository: place, digest: wanted } : parseReference(`${place}:${wanted}`);
+  };
+
+  return {
+    resolve: (text) => resolveInRegistry(session, workspace, parseReference(text)),
+
+    async follow(locked, latest) {
+      const wanted = wantedReference(locked);
+      const found = await resolveInRegistry(session, workspace, latest ? { repository: wanted.repository } : wanted);
+      const moved = wanted.range ? found.wanted : found.tag;
+      const locator = { ...found.locator, repository: locked.repository };
+      return { ...found, locator, wanted: (latest && moved) || locked.wanted };
+    },
+
+    async survey(locked) {
+      const { repository, range, tag } = wantedReference(locked);
+      const target = await session.target(repository);
+      const tags = await target.tags();
+      const digest = tag && !versionOfTag(tag) ? (await target.resolve(tag))?.descriptor.digest : undefined;
+      return { tags, range, moved: digest === locked.digest ? undefined : digest };
+    },
+
+    async verifyLocked(name, locked, prefetch) {
+      const repository = open(locked.repository);
+      const checking = checkSignature(session, repository, locked, locked.signatures);
+      checking.catch(() => {});
+      const manifest = await repository.manifest(locked.digest);
+      if (prefetch) repository.prefetch(manifest);
+      const verdict = await checking;
+      const artifact = await readArtifact(repository, manifest, session);
+      requireSame("name", artifact.index.name, locked.name ?? name, `${name} in the lockfile`, RESTORE);
+      requireSame("version", artifact.index.version, locked.version, `${name} in the lockfile`, RESTORE);
+      return admit(session, artifact, verdict);
+    },
+
+    async requireSignedBy({ repository, digest, signatures }, signers) {
+      await checkSignature(session, open(repository), { repository, digest, signers }, signatures);
+    },
+
+    async readLocked({ repository: name, digest }) {
+      const repository = open(name);
+      return readArtifact(repository, await repository.manifest(digest), session);
+    },
+  };
+}
+
+export async function resolveInRegistry(
+  session: Session,
+  workspace: Workspace,
+  reference: Reference,
+): Promise<Resolution & Required<Pick<Resolution, "resolved">>> {
+  const name = lockedName(workspace, reference.repository, session.context.cwd);
+  const resolved = await resolveBundle(session, reference);
+  const { repository, manifest, tag } = resolved;
+  const version = versionOfTag(tag ?? "");
+  return {
+    locator: { repository: name, digest: manifest.descriptor.digest },
+    wanted: reference.range ?? reference.tag ?? reference.digest ?? (version ? `^${version}` : tag),
+    tag,
+    resolved,
+    read: () => readArtifact(repository, manifest, session),
+    verify(trust, prefetch) {
+      if (prefetch) repository.prefetch(manifest);
+      return verifyResolved(session, resolved, name, trust);
+    },
+  };
+}
