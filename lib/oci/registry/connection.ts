@@ -68,10 +68,7 @@ export class Connection {
   }
 
   async #hop({ method, url, headers, body }: Request): Promise<Response> {
-    const [dispatcher, { default: request }] = await Promise.all([
-      this.#dispatcherFor(url),
-      import("undici/lib/api/api-request.js"),
-    ]);
+    const dispatcher = await this.#dispatcherFor(url);
     // A fault in what we are sending is not the network's, and must not be retried as one.
     let sourceFailure: unknown;
     async function* watched(read: () => AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
@@ -84,7 +81,7 @@ export class Connection {
     }
     const content = body?.content;
     try {
-      const reply = await request.call(dispatcher, {
+      const reply = await dispatcher.request({
         origin: url.origin,
         path: url.pathname + url.search,
         method,

@@ -20,16 +20,10 @@ export async function newDispatcher(
 ): Promise<Dispatcher> {
   const ca = caFile === undefined ? undefined : await authorities(caFile, env);
   const options: Agent.Options = { connections: CONNECTIONS, connect: { ca, ...limits } };
-  if (!proxied) return new (await import("undici/lib/dispatcher/agent.js")).default(options);
-  const [{ default: ProxyAgent }, { default: api }] = await Promise.all([
-    import("undici/lib/dispatcher/env-http-proxy-agent.js"),
-    import("undici/lib/api/index.js"),
-  ]);
-  // The tunnel calls `connect` on a pool, and only undici's main module adds that method to its base class.
-  const { default: Base } = await import("undici/lib/dispatcher/dispatcher.js");
-  Base.prototype.connect = api.connect;
+  const { newAgent, newProxyAgent } = await import("./undici.ts");
+  if (!proxied) return newAgent(options);
   const { http, https } = proxiesOf(env);
-  return new ProxyAgent({
+  return newProxyAgent({
     ...options,
     httpProxy: proxyUrl(http, "HTTP_PROXY"),
     httpsProxy: proxyUrl(https, "HTTPS_PROXY"),
