@@ -1,5 +1,6 @@
 import type { BlockEntry } from "../desired.ts";
 import type { EntryState } from "./data.ts";
+import { cutFromScript, prependToScript, withoutFrame } from "./script.ts";
 import {
   appendParagraph,
   cutParagraph,
@@ -12,7 +13,7 @@ import {
 } from "./text.ts";
 
 interface BlockSource extends SourceText {
-  readonly format: BlockEntry["format"];
+  readonly format: keyof typeof COMMENTS;
 }
 
 interface Block {
@@ -20,7 +21,8 @@ interface Block {
   readonly body: string;
 }
 
-const COMMENTS = { markdown: ["<!-- ", " -->"], gitattributes: ["# ", ""], gitignore: ["# ", ""] } as const;
+const HASH = ["# ", ""] as const;
+const COMMENTS = { markdown: ["<!-- ", " -->"], gitattributes: HASH, gitignore: HASH, shell: HASH } as const;
 const FENCED_CODE = /^ {0,3}(`{3,}|~{3,})[^\n]*\n[\s\S]*?^ {0,3}\1/gm;
 const MARKER_HINT = "Put the lost marker back, or delete the whole block, then run the command again.";
 
@@ -31,9 +33,11 @@ export function inspectBlocks(source: BlockSource, entries: readonly BlockEntry[
 
 export function editBlocks(source: BlockSource, remove: readonly BlockEntry[], add: readonly BlockEntry[]): string {
   let { text } = source;
+  const [addBlock, cutBlock] =
+    source.format === "shell" ? [prependToScript, cutFromScript] : [appendParagraph, cutParagraph];
   for (const entry of remove.filter(({ id }) => !add.some((next) => next.id === id))) {
     const block = readBlocks({ ...source, text }).get(labelOf(entry));
-    if (block) text = cutParagraph(text, block.range);
+    if (block) text = cutBlock(text, block.range);
   }
   for (const entry of add) {
     const label = labelOf(entry);
@@ -41,7 +45,7 @@ export function editBlocks(source: BlockSource, remove: readonly BlockEntry[], a
     if (stateOf(block, entry) === "same") continue;
     const lines = [markerOf(source, "begin", label), bodyOf(entry), markerOf(source, "end", label)].join("\n");
     const printed = lines.replaceAll("\n", lineBreakOf(text));
-    text = block ? splice(text, block.range, printed) : appendParagraph(text, printed);
+    text = block ? splice(text, block.range, printed) : addBlock(text, printed);
   }
   if (foreignText({ ...source, text }) !== foreignText(source)) {
     throw refusal(source, 0, "a block cannot be edited without changing something else", MARKER_HINT);
@@ -89,7 +93,8 @@ function markerOf({ format }: BlockSource, edge: string, label: string): string 
 
 function foreignText(source: BlockSource): string {
   const ranges = [...readBlocks(source).values()].map(({ range }) => range);
-  return ranges.reduceRight((text, range) => splice(text, range), source.text).replace(/\s+/g, "");
+  const rest = ranges.reduceRight((text, range) => splice(text, range), source.text);
+  return (source.format === "shell" ? withoutFrame(rest) : rest).replace(/\s+/g, "");
 }
 
 function stateOf(block: Block | undefined, entry: BlockEntry): EntryState {

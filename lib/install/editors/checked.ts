@@ -1,17 +1,7 @@
 import { hasCode } from "../../errors.ts";
 import type { Json } from "../../support/json.ts";
 import type { DataEntry } from "../desired.ts";
-import {
-  commentsIn,
-  type Document,
-  isEmpty,
-  isList,
-  isTable,
-  type Path,
-  prefixesOf,
-  sameValue,
-  valueAt,
-} from "./document.ts";
+import { commentsIn, type Document, isEmpty, prefixesOf, sameValue } from "./document.ts";
 import { JsonDocument } from "./json.ts";
 import { refusal, type SourceText } from "./text.ts";
 import { TomlDocument } from "./toml.ts";
@@ -28,25 +18,25 @@ export function parseDocument(source: SourceText, format: DataEntry["format"]): 
 export function readAt(document: Document, at: readonly string[], expected?: "list" | "table"): Json | undefined {
   document.rangeOf(at);
   for (const path of prefixesOf(at)) {
-    const value = valueAt(document.value, path);
+    const found = document.kindAt(path);
     const kind = path.length < at.length ? "table" : expected;
-    if (value === undefined || !kind || (kind === "list" ? isList(value) : isTable(value))) continue;
+    if (!found || !kind || found === kind) continue;
     const table = document instanceof JsonDocument ? "an object" : "a table";
     const cause = `${path.join(".") || "the top level"} should be ${kind === "list" ? "a list" : table}`;
     throw refusal(document, document.rangeOf(path)?.[0] ?? 0, cause);
   }
-  return valueAt(document.value, at);
+  return document.valueAt(at);
 }
 
 /** Parses an edit's result, and refuses it unless `at` holds what was meant and nothing else changed. */
 export function checkEdit(before: Document, text: string, at: readonly string[], meant: Json | undefined): Document {
-  if (text === before.text && sameValue(valueAt(before.value, at), meant)) return before;
+  if (text === before.text && sameValue(before.valueAt(at), meant)) return before;
   const after = reparse(before, text);
-  const found = after && valueAt(after.value, at);
+  const found = after?.valueAt(at);
   const intact =
     after &&
     (sameValue(found, meant) || (isVoid(found) && isVoid(meant))) &&
-    sameValue(apartFrom(before.value, at), apartFrom(after.value, at)) &&
+    sameValue(apartFrom(before, at), apartFrom(after, at)) &&
     sameValue(commentsIn(before).sort(), commentsIn(after).sort());
   if (intact) return after;
   const cause = `${at.join(".")} cannot be edited without changing something else`;
@@ -68,11 +58,11 @@ function isVoid(value: Json | undefined): boolean {
   return value === undefined || isEmpty(value);
 }
 
-function apartFrom(value: Json | undefined, [key, ...rest]: Path): Json | undefined {
-  if (key === undefined) return undefined;
-  if (!isTable(value)) return value;
-  const inner = apartFrom(valueAt(value, [key]), rest);
-  const others = Object.entries(value).filter(([name]) => name !== key);
-  const fields = inner === undefined ? others : [...others, [key, inner]];
-  return fields.length === 0 ? undefined : Object.fromEntries(fields);
+/** For each table on the way to `at`, the fields that are off that way. */
+function apartFrom(document: Document, at: readonly string[]): Json {
+  return at.map((key, depth) => {
+    const path = at.slice(0, depth);
+    if ((document.kindAt(path) ?? "table") !== "table") return document.valueAt(path) ?? null;
+    return Object.fromEntries(document.fieldsAt(path).filter(([name]) => name !== key));
+  });
 }

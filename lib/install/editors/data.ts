@@ -13,7 +13,6 @@ import {
   prefixesOf,
   samePath,
   sameValue,
-  valueAt,
 } from "./document.ts";
 import type { Trace } from "./trace.ts";
 
@@ -116,7 +115,7 @@ export class DataEditor {
   private write(at: readonly string[], value: Json | undefined, index?: number): void {
     const before = this.document;
     const path = index === undefined ? at : [...at, index];
-    const list = valueAt(before.value, at);
+    const list = before.valueAt(at);
     const inserted = value === undefined ? [] : [value];
     const meant = index === undefined ? value : (isList(list) ? list : []).toSpliced(index, 1, ...inserted);
     const { text, opened } =
@@ -131,8 +130,9 @@ export class DataEditor {
   /** Takes back, from the inside out, what we made on this path and nothing now uses. */
   private prune(at: readonly string[]): void {
     for (const path of prefixesOf(at).reverse()) {
+      if (!has(this.created, path) && !has(this.opened, path)) continue;
       const before = this.document;
-      const value = valueAt(before.value, path);
+      const value = before.valueAt(path);
       const range = before.rangeOf(path);
       const unused = isEmpty(value) && range && commentsIn(before, range).length === 0;
       if (unused && has(this.created, path)) {

@@ -4,13 +4,18 @@ import { indentAt, lineBreakOf, type Range, type SourceText, splice } from "./te
 /** Keys of tables, and last perhaps a position in a list. */
 export type Path = readonly (string | number)[];
 
+export type Kind = "table" | "list" | "scalar";
+
 export interface Commented extends SourceText {
   readonly comments: readonly Range[];
 }
 
 /** A parsed JSON or TOML file. Each edit returns the new text and changes as few bytes as it can. */
 export interface Document extends Commented {
-  readonly value: Json;
+  valueAt(path: Path): Json | undefined;
+  kindAt(path: Path): Kind | undefined;
+  /** A table's fields, each in a form that is the same for as long as the field is. */
+  fieldsAt(path: Path): [string, Json][];
   /** Where a value is written. Throws if the path is ambiguous. */
   rangeOf(path: Path): Range | undefined;
   /** Replaces a value in place, or adds it last, with any missing parents. */

@@ -59,10 +59,38 @@ describe("what is written", () => {
       block("/skills/** -text", "vendor", "gitattributes"),
       "*.png binary\n\n# skilloci:begin vendor\n/skills/** -text\n# skilloci:end vendor\n",
     ],
+    [
+      "an ignore file",
+      "*.log",
+      block("/team.key", "key", "gitignore"),
+      "*.log\n\n# skilloci:begin key\n/team.key\n# skilloci:end key",
+    ],
+    ...[
+      ["a shell script", "#!/bin/bash\nexit 0\n", "#!/bin/bash\nBLOCK\nexit 0\n"],
+      ["a script of one line", "#!/bin/sh", "#!/bin/sh\nBLOCK"],
+      ["a script with no #! line", "\nnpm ci\n", "BLOCK\n\n\nnpm ci\n"],
+      ["a new script", undefined, "#!/bin/sh\nBLOCK\n# Made by skilloci. Lines of your own can follow.\n"],
+      ["an empty script", "", "#!/bin/sh\nBLOCK\n# Made by skilloci. Lines of your own can follow.\n"],
+    ].map(([title, before, after]) => [
+      title,
+      before,
+      block("ours", "follow", "shell"),
+      after.replace("BLOCK", "# skilloci:begin follow\nours\n# skilloci:end follow"),
+    ]),
   ])("%s", (_, before, entry, expected) => {
     const { text, trace } = edit(before, { add: [entry] });
     expect(text).toBe(expected);
     expect(edit(text, { remove: [entry] }, trace)).toEqual({ text: before, trace: undefined });
+  });
+
+  it("leaves large values, with their comments, exactly as they are", () => {
+    const large = `[ // $& kept\n${'    "é → x",\n'.repeat(10_000)}  ]`;
+    const before = `{\n  "first": ${large},\n  "hooks": ${large},\n  "last": ${large}\n}\n`;
+    const entries = [server("json"), hook("json", "a")];
+    const { text, trace } = edit(before, { add: entries });
+    expect(entries.map((entry) => stateOf(text, entry))).toEqual(["same", "same"]);
+    expect(text.split(large)).toHaveLength(3);
+    expect(edit(text, { remove: entries }, trace).text).toBe(before);
   });
 
   it("keeps a bundle's text from closing its block", () => {

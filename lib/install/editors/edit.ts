@@ -3,6 +3,7 @@ import type { BlockEntry, DataEntry, Entry } from "../desired.ts";
 import { editBlocks, inspectBlocks, listBlocks } from "./blocks.ts";
 import { parseDocument, readAt } from "./checked.ts";
 import { DataEditor, type EntryState, inspectData } from "./data.ts";
+import { foldLargeValues } from "./json-fold.ts";
 import { type SourceText, sourceOf } from "./text.ts";
 import type { Trace } from "./trace.ts";
 
@@ -54,9 +55,15 @@ export function listKeys(
   return Object.keys(readAt(parseDocument(source, format), at, "table") ?? {});
 }
 
-/** The whole file's parsed value. */
-export function readData(bytes: Buffer | undefined, format: DataEntry["format"], file: string): Json | undefined {
-  return readAt(parseDocument(sourceOf(bytes, file), format), []);
+/** The parsed value at a path. A file can be megabytes long, so ask for no more than is needed. */
+export function readData(
+  bytes: Buffer | undefined,
+  format: DataEntry["format"],
+  file: string,
+  at: readonly string[] = [],
+): Json | undefined {
+  const document = parseDocument(sourceOf(bytes, file), format);
+  return at.length === 0 ? readAt(document, at) : document.valueAt(at);
 }
 
 function editText(
@@ -68,9 +75,12 @@ function editText(
   if (!holdsData(format)) {
     return { text: editBlocks({ ...source, format }, remove.filter(isBlock), add.filter(isBlock)), trace };
   }
-  const editor = new DataEditor(parseDocument(source, format), trace);
+  const keys = [...remove, ...add].filter(isData).flatMap(({ at, needs = {} }) => [at[0], ...Object.keys(needs)]);
+  const folded = format === "json" ? foldLargeValues(source, new Set(keys)) : undefined;
+  const editor = new DataEditor(parseDocument(folded ?? source, format), trace);
   editor.apply(remove.filter(isData), add.filter(isData));
-  return { text: editor.document.text, trace: editor.trace };
+  const { text } = editor.document;
+  return { text: folded?.unfold(text) ?? text, trace: editor.trace };
 }
 
 function isBlock(entry: Entry): entry is BlockEntry {

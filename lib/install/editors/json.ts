@@ -1,7 +1,7 @@
-import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode, visit } from "jsonc-parser";
 import type { Json } from "../../support/json.ts";
 import { appendMember, type Brackets, cutMember } from "./brackets.ts";
-import { commentsIn, type Document, type Path, type Put, replaceKeepingComments } from "./document.ts";
+import { commentsIn, type Document, type Kind, type Path, type Put, replaceKeepingComments } from "./document.ts";
+import { type Member, type Outline, outlineOf, plainJsonOf } from "./json-outline.ts";
 import {
   appendParagraph,
   breakBefore,
@@ -15,40 +15,54 @@ import {
   type SourceText,
   splice,
   startsLine,
-  syntaxRefusal,
 } from "./text.ts";
 
-const SYNTAX = { allowTrailingComma: true, allowEmptyContent: true };
+const KINDS: Readonly<Record<string, Kind>> = { "{": "table", "[": "list" };
 
-/** JSON, with or without comments and trailing commas. A file with no value counts as an empty object. */
+/**
+ * JSON, with or without comments and trailing commas. A file with no value counts as an empty object.
+ * Only what is asked for is parsed.
+ */
 export class JsonDocument implements Document {
   readonly text: string;
   readonly file: string;
-  readonly value: Json;
-  readonly comments: Range[] = [];
-  private readonly root: Node | undefined;
+  readonly comments: readonly Range[];
+  private readonly outline: Outline;
+  private readonly plain: string;
+  private readonly members = new Map<Member | undefined, readonly Member[]>();
 
   constructor(source: SourceText) {
-    const errors: ParseError[] = [];
     this.text = source.text;
     this.file = source.file;
-    this.root = parseTree(source.text, errors, SYNTAX);
-    const [error] = errors;
-    if (error) {
-      const cause = printParseErrorCode(error.error).replace(/\B[A-Z]/g, " $&");
-      throw syntaxRefusal(source, error.offset, `not valid JSON: ${cause.toLowerCase()}`);
-    }
-    this.value = this.root ? getNodeValue(this.root) : {};
-    visit(source.text, { onComment: (offset, length) => void this.comments.push([offset, offset + length]) }, SYNTAX);
+    this.outline = outlineOf(source);
+    this.comments = this.outline.comments;
+    this.plain = plainJsonOf(source.text, this.outline);
+    this.members.set(this.outline.top, this.outline.members);
+  }
+
+  valueAt(path: Path): Json | undefined {
+    const range = this.rangeOf(path);
+    if (range) return JSON.parse(this.plain.slice(...range)) as Json;
+    return path.length === 0 ? {} : undefined;
+  }
+
+  kindAt(path: Path): Kind | undefined {
+    const range = this.rangeOf(path);
+    if (range) return KINDS[this.text.charAt(range[0])] ?? "scalar";
+    return path.length === 0 ? "table" : undefined;
+  }
+
+  /** Each field is its text, which no edit of a neighbour changes. */
+  fieldsAt(path: Path): [string, Json][] {
+    return this.membersOf(this.find(path)).map(({ key = "", value }) => [key, this.text.slice(...value)]);
   }
 
   rangeOf(path: Path): Range | undefined {
-    const node = this.find(path);
-    return node && rangeOf(node);
+    return this.find(path)?.value;
   }
 
   put(path: Path, value: Json): Put {
-    if (!this.root) return { text: appendParagraph(this.text, this.print(nest(path, value), "")) };
+    if (!this.outline.top) return { text: appendParagraph(this.text, this.print(nest(path, value), "")) };
     const [parentPath, key] = [path.slice(0, -1), path.at(-1)];
     const parent = this.find(parentPath);
     if (!parent) return this.put(parentPath, nest(path.slice(-1), value));
@@ -57,49 +71,54 @@ export class JsonDocument implements Document {
 
     const present = this.find(path);
     if (present) {
-      const range = rangeOf(memberOf(present));
-      const indent = startsLine(this.text, range[0]) ? indentAt(this.text, range[0]) : undefined;
-      return { text: replaceKeepingComments(this, range, render(indent)) };
+      const indent = startsLine(this.text, present.start) ? indentAt(this.text, present.start) : undefined;
+      return { text: replaceKeepingComments(this, extentOf(present), render(indent)) };
     }
-    const close = rangeOf(parent)[1] - 1;
-    if (parent.children?.length || startsLine(this.text, close)) {
-      return { text: appendMember(this, bracketsOf(parent), render, this.indentUnit()) };
+    const close = parent.value[1] - 1;
+    if (this.membersOf(parent).length > 0 || startsLine(this.text, close)) {
+      return { text: appendMember(this, this.bracketsOf(parent), render, this.indentUnit()) };
     }
-    const text = insert(this.text, close, lineBreakOf(this.text) + indentAt(this.text, parent.offset));
+    const text = insert(this.text, close, lineBreakOf(this.text) + indentAt(this.text, parent.value[0]));
     return { ...new JsonDocument({ text, file: this.file }).put(path, value), opened: parentPath };
   }
 
   drop(path: Path): string {
-    const node = this.find(path);
-    if (!node) return this.text;
-    const member = memberOf(node);
-    if (!member.parent) return startsLine(this.text, node.offset) ? cutParagraph(this.text, rangeOf(node)) : this.text;
-    return cutMember(this, bracketsOf(member.parent), member.parent.children?.indexOf(member) ?? -1);
+    const member = this.find(path);
+    if (!member) return this.text;
+    const parent = path.length > 0 && this.find(path.slice(0, -1));
+    if (!parent) return startsLine(this.text, member.start) ? cutParagraph(this.text, member.value) : this.text;
+    return cutMember(this, this.bracketsOf(parent), this.membersOf(parent).indexOf(member));
   }
 
   close(path: Path): string {
-    const node = this.find(path);
-    if (node?.children?.length !== 0) return this.text;
-    const close = rangeOf(node)[1] - 1;
+    const member = this.find(path);
+    if (!member || this.kindAt(path) === "scalar" || this.membersOf(member).length > 0) return this.text;
+    const close = member.value[1] - 1;
     if (!startsLine(this.text, close)) return this.text;
     const gap = breakBefore(this.text, lineStart(this.text, close));
     const lastComment = commentsIn(this, [lineStart(this.text, gap), gap]).at(-1);
     return lastComment?.startsWith("//") ? this.text : splice(this.text, [gap, close]);
   }
 
-  private find(path: Path): Node | undefined {
-    let node = this.root;
+  private find(path: Path): Member | undefined {
+    let found = this.outline.top;
     for (const key of path) {
-      if (typeof key === "number") {
-        node = node?.children?.[key];
-        continue;
-      }
-      const properties = node?.type === "object" ? (node.children ?? []) : [];
-      const [first, second] = properties.filter((property) => property.children?.[0]?.value === key);
-      if (second) throw refusal(this, second.offset, `the key ${JSON.stringify(key)} appears twice`);
-      node = first?.children?.[1];
+      const members = this.membersOf(found);
+      const [first, second] = typeof key === "number" ? [members[key]] : members.filter((other) => other.key === key);
+      if (second) throw refusal(this, second.start, `the key ${JSON.stringify(key)} appears twice`);
+      found = first;
     }
-    return node;
+    return found;
+  }
+
+  private membersOf(parent: Member | undefined): readonly Member[] {
+    const members = this.members.get(parent) ?? (parent ? outlineOf(this, parent.value).members : []);
+    this.members.set(parent, members);
+    return members;
+  }
+
+  private bracketsOf(parent: Member): Brackets {
+    return { range: parent.value, members: this.membersOf(parent).map(extentOf) };
   }
 
   private print(value: Json, indent: string | undefined): string {
@@ -108,8 +127,8 @@ export class JsonDocument implements Document {
   }
 
   private indentUnit(): string {
-    const first = this.root?.children?.[0];
-    return (first && indentAt(this.text, first.offset)) || "  ";
+    const [first] = this.outline.members;
+    return (first && indentAt(this.text, first.start)) || "  ";
   }
 }
 
@@ -117,14 +136,6 @@ function nest(path: Path, value: Json): Json {
   return path.reduceRight<Json>((inner, key) => (typeof key === "number" ? [inner] : { [key]: inner }), value);
 }
 
-function memberOf(node: Node): Node {
-  return node.parent?.type === "property" ? node.parent : node;
-}
-
-function bracketsOf(node: Node): Brackets {
-  return { range: rangeOf(node), members: (node.children ?? []).map(rangeOf) };
-}
-
-function rangeOf({ offset, length }: Node): Range {
-  return [offset, offset + length];
+function extentOf({ start, value }: Member): Range {
+  return [start, value[1]];
 }

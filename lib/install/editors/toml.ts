@@ -4,12 +4,15 @@ import { appendMember, type Brackets, cutMember } from "./brackets.ts";
 import {
   commentsIn,
   type Document,
+  isList,
   isTable,
+  type Kind,
   type Path,
   type Put,
   replaceKeepingComments,
   samePath,
   startsWith,
+  valueAt,
 } from "./document.ts";
 import {
   appendParagraph,
@@ -29,14 +32,28 @@ import { contentOf, type Definition, keysOf, printPair, printSection, printValue
 export class TomlDocument implements Document {
   readonly text: string;
   readonly file: string;
-  readonly value: Json;
   readonly comments: readonly Range[];
+  private readonly value: Json;
   private readonly definitions: readonly Definition[];
 
   constructor(source: SourceText) {
     this.text = source.text;
     this.file = source.file;
     ({ value: this.value, comments: this.comments, definitions: this.definitions } = readToml(source));
+  }
+
+  valueAt(path: Path): Json | undefined {
+    return valueAt(this.value, path);
+  }
+
+  kindAt(path: Path): Kind | undefined {
+    const value = this.valueAt(path);
+    if (value === undefined) return undefined;
+    return isTable(value) ? "table" : isList(value) ? "list" : "scalar";
+  }
+
+  fieldsAt(path: Path): [string, Json][] {
+    return Object.entries(this.valueAt(path) ?? {});
   }
 
   rangeOf(path: Path): Range | undefined {
