@@ -3,7 +3,7 @@ import type { Capability } from "../lib/bundle/capabilities.ts";
 import type { BundleContents } from "../lib/bundle/summary.ts";
 import type { HarnessReport } from "../lib/harness/render.ts";
 import type { Applied } from "../lib/sync/apply.ts";
-import type { InstalledSummary, InstallResult } from "../lib/sync/install.ts";
+import type { InstalledSummary, InstallResult } from "../lib/sync/result.ts";
 import { atMost, count, shortDigest, shortPath, table } from "./format.ts";
 import type { Line } from "./terminal.ts";
 

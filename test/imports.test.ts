@@ -12,15 +12,30 @@ const files = sourceFiles().map(({ path, text }) => ({
 }));
 const inside = (pattern) => files.filter(({ path }) => pattern.test(path));
 
+// Each imports only from those before it.
+const ORDER = `errors.ts context.ts support oci git trust bundle source search install store launch pins harness plugin
+  session.ts project resolve sync follow check sbom publish catalog operations index.ts cmd`.split(/\s+/);
+const rankOf = (path) => ORDER.indexOf(path.replace(/^lib\//, "").split("/")[0]);
+
 describe("imports point one way", () => {
+  it("every folder has a place in the order", () => {
+    expect(files.map(({ path }) => path).filter((path) => rankOf(path) < 0)).toEqual([]);
+  });
+
+  it("and imports only from those before it", () => {
+    const edges = files.flatMap(({ path, imports }) => imports.map((to) => ({ path, to })));
+    expect(edges.length).toBeGreaterThan(1000);
+    expect(edges.filter(({ path, to }) => rankOf(to) > rankOf(path))).toEqual([]);
+  });
+
   it.each([
-    ["lib/ never imports cmd/", /^lib\//, /^cmd\//],
-    ["only index.ts and operations import operations", /^lib\/(?!operations\/|index)/, /^lib\/(operations\/|index)/],
-    ["support/ knows no domain", /^lib\/support\//, /^lib\/(?!support\/|errors|context)/],
-    ["oci/ knows nothing of skills", /^lib\/oci\//, /^lib\/(?!oci\/|support\/|errors|context)/],
-    ["install/ knows nothing of registries or signatures", /^lib\/install\//, /^lib\/(oci|trust)\//],
-    ["install/ knows nothing of harnesses or sources", /^lib\/install\//, /^lib\/(harness|source)\//],
-    ["the launcher never fetches or installs", /^lib\/launch\//, /^lib\/(oci|trust|source)\//],
+    ["no operation imports another", /^lib\/operations\//, /^lib\/operations\//],
+    [
+      "install/ knows nothing of registries, signatures or sources",
+      /^lib\/install\//,
+      /^lib\/(oci|git|trust|source)\//,
+    ],
+    ["the launcher never fetches", /^lib\/launch\//, /^lib\/(oci|git|source)\//],
   ])("%s", (_, from, forbidden) => {
     const edges = inside(from).flatMap(({ path, imports }) => imports.map((to) => ({ path, to })));
     expect(edges).not.toHaveLength(0);

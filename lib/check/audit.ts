@@ -10,7 +10,7 @@ import { findWorkspace, nothingLocked, readState, type ScopeOptions } from "../p
 import type { Session } from "../session.ts";
 import { listIfPresent } from "../support/files.ts";
 import { compare, type DesiredState } from "../sync/compare.ts";
-import { decideInstall } from "../sync/install.ts";
+import { lockedState } from "../sync/desired.ts";
 import { inspectStore } from "../sync/store.ts";
 import { signersFromOptions, type TrustOptions } from "../trust/signer.ts";
 
@@ -25,7 +25,7 @@ export interface Warning {
 }
 
 export interface Audit {
-  readonly wish: DesiredState;
+  readonly desired: DesiredState;
   readonly drift: readonly Difference[];
   readonly warnings: readonly Warning[];
 }
@@ -60,12 +60,12 @@ export async function audit(session: Session, options: AuditOptions): Promise<Au
     });
   }
   const named = harnesses.map((name) => (isProfilePath(name) ? resolve(workspace.root, name) : name));
-  const wish = await decideInstall(session, workspace, state, { harnesses: named, candidates: [], alsoSignedBy });
-  const plan = await compare(wish, false, context).catch((cause: unknown) => {
+  const desired = await lockedState({ session, context, workspace, state }, { harnesses: named }, alsoSignedBy);
+  const plan = await compare(desired, false, context).catch((cause: unknown) => {
     if (!hasCode(cause, "conflict")) throw cause;
     throw new SkillociError("drift", messageOf(cause), cause as SkillociError);
   });
-  const store = (await Promise.all(wish.install.map((prepared) => inspectStore(prepared, context)))).flat();
+  const store = (await Promise.all(desired.install.map((rendered) => inspectStore(rendered, context)))).flat();
 
   // A clone of vendored files is checked in CI without ever being pulled.
   const onlyVendored = state.ledger.local.bundles.size === 0 && state.lock.vendor.length > 0;
@@ -78,12 +78,12 @@ export async function audit(session: Session, options: AuditOptions): Promise<Au
     ...linked.map(([name, { linkedRoot }]) =>
       warning("linked", `${name} is unsigned and local: it is linked to ${linkedRoot}`),
     ),
-    ...shadowedSkills(wish, context),
+    ...shadowedSkills(desired, context),
   ];
   if (store.some(isExcused)) context.warn("Hooks and servers cannot start for this user until `skilloci pull` has run");
   if (state.ledger.interrupted)
     warnings.push(warning("interrupted", "A run is under way or was cut off; `skilloci pull` finishes it"));
-  return { wish, drift: differences.filter((difference) => !isDebris(difference)), warnings };
+  return { desired, drift: differences.filter((difference) => !isDebris(difference)), warnings };
 }
 
 function isDebris({ problem }: Difference): boolean {

@@ -14,17 +14,29 @@ export interface Occupancy {
   readonly coming: ReadonlySet<string>;
 }
 
+/** An install that is being placed. */
+interface Installing extends Site {
+  readonly vendored?: boolean;
+  readonly adapter?: { readonly version: number };
+}
+
 /** Keeps to the file that is already in use, so that a new one never hides the user's settings. */
 export function chooseFile(
   files: readonly ConfigFile[],
-  site: Site,
+  site: Installing,
   { owned, coming }: Occupancy,
 ): ChosenFile | undefined {
-  const candidates = files.flatMap((config) => {
+  const located = files.flatMap((config) => {
     const file = locate(config.path, site);
     return file !== undefined && (!config.ifHolds || holds(file, config.ifHolds)) ? [{ ...config, file }] : [];
   });
+  const candidates = located.filter(({ personal }) => !personal);
+  // Entries of version 1 were written into the shared file, and stay valid there.
+  const staysShared =
+    site.vendored ||
+    (site.adapter?.version === 1 && candidates.some(({ file }) => readIfPresent(file)?.includes("skilloci run ")));
   return (
+    located.find(({ personal }) => personal && !staysShared) ??
     candidates.find(({ path }) => isNamedByVariable(path, site)) ??
     candidates.find(({ file }) => coming.has(file)) ??
     candidates.find(({ file }) => owned.has(file)) ??

@@ -27,6 +27,7 @@ export const configFiles = v.array(
     path: place,
     at: optional(texts),
     needs: optional(template),
+    personal: flag,
     ifPresent: flag,
     ifHolds: optional(text),
     replaces: optional(place),

@@ -81,6 +81,7 @@ export const profileSchema = v.strictObject({
   folder: v.strictObject({ project: ownPath, user: v.pipe(v.array(ownPath), v.minLength(1, "must name a folder")) }),
   detect: optional(v.strictObject({ programs: optional(texts), folders: places, variables: optional(texts) })),
   skills: v.array(v.union([...place.options, v.strictObject({ path: place, unless: variable })])),
+  ignoreFile: optional(v.pipe(v.string(), v.regex(/^\.\w+ignore$/, "must be a name such as .acmeignore"))),
   commands: optional(prompts),
   agents: optional(prompts),
   router: optional(router),

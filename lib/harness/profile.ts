@@ -40,6 +40,8 @@ export interface Profile {
   };
   /** Every folder that it reads skills from, the best first. */
   readonly skills: readonly SkillFolder[];
+  /** For a harness that will not read what git ignores: its own ignore file, in which that can be undone. */
+  readonly ignoreFile?: string;
   /** Without this, commands are delivered as skills. */
   readonly commands?: PromptDialect;
   readonly agents?: PromptDialect;
@@ -88,6 +90,8 @@ export interface ConfigFile {
   readonly at?: readonly string[];
   /** Fields that the file needs beside our entries. */
   readonly needs?: JsonObject;
+  /** One person's own, and never committed. New entries go there, unless the install is vendored. */
+  readonly personal?: boolean;
   /** Never created. */
   readonly ifPresent?: boolean;
   /** Never created, and used only when it has this key. */

@@ -29,8 +29,8 @@ export interface RenderInput {
   readonly ownedPaths: ReadonlySet<string>;
   /** Positions, among the whole bundle's hooks, of those that the team left out. */
   readonly excludedHooks?: readonly number[];
-  /** Whether the result is committed, so that it has to be the same on every machine. */
-  readonly vendored?: boolean;
+  /** The harnesses whose files are committed, and so have to be the same on every machine. */
+  readonly vendored?: readonly string[];
   /** Harnesses that have this bundle at user scope too. It only adds warnings, as project files may be shared. */
   readonly alsoAtUserScope?: readonly string[];
 }
@@ -70,9 +70,17 @@ export function render(input: RenderInput, context: Context): Rendered {
 }
 
 function installations(input: RenderInput, context: Context): Installation[] {
-  const { name, scope, project, ownedPaths, excludedHooks = [], vendored = false } = input;
+  const { name, scope, project, ownedPaths, excludedHooks = [], vendored = [] } = input;
   const harnesses = input.harnesses.toSorted((a, b) => compareText(a.profile.id, b.profile.id));
-  const sites = harnesses.map((harness) => ({ ...harness, name, scope, project, context, excludedHooks, vendored }));
+  const sites = harnesses.map((harness) => ({
+    ...harness,
+    name,
+    scope,
+    project,
+    context,
+    excludedHooks,
+    vendored: vendored.includes(harness.profile.id),
+  }));
   const occupancy = { owned: ownedPaths, coming: new Set(sites.flatMap(onlyServerFile)) };
   return sites.map((site) => {
     const guests = harnesses.flatMap(({ profile }) => {

@@ -9,12 +9,12 @@ import {
   checkServers,
   checkWarnings,
 } from "../check/checks.ts";
+import { resultOfAudit, type VerifyResult } from "../check/verification.ts";
 import type { CommonOptions } from "../context.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import type { ScopeOptions } from "../project/workspace.ts";
 import { withSession } from "../session.ts";
 import type { TrustOptions } from "../trust/signer.ts";
-import { resultOfAudit, type VerifyResult } from "./verify.ts";
 
 export interface DoctorOptions
   extends CommonOptions,
@@ -39,17 +39,17 @@ export function doctor(options: DoctorOptions = {}): Promise<DoctorResult> {
   return withSession(options, async (session) => {
     const { context } = session;
     const audited = await audit(session, options);
-    const { wish, drift, warnings } = audited;
+    const { desired, drift, warnings } = audited;
     const verification = await resultOfAudit(audited, {}, context);
     const checks = [
-      ...checkLauncher(wish, context),
-      ...(await checkRequiredPrograms(wish, context)),
-      ...checkSecrets(wish, context),
-      ...checkServers(wish),
-      ...(await checkHarnesses(wish, context)),
+      ...checkLauncher(desired, context),
+      ...(await checkRequiredPrograms(desired, context)),
+      ...checkSecrets(desired, context),
+      ...checkServers(desired),
+      ...(await checkHarnesses(desired, context)),
       ...checkWarnings(warnings),
       // Asking a harness starts what is installed, so that has to be what was signed.
-      ...(options.probe && drift.length === 0 ? await checkProbes(wish, context) : []),
+      ...(options.probe && drift.length === 0 ? await checkProbes(desired, context) : []),
     ];
     const failing = options.strict ? ["failed", "warning"] : ["failed"];
     return { ok: verification.ok && !checks.some(({ status }) => failing.includes(status)), verification, checks };

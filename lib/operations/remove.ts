@@ -1,9 +1,10 @@
 import type { CommonOptions } from "../context.ts";
-import { installedHarnesses, profilesOf } from "../project/harness-choice.ts";
 import { withBundle } from "../project/lockfile.ts";
-import { findWorkspace, type ScopeOptions, unknownBundle } from "../project/workspace.ts";
-import { withSession } from "../session.ts";
-import { type Applied, apply, type WriteOptions } from "../sync/apply.ts";
+import { withProject } from "../project/project.ts";
+import { type ScopeOptions, unknownBundle } from "../project/workspace.ts";
+import { type Applied, apply, preview, type WriteOptions } from "../sync/apply.ts";
+import { planChanges } from "../sync/compare.ts";
+import { without } from "../sync/desired.ts";
 
 export interface RemoveOptions extends CommonOptions, ScopeOptions, WriteOptions {
   readonly name: string;
@@ -15,25 +16,13 @@ export interface RemoveResult extends Applied {
 
 /** Plans with nothing desired. It needs no network, and leaves the other bundles as they are. */
 export function remove(options: RemoveOptions): Promise<RemoveResult> {
-  return withSession(options, async ({ context }) => {
+  return withProject(options, async (project) => {
     const { name } = options;
-    const workspace = findWorkspace(options, context);
-    const { applied } = await apply(workspace, options, context, async (state) => {
-      const known = [...state.lock.bundles.keys(), ...state.ledger.owned.map(([bundle]) => bundle)];
-      if (!known.includes(name)) throw unknownBundle(name, known);
-      const harnesses = installedHarnesses(workspace, state);
-      const profiles = await profilesOf(harnesses, workspace, context);
-      return {
-        workspace,
-        state,
-        profiles,
-        vendor: [],
-        harnesses,
-        lock: withBundle(state.lock, name, undefined),
-        install: [],
-        remove: [name],
-      };
-    });
-    return { name, ...applied };
+    const { lock, ledger } = project.state;
+    const known = [...lock.bundles.keys(), ...ledger.owned.map(([bundle]) => bundle)];
+    if (!known.includes(name)) throw unknownBundle(name, known);
+    const desired = { ...(await without(project, [name])), lock: withBundle(lock, name, undefined) };
+    const planned = await planChanges(project, desired, options);
+    return { name, ...(options.dryRun ? preview(planned) : await apply(project, planned)) };
   });
 }

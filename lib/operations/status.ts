@@ -12,7 +12,7 @@ import { installedHarnesses, profilesOf } from "../project/harness-choice.ts";
 import { findWorkspace, readState, type ScopeOptions, type State, type Workspace } from "../project/workspace.ts";
 import { withSession } from "../session.ts";
 import { listIfPresent, readIfPresent } from "../support/files.ts";
-import { decideInstall } from "../sync/install.ts";
+import { lockedState } from "../sync/desired.ts";
 import { loadedComponents } from "../sync/render.ts";
 
 export interface StatusOptions extends CommonOptions, ScopeOptions {}
@@ -58,8 +58,8 @@ export function status(options: StatusOptions = {}): Promise<StatusResult> {
     );
     const bundles = bundlesOf(state);
     // Without the signed metadata, the advice covers every kind of component.
-    const wish = await decideInstall(session, workspace, state, { candidates: [] }).catch(() => undefined);
-    const isKnown = wish && !bundles.some(({ linkedRoot }) => linkedRoot);
+    const desired = await lockedState({ session, context, workspace, state }, {}).catch(() => undefined);
+    const isKnown = desired && !bundles.some(({ linkedRoot }) => linkedRoot);
     const harnesses = [...installed, ...detected].map(async (profile) => ({
       harness: profile.id,
       installed: installed.includes(profile),
@@ -70,7 +70,7 @@ export function status(options: StatusOptions = {}): Promise<StatusResult> {
             workspace.scope,
             workspace.root,
             context,
-            isKnown ? loadedComponents(wish.install, profile) : undefined,
+            isKnown ? loadedComponents(desired.install, profile) : undefined,
           )
         : [],
     }));

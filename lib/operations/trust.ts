@@ -1,9 +1,10 @@
 import type { CommonOptions } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import { type LockedBundle, withBundle } from "../project/lockfile.ts";
+import { exclusively } from "../project/project.ts";
 import { findWorkspace, readState, type ScopeOptions, selectLocked } from "../project/workspace.ts";
 import { type Session, withSession } from "../session.ts";
-import { exclusively, writeLockfile } from "../sync/apply.ts";
+import { writeLockfile } from "../sync/apply.ts";
 import { applyPolicy } from "../trust/policy.ts";
 import { describeSigner, type Signer, sameSigner, signersFromOptions, type TrustOptions } from "../trust/signer.ts";
 

@@ -1,17 +1,17 @@
 import type { CommonOptions } from "../context.ts";
-import { SkillociError } from "../errors.ts";
 import type { RegistryOptions } from "../oci/open.ts";
-import { versionOfTag } from "../oci/versions.ts";
 import type { HarnessOptions } from "../project/harness-choice.ts";
-import type { LockedBundle } from "../project/lockfile.ts";
-import { findWorkspace, type ScopeOptions, selectLocked, type Workspace } from "../project/workspace.ts";
-import { entryOf, type ResolvedEntry } from "../resolve/lock-entry.ts";
+import { chooseHarnesses } from "../project/harness-choice.ts";
+import { type Project, withProject } from "../project/project.ts";
+import { type ScopeOptions, selectLocked } from "../project/workspace.ts";
+import type { ResolvedEntry } from "../resolve/lock-entry.ts";
 import { type ApprovalOptions, type Review, requireApproval, review } from "../resolve/review.ts";
-import { resolveBundle, verifyResolved } from "../resolve/verified.ts";
-import { isOlder, wantedReference } from "../resolve/wanted.ts";
-import { type Session, settle, withSession } from "../session.ts";
-import { apply, type WriteOptions } from "../sync/apply.ts";
-import { decideInstall, type InstallResult, installResult } from "../sync/install.ts";
+import { successorOf } from "../resolve/successor.ts";
+import { settle } from "../session.ts";
+import { apply, preview, type WriteOptions } from "../sync/apply.ts";
+import { planChanges } from "../sync/compare.ts";
+import { renderAll, verifyAll } from "../sync/desired.ts";
+import { type InstallResult, installResult } from "../sync/result.ts";
 import type { TrustOptions } from "../trust/signer.ts";
 
 export interface UpdateOptions
@@ -35,48 +35,27 @@ export interface UpdateResult extends InstallResult {
 
 /** Resolves what the lockfile wants, verifies it with the locked signers, has it approved, and installs. */
 export function update(options: UpdateOptions = {}): Promise<UpdateResult> {
-  return withSession(options, async (session) => {
-    const workspace = findWorkspace(options, session.context);
-    const { decision, applied } = await apply(workspace, options, session.context, async (state) => {
-      const found = await settle(
-        selectLocked(workspace, state, options.name).map(async ([name, earlier]) => {
-          const candidate = await successorOf(session, workspace, name, earlier, options.latest);
-          return candidate ? [{ candidate, review: await review(session, workspace, earlier, candidate) }] : [];
-        }),
-      );
-      const updates = found.flat().map((one) => one.review);
-      if (!options.dryRun) await requireApproval(updates, options);
-      const candidates = found.flat().map((one) => one.candidate);
-      return { ...(await decideInstall(session, workspace, state, { ...options, candidates })), updates };
-    });
-    return { ...(await installResult(session, decision, applied)), updates: decision.updates };
+  return withProject(options, async (project) => {
+    const { moved, updates } = await findUpdates(project, options);
+    if (!options.dryRun) await requireApproval(updates, options);
+    const bundles = await verifyAll(project, moved);
+    const harnesses = await chooseHarnesses(project, options);
+    const desired = await renderAll(project, bundles, harnesses);
+    const planned = await planChanges(project, desired, options);
+    const applied = options.dryRun ? preview(planned) : await apply(project, planned);
+    return { ...(await installResult(project, desired, applied)), updates };
   });
 }
 
-async function successorOf(
-  session: Session,
-  workspace: Workspace,
-  name: string,
-  earlier: LockedBundle,
-  latest = false,
-): Promise<ResolvedEntry | undefined> {
-  const wanted = wantedReference(workspace, earlier);
-  const resolved = await resolveBundle(session, latest ? { repository: wanted.repository } : wanted);
-  if (resolved.manifest.descriptor.digest === earlier.digest) return undefined;
-  // The locked version may be a pre-release, above every stable one.
-  if (latest && isOlder(resolved.tag, earlier.version)) return undefined;
-  resolved.repository.prefetch(resolved.manifest);
-  const verified = await verifyResolved(session, resolved, earlier.repository, earlier);
-  const { version } = verified.artifact.index;
-  if (isOlder(version, earlier.version)) {
-    throw new SkillociError(
-      "digest-mismatch",
-      `${earlier.repository}:${earlier.wanted} now gives ${version}, which is older than the locked ${earlier.version}`,
-      {
-        hint: `Ask the publisher why. To go back on purpose, run \`skilloci pull ${earlier.repository}:${version}\`.`,
-      },
-    );
-  }
-  const moved = wanted.range ? `^${versionOfTag(resolved.tag ?? "")}` : resolved.tag;
-  return entryOf(name, { ...earlier, wanted: (latest && moved) || earlier.wanted }, earlier, verified, earlier);
+async function findUpdates(
+  { session, workspace, state }: Project,
+  options: UpdateOptions,
+): Promise<{ moved: ResolvedEntry[]; updates: Review[] }> {
+  const found = await settle(
+    selectLocked(workspace, state, options.name).map(async ([name, earlier]) => {
+      const entry = await successorOf(session, workspace, name, earlier, options.latest);
+      return entry ? [{ entry, review: await review(session, workspace, earlier, entry) }] : [];
+    }),
+  );
+  return { moved: found.flat().map(({ entry }) => entry), updates: found.flat().map((one) => one.review) };
 }

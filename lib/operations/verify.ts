@@ -1,11 +1,9 @@
-import { join } from "node:path";
-import { type Audit, type AuditOptions, audit, type Warning } from "../check/audit.ts";
-import type { CommonOptions, Context } from "../context.ts";
+import { type AuditOptions, audit } from "../check/audit.ts";
+import { resultOfAudit, type VerifyResult } from "../check/verification.ts";
+import type { CommonOptions } from "../context.ts";
 import { SkillociError } from "../errors.ts";
-import type { Difference } from "../install/difference.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import { parseReference } from "../oci/reference.ts";
-import type { SurfaceCheck } from "../pins/surface.ts";
 import { type Session, withSession } from "../session.ts";
 
 export interface VerifyOptions extends CommonOptions, AuditOptions, RegistryOptions {
@@ -17,26 +15,7 @@ export interface VerifyOptions extends CommonOptions, AuditOptions, RegistryOpti
   readonly strict?: boolean;
 }
 
-export interface VerifiedBundle {
-  readonly name: string;
-  readonly version?: string;
-  readonly digest?: string;
-  /** Null when it is unsigned. */
-  readonly signer: string | null;
-}
-
-export interface VerifyResult {
-  /** False when there is drift. A bad signature or digest throws instead. */
-  readonly ok: boolean;
-  readonly bundles: readonly VerifiedBundle[];
-  readonly harnesses: readonly string[];
-  /** How many files and config entries were compared. */
-  readonly checked: number;
-  readonly drift: readonly Difference[];
-  readonly warnings: readonly Warning[];
-  /** Empty unless `servers` was set. */
-  readonly servers: readonly (SurfaceCheck & { readonly bundle: string })[];
-}
+export type { VerifyResult };
 
 /** Demands that the plan is empty. */
 export function verify(options: VerifyOptions = {}): Promise<VerifyResult> {
@@ -44,43 +23,6 @@ export function verify(options: VerifyOptions = {}): Promise<VerifyResult> {
     if (options.reference !== undefined) return verifyReference(session, options.reference, options);
     return resultOfAudit(await audit(session, options), options, session.context);
   });
-}
-
-export async function resultOfAudit(
-  { wish, drift, warnings }: Audit,
-  options: VerifyOptions,
-  context: Context,
-): Promise<VerifyResult> {
-  const servers = [];
-  // Code that has drifted is never started.
-  for (const { name, bundle, code } of options.servers && drift.length === 0 ? wish.install : []) {
-    const { checkSurfaces } = await import("../pins/surface.ts");
-    const checks = await checkSurfaces(bundle, { root: code ? join(code.path, "tree") : context.cwd }, context);
-    servers.push(...checks.map((check) => ({ bundle: name, ...check })));
-  }
-  const failing = ["changed", "unreachable", ...(options.strict ? ["not-recorded"] : [])];
-  const parts = wish.install.flatMap(({ desired }) => [
-    desired.files.length,
-    desired.entries.length,
-    ...desired.folders.map(({ files }) => files.size),
-  ]);
-  return {
-    ok:
-      drift.length === 0 &&
-      !servers.some(({ status }) => failing.includes(status)) &&
-      !(options.strict && warnings.length > 0),
-    bundles: wish.install.map(({ name, bundle, digest, signer = null }) => ({
-      name,
-      version: bundle.version,
-      digest,
-      signer,
-    })),
-    harnesses: wish.profiles.map(({ id }) => id),
-    checked: parts.reduce((sum, part) => sum + part, 0),
-    drift,
-    warnings,
-    servers,
-  };
 }
 
 async function verifyReference(session: Session, reference: string, options: VerifyOptions): Promise<VerifyResult> {

@@ -6,6 +6,7 @@ import { knownProfiles, loadProfiles } from "../harness/catalog.ts";
 import { detectHarnesses, isVerified } from "../harness/detect.ts";
 import type { Profile } from "../harness/profile.ts";
 import { portablePath } from "../install/receipt.ts";
+import type { Project } from "./project.ts";
 import type { State, Workspace } from "./workspace.ts";
 
 export interface HarnessOptions {
@@ -17,10 +18,8 @@ export interface HarnessOptions {
 
 /** The harnesses to install for, as a receipt names them. */
 export async function chooseHarnesses(
+  { workspace, state, context }: Project,
   options: HarnessOptions,
-  workspace: Workspace,
-  state: State,
-  context: Context,
 ): Promise<string[]> {
   const installed = installedHarnesses(workspace, state);
   const named = recordedNames(options.harnesses ?? [], workspace, context);

@@ -28,13 +28,13 @@ interface Inventory {
 
 /**
  * The signed adapter of each harness. For one that the artifact does not know, it is generated once and kept.
- * `installedVersion` is that of the adapters which the install at hand was generated with.
+ * One that an earlier skilloci generated stays for as long as an install uses it.
  */
 export async function loadAdapters(
   session: Session,
   artifact: Artifact,
   profiles: readonly Profile[],
-  installedVersion = ADAPTER_VERSION,
+  isInUse: (record: string) => boolean = () => false,
 ): Promise<Adapted> {
   const { context } = session;
   const blobs = new Map<string, Buffer>();
@@ -50,7 +50,7 @@ export async function loadAdapters(
   };
 
   const found = profiles.map((profile) => {
-    const earlier = installedVersion < ADAPTER_VERSION ? kept(profile, installedVersion) : undefined;
+    const earlier = isInUse(inventoryPath(context, artifact, profile, 1)) ? kept(profile, 1) : undefined;
     return earlier ?? signedInventory(artifact, profile) ?? kept(profile, ADAPTER_VERSION);
   });
   const absent = new Set(

@@ -1,25 +1,9 @@
-import { SkillociError } from "../errors.ts";
-import { describeDifference, isConflict } from "../install/difference.ts";
 import type { Plan } from "../install/plan.ts";
-import { portablePath } from "../install/receipt.ts";
-import type { DesiredState } from "./compare.ts";
+import type { Planned } from "./compare.ts";
 
 export interface Change {
   readonly path: string;
   readonly action: "add" | "update" | "remove";
-}
-
-export function refuseConflicts<Planned extends { decision: DesiredState; plan: Plan }>(
-  planned: Planned,
-  force: boolean,
-): Planned {
-  const conflicts = force ? [] : planned.plan.differences.filter(isConflict);
-  if (conflicts.length === 0) return planned;
-  const { root } = planned.decision.workspace;
-  throw new SkillociError("conflict", "Going on would overwrite or delete something of yours, so nothing was changed", {
-    details: conflicts.map((conflict) => describeDifference(conflict, (path) => portablePath(root, path))),
-    hint: "Move it away, or add --force to back it up and go on.",
-  });
 }
 
 export function changesOf({ replacements, edits }: Plan): Change[] {
@@ -35,7 +19,7 @@ export function changesOf({ replacements, edits }: Plan): Change[] {
 }
 
 /** What a plan does, or leaves, that the user might not expect. */
-export function warningsOf({ workspace, state, install }: DesiredState, plan: Plan, force: boolean): string[] {
+export function warningsOf({ desired: { workspace, state, install }, plan, force }: Planned): string[] {
   const kept = force ? [] : plan.differences.filter(({ problem }) => problem === "added").map(({ path }) => path);
   const sameVersions =
     install.length > 0 &&

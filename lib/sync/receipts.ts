@@ -10,16 +10,9 @@ export interface Receipts {
   readonly vendor: Receipt;
 }
 
-interface Outcome {
-  readonly harnesses: readonly string[];
-  readonly vendorHarnesses: readonly string[];
-  readonly edits: readonly ConfigEdit[];
-  readonly made: readonly string[];
-}
-
-/** The receipts once a wish has come true. */
-export function receiptsAfter(wish: DesiredState, { harnesses, vendorHarnesses, edits, made }: Outcome): Receipts {
-  const { ledger } = wish.state;
+/** The receipts once the desired state has come true. */
+export function receiptsAfter(desired: DesiredState, edits: readonly ConfigEdit[], made: readonly string[]): Receipts {
+  const { ledger } = desired.state;
   const traces = ledger.traces;
   for (const { path, traceAfter } of edits) {
     if (traceAfter) traces.set(path, traceAfter);
@@ -29,8 +22,8 @@ export function receiptsAfter(wish: DesiredState, { harnesses, vendorHarnesses, 
     before: Receipt,
     partOf: (bundle: RenderedBundle) => Desired | undefined,
   ): Map<string, InstalledBundle> => {
-    const bundles = new Map([...before.bundles].filter(([name]) => !wish.remove.includes(name)));
-    for (const bundle of wish.install) {
+    const bundles = new Map([...before.bundles].filter(([name]) => !desired.remove.includes(name)));
+    for (const bundle of desired.install) {
       const part = partOf(bundle);
       if (part) bundles.set(bundle.name, { digest: bundle.digest, signer: bundle.signer, ...claimsOf(part) });
       else if (!bundle.linkedRoot) bundles.delete(bundle.name);
@@ -38,10 +31,15 @@ export function receiptsAfter(wish: DesiredState, { harnesses, vendorHarnesses, 
     return bundles;
   };
   return {
-    local: { harnesses, bundles: bundlesAfter(ledger.local, ({ desired }) => desired), traces, made },
+    local: {
+      harnesses: desired.harnesses,
+      bundles: bundlesAfter(ledger.local, ({ desired }) => desired),
+      traces,
+      made,
+    },
     vendor: {
-      harnesses: vendorHarnesses,
-      bundles: bundlesAfter(ledger.vendor, ({ vendored }) => vendored),
+      harnesses: desired.lock.vendor,
+      bundles: desired.keepsVendored ? ledger.vendor.bundles : bundlesAfter(ledger.vendor, ({ vendored }) => vendored),
       traces,
       made,
     },
@@ -49,9 +47,9 @@ export function receiptsAfter(wish: DesiredState, { harnesses, vendorHarnesses, 
 }
 
 /** Written ahead of the work. It keeps the old traces too, since any edit may be cut off. */
-export function pendingReceipt(wish: DesiredState, { local }: Receipts): Receipt {
-  const leaving = wish.state.ledger.owned.filter(([name]) => wish.remove.includes(name));
-  const coming = [...local.bundles].filter(([name]) => wish.install.some((bundle) => bundle.name === name));
+export function pendingReceipt(desired: DesiredState, { local }: Receipts): Receipt {
+  const leaving = desired.state.ledger.owned.filter(([name]) => desired.remove.includes(name));
+  const coming = [...local.bundles].filter(([name]) => desired.install.some((bundle) => bundle.name === name));
   const bundles = new Map([...leaving, ...coming]);
-  return { ...local, bundles, traces: new Map([...wish.state.ledger.traces, ...local.traces]) };
+  return { ...local, bundles, traces: new Map([...desired.state.ledger.traces, ...local.traces]) };
 }

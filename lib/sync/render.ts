@@ -1,6 +1,6 @@
 import type { Content } from "../bundle/content.ts";
 import type { BundleIndex } from "../bundle/model.ts";
-import { selectParts } from "../bundle/parts.ts";
+import { excludedHooks, selectParts } from "../bundle/parts.ts";
 import type { Context } from "../context.ts";
 import type { Component, Profile } from "../harness/profile.ts";
 import { type HarnessReport, type Rendered, render } from "../harness/render.ts";
@@ -9,12 +9,11 @@ import { unionOf } from "../install/claims.ts";
 import type { Desired } from "../install/desired.ts";
 import type { ManagedPath } from "../install/plan-place.ts";
 import { withGitAttributes } from "../install/vendor.ts";
-import type { LockedBundle } from "../project/lockfile.ts";
 import type { State, Workspace } from "../project/workspace.ts";
-import type { Verified } from "../resolve/signature.ts";
+import type { ResolvedEntry } from "../resolve/lock-entry.ts";
 import type { Session } from "../session.ts";
 import { codePlace, runsCode } from "../store/code.ts";
-import { readProject } from "../store/projects.ts";
+import { readProject, storePaths } from "../store/projects.ts";
 import type { Records } from "../store/records.ts";
 import { type Adapted, loadAdapters } from "./adapters.ts";
 
@@ -43,6 +42,8 @@ export interface RenderedBundle {
 export interface InstallTarget {
   readonly workspace: Workspace;
   readonly state: State;
+  /** As the receipt names them: ids, and paths of YAML profiles. */
+  readonly harnesses: readonly string[];
   readonly profiles: readonly Profile[];
   /** The ids of those whose files are committed. */
   readonly vendor: readonly string[];
@@ -50,21 +51,30 @@ export interface InstallTarget {
 
 export async function renderLocked(
   session: Session,
-  site: InstallTarget,
-  name: string,
-  locked: LockedBundle,
-  verified: Verified,
+  target: InstallTarget,
+  { name, locked, verified }: ResolvedEntry,
 ): Promise<RenderedBundle> {
   const { context } = session;
   const { artifact, signer, records } = verified;
   const bundle = selectParts(artifact.index, locked);
-  const { harnesses, records: adapterRecords } = await loadAdapters(session, artifact, site.profiles);
-  const { desired, roots, reports } = renderAt(site, name, bundle, harnesses, context);
+  const { ledger, project } = target.state;
+  const uses = project.bundles.get(name)?.uses;
+  // A project that was moved has no record of what it uses.
+  const isInUse = (record: string): boolean =>
+    uses?.includes(storePaths(context, [record])[0] ?? "") ??
+    ledger.local.bundles.get(name)?.digest === artifact.digest;
+  const { harnesses, records: adapterRecords } = await loadAdapters(session, artifact, target.profiles, isInUse);
+  const skipped = excludedHooks(artifact.index, locked.exclude ?? []);
+  const { desired, roots, reports } = renderAt(target, name, bundle, harnesses, context, skipped);
   // Rendered apart, so that the committed files do not depend on one colleague's further harnesses.
-  const committed = harnesses.filter(({ profile }) => site.vendor.includes(profile.id));
+  const committed = harnesses.filter(({ profile }) => target.vendor.includes(profile.id));
   const vendored =
     committed.length > 0
-      ? withGitAttributes(renderAt(site, name, bundle, committed, context).desired, name, site.workspace.root)
+      ? withGitAttributes(
+          renderAt(target, name, bundle, committed, context, skipped).desired,
+          name,
+          target.workspace.root,
+        )
       : undefined;
   return {
     name,
@@ -83,17 +93,28 @@ export async function renderLocked(
 }
 
 export function renderAt(
-  { workspace, state }: InstallTarget,
+  { workspace, state, vendor: vendored }: InstallTarget,
   name: string,
   bundle: BundleIndex,
   harnesses: Adapted["harnesses"],
   context: Context,
+  excludedHooks: readonly number[] = [],
 ): Rendered {
   const ownedPaths = new Set(state.ledger.paths);
   const globally = workspace.scope === "project" ? readProject(context, realPathOf(context.dirs.config)) : undefined;
   const alsoAtUserScope = globally?.bundles.has(name) ? globally.harnesses : [];
   return render(
-    { name, bundle, harnesses, scope: workspace.scope, project: workspace.root, ownedPaths, alsoAtUserScope },
+    {
+      name,
+      bundle,
+      harnesses,
+      scope: workspace.scope,
+      project: workspace.root,
+      ownedPaths,
+      alsoAtUserScope,
+      vendored,
+      excludedHooks,
+    },
     context,
   );
 }

@@ -7,8 +7,8 @@ import type { DesiredState } from "./compare.ts";
 import type { RenderedBundle } from "./render.ts";
 
 /** Puts the code that the bundles run into the store. It writes nothing where that is intact. */
-export async function storeCode(wish: DesiredState, force: boolean, context: Context): Promise<void> {
-  for (const { code, content, bundle } of wish.install) {
+export async function storeCode(desired: DesiredState, force: boolean, context: Context): Promise<void> {
+  for (const { code, content, bundle } of desired.install) {
     if (!code) continue;
     await installCode(code, content, force, context);
     await (await import("../pins/install.ts")).installPinned(bundle, context);
@@ -19,13 +19,15 @@ export function storeRecords({ install }: DesiredState): void {
   for (const { records, adapterRecords } of install) saveRecords(new Map([...records, ...adapterRecords]));
 }
 
-/** The project's record once the wish has come true. */
+/** The project's record once the desired state has come true. */
 export async function projectAfter(
-  { state, install, remove }: DesiredState,
-  harnesses: readonly string[],
+  { state, install, remove, harnesses, lock }: DesiredState,
   context: Context,
 ): Promise<ProjectRecord> {
   const bundles = new Map<string, Usage>([...state.project.bundles].filter(([name]) => !remove.includes(name)));
+  // Still locked, so the project stays known to `status --all` and `enforce`.
+  for (const name of remove)
+    if (lock.bundles.has(name)) bundles.set(name, { uses: state.project.bundles.get(name)?.uses ?? [] });
   for (const { name, bundle, code, records, adapterRecords, linkedRoot } of install) {
     const running = code ? [code.path, ...(await import("../pins/install.ts")).pinnedFolders(bundle, context)] : [];
     bundles.set(name, {

@@ -4,7 +4,10 @@ import { delimiter, resolve } from "node:path";
 import which from "which";
 
 /** PATH, with the programs that .ci/run installs in front. */
-export const toolPath = [resolve(import.meta.dirname, "../../.tools/conda/bin"), process.env.PATH].join(delimiter);
+export const toolPath = [
+  ...["conda", "extra"].map((name) => resolve(import.meta.dirname, `../../.tools/${name}/bin`)),
+  process.env.PATH,
+].join(delimiter);
 
 export function findProgram(name) {
   return which.sync(name, { path: toolPath, nothrow: true });

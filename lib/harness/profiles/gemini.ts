@@ -11,6 +11,7 @@ export const gemini: Profile = {
   // The folder alone could be Antigravity's.
   detect: { programs: ["gemini"], folders: [SETTINGS], variables: ["GEMINI_CLI"] },
   skills: [{ project: SHARED_SKILLS, user: "${GEMINI_CLI_HOME:-~}/.agents/skills" }, "{own}/skills"],
+  ignoreFile: ".geminiignore",
   commands: {
     folder: "{own}/commands",
     format: "toml",

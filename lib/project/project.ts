@@ -1,0 +1,100 @@
+import { join, parse } from "node:path";
+import type { Context } from "../context.ts";
+import type { Backup } from "../install/backup.ts";
+import { Boundary } from "../install/boundary.ts";
+import { JOURNAL_NAME, readJournal, removeIfEmpty } from "../install/journal.ts";
+import { tidyStateFolder } from "../install/ledger.ts";
+import { withLock } from "../install/lock.ts";
+import { endTransaction } from "../install/transaction.ts";
+import { type Session, type SessionOptions, withSession } from "../session.ts";
+import { readIfPresent } from "../support/files.ts";
+import { findWorkspace, readState, type ScopeOptions, type State, type Workspace } from "./workspace.ts";
+
+/** A workspace as one command found it. */
+export interface Project {
+  readonly session: Session;
+  readonly context: Context;
+  readonly workspace: Workspace;
+  readonly state: State;
+}
+
+/** A project that the command may change. */
+export interface WritableProject extends Project {
+  /** What was saved while clearing up after a run that was cut off. */
+  readonly recovered: readonly Backup[];
+  /** Runs `write` under the lock. If `state` or `isCurrent` no longer holds by then, the whole command starts again. */
+  whileLocked<Result>(isCurrent: () => boolean, write: () => Promise<Result>): Promise<Result>;
+}
+
+type Action<Result> = (project: WritableProject) => Promise<Result>;
+
+class Overtaken extends Error {}
+
+export function readProjectAt(session: Session, workspace: Workspace): Project {
+  return { session, context: session.context, workspace, state: readState(workspace, session.context) };
+}
+
+/** Runs a command in the project that the options name. */
+export function withProject<Result>(
+  options: SessionOptions & ScopeOptions & { readonly dryRun?: boolean },
+  action: Action<Result>,
+): Promise<Result> {
+  return withSession(options, async (session) =>
+    inWorkspace(session, findWorkspace(options, session.context), options, action),
+  );
+}
+
+/** The first try takes no lock until it has to write, so a command with nothing to do writes nothing. */
+export async function inWorkspace<Result>(
+  session: Session,
+  workspace: Workspace,
+  { dryRun }: { readonly dryRun?: boolean },
+  action: Action<Result>,
+): Promise<Result> {
+  const first = readProjectAt(session, workspace);
+  if (dryRun || first.state.ledger.tidy) {
+    let isWriting = false;
+    const whileLocked: WritableProject["whileLocked"] = (isCurrent, write) =>
+      exclusively(workspace, session.context, (recovered) => {
+        isWriting = recovered.length === 0 && isFresh(first) && isCurrent();
+        return isWriting ? write() : Promise.reject(new Overtaken());
+      });
+    try {
+      return await action({ ...first, recovered: [], whileLocked });
+    } catch (error) {
+      // What another run is changing can look broken; that is settled under the lock.
+      if (!(error instanceof Overtaken) && (dryRun || isWriting || isFresh(first))) throw error;
+    }
+  }
+  return exclusively(workspace, session.context, (recovered) =>
+    action({ ...readProjectAt(session, workspace), recovered, whileLocked: (_, write) => write() }),
+  );
+}
+
+/** Takes the workspace's lock, and clears up after any run that was cut off. */
+export async function exclusively<Result>(
+  workspace: Workspace,
+  context: Context,
+  action: (recovered: Backup[]) => Promise<Result>,
+): Promise<Result> {
+  const { stateFolder, root, scope } = workspace;
+  try {
+    return await withLock(stateFolder, context, async () => {
+      try {
+        const file = join(stateFolder, JOURNAL_NAME);
+        // The user's own journal cannot come from a clone, and may name any harness home.
+        const journal = readJournal(file, root, new Boundary([scope === "project" ? root : parse(root).root]));
+        if (journal) context.step("Clearing up after an interrupted run");
+        return await action(journal ? endTransaction(file, journal, context) : []);
+      } finally {
+        tidyStateFolder(stateFolder);
+      }
+    });
+  } finally {
+    removeIfEmpty([stateFolder]);
+  }
+}
+
+function isFresh({ workspace, state: { ledger, lockBytes } }: Project): boolean {
+  return ledger.isCurrent() && readIfPresent(workspace.lockfile)?.toString() === lockBytes?.toString();
+}

@@ -1,0 +1,92 @@
+import { SkillociError } from "../errors.ts";
+import {
+  chooseHarnesses,
+  type HarnessOptions,
+  installedHarnesses,
+  profilesOf,
+  recordedNames,
+} from "../project/harness-choice.ts";
+import { type Lockfile, withBundle } from "../project/lockfile.ts";
+import type { Project } from "../project/project.ts";
+import type { Workspace } from "../project/workspace.ts";
+import type { ResolvedEntry } from "../resolve/lock-entry.ts";
+import { requireAlsoSignedBy, verifyLocked } from "../resolve/verified.ts";
+import { settle } from "../session.ts";
+import type { Signer } from "../trust/signer.ts";
+import type { DesiredState } from "./compare.ts";
+import { type InstallTarget, renderLocked } from "./render.ts";
+
+/** Every bundle of the lockfile, verified, with `added` in place of any entry of the same name. */
+export function verifyAll(
+  { session, workspace, state }: Project,
+  added: readonly ResolvedEntry[],
+  alsoSignedBy: readonly Signer[] = [],
+): Promise<ResolvedEntry[]> {
+  return settle(
+    Array.from(lockWith(state.lock, added).bundles, async ([name, locked]) => {
+      const entry = added.find((one) => one.name === name);
+      if (entry) return entry;
+      const verified = await verifyLocked(session, workspace, name, locked, true);
+      await requireAlsoSignedBy(session, workspace, locked, alsoSignedBy);
+      return { name, locked, verified };
+    }),
+  );
+}
+
+/** Renders these bundles for these harnesses. Any other bundle is to go, unless it is linked. */
+export async function renderAll(
+  project: Project,
+  bundles: readonly ResolvedEntry[],
+  harnesses: readonly string[],
+  options: HarnessOptions & { readonly vendor?: boolean } = {},
+): Promise<DesiredState> {
+  const { session, context, workspace, state } = project;
+  const named = recordedNames(options.harnesses ?? [], workspace, context);
+  const locked = lockWith(state.lock, bundles);
+  const lock = options.vendor ? withVendor(locked, named.length > 0 ? named : harnesses, workspace) : locked;
+  const target = await installTarget(project, harnesses, lock.vendor);
+  const install = await settle(bundles.map((entry) => renderLocked(session, target, entry)));
+  const isGone = (name: string): boolean => !lock.bundles.has(name) && !state.project.bundles.get(name)?.linkedRoot;
+  const remove = [...new Set(state.ledger.owned.map(([name]) => name))].filter(isGone);
+  return { ...target, lock, install, remove };
+}
+
+/** What a plain `pull` would want, for the commands that only look. */
+export async function lockedState(
+  project: Project,
+  options: HarnessOptions,
+  alsoSignedBy: readonly Signer[] = [],
+): Promise<DesiredState> {
+  const bundles = await verifyAll(project, [], alsoSignedBy);
+  return renderAll(project, bundles, await chooseHarnesses(project, options));
+}
+
+export async function installTarget(
+  { context, workspace, state }: Project,
+  harnesses: readonly string[],
+  vendored: readonly string[] = [],
+): Promise<InstallTarget> {
+  const vendor = (await profilesOf(vendored, workspace, context)).map(({ id }) => id);
+  return { workspace, state, harnesses, profiles: await profilesOf(harnesses, workspace, context), vendor };
+}
+
+/** Nothing of these bundles, and the others as they are. It needs no network. */
+export async function without(project: Project, remove: readonly string[]): Promise<DesiredState> {
+  const { workspace, state } = project;
+  const target = await installTarget(project, installedHarnesses(workspace, state));
+  return { ...target, lock: state.lock, install: [], remove };
+}
+
+export function lockWith(lock: Lockfile, entries: readonly ResolvedEntry[]): Lockfile {
+  const changed = entries.filter(({ name, locked }) => lock.bundles.get(name) !== locked);
+  return changed.reduce((all, { name, locked }) => withBundle(all, name, locked), lock);
+}
+
+function withVendor(lock: Lockfile, harnesses: readonly string[], { scope }: Workspace): Lockfile {
+  if (scope === "user" || harnesses.some((name) => /^(\/|\w:)/.test(name))) {
+    throw new SkillociError("invalid-input", "--vendor is for a project, and for profiles that are inside it", {
+      hint: "Leave out --global, and keep any YAML profile in the repository.",
+    });
+  }
+  return { ...lock, vendor: [...new Set([...lock.vendor, ...harnesses])] };
+}
