@@ -15,7 +15,7 @@ export const FLAGS = {
   "allow-unpinned": { help: "Accept servers that could be pinned and are not" },
   shape: { value: "SHAPE", help: "`artifact` (default), or `image` for a registry that refuses custom types" },
   output: { value: "PATH", help: "Where to write", short: "o" },
-  out: { value: "DIR", help: "Write into this folder instead of the source" },
+  out: { value: "DIR", help: "Write into this folder" },
   check: { help: "Write nothing; exit 4 if the files are stale" },
   update: { help: "Resolve again what is already pinned" },
   strict: { help: "Fail on warnings too" },
@@ -65,6 +65,11 @@ export const FLAGS = {
   format: { value: "FORMAT", help: "`text` (default) or `markdown`" },
   patch: { help: "Also show the changed lines" },
   catalog: { value: "REF", help: "Search this catalogue" },
+  "bundle-key": {
+    value: "FILES",
+    list: true,
+    help: "Public keys that sign the listed bundles, if not the catalogue's own",
+  },
   "well-known": { help: "Also serve the skills at /.well-known/agent-skills/" },
   limit: { value: "N", help: "Show at most this many hits" },
 } as const satisfies Record<string, Flag>;

@@ -49,7 +49,7 @@ export interface DataEntry {
 
 /** Text between two marker comments. */
 export interface BlockEntry {
-  readonly format: "markdown" | "gitattributes";
+  readonly format: "markdown" | "gitattributes" | "gitignore" | "shell";
   readonly id: string;
   readonly text: string;
 }

@@ -39,7 +39,12 @@ const entrySchema = v.variant("format", [
     needs: v.optional(v.looseObject({}) as v.GenericSchema<unknown, JsonObject>),
     mayLose: v.optional(texts),
   }),
-  v.object({ file: v.string(), format: v.picklist(["markdown", "gitattributes"]), id: v.string(), text: v.string() }),
+  v.object({
+    file: v.string(),
+    format: v.picklist(["markdown", "gitattributes", "gitignore", "shell"]),
+    id: v.string(),
+    text: v.string(),
+  }),
 ]);
 
 const receiptSchema = v.object({

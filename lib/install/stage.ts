@@ -45,8 +45,9 @@ export function carryUserFiles({ path, staged, carried, wanted, owned }: Staged<
 /** The new text of a config file, with the mode and owner of the present one. */
 export function stageConfig(path: string, staged: string, bytes: Buffer): void {
   const present = statSync(path, { throwIfNoEntry: false });
+  const newMode = bytes.subarray(0, 2).toString() === "#!" ? 0o777 : 0o666;
   // Flushed, because a power cut must not leave the user's own settings empty.
-  writeFileSync(staged, bytes, { mode: present ? 0o600 : 0o666, flush: true });
+  writeFileSync(staged, bytes, { mode: present ? 0o600 : newMode, flush: true });
   if (!present) return;
   if (process.getuid?.() === 0) chownSync(staged, present.uid, present.gid);
   chmodSync(staged, present.mode & 0o777);
