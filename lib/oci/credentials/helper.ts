@@ -10,6 +10,7 @@ import { type Credential, serverKey } from "./credential.ts";
 
 // https://github.com/docker/docker-credential-helpers
 
+/** The protocol has no code for it: every helper prints these words. */
 const NOT_FOUND = "credentials not found in native keychain";
 /** Long enough for a person to unlock a keychain. */
 const TIMEOUT_MS = 120_000;

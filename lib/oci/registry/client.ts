@@ -7,7 +7,7 @@ import { isLoopback, splitRepository } from "../reference.ts";
 import type { HostSettings } from "../settings.ts";
 import { Authenticator } from "./auth.ts";
 import { Connection, type Request, type Response } from "./connection.ts";
-import { clean, isDenial, type Reply, refusal, throwIfTransient } from "./failures.ts";
+import { clean, errorsOf, isDenial, type Reply, refusal, throwIfTransient } from "./failures.ts";
 import { TIMING, type Timing, withRetries } from "./retry.ts";
 import { MAX_TOKEN_REPLY_BYTES } from "./token.ts";
 
@@ -110,8 +110,9 @@ export class Client {
       const advice = `${this.origin.host} sent the request there. Check that your network allows it, or tell whoever runs the registry.`;
       return refusal(reply, advice, "registry-error");
     }
-    if (reply.status === 400 && /HTTPS (server|port)/.test(reply.bytes.toString())) {
-      return refusal(reply, "It uses TLS. Pass --ca-file FILE, or set `plainHttp: false` for it in config.yaml.");
+    // So Go and nginx answer plain HTTP on a TLS port.
+    if (reply.status === 400 && this.origin.protocol === "http:" && !errorsOf(reply)) {
+      return refusal(reply, "If it uses TLS, pass --ca-file FILE, or set `plainHttp: false` for it in config.yaml.");
     }
     return refusal(reply, isDenial(reply.status) ? this.#auth.hint : hint);
   }

@@ -80,6 +80,7 @@ export class Connection {
       }
     }
     const content = body?.content;
+    const explain = (error: unknown): Error => networkFailure(error, url, mayUseProxy(url, this.#context.env));
     try {
       const reply = await dispatcher.request({
         origin: url.origin,
@@ -94,9 +95,9 @@ export class Connection {
         headersTimeout: this.#timing.stall * (body ? UPLOAD_PATIENCE : 1),
         bodyTimeout: this.#timing.stall,
       });
-      return responseOf(method, url, reply);
+      return responseOf(method, url, reply, explain);
     } catch (error) {
-      throw sourceFailure ?? networkFailure(error, url);
+      throw sourceFailure ?? explain(error);
     }
   }
 
@@ -126,13 +127,18 @@ export function nextUrl(location: string, from: URL): URL {
   throw misdirected(from, "leads to an address that is not HTTPS");
 }
 
-function responseOf(method: Request["method"], url: URL, reply: Dispatcher.ResponseData): Response {
+function responseOf(
+  method: Request["method"],
+  url: URL,
+  reply: Dispatcher.ResponseData,
+  explain: (error: unknown) => Error,
+): Response {
   reply.body.on("error", () => {});
   async function* body(): AsyncGenerator<Buffer> {
     try {
       yield* reply.body;
     } catch (error) {
-      throw networkFailure(error, url);
+      throw explain(error);
     }
   }
   return {

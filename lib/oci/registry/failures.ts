@@ -20,22 +20,20 @@ const errorsSchema = v.object({
   ),
 });
 
-export function networkFailure(cause: unknown, url: URL): Error {
+export function networkFailure(cause: unknown, url: URL, proxied: boolean): Error {
   const code = cause instanceof Error && "code" in cause ? String(cause.code) : "";
   const reason = clean(messageOf(cause)) || code;
   const failure = (hint: string): SkillociError =>
     new SkillociError("network", `The connection to ${url.host} failed: ${reason}`, { hint });
-  if (cause instanceof Error && ["TimeoutError", "AbortError"].includes(cause.name)) {
-    return new SkillociError("network", `${url.host} did not answer in time`, { hint: UNREACHABLE });
-  }
   if (hasCode(cause, ...SILENT)) return new Transient(failure(UNREACHABLE), { retries: 2 });
-  if (hasCode(cause, ...DROPPED) || /Invalid EOF state/.test(reason))
+  // A reply that ends early has no code.
+  if (hasCode(cause, ...DROPPED) || (cause instanceof Error && cause.name === "HTTPParserError"))
     return new Transient(failure("Check your network, then try again."));
   if (/CERT|UNABLE_TO_VERIFY/.test(code)) {
     return failure("If the registry has a private certificate authority, pass it with --ca-file FILE.");
   }
   if (/^ERR_SSL|^EPROTO$/.test(code)) return failure("If the registry has no TLS, pass --plain-http.");
-  return failure(/proxy/i.test(reason) ? "Check HTTPS_PROXY, the password in it, and NO_PROXY." : UNREACHABLE);
+  return failure(proxied ? "Check the host's name, HTTPS_PROXY, the password in it, and NO_PROXY." : UNREACHABLE);
 }
 
 export function throwIfTransient(reply: Reply): void {
@@ -45,7 +43,7 @@ export function throwIfTransient(reply: Reply): void {
     status === 429
       ? "You are past the registry's rate limit. Wait, log in for a higher limit, or use a mirror."
       : "The registry is in trouble. Try again later, or use a mirror.";
-  throw new Transient(refusal(reply, hint), { wait: askedWait(reply.header("retry-after"), reply.bytes.toString()) });
+  throw new Transient(refusal(reply, hint), { wait: askedWait(reply.header("retry-after")) });
 }
 
 /** Names the registry's own reason. The URL's query is left out, since it may be signed. */
@@ -70,18 +68,26 @@ function codeFor(status: number): ErrorCode {
   return status === 404 ? "registry-not-found" : "registry-error";
 }
 
-function reasonsOf({ bytes }: Reply): string[] {
-  const text = bytes.toString();
+function reasonsOf(reply: Reply): string[] {
+  // GitLab gives its reason only in `detail`: https://github.com/ocx-sh/ocx/issues/480
+  const reasons = errorsOf(reply)
+    ?.slice(0, MAX_REASONS)
+    .map(({ code, message, detail }) => {
+      const more = typeof detail === "string" ? detail : JSON.stringify(detail ?? {});
+      return clean([code, message, more !== "{}" && more].filter(Boolean).join(": "));
+    });
+  return reasons ?? [clean(reply.bytes.toString())];
+}
+
+/** Undefined when the body is not a registry's list of errors. */
+export function errorsOf({ bytes }: Reply): v.InferOutput<typeof errorsSchema>["errors"] | undefined {
   try {
-    // GitLab gives its reason only in `detail`: https://github.com/ocx-sh/ocx/issues/480
-    return v
-      .parse(errorsSchema, JSON.parse(text))
-      .errors.slice(0, MAX_REASONS)
-      .map(({ code, message, detail }) => {
-        const more = typeof detail === "string" ? detail : JSON.stringify(detail ?? {});
-        return clean([code, message, more !== "{}" && more].filter(Boolean).join(": "));
-      });
+    return v.parse(errorsSchema, JSON.parse(bytes.toString())).errors;
   } catch {
-    return [clean(text)];
+    return undefined;
   }
+}
+
+export function hasErrorCode(reply: Reply, ...codes: readonly string[]): boolean {
+  return errorsOf(reply)?.some(({ code }) => codes.includes(code ?? "")) ?? false;
 }

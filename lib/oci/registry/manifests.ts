@@ -3,7 +3,7 @@ import { checkedManifest, isDigest } from "../read.ts";
 import type { FetchedManifest } from "../target.ts";
 import { ACCEPT_MANIFESTS } from "./blobs.ts";
 import type { Client } from "./client.ts";
-import type { Reply } from "./failures.ts";
+import { hasErrorCode, type Reply } from "./failures.ts";
 import { listTags } from "./pages.ts";
 import { backOff } from "./retry.ts";
 
@@ -49,9 +49,9 @@ export async function putManifest(
   }
 }
 
-/** ECR says "tag invalid", Harbor 412 PRECONDITION, Quay 409 TAG_IMMUTABLE. */
-export function saysImmutable({ status, bytes }: Reply): boolean {
-  return status === 409 || status === 412 || /immutab|TAG_INVALID|tag invalid/i.test(bytes.toString());
+/** ECR says 400 TAG_INVALID, Harbor 412 PRECONDITION, Quay 409 TAG_IMMUTABLE. */
+export function saysImmutable(reply: Reply): boolean {
+  return reply.status === 409 || reply.status === 412 || hasErrorCode(reply, "TAG_INVALID", "TAG_IMMUTABLE");
 }
 
 export function manifestRefusal(client: Client, reply: Reply, isReferrer: boolean): SkillociError {
@@ -75,6 +75,6 @@ async function isUnlisted(client: Client, tag: string): Promise<boolean> {
 }
 
 /** distribution 2.8.2 also says so for a moment while another client uploads the same blob. */
-function saysBlobMissing({ bytes }: Reply): boolean {
-  return /BLOB_UNKNOWN|DIGEST_INVALID/.test(bytes.toString());
+function saysBlobMissing(reply: Reply): boolean {
+  return hasErrorCode(reply, "BLOB_UNKNOWN", "MANIFEST_BLOB_UNKNOWN", "DIGEST_INVALID");
 }

@@ -3,7 +3,7 @@ import { hasCode, SkillociError } from "../../errors.ts";
 import { distinct, encodeIndex, INDEX_TYPE, isIndex, manifestFrom, parseIndex, referrersTag } from "../manifest.ts";
 import type { Descriptor, FetchedManifest } from "../target.ts";
 import type { Call, Client } from "./client.ts";
-import { type Reply, refusal } from "./failures.ts";
+import { hasErrorCode, type Reply, refusal } from "./failures.ts";
 import { getManifest, putManifest, saysImmutable } from "./manifests.ts";
 import { pagesFrom } from "./pages.ts";
 import { backOff, RETRIES } from "./retry.ts";
@@ -74,7 +74,7 @@ async function addToTag(client: Client, subject: string, entry: Descriptor): Pro
     const entries = entriesOf(current?.manifest);
     if (entries.some(({ digest }) => digest === entry.digest)) return;
     // A 412 is usually a lost race, and is tried again.
-    if (refused && (refused.status !== 412 || retry > RETRIES || /immutab/i.test(refused.bytes.toString()))) {
+    if (refused && (refused.status !== 412 || retry > RETRIES || hasErrorCode(refused, "PRECONDITION"))) {
       if (!saysImmutable(refused)) throw client.refusal(refused);
       throw refusal(
         refused,

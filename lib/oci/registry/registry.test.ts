@@ -117,6 +117,12 @@ describe("manifests", () => {
     expect([refusals, [...repo.manifests.keys()]]).toEqual([[], [artifact.digest]]);
   });
 
+  test("report a refused move as taken, whatever the registry calls it", async () => {
+    const { target } = await fakeTarget({ immutable: registryError(403, "DENIED") });
+    await artifactOf("a").pushTo(target, "1.0.0");
+    await expect(artifactOf("b").pushTo(target, "1.0.0")).rejects.toMatchObject({ code: "version-taken" });
+  });
+
   test("count as tagged when an immutable tag was written but the answer was lost", async () => {
     const { fake, target } = await fakeTarget(MODES.ecr);
     await artifact.pushTo(target);
@@ -125,7 +131,7 @@ describe("manifests", () => {
       return reply.status === 201 ? void request.socket.destroy() : reply;
     };
     await target.tag(artifact.manifest, "1.0.0");
-    expect(methods(fake).slice(-4)).toEqual(["GET", "PUT", "PUT", "GET"]);
+    expect(methods(fake).slice(-3)).toEqual(["PUT", "PUT", "GET"]);
   });
 });
 

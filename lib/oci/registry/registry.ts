@@ -46,12 +46,14 @@ export class Registry implements Target {
   }
 
   async tag(manifest: FetchedManifest, tag: string): Promise<void> {
-    const isTagged = async (): Promise<boolean> =>
-      (await this.resolve(tag))?.descriptor.digest === manifest.descriptor.digest;
-    if (await isTagged()) return;
     const refused = await putManifest(this.#client, manifest, tag);
-    if (!refused || (await isTagged())) return;
-    if (!saysImmutable(refused)) throw manifestRefusal(this.#client, refused, false);
+    if (!refused) return;
+    const held = (await this.resolve(tag))?.descriptor.digest;
+    if (held === manifest.descriptor.digest) return;
+    // Some registries have no code for it. They took this manifest by its digest, so it is the move that they refuse.
+    const refusesMove =
+      held !== undefined && [400, 403, 405].includes(refused.status) && (await this.exists(manifest.descriptor));
+    if (!saysImmutable(refused) && !refusesMove) throw manifestRefusal(this.#client, refused, false);
     throw refusal(
       refused,
       `The registry does not let ${tag} move, even with --force. Publish a new version.`,

@@ -56,12 +56,8 @@ export function backOff(retry: number, timing: Timing): Promise<void> {
   return sleep(timing.backoff * 2 ** Math.min(retry, MAX_DOUBLINGS) * (0.25 + 0.75 * Math.random()));
 }
 
-/** `Retry-After` is seconds or a date. GHCR puts a hint in the message instead: https://github.com/dependabot/cli/issues/380 */
-export function askedWait(retryAfter: string | undefined, body: string): number | undefined {
-  if (retryAfter) {
-    const wait = /^\d+(\.\d+)?$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now();
-    if (!Number.isNaN(wait)) return Math.max(wait, 0);
-  }
-  const [, amount, unit] = /retry-after: (\d+(?:\.\d+)?)(µs|ms|s)\b/i.exec(body) ?? [];
-  return amount === undefined ? undefined : Number(amount) * (unit === "s" ? 1000 : unit === "ms" ? 1 : 0.001);
+/** `Retry-After` is seconds or a date. */
+export function askedWait(retryAfter = ""): number | undefined {
+  const wait = /^\d+(\.\d+)?$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now();
+  return Number.isNaN(wait) ? undefined : Math.max(wait, 0);
 }

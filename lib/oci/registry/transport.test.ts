@@ -60,12 +60,12 @@ describe("retries", () => {
     expect(fake.requests).toHaveLength(1);
   });
 
-  test("reads the wait from seconds, a date or GHCR's message", () => {
-    expect(askedWait("2", "")).toBe(2000);
-    expect(askedWait("Mon, 01 Jan 2001 00:00:00 GMT", "")).toBe(0);
-    expect(askedWait("Fri, 01 Jan 2100 00:00:00 GMT", "")).toBeGreaterThan(60_000);
-    expect(askedWait(undefined, "retry-after: 212.5ms, allowed: 44000/minute")).toBe(212.5);
-    expect(askedWait("soon", "")).toBeUndefined();
+  test("reads the wait from seconds or a date", () => {
+    expect(askedWait("2")).toBe(2000);
+    expect(askedWait("Mon, 01 Jan 2001 00:00:00 GMT")).toBe(0);
+    expect(askedWait("Fri, 01 Jan 2100 00:00:00 GMT")).toBeGreaterThan(60_000);
+    expect(askedWait(undefined)).toBeUndefined();
+    expect(askedWait("soon")).toBeUndefined();
   });
 
   test.each([false, true])("resumes a download that breaks or stalls (server ignores Range: %s)", async (noRanges) => {
@@ -78,6 +78,14 @@ describe("retries", () => {
     );
     expect((await buffer(open({ stall: 200 }).fetch(descriptor))).equals(bytes)).toBe(true);
     expect(fake.requests[1].headers.range).toBe("bytes=150000-");
+  });
+
+  test("passes a chunked body that ends early", async () => {
+    const cut = ({ socket }) =>
+      void socket.end("HTTP/1.1 200 OK\r\nconnection: close\r\ntransfer-encoding: chunked\r\n\r\n9\r\n{");
+    const { fake, target } = await fakeTarget({ intercept: first(cut) });
+    expect(await target.tags()).toEqual([]);
+    expect(fake.requests).toHaveLength(2);
   });
 
   test("says what to check when nothing listens", async () => {
