@@ -35,13 +35,24 @@ const HOST_IN_URL = /\b(?:https?|wss?):\/\/(?:[^\s/?#\\]*@)?([^\s/?#\\"']+)/gi;
 
 /** The weightiest kinds come first. No signers: the bundle is unsigned. */
 export function capabilitiesOf(bundle: BundleIndex, signers: readonly string[]): Capability[] {
-  const { hooks, skills, commands, agents, router, adapters } = bundle.components;
+  const { hooks, skills, commands, agents, router, adapters, extras = [], languageServers = [] } = bundle.components;
   const all = [
     ...(signers.length > 0
       ? signers.map((signer) => capability("signer", signer, ""))
       : [capability("signer", "nobody", "the bundle is unsigned")]),
     ...hooks.map(ofHook),
     ...describeServers(bundle).flatMap((status) => ofServer(bundle, status)),
+    ...languageServers.map((server) =>
+      capability(
+        "server",
+        server.name,
+        `${commandLine([server.command, ...(server.args ?? [])])} (language server)`,
+        server,
+      ),
+    ),
+    ...extras.flatMap(({ kind, name }) =>
+      kind === "rules" ? capability("router", `rule ${name}`, "in conversations") : [],
+    ),
     ...skills.flatMap((skill) => ofGrants(`skill ${skill.name}`, skill)),
     ...commands.flatMap((command) => ofGrants(`command ${command.name}`, command)),
     ...agents.flatMap((agent) => ofGrants(`subagent ${agent.name}`, agent)),

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import type { JsonObject } from "../support/json.ts";
 import { recordOf } from "../support/validate.ts";
-import { TOOL_KINDS } from "./model.ts";
+import { EXTRA_KINDS, TOOL_KINDS } from "./model.ts";
 import { NAME_PATTERN } from "./paths.ts";
 import { pinsSchema } from "./pins.ts";
 
@@ -57,6 +57,17 @@ const server = v.variant("type", [
   v.object({ type: v.picklist(["http", "sse"]), url: v.string(), headers: textMap, ...serverOptions }),
 ]);
 
+const extra = v.object({ kind: v.picklist(EXTRA_KINDS), name: nameSchema, path: v.string(), origin: text });
+const languageServer = v.object({
+  name: nameSchema,
+  command: v.string(),
+  args: v.optional(texts),
+  env: v.optional(textMap),
+  extensionToLanguage: textMap,
+  extra: asWritten,
+  origin: text,
+});
+
 const bindings = v.object({ actions: v.optional(textMap), roles: v.optional(textMap), tiers: v.optional(textMap) });
 
 /** Unknown fields are ignored: a field that a reader must understand is announced in `requiredFeatures`. */
@@ -72,11 +83,15 @@ export const configSchema = v.object({
   repository: text,
   keywords: v.optional(texts),
   components: v.object({
-    skills: v.array(v.object({ name: nameSchema, path: v.string(), ...grants })),
+    skills: v.array(v.object({ name: nameSchema, path: v.string(), variants: v.optional(texts), ...grants })),
     commands: prompts,
     agents: prompts,
     hooks: v.array(hook),
     mcpServers: recordOf(nameSchema, server),
+    extras: v.optional(v.array(extra)),
+    languageServers: v.optional(v.array(languageServer)),
+    omitted: v.optional(texts),
+    namespace: v.optional(nameSchema),
     router: text,
     tools: textMap,
     requires: recordOf(

@@ -110,15 +110,16 @@ function inventoryProblems(files: readonly FileEntry[]): string[] {
 }
 
 function componentProblems({ components, files }: BundleConfig): string[] {
-  const { skills, commands, agents, router } = components;
+  const { skills, commands, agents, extras = [], router } = components;
   const needed = [
     ...skills.map((skill) => pathInSkill(skill, "SKILL.md")),
-    ...[...commands, ...agents].map(({ path }) => path),
+    ...[...commands, ...agents, ...extras].map(({ path }) => path),
   ];
   const names = [
     ...skills.map(({ name }) => `skill/${name}`),
     ...commands.map(({ name }) => `command/${name}.md`),
     ...agents.map(({ name }) => `subagent/${name}.md`),
+    ...extras.map(({ kind, name }) => `${kind}/${name}`),
   ];
   return [
     ...needed.filter((path) => !findFile(files, path)).map((path) => `${path} is not in the inventory`),
@@ -129,10 +130,9 @@ function componentProblems({ components, files }: BundleConfig): string[] {
 }
 
 function originProblems({ components, origins = {} }: BundleConfig): string[] {
-  const { skills, commands, agents, hooks, mcpServers } = components;
-  const named = [...skills, ...commands, ...agents, ...hooks, ...Object.values(mcpServers)].flatMap(
-    ({ origin }) => origin ?? [],
-  );
+  const { skills, commands, agents, hooks, mcpServers, extras = [], languageServers = [] } = components;
+  const parts = [skills, commands, agents, hooks, Object.values(mcpServers), extras, languageServers].flat();
+  const named = parts.flatMap(({ origin }) => origin ?? []);
   return [
     ...Object.keys(origins).flatMap((root) => (pathProblem(root) ? [`the origin ${root} ${pathProblem(root)}`] : [])),
     ...named.filter((root) => !Object.hasOwn(origins, root)).map((root) => `the origin ${root} is not described`),

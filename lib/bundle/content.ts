@@ -78,9 +78,10 @@ export async function extractBundle(index: BundleIndex, content: Content, folder
 }
 
 export function indexOf(bundle: Bundle): BundleIndex {
-  const { name, version, description, license, author, homepage, repository, keywords, components, pins, files } =
-    bundle;
-  return { name, version, description, license, author, homepage, repository, keywords, components, pins, files };
+  const { name, version, description, license, author, homepage, repository, keywords } = bundle;
+  const { components, pins, origins, files } = bundle;
+  const metadata = { name, version, description, license, author, homepage, repository, keywords };
+  return { ...metadata, components, pins, ...(origins && { origins }), files };
 }
 
 export function inventoryOf(files: readonly GeneratedFile[]): FileEntry[] {

@@ -40,12 +40,35 @@ export interface Skill extends Grants, Sourced {
   readonly name: string;
   /** The folder that holds `SKILL.md`; `.` when the bundle is the skill. */
   readonly path: string;
+  /** The author's own copies for some harnesses, such as `.agents/skills/NAME`, relative to the plugin root. */
+  readonly variants?: readonly string[];
 }
 
 /** A command or a subagent: one Markdown file. A command's name may hold `/` for a namespace. */
 export interface Prompt extends Grants, Sourced {
   readonly name: string;
   readonly path: string;
+}
+
+export const EXTRA_KINDS = ["workflows", "outputStyles", "rules"] as const;
+export type ExtraKind = (typeof EXTRA_KINDS)[number];
+
+/** A single file of a kind that only some harnesses have. */
+export interface Extra extends Sourced {
+  readonly kind: ExtraKind;
+  readonly name: string;
+  readonly path: string;
+}
+
+export interface LanguageServer extends Sourced {
+  readonly name: string;
+  readonly command: string;
+  readonly args?: readonly string[];
+  readonly env?: Readonly<Record<string, string>>;
+  /** The language of each file ending, such as `.go`. */
+  readonly extensionToLanguage: Readonly<Record<string, string>>;
+  /** The declaration's other keys, as written. */
+  readonly extra?: JsonObject;
 }
 
 export const HOOK_EVENTS = ["session-start", "prompt", "before-tool", "after-tool", "stop"] as const;
@@ -113,6 +136,12 @@ export interface Components {
   readonly agents: readonly Prompt[];
   readonly hooks: readonly Hook[];
   readonly mcpServers: Readonly<Record<string, McpServer>>;
+  readonly extras?: readonly Extra[];
+  readonly languageServers?: readonly LanguageServer[];
+  /** What the source has and no harness will get, for `pull` to name. */
+  readonly omitted?: readonly string[];
+  /** The plugin's name in its own `plugin:name` references, where that is not the bundle's. */
+  readonly namespace?: string;
   /** The skill whose body is in context at start and after compaction. */
   readonly router?: string;
   /** Programs that must be on PATH, each with a semver range. */

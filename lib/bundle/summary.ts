@@ -1,4 +1,5 @@
-import type { BundleIndex } from "./model.ts";
+import { defined, unlessEmpty } from "../support/values.ts";
+import type { BundleIndex, ExtraKind } from "./model.ts";
 
 /** What a bundle holds, by name. */
 export interface BundleContents {
@@ -9,10 +10,17 @@ export interface BundleContents {
   readonly hooks: readonly string[];
   readonly mcpServers: readonly string[];
   readonly router?: string;
+  /** These four are there only where the bundle has any. */
+  readonly workflows?: readonly string[];
+  readonly outputStyles?: readonly string[];
+  readonly rules?: readonly string[];
+  readonly languageServers?: readonly string[];
 }
 
 export function contentsOf({ components }: BundleIndex): BundleContents {
   const names = (items: readonly { readonly name: string }[]): string[] => items.map(({ name }) => name);
+  const extras = (kind: ExtraKind): string[] | undefined =>
+    unlessEmpty(names(components.extras?.filter((extra) => extra.kind === kind) ?? []));
   return {
     skills: names(components.skills),
     commands: names(components.commands),
@@ -20,5 +28,11 @@ export function contentsOf({ components }: BundleIndex): BundleContents {
     hooks: components.hooks.map(({ on }) => on),
     mcpServers: Object.keys(components.mcpServers),
     router: components.router,
+    ...defined({
+      workflows: extras("workflows"),
+      outputStyles: extras("outputStyles"),
+      rules: extras("rules"),
+      languageServers: unlessEmpty(names(components.languageServers ?? [])),
+    }),
   };
 }

@@ -26,8 +26,9 @@ const DEBRIS =
 const GIT_LINE = /^(?:\? |. (\d{6}) \S+ \d\t)(.+?)\/?$/s;
 const [GIT_EXECUTABLE, GIT_LINK] = ["100755", "120000"];
 
-export function listFolder(folder: string, context: Context): Listed[] {
-  const modes = askGit(folder, context);
+/** `known` gives each file's git mode, for a folder that is no repository. */
+export function listFolder(folder: string, context: Context, known?: ReadonlyMap<string, string>): Listed[] {
+  const modes = known ?? askGit(folder, context);
   const tracksAny = [...(modes?.values() ?? [])].some((mode) => mode !== undefined);
   let bitsAreReal = context.platform === "win32" ? false : undefined;
   const listed: Listed[] = [];

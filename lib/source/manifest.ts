@@ -22,6 +22,7 @@ const scalar = v.union([v.string(), v.number()]);
 const table = recordOf(v.string(), v.string());
 
 const hook = v.strictObject({
+  name: about("Its name in `hook:NAME`. Default: its script's.", name),
   on: v.picklist(HOOK_EVENTS),
   tool: about("Only for these kinds of tool.", oneOrMore(v.picklist(TOOL_KINDS))),
   run: v.pipe(
@@ -56,6 +57,10 @@ export const manifestSchema = v.strictObject({
   skills: about("Folders or globs; a leading ! excludes.", oneOrMore(word)),
   commands: about("Markdown files, folders or globs; a leading ! excludes.", oneOrMore(word)),
   agents: about("Markdown files, folders or globs; a leading ! excludes.", oneOrMore(word)),
+  files: about(
+    "What is packed beside the components, in place of the whole tree; a leading ! excludes.",
+    oneOrMore(word),
+  ),
   router: about("The skill whose body is in context at start and after compaction.", name),
   mcpServers: about(
     "By name: an entry shaped as in .mcp.json, a server.json entry, the path of a server.json, or false to leave that server out.",

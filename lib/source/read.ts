@@ -31,6 +31,8 @@ export interface SourceOptions {
   readonly version?: string;
   /** For a source whose manifests give no name. */
   readonly fallbackName?: string;
+  /** The files of a fetched commit with their git modes, in place of a listing of the folder. */
+  readonly tracked?: ReadonlyMap<string, string>;
   /** Reads as if there were no skilloci.yaml or pins, for a command that is about to replace them. */
   readonly ignore?: "manifest" | "pins";
 }
@@ -54,7 +56,7 @@ const PINS_FILE = "skilloci.pins.json";
 
 export async function readSource(folder: string, options: SourceOptions, context: Context): Promise<Source> {
   const findings: Finding[] = [];
-  const whole = withoutGenerated(readTree(folder, context));
+  const whole = withoutGenerated(readTree(folder, context, options.tracked));
   const located = locatePlugin(whole, options.plugin, findings);
   const tree = whole.subtree(located.folder);
   const manifest = options.ignore === "manifest" ? {} : readManifest(tree);

@@ -21,7 +21,7 @@ export function settingsOf(manifest: Manifest): Pick<Components, "tools" | "requ
 }
 
 /** Everything that the settings name must be in the bundle. */
-export function checkSettings(components: Components, packed: Tree, findings: readonly Finding[]): void {
+export function checkSettings(components: Components, packed: Pick<Tree, "under">, findings: readonly Finding[]): void {
   const { router, requires, adapters, mcpServers } = components;
   const skills = new Set(components.skills.map(({ name }) => name));
   const problems = router === undefined || skills.has(router) ? [] : [`router: no skill is named ${router}`];

@@ -79,14 +79,14 @@ export class Tree {
   }
 }
 
-export function readTree(folder: string, context: Context): Tree {
+export function readTree(folder: string, context: Context, modes?: ReadonlyMap<string, string>): Tree {
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
     throw new SkillociError("invalid-input", `${folder} is not a folder`, {
       hint: "Name the folder that holds the plugin, the skills or the SKILL.md.",
     });
   }
   const root = realpathSync(folder);
-  const listed = listFolder(root, context).sort((a, b) => compareText(a.path, b.path));
+  const listed = listFolder(root, context, modes).sort((a, b) => compareText(a.path, b.path));
   const byLocation = new Map(listed.map((entry) => [entry.location, entry]));
   const files: TreeFile[] = [];
   const badLinks: BadLink[] = [];
