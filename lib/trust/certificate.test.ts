@@ -1,13 +1,14 @@
 import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { describe, expect, it } from "vitest";
+import { missingData, publicData } from "../../test/support/public-data.ts";
 import { verifyCertified } from "./certificate.ts";
 import { checkSigner } from "./check.ts";
 import { parsePublicKey } from "./public-key.ts";
 import { preAuthEncoding } from "./statement.ts";
 
 // From sigstore/sigstore-conformance (Apache-2.0): bundles over a text file, made by the real services.
-const data = resolve(import.meta.dirname, "../../../shared/data/sigstore");
+const data = publicData("sigstore");
 const read = (path) => readFileSync(resolve(data, path));
 
 function load(name) {
@@ -21,7 +22,7 @@ function load(name) {
   return { bundle, root, signed };
 }
 
-describe.skipIf(!existsSync(data))("bundles from real Sigstore services, offline", () => {
+describe.skipIf(missingData(data))("bundles from real Sigstore services, offline", () => {
   it.each(["happy-path-v0.3", "happy-path-intoto-in-dsse-v3", "rekor2-dsse-happy-path"])("%s", (name) => {
     const { bundle, root, signed } = load(name);
     expect(verifyCertified(bundle, signed, root)).toMatchObject({
