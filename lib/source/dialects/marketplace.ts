@@ -23,15 +23,55 @@ interface Located {
   readonly entries: readonly Declaration[];
 }
 
-interface Entry extends Declaration {
+export interface Entry extends Declaration {
   readonly name: string;
   /** Absent for a plugin that lives in another repository. */
   readonly folder?: string;
 }
 
-/** Finds the plugin to pack in a folder that may be a marketplace. */
-export function locatePlugin(tree: Tree, wanted: string | undefined, findings: Finding[]): Located {
-  const marketplaces = MARKETPLACES.filter((file) => tree.has(file)).map((file) => readDeclaration(tree, file));
+/** Where a marketplace says that a plugin lives. */
+export interface RemotePlugin {
+  /** `owner/repo`, or a URL as git takes it. */
+  readonly url: string;
+  readonly path?: string;
+  readonly ref?: string;
+}
+
+/** The plugins of a folder, each once. None if it is no marketplace. */
+export function listPlugins(tree: Tree): Entry[] {
+  const entries = marketplacesOf(tree).flatMap(entriesOf);
+  return entries.filter((entry) => entries.find(({ name }) => name === entry.name) === entry);
+}
+
+/** Whether a marketplace's folder can be read whole, with no plugin named. */
+export function isPluginItself(tree: Tree): boolean {
+  const [marketplace] = marketplacesOf(tree);
+  return (
+    !marketplace ||
+    entriesOf(marketplace).some(({ folder }) => folder === ".") ||
+    manifestFileOf(tree) !== undefined ||
+    tree.files.some(({ path }) => OWN_COMPONENTS.test(path))
+  );
+}
+
+export function remoteOf({ name, file, fields: { source } }: Entry): RemotePlugin {
+  const fields = isRecord(source) ? source : { url: source };
+  const url = asText(fields.repo) ?? asText(fields.url);
+  if (url) return { url, path: asText(fields.path), ref: asText(fields.sha) ?? asText(fields.ref) };
+  throw new SkillociError("unsupported-format", `${file} gives the plugin ${name} a source that is not in git`, {
+    hint: "Download that plugin yourself, and install its folder with `skilloci link`.",
+  });
+}
+
+/** Finds the plugin to pack in a folder that may be a marketplace. `given` is its entry in a marketplace elsewhere. */
+export function locatePlugin(
+  tree: Tree,
+  wanted: string | undefined,
+  findings: Finding[],
+  given?: Declaration,
+): Located {
+  if (given) return { folder: ".", entries: [given] };
+  const marketplaces = marketplacesOf(tree);
   const [marketplace] = marketplaces;
   if (!marketplace) {
     if (wanted === undefined) return { folder: ".", entries: [] };
@@ -46,7 +86,7 @@ export function locatePlugin(tree: Tree, wanted: string | undefined, findings: F
   const entries = entriesOf(marketplace);
   const atRoot = entries.filter(({ folder }) => folder === ".");
   const [only] = entries;
-  if (atRoot.length === 0 && !manifestFileOf(tree) && !tree.files.some(({ path }) => OWN_COMPONENTS.test(path))) {
+  if (!isPluginItself(tree)) {
     if (only && entries.length === 1) return locate(only, tree);
     throw mustChoose(`${tree.root} is a marketplace of ${entries.length} plugins`, entries);
   }
@@ -57,6 +97,10 @@ export function locatePlugin(tree: Tree, wanted: string | undefined, findings: F
   return { folder: ".", entries: atRoot.length > 1 ? asOnePlugin(marketplace, atRoot) : atRoot };
 }
 
+function marketplacesOf(tree: Tree): Declaration[] {
+  return MARKETPLACES.filter((file) => tree.has(file)).map((file) => readDeclaration(tree, file));
+}
+
 function entriesOf({ file, fields }: Declaration): Entry[] {
   const base = (isRecord(fields.metadata) && asText(fields.metadata.pluginRoot)) || ".";
   return listOf(fields.plugins).map((entry) => {
@@ -64,7 +108,8 @@ function entriesOf({ file, fields }: Declaration): Entry[] {
     if (!name) throw misshapen(file, "each of its plugins needs a name");
     const { source = "." } = entry;
     const local = isRecord(source) ? (source.source === "local" ? source.path : source.url) : source;
-    if (typeof local !== "string" || /^[\w+.@-]+:/.test(local)) return { file, fields: entry, name };
+    const isShorthand = isRecord(source) && source.source === "git-subdir";
+    if (typeof local !== "string" || isShorthand || /^[\w+.@-]+:/.test(local)) return { file, fields: entry, name };
     const path = cleanPath(local);
     const folder = path.startsWith(`${cleanPath(base)}/`) ? path : cleanPath(`${base}/${path}`);
     return { file, fields: entry, name, folder };
@@ -74,7 +119,7 @@ function entriesOf({ file, fields }: Declaration): Entry[] {
 function locate({ name, file, fields, folder }: Entry, tree: Tree): Located {
   if (folder === undefined) {
     throw new SkillociError("invalid-input", `The plugin ${name} lives in another repository`, {
-      hint: `Clone the source that ${file} gives for it, and name that folder.`,
+      hint: `Clone the source that ${file} gives for it and name that folder, or name this marketplace by its git reference.`,
     });
   }
   if (tree.under(folder).length === 0) throw misshapen(file, `the folder of ${name}, ${folder}, is not in this source`);
@@ -94,12 +139,11 @@ function asOnePlugin({ file, fields }: Declaration, entries: readonly Entry[]): 
 }
 
 function mustChoose(message: string, entries: readonly Entry[]): SkillociError {
-  const names = [...new Set(entries.filter(({ folder }) => folder !== undefined).map(({ name }) => name))].sort();
+  const names = [...new Set(entries.map(({ name }) => name))].sort();
+  const example = entries.find(({ folder }) => folder !== undefined)?.name ?? names[0];
   const rows = Array.from({ length: Math.ceil(names.length / 4) }, (_, row) => names.slice(row * 4, row * 4 + 4));
   return new SkillociError("invalid-input", message, {
     details: rows.map((row) => row.join(", ")),
-    hint: names[0]
-      ? `Choose one, as in --plugin ${names[0]}`
-      : "Clone the plugin's own repository, and name that folder.",
+    hint: example ? `Choose one, as in --plugin ${example}` : "Add a plugin to it.",
   });
 }

@@ -1,0 +1,93 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { devNull } from "node:os";
+import { buffer, text } from "node:stream/consumers";
+import type { Context } from "../context.ts";
+import { SkillociError } from "../errors.ts";
+import { findProgram } from "../support/programs.ts";
+import { type GitRemote, withoutLogins } from "./reference.ts";
+
+export interface GitOutcome {
+  readonly ok: boolean;
+  readonly stdout: Buffer;
+  readonly stderr: string;
+}
+
+/** Logins, proxies and `insteadOf` stay the user's. */
+const SETTINGS = [
+  `core.hooksPath=${devNull}`,
+  "core.fsmonitor=false",
+  "protocol.ext.allow=never",
+  "gc.auto=0",
+  "maintenance.auto=false",
+  "fetch.writeCommitGraph=false",
+  "fetch.unpackLimit=1",
+  "http.lowSpeedLimit=1",
+  "http.lowSpeedTime=60",
+].flatMap((setting) => ["-c", setting]);
+
+/** Inside a git hook, these name the repository that called us. */
+const CALLER =
+  /^GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|NAMESPACE|SHALLOW_FILE|QUARANTINE_PATH|.*OBJECT_DIRECTOR.*|DEFAULT_HASH)$/;
+const ENVIRONMENT = {
+  GIT_TERMINAL_PROMPT: "0",
+  GCM_INTERACTIVE: "never",
+  SSH_ASKPASS_REQUIRE: "never",
+  GIT_NO_LAZY_FETCH: "1",
+  GIT_NO_REPLACE_OBJECTS: "1",
+  LC_ALL: "C",
+};
+
+// git has one exit code for every failure.
+const REFUSED =
+  /could not read (Username|Password)|Authentication failed|Permission denied|Host key verification|error: 40[13]/i;
+const ABSENT = /not found|not appear to be a git repository|error: 404/i;
+
+/** Runs the user's git on a repository of ours, so that the config of the working folder's plays no part. */
+export async function runGit(
+  gitDir: string,
+  args: readonly string[],
+  context: Context,
+  input = "",
+): Promise<GitOutcome> {
+  const program = await findProgram("git", context);
+  if (!program) {
+    throw new SkillociError("program-failed", "A git source needs git, which is not on PATH", {
+      hint: "Install git from https://git-scm.com/downloads, then run the command again.",
+    });
+  }
+  const inherited = Object.entries(context.env).filter(([name]) => !CALLER.test(name));
+  const child = spawn(program, [`--git-dir=${gitDir}`, ...SETTINGS, ...args], {
+    env: { ...Object.fromEntries(inherited), ...ENVIRONMENT },
+    // Without a terminal, ssh fails where it would wait for an answer that nobody sees asked.
+    detached: context.platform !== "win32",
+    windowsHide: true,
+  });
+  child.stdin.on("error", () => {}).end(input);
+  const [stdout, stderr, [status]] = await Promise.all([
+    buffer(child.stdout),
+    text(child.stderr),
+    once(child, "close"),
+  ]);
+  return { ok: status === 0, stdout, stderr };
+}
+
+/** Why git could not read from a remote. */
+export function remoteFailure({ repository, login = "" }: GitRemote, { stderr }: GitOutcome): SkillociError {
+  const secret = login.slice(login.indexOf(":") + 1);
+  const details = withoutLogins(secret ? stderr.replaceAll(secret, "***") : stderr)
+    .split(/[\r\n]+/)
+    .filter(Boolean)
+    .slice(0, 6);
+  const hint = `Check the name. If it is private, log in so that \`git ls-remote\` reads it without asking: with a credential helper, or an ssh agent and a known host.`;
+  if (REFUSED.test(stderr)) {
+    const message = `${repository} does not exist, or needs a login that git does not have`;
+    return new SkillociError("registry-auth", message, { details, hint });
+  }
+  if (ABSENT.test(stderr))
+    return new SkillociError("registry-not-found", `There is no git repository at ${repository}`, { details, hint });
+  return new SkillociError("network", `git could not read ${repository}`, {
+    details,
+    hint: "Check the network, and git's own proxy and certificate settings.",
+  });
+}

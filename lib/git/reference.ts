@@ -1,0 +1,108 @@
+import { unescape as decodeUrl } from "node:querystring";
+import { SkillociError } from "../errors.ts";
+
+export interface GitRemote {
+  /** As the lockfile holds it: `github:owner/repo` or a `git+` URL, without credentials. */
+  readonly repository: string;
+  /** The `user:password` that was typed into the URL. It serves this run, and is kept nowhere. */
+  readonly login?: string;
+}
+
+export interface GitReference extends GitRemote {
+  /** A branch, tag, commit or version range. Default: the default branch. */
+  readonly ref?: string;
+  /** A folder of the repository. */
+  readonly path?: string;
+  /** From a `/tree/` URL, where only the repository's refs tell where `ref` ends and `path` begins. */
+  readonly ambiguous?: true;
+}
+
+export const COMMIT_PATTERN = /^[a-f0-9]{40}$/;
+
+const RANGE = /^[\^~><][\w.+*|=<>^~ -]{1,200}$/;
+const REF = /^(?![-+/.])(?!.*(\.\.|@\{|\/\/))[^\p{Cc} ~^:?*[\\]{1,255}$/u;
+const GITHUB = /^([a-z0-9][\w-]*)\/(?!\.+(?:\/|$))([\w.-]+?)(?:\.git)?(?:\/(.*))?$/is;
+const GITHUB_URL = /^(?:https?:\/\/)?(?:www\.)?github\.com\//i;
+const URL_PARTS = /^git\+(https?|ssh|file):\/\/(?:([^/]*)@)?([^/]*)(\/[^\p{Cc}?]*)$/u;
+const HOST = /^(\[[a-f0-9:]+\]|\w[\w.-]*)(:\d{1,5})?$/i;
+const FORMS = "Write it as owner/repo, owner/repo/PATH#REF or git+https://host/repo.git#REF.";
+
+/** Admits nothing that git could take for an option, or for a transport that runs a program. */
+export function parseGitReference(given: string): GitReference {
+  const text = given.trim();
+  const [, place = "", ref, inner] = /^([^#]*)(?:#([^:]*)(?::(.*))?)?$/s.exec(text) ?? [];
+  const found = place.startsWith("git+") ? parseUrl(place, text) : parseGitHub(place, text);
+  if (found.ref && ref) throw invalid(text, "it names two refs");
+  const path = [found.path, inner].flatMap((part) => part?.split("/") ?? []).filter((part) => part && part !== ".");
+  if (path.length > 0 && !isFolderPath(path.join("/")))
+    throw invalid(text, "its folder must lie inside the repository");
+  const wanted = found.ref ?? (ref || undefined);
+  if (wanted !== undefined && !isRange(wanted) && !REF.test(wanted))
+    throw invalid(text, "after # comes a branch, a tag, a commit, or a range that starts with ^ ~ > or <");
+  return { ...found, ref: wanted, path: path.join("/") || undefined };
+}
+
+/** The reverse, without the login. */
+export function formatGitReference({ repository, path, ref }: GitReference): string {
+  if (repository.startsWith("github:")) return repository + (path ? `/${path}` : "") + (ref ? `#${ref}` : "");
+  return repository + (ref || path ? `#${ref ?? ""}` : "") + (path ? `:${path}` : "");
+}
+
+export function urlOf({ repository, login }: GitRemote): string {
+  const url = repository.replace(/^github:/, "https://github.com/").replace(/^git\+/, "");
+  return login ? url.replace("://", () => `://${login}@`) : url;
+}
+
+export function isRange(ref: string): boolean {
+  return RANGE.test(ref);
+}
+
+export function isFolderPath(path: string): boolean {
+  return !/(^|\/)\.{0,2}(\/|$)|[\\\p{Cc}]/u.test(path);
+}
+
+/** Also hides a password that holds a `/` or `#`, which no URL parser would take for one. */
+export function withoutLogins(text: string): string {
+  return text.replace(/(:\/\/)\S*@/g, "$1").replace(/(:\/\/[^\s?]*)\?[^\s']*/g, "$1");
+}
+
+function parseUrl(place: string, text: string): GitReference {
+  const [, scheme, login, host = "", path = ""] = URL_PARTS.exec(place) ?? [];
+  if (!scheme) {
+    const scp = /^git\+ssh:\/\/([\w.-]+@[\w.-]+):([\w./-]+)$/.exec(place);
+    throw invalid(text, "it is no git+https, git+ssh or git+file URL", scp ? sshHint(scp) : FORMS);
+  }
+  if (scheme === "file" ? host !== "" || login !== undefined : !HOST.test(host) || path.includes("@"))
+    throw invalid(text, scheme === "file" ? "git+file:// takes an absolute path" : "its host is not valid");
+  const rest = host.toLowerCase() + path.replace(/(?<=.)\/+$/, "");
+  if (scheme !== "ssh") return { repository: `git+${scheme}://${rest}`, ...(login && { login }) };
+  if (login !== undefined && !/^\w[\w.@-]*$/.test(login)) throw invalid(text, "ssh takes a user's name alone");
+  return { repository: `git+ssh://${login ? `${login}@` : ""}${rest}` };
+}
+
+function parseGitHub(place: string, text: string): GitReference {
+  const isUrl = GITHUB_URL.test(place);
+  const named = isUrl ? place.replace(GITHUB_URL, "").replace(/\?.*/s, "") : place.replace(/^github:/i, "");
+  const [, owner, name, rest] = GITHUB.exec(named) ?? [];
+  if (!owner) {
+    const scp = /^([\w.-]+@[\w.-]+):([\w./-]+)$/.exec(place);
+    const tagged = /^([\w-]+\/[\w.-]+)[:@]([\w.^~-]+)$/.exec(named);
+    const hint = tagged && `For GitHub, write ${tagged[1]}#${tagged[2]}. For a registry, put its host first.`;
+    throw invalid(text, "it needs a registry's host, or a GitHub owner and repository", scp ? sshHint(scp) : hint);
+  }
+  const repository = `github:${owner}/${name}`;
+  if (!isUrl || !rest) return { repository, path: rest };
+  const [, ref, path = ""] = /^(?:tree|blob)\/([^/]+)(?:\/(.*))?$/s.exec(decodeUrl(rest)) ?? [];
+  if (!ref) throw invalid(text, "a GitHub URL must be that of a repository, or of a folder under /tree/");
+  return { repository, ref, path: path.replace(/(^|\/)SKILL\.md$/, ""), ambiguous: true };
+}
+
+function sshHint([, host, path]: readonly string[]): string {
+  return `Write it as git+ssh://${host}/${path}.`;
+}
+
+function invalid(text: string, reason: string, hint?: string | null): SkillociError {
+  return new SkillociError("invalid-input", `"${withoutLogins(text)}" is not a valid reference: ${reason}`, {
+    hint: hint ?? FORMS,
+  });
+}

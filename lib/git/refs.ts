@@ -1,0 +1,96 @@
+import type { Context } from "../context.ts";
+import { SkillociError } from "../errors.ts";
+import { inRange, sortTags } from "../oci/versions.ts";
+import { readIfPresent, textOf, writeAtomically } from "../support/files.ts";
+import { cachePath, notCached } from "./cache.ts";
+import { remoteFailure } from "./program.ts";
+import { COMMIT_PATTERN, type GitReference, type GitRemote, isRange } from "./reference.ts";
+import { askRemote, noRepository } from "./remote.ts";
+
+export const DEFAULT_BRANCH = "HEAD";
+
+/** A commit that a reference leads to. */
+export interface Revision {
+  /** Abbreviated only if it was typed so. */
+  readonly commit: string;
+  /** The remote's full name for it. */
+  readonly name?: string;
+  readonly tag?: string;
+}
+
+export interface Revisions extends Pick<GitReference, "path"> {
+  readonly ref: string;
+  /** For a range, each version in it, highest first. Otherwise one. */
+  readonly revisions: readonly Revision[];
+}
+
+/** Commits, by the full name of each ref. */
+type Refs = ReadonlyMap<string, string>;
+
+const TAGS = "refs/tags/";
+const MAX_REFS_SHOWN = 8;
+
+export async function resolveRef(reference: GitReference, context: Context): Promise<Revisions> {
+  const typed = reference.ref ?? DEFAULT_BRANCH;
+  if (COMMIT_PATTERN.test(typed.toLowerCase()))
+    return { ref: typed.toLowerCase(), path: reference.path, revisions: [{ commit: typed.toLowerCase() }] };
+  const isFullName = typed === DEFAULT_BRANCH || (typed.startsWith("refs/") && !reference.ambiguous);
+  const refs = await listRefs(reference, isFullName ? typed : undefined, context);
+  const revisionsOf = (ref: string): Revision[] =>
+    [ref, TAGS + ref, `refs/heads/${ref}`]
+      .flatMap((name) => {
+        const commit = refs.get(name);
+        return commit ? [{ commit, name, ...(name.startsWith(TAGS) && { tag: name.slice(TAGS.length) }) }] : [];
+      })
+      .slice(0, 1);
+
+  if (isRange(typed)) {
+    const versions = await inRange((await sortTags(tagsOf(refs))).versions, typed);
+    if (versions.length === 0) throw await unknownRef(reference, `version tag in ${typed}`, refs);
+    return { ref: typed, path: reference.path, revisions: versions.flatMap(({ tag }) => revisionsOf(TAGS + tag)) };
+  }
+  const segments = reference.path?.split("/") ?? [];
+  for (let taken = reference.ambiguous ? segments.length : 0; taken >= 0; taken--) {
+    const ref = [typed, ...segments.slice(0, taken)].join("/");
+    const revisions = revisionsOf(ref);
+    if (revisions.length > 0) return { ref, path: segments.slice(taken).join("/") || undefined, revisions };
+  }
+  if (/^[a-f0-9]{7,39}$/.test(typed)) return { ref: typed, path: reference.path, revisions: [{ commit: typed }] };
+  throw await unknownRef(reference, typed === DEFAULT_BRANCH ? "default branch" : `branch or tag ${typed}`, refs);
+}
+
+export async function listTags(remote: GitRemote, context: Context): Promise<string[]> {
+  return tagsOf(await listRefs(remote, undefined, context));
+}
+
+/** One ref by its full name, or else every branch and tag. The last answer serves offline. */
+async function listRefs(remote: GitRemote, name: string | undefined, context: Context): Promise<Refs> {
+  const kept = cachePath(remote, `refs ${name ?? ""}`, context);
+  let answer = context.offline ? readIfPresent(kept) : undefined;
+  if (context.offline && !answer) throw notCached(remote.repository);
+  if (!answer) {
+    const [options, patterns] = name ? [[], [name, `${name}^{}`]] : [["--heads", "--tags"], []];
+    const outcome = await askRemote(remote, noRepository(context), ["ls-remote", ...options], patterns, context);
+    if (!outcome.ok) throw remoteFailure(remote, outcome);
+    answer = outcome.stdout;
+    writeAtomically(kept, answer);
+  }
+  // An annotated tag is followed by a line for its commit, which takes its place.
+  const lines = textOf(answer).matchAll(/^([a-f0-9]{40})\t([^\s^:*]+)(?:\^\{\})?$/gm);
+  return new Map(Array.from(lines, ([, commit = "", ref = ""]) => [ref, commit]));
+}
+
+function tagsOf(refs: Refs): string[] {
+  return [...refs.keys()].flatMap((name) => (name.startsWith(TAGS) ? [name.slice(TAGS.length)] : []));
+}
+
+async function unknownRef({ repository }: GitRemote, what: string, refs: Refs): Promise<SkillociError> {
+  const { versions, others } = await sortTags([...refs.keys()].map((name) => name.replace(/^refs\/\w+\//, "")));
+  const names = [versions.map(({ tag }) => tag), others].flatMap((some) => some.slice(0, MAX_REFS_SHOWN));
+  return new SkillociError("registry-not-found", `${repository} has no ${what}`, {
+    hint:
+      names.length > 0
+        ? `After #, name one such as: ${names.join(", ")}.`
+        : "After #, name a branch, a tag or a commit.",
+  });
+}

@@ -1,0 +1,29 @@
+import { join } from "node:path";
+import type { Context } from "../context.ts";
+import { gitCacheFolder } from "./cache.ts";
+import { type GitOutcome, runGit } from "./program.ts";
+import { type GitRemote, urlOf } from "./reference.ts";
+
+/** For commands that need no repository. */
+export function noRepository(context: Context): string {
+  return join(gitCacheFolder(context), "none");
+}
+
+/** Runs `git COMMAND -- URL REFS`. */
+export async function askRemote(
+  remote: GitRemote,
+  gitDir: string,
+  command: readonly string[],
+  refs: readonly string[],
+  context: Context,
+): Promise<GitOutcome> {
+  return runGit(gitDir, [...command, "--", await addressOf(remote, gitDir, context), ...refs], context);
+}
+
+/** GitHub answers with and without `.git`, and an `insteadOf` rule for one repository may spell it either way. */
+async function addressOf(remote: GitRemote, gitDir: string, context: Context): Promise<string> {
+  const url = urlOf(remote);
+  if (!remote.repository.startsWith("github:")) return url;
+  const { stdout } = await runGit(gitDir, ["config", "--get-regexp", "^url\\..*\\.insteadof$"], context);
+  return stdout.includes(` ${url}.git\n`) ? `${url}.git` : url;
+}
