@@ -3,13 +3,16 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type CommonOptions, type Context, createContext } from "./context.ts";
 import { asSkillociError } from "./errors.ts";
-import type { RegistryOptions } from "./oci/open.ts";
+import type { RegistryOptions, Timeouts } from "./oci/open.ts";
 import type { Target } from "./oci/target.ts";
 import { removeTree } from "./support/files.ts";
 import { loadPolicy, type Policy } from "./trust/policy.ts";
 import type { TrustOptions } from "./trust/signer.ts";
 
-export interface SessionOptions extends CommonOptions, RegistryOptions, Pick<TrustOptions, "policy"> {}
+export interface SessionOptions extends CommonOptions, RegistryOptions, Pick<TrustOptions, "policy"> {
+  /** For work that must not keep anyone waiting. */
+  readonly timeouts?: Timeouts;
+}
 
 /** What one operation opens, and has to close. */
 export class Session {
@@ -50,8 +53,8 @@ export class Session {
 
   async #open(repository: string): Promise<Target> {
     const [{ openTarget }, { withCache }] = await Promise.all([import("./oci/open.ts"), import("./oci/cache.ts")]);
-    const { plainHttp, caFile } = this.#options;
-    return withCache(await openTarget(repository, this.context, { plainHttp, caFile }), this.context);
+    const { plainHttp, caFile, timeouts } = this.#options;
+    return withCache(await openTarget(repository, this.context, { plainHttp, caFile, timeouts }), this.context);
   }
 }
 

@@ -7,11 +7,11 @@ import { DIGEST_PATTERN } from "../support/digest.ts";
 import { identityFlags } from "./identity.ts";
 import { describeKey } from "./public-key.ts";
 import { describeSigner } from "./signer.ts";
-import { BUNDLE_TYPE, tryJson } from "./statement.ts";
+import { BUNDLE_TYPE, PREDICATE_TYPE, tryJson } from "./statement.ts";
 
 const SIMPLE_SIGNING_TYPE = "application/vnd.dev.cosign.simplesigning.v1+json";
 const MAX_SIGNATURE_BYTES = 256 * 1024;
-const MAX_REFERRERS = 200;
+export const MAX_REFERRERS = 200;
 const MAX_LEGACY_SIGNATURES = 100;
 const JUNK = ["bad-artifact", "digest-mismatch", "limit-exceeded", "unsupported-format", "registry-not-found"];
 
@@ -55,10 +55,9 @@ export async function* findSignatures(
 ): AsyncIterable<Signature> {
   for (const hint of hints.slice(0, MAX_REFERRERS)) yield* signaturesAt(target, hint, manifestDigest);
 
-  // cosign lists its signatures under the wrong type, so the type only decides the order.
   const referrers = (await target.referrers(manifestDigest))
     .filter(({ digest }) => DIGEST_PATTERN.test(digest) && !hints.includes(digest))
-    .sort((a, b) => Number(b.artifactType === BUNDLE_TYPE) - Number(a.artifactType === BUNDLE_TYPE));
+    .sort((a, b) => likelihood(b) - likelihood(a));
   for (const { digest } of referrers.slice(0, MAX_REFERRERS)) yield* signaturesAt(target, digest, manifestDigest);
 
   for await (const signature of signaturesAt(target, `${referrersTag(manifestDigest)}.sig`, manifestDigest)) {
@@ -79,7 +78,19 @@ export function claimedSigner({ bundle, claim }: Signature): { description: stri
   return { description: hint ? describeKey(hint) : "an unnamed key", flags: "--key PUBLISHER.pub" };
 }
 
-async function* signaturesAt(target: Target, tagOrDigest: string, manifestDigest: string): AsyncIterable<Signature> {
+/** cosign lists its signatures under the wrong type, so what a referrer says of itself only decides the order. */
+function likelihood({ artifactType, annotations }: Descriptor): number {
+  const predicateType = annotations?.["dev.sigstore.bundle.predicateType"] ?? PREDICATE_TYPE;
+  return predicateType === PREDICATE_TYPE ? Number(artifactType === BUNDLE_TYPE) : -1;
+}
+
+/** The signatures in one manifest that is attached to `manifestDigest`. */
+export async function* signaturesAt(
+  target: Target,
+  tagOrDigest: string,
+  manifestDigest: string,
+  maxBytes = MAX_SIGNATURE_BYTES,
+): AsyncIterable<Signature> {
   const found = await unlessJunk(async () => {
     const fetched = await target.resolve(tagOrDigest);
     return fetched && { digest: fetched.descriptor.digest, manifest: parseManifest(fetched) };
@@ -90,7 +101,7 @@ async function* signaturesAt(target: Target, tagOrDigest: string, manifestDigest
     ? layers.filter(({ mediaType }) => subject.digest === manifestDigest && mediaType === BUNDLE_TYPE).slice(0, 1)
     : layers.filter(({ mediaType }) => mediaType === SIMPLE_SIGNING_TYPE).slice(-MAX_LEGACY_SIGNATURES);
   for (const layer of candidates) {
-    const bytes = await unlessJunk(() => readBlob(target, layer, MAX_SIGNATURE_BYTES));
+    const bytes = await unlessJunk(() => readBlob(target, layer, maxBytes));
     const signature = bytes && (await readSignature(found.digest, layer, bytes));
     if (signature) yield signature;
   }
