@@ -63,14 +63,26 @@ export function remoteOf({ name, file, fields: { source } }: Entry): RemotePlugi
   });
 }
 
-/** Finds the plugin to pack in a folder that may be a marketplace. `given` is its entry in a marketplace elsewhere. */
+/** Where in a fetched repository to read. */
+export interface Placement {
+  readonly folder: string;
+  /** What a marketplace in another repository says of that folder. */
+  readonly entry?: Declaration;
+}
+
+/** Finds the plugin to pack in a folder that may be a marketplace. */
 export function locatePlugin(
   tree: Tree,
   wanted: string | undefined,
   findings: Finding[],
-  given?: Declaration,
+  { folder, entry }: Placement = { folder: "." },
 ): Located {
-  if (given) return { folder: ".", entries: [given] };
+  if (entry) return { folder, entries: [entry] };
+  const located = locateAtTop(tree.subtree(folder), wanted, findings);
+  return { ...located, folder: posix.join(folder, located.folder) };
+}
+
+function locateAtTop(tree: Tree, wanted: string | undefined, findings: Finding[]): Located {
   const marketplaces = marketplacesOf(tree);
   const [marketplace] = marketplaces;
   if (!marketplace) {
@@ -80,7 +92,7 @@ export function locatePlugin(
   if (wanted !== undefined) {
     const all = marketplaces.flatMap(entriesOf);
     const entry = all.find(({ name }) => name === wanted);
-    if (!entry) throw mustChoose(`${marketplace.file} has no plugin named ${wanted}`, all);
+    if (!entry) throw mustChoose(`${marketplace.file} has no plugin named ${wanted}`, all.filter(isHere));
     return locate(entry, tree);
   }
   const entries = entriesOf(marketplace);
@@ -88,7 +100,7 @@ export function locatePlugin(
   const [only] = entries;
   if (!isPluginItself(tree)) {
     if (only && entries.length === 1) return locate(only, tree);
-    throw mustChoose(`${tree.root} is a marketplace of ${entries.length} plugins`, entries);
+    throw mustChoose(`${tree.root} is a marketplace of ${entries.length} plugins`, entries.filter(isHere));
   }
   if (entries.length > atRoot.length) {
     const message = `${entries.length - atRoot.length} of its plugins live in other folders; take one with --plugin`;
@@ -138,12 +150,18 @@ function asOnePlugin({ file, fields }: Declaration, entries: readonly Entry[]): 
   ];
 }
 
-function mustChoose(message: string, entries: readonly Entry[]): SkillociError {
+function isHere({ folder }: Entry): boolean {
+  return folder !== undefined;
+}
+
+export function mustChoose(message: string, entries: readonly Entry[]): SkillociError {
   const names = [...new Set(entries.map(({ name }) => name))].sort();
-  const example = entries.find(({ folder }) => folder !== undefined)?.name ?? names[0];
+  const example = entries.find(isHere)?.name ?? names[0];
   const rows = Array.from({ length: Math.ceil(names.length / 4) }, (_, row) => names.slice(row * 4, row * 4 + 4));
   return new SkillociError("invalid-input", message, {
     details: rows.map((row) => row.join(", ")),
-    hint: example ? `Choose one, as in --plugin ${example}` : "Add a plugin to it.",
+    hint: example
+      ? `Choose one, as in --plugin ${example}`
+      : "Clone the plugin's own repository, and name that folder.",
   });
 }
