@@ -1,6 +1,8 @@
 import { defineConfig } from "vitest/config";
+import { embedInTests } from "./scripts/embed.mjs";
 
 export default defineConfig({
+  plugins: [embedInTests],
   test: {
     include: ["{cmd,lib,test}/**/*.test.ts"],
     exclude: ["test/harnesses/**", "test/packages/**"],

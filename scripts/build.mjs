@@ -2,11 +2,13 @@
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { build, transform } from "esbuild";
+import { embedInBuild } from "./embed.mjs";
 
 const outdir = resolve(process.env.SKILLOCI_DIST ?? "dist");
 const target = "node20.19";
 
 // We use undici's HTTP/1.1 dispatchers with byte bodies. These two parts would load node:http2 and all of fetch.
+// lib/oci/registry/undici.ts is the other half, and its test fails on an upgrade.
 const leanUndici = {
   name: "lean-undici",
   setup: ({ onLoad }) =>
@@ -25,7 +27,7 @@ const { outputFiles, metafile } = await build({
   platform: "node",
   // jsonc-parser's `main` is a UMD file whose requires esbuild cannot follow.
   alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
-  plugins: [leanUndici],
+  plugins: [leanUndici, embedInBuild],
   target,
   minifyWhitespace: true,
   minifySyntax: true,
@@ -53,6 +55,18 @@ await Promise.all(
     writeFileSync(join(outdir, basename(path)), code);
   }),
 );
+await build({
+  entryPoints: ["cmd/launcher.ts"],
+  outfile: join(outdir, "launcher.cjs"),
+  bundle: true,
+  platform: "node",
+  // It would bring in the whole CLI.
+  external: ["*/follow/run.ts"],
+  target,
+  minify: true,
+  legalComments: "none",
+  logLevel: "warning",
+});
 chmodSync(join(outdir, "skilloci.cjs"), 0o755);
 writeFileSync(join(outdir, "index.js"), 'export * from "./index.cjs";\n');
 writeFileSync(join(outdir, "THIRD-PARTY-LICENSES.txt"), bundledPackages().map(licenceOf).join("\n\n"));

@@ -1,20 +1,12 @@
-import {
-  appendFileSync,
-  cpSync,
-  existsSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
-import { join, resolve } from "node:path";
+import { appendFileSync, cpSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { describe, expect, it } from "vitest";
 import { example, newUser } from "./support/cli.ts";
+import { missingData, publicData } from "./support/public-data.ts";
 import { scratch, skillText, snapshot, writeTree } from "./support/scratch.ts";
 
-const SCHEMAS = resolve(import.meta.dirname, "../../shared/data/agent-plugins");
+const SCHEMAS = publicData("agent-plugins");
 const SMALL = { "skilloci.yaml": "name: kit\nversion: 1.0.0\n", "skills/one/SKILL.md": skillText("one") };
 
 const user = newUser({ TRACKER_TOKEN: "the-value-of-the-secret" });
@@ -47,7 +39,7 @@ describe("generate", () => {
     expect(await user.ok(["lint", source])).toEqual(before);
   });
 
-  it.skipIf(!existsSync(SCHEMAS))("writes Agent Plugins files that the published schemas accept", async () => {
+  it.skipIf(missingData(SCHEMAS))("writes Agent Plugins files that the published schemas accept", async () => {
     const mcpServers = {
       bundled: {
         command: "${PLUGIN_ROOT}/serve.sh",

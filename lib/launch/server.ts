@@ -1,9 +1,10 @@
 import { spawn } from "node:child_process";
-import { mkdirSync } from "node:fs";
 import { matchPins } from "../bundle/pins/match.ts";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
-import { openRuntime } from "../store/runtime.ts";
+import { openRuntime, rootOf } from "../store/runtime.ts";
+import { offerDataFolder } from "./data-folder.ts";
+import { withSearchPath } from "./location.ts";
 import { serverCommand } from "./server-command.ts";
 
 interface ServerExit {
@@ -22,8 +23,12 @@ export async function runServer([codeId = "", name = ""]: readonly string[], con
       hint: "Run `skilloci pull` to write the harness's entry again.",
     });
   }
-  const { command, args, env, cwd } = serverCommand(matchPins(name, server, runtime.pins), server, runtime, context);
-  mkdirSync(runtime.data, { recursive: true });
+  const folders = { root: rootOf(runtime, server), data: runtime.data };
+  const { command, args, env, cwd } = serverCommand(matchPins(name, server, runtime.pins), server, folders, {
+    ...context,
+    env: withSearchPath(context),
+  });
+  offerDataFolder(runtime.data);
 
   // Only cross-spawn can start a batch file safely.
   const start = context.platform === "win32" ? (await import("cross-spawn")).default : spawn;

@@ -32,6 +32,8 @@ export function readPrograms(
   findings: Finding[],
 ): Programs {
   const own = (manifest.hooks ?? []).map((entry) => ({ file: MANIFEST_FILE, hook: ownHook(entry, tree) }));
+  const twice = own.map(({ hook }) => hook.name).find((name, index, all) => name && all.indexOf(name) < index);
+  if (twice) findings.push(finding("duplicate-name", MANIFEST_FILE, `two hooks are named ${twice}`));
   const hooks = [...readPluginHooks(tree, plugin, findings), ...own];
   return {
     hooks: [...new Map(hooks.map((entry) => [JSON.stringify(entry.hook), entry])).values()],
@@ -39,9 +41,10 @@ export function readPrograms(
   };
 }
 
-function ownHook({ on, tool, run, timeout, required }: NonNullable<Manifest["hooks"]>[number], tree: Tree): Hook {
+function ownHook({ name, on, tool, run, timeout, required }: NonNullable<Manifest["hooks"]>[number], tree: Tree): Hook {
   if (tool && !on.endsWith("-tool")) throw misshapen(MANIFEST_FILE, `a ${on} hook takes no \`tool\``);
   return defined({
+    name,
     on,
     tools: unlessEmpty(listOf(tool)),
     ...startOf(run, tree),

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { canonicalJson } from "../bundle/config.ts";
 import type { Content } from "../bundle/content.ts";
 import type { BundleIndex } from "../bundle/model.ts";
+import { filesUnder } from "../bundle/paths.ts";
 import type { Context } from "../context.ts";
 import { hasCode } from "../errors.ts";
 import { backUp } from "../install/backup.ts";
@@ -30,8 +31,12 @@ export function codePlace(
   const { hooks, mcpServers } = bundle.components;
   const record: LaunchRecord = { name: bundle.name, hooks, mcpServers, pins: bundle.pins, linkedRoot };
   const bytes = Buffer.from(canonicalJson(record));
+  // A working tree does not hold what the bundle took from other sources.
+  const stored = linkedRoot
+    ? Object.keys(bundle.origins ?? {}).flatMap((folder) => filesUnder(bundle.files, folder))
+    : bundle.files;
   const wanted = new Map<string, FileContent>(
-    linkedRoot ? [] : bundle.files.map((file) => [`tree/${file.path}`, { ...file, from: file.path }]),
+    stored.map((file) => [`tree/${file.path}`, { ...file, from: file.path }]),
   );
   wanted.set("launch.json", { size: bytes.length, sha256: sha256(bytes), from: bytes });
   const owned = Object.fromEntries(Array.from(wanted, ([path, file]) => [path, file.sha256]));

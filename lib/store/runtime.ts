@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Components } from "../bundle/model.ts";
+import type { Components, Sourced } from "../bundle/model.ts";
 import type { Pins } from "../bundle/pins.ts";
 import type { Context } from "../context.ts";
 import { hasCode, SkillociError } from "../errors.ts";
@@ -16,6 +16,8 @@ export interface LaunchRecord extends Pick<Components, "hooks" | "mcpServers"> {
 export interface Runtime extends LaunchRecord {
   /** The plugin root. */
   readonly root: string;
+  /** The store's copy of the bundle's files. */
+  readonly tree: string;
   /** Writable, and kept across versions. May not exist yet. */
   readonly data: string;
 }
@@ -23,6 +25,11 @@ export interface Runtime extends LaunchRecord {
 /** `codeId` is the hex SHA-256 that config entries pass to `skilloci run`. */
 export function codeFolder(context: Context, codeId: string): string {
   return join(context.dirs.store, "code", codeId);
+}
+
+/** A part that came from another source has that source's folder as its plugin root. */
+export function rootOf({ root, tree }: Pick<Runtime, "root" | "tree">, { origin }: Sourced): string {
+  return origin === undefined ? root : join(tree, origin);
 }
 
 export function blobPath(context: Context, sha256: string): string {
@@ -33,7 +40,8 @@ export function blobPath(context: Context, sha256: string): string {
 export function openRuntime(context: Context, codeId: string): Runtime {
   const folder = codeFolder(context, codeId);
   const record = JSON.parse(readPulled(codeId, join(folder, "launch.json")).toString()) as LaunchRecord;
-  return { ...record, root: record.linkedRoot ?? join(folder, "tree"), data: join(context.dirs.data, record.name) };
+  const tree = join(folder, "tree");
+  return { ...record, root: record.linkedRoot ?? tree, tree, data: join(context.dirs.data, record.name) };
 }
 
 /** A file of an installed adapter, by its hex SHA-256. */

@@ -1,14 +1,22 @@
 import { existsSync } from "node:fs";
+import { dirname, isAbsolute, join, resolve } from "node:path";
+import batchScript from "../../embedded/launcher.cmd?text";
+import shellScript from "../../embedded/launcher.sh?text";
 import type { Context } from "../context.ts";
 import { pathsOf } from "../harness/detect.ts";
+import { launcherPath, recordedFolders, searchPathFile } from "../launch/location.ts";
+import { isInside, readIfPresent, writeAtomically } from "../support/files.ts";
+import { shellWord } from "../support/programs.ts";
 import type { RenderedBundle } from "./render.ts";
 
-export const LAUNCHER_PROBLEM = "`skilloci` is not on PATH, so no harness can start this install's hooks and servers";
+export const LAUNCHER_PROBLEM = "`skilloci` is not on PATH, where the entries of files that a team shares look for it";
 export const LAUNCHER_FIX =
   "Install skilloci for good, with `npm install --global` and the tarball that `npm pack` writes.";
 
 // npx and `npm run` add these for one command only.
 const TEMPORARY_FOLDER = /[\\/](_npx|dlx)[\\/]|[\\/]node_modules[\\/]\.bin[\\/]/;
+const FOLDER_VARIABLES = ["SKILLOCI_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"];
+const MAX_FOLDERS = 64;
 
 export function needsLauncher({ code, desired }: RenderedBundle): boolean {
   return (
@@ -17,6 +25,54 @@ export function needsLauncher({ code, desired }: RenderedBundle): boolean {
   );
 }
 
+/** Whether an entry that names no path finds skilloci. */
 export function hasLauncher(context: Context): boolean {
   return pathsOf("skilloci", context).some((path) => !TEMPORARY_FOLDER.test(path) && existsSync(path));
+}
+
+/** Records where Node and skilloci are now, in the script that entries start. It writes only what differs. */
+export function installLauncher(context: Context): void {
+  const script = launcherPath(context);
+  const copy = join(dirname(script), "launcher.cjs");
+  const programs = { recorded_node: process.execPath, recorded_cli: join(__dirname, "skilloci.cjs"), copy };
+  // A harness that was started from the desktop does not have the variables of the user's shell.
+  const folders = FOLDER_VARIABLES.flatMap((name) => {
+    const value = context.env[name];
+    return value ? [[name, resolve(context.cwd, value)] as const] : [];
+  });
+  const forShell = [
+    ...Object.entries(programs).map(([name, path]) => `${name}=${shellWord(path)}`),
+    ...folders.map(([name, path]) => `[ -n "$${name}" ] || export ${name}=${shellWord(path)}`),
+  ];
+  const set = ([name, path]: readonly [string, string]): string => `set "${name}=${path.replaceAll("%", "%%")}"`;
+  const forBatch = [
+    ...Object.entries(programs).map(set),
+    ...folders.map((one) => `if not defined ${one[0]} ${set(one)}`),
+  ];
+
+  keep(copy, readIfPresent(join(__dirname, "launcher.cjs")));
+  keep(searchPathFile(context), searchFolders(context).join("\n"));
+  keep(script, withLines(shellScript, forShell), 0o777);
+  if (context.platform === "win32") keep(`${script}.cmd`, withLines(batchScript, forBatch).replaceAll("\n", "\r\n"));
+}
+
+function withLines(script: string, lines: readonly string[]): string {
+  return script.replaceAll("\r\n", "\n").replace(/^.*\{recorded\}$/m, () => lines.join("\n"));
+}
+
+/** Earlier folders stay, since a pull from a git hook may have a bare PATH. A project's own serve no other project. */
+function searchFolders(context: Context): string[] {
+  const isProjects = (folder: string): boolean => !isInside(context.cwd, context.home) && isInside(context.cwd, folder);
+  const now = pathsOf("skilloci", context)
+    .filter((path) => isAbsolute(path) && !TEMPORARY_FOLDER.test(path) && !isProjects(path))
+    .map((path) => dirname(path));
+  const earlier = recordedFolders(context);
+  const folders = now.every((folder) => earlier.includes(folder) || !existsSync(folder))
+    ? earlier
+    : [...now, ...earlier];
+  return [...new Set(folders)].filter((folder) => existsSync(folder)).slice(0, MAX_FOLDERS);
+}
+
+function keep(path: string, content: Buffer | string | undefined, mode?: number): void {
+  if (content !== undefined && !readIfPresent(path)?.equals(Buffer.from(content))) writeAtomically(path, content, mode);
 }

@@ -1,6 +1,8 @@
 import { defineConfig } from "vitest/config";
+import { embedInTests } from "../../scripts/embed.mjs";
 
 export default defineConfig({
+  plugins: [embedInTests],
   test: {
     include: ["test/harnesses/**/*.test.ts"],
     maxWorkers: 2,

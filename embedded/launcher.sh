@@ -1,0 +1,23 @@
+#!/bin/sh
+# Written by skilloci at each pull. Starts skilloci for a harness, whatever its PATH is.
+# {recorded}
+
+for node in "$recorded_node" "$(command -v node)" \
+  "${NVM_DIR:-$HOME/.nvm}"/versions/node/v2*/bin/node \
+  "$HOME"/.local/share/fnm/aliases/default/bin/node \
+  "$HOME/Library/Application Support/fnm/aliases/default/bin/node" \
+  "$HOME"/.local/share/mise/installs/node/2*/bin/node \
+  "$HOME"/.asdf/installs/nodejs/2*/bin/node \
+  "$HOME"/.volta/bin/node /opt/homebrew/bin/node /usr/local/bin/node; do
+  [ -x "$node" ] || continue
+  [ -f "$recorded_cli" ] && exec "$node" "$recorded_cli" "$@"
+  # The copy beside this script starts hooks and servers, and does nothing else.
+  case "$1 $2" in "run hook" | "run router" | "run server")
+    [ -f "$copy" ] && exec "$node" "$copy" "$@"
+  esac
+  break
+done
+
+other=$(command -v skilloci) && ! [ "$other" -ef "$0" ] && exec "$other" "$@"
+echo "skilloci: it or Node is no longer installed. Install both, then run skilloci pull." >&2
+exit 127

@@ -1,0 +1,9 @@
+import { mkdirSync } from "node:fs";
+
+/** Most programs never write there, so a read-only home must not keep them from starting. */
+export function offerDataFolder(folder: string): string {
+  try {
+    mkdirSync(folder, { recursive: true });
+  } catch {}
+  return folder;
+}
