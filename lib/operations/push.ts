@@ -139,7 +139,10 @@ async function sameSourceAt(
   const layout = layoutOf(parseManifest(present));
   if (!layout || layout.shape !== layoutOf(parseManifest(packed.manifest))?.shape) return undefined;
   const { config } = decodeConfig(await readBlob(target, layout.config, LIMITS.configBytes), layout.shape === "image");
-  if (canonicalJson({ ...config, adapters: [] }) !== canonicalJson({ ...packed.config, adapters: [] }))
+  if (
+    canonicalJson({ ...config, adapters: [], descriptions: undefined }) !==
+    canonicalJson({ ...packed.config, adapters: [], descriptions: undefined })
+  )
     return undefined;
   // Layers that we did not make could hold anything, so they stand only if this signer vouched for them before.
   return !signing || (await isSigned(target, present, signing)) ? present : undefined;

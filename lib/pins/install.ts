@@ -1,9 +1,15 @@
+import { existsSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { BundleIndex } from "../bundle/model.ts";
+import type { BundleIndex, StdioServer } from "../bundle/model.ts";
+import { engineOf, imageFolder, loadedMark, loadedName } from "../bundle/pins/loaded-image.ts";
 import { installFolder, matchAll, type PinnedServer, runsScripts, treeOf } from "../bundle/pins/match.ts";
-import type { NpmPin, PythonPin } from "../bundle/pins.ts";
+import type { ImagePin, NpmPin, PythonPin } from "../bundle/pins.ts";
 import type { Context } from "../context.ts";
 import { type Damage, inspectTree } from "../store/inventory.ts";
+import { hexOf } from "../support/digest.ts";
+import { writeAtomically } from "../support/files.ts";
+import type { Lookup, PackageSource } from "./carry/lookup.ts";
 
 type Pinnable = Pick<BundleIndex, "components" | "pins">;
 
@@ -21,16 +27,50 @@ export interface Installation {
   readonly folder: string;
 }
 
-/** Puts each server's pinned packages in the user's store. An image is the container engine's to fetch, by digest. */
-export async function installPinned(bundle: Pinnable, context: Context): Promise<void> {
-  for (const server of matchAll(bundle.components.mcpServers, bundle.pins)) await installServer(server, context);
+export interface ImageServer {
+  readonly name: string;
+  readonly server: StdioServer;
+  readonly pin: ImagePin;
 }
 
-export async function installServer(server: PinnedServer, context: Context): Promise<void> {
+/**
+ * Puts each server's pinned packages in the user's store, and gives attached images to their engine.
+ * `source` is asked only for what is not installed. With `force`, it is asked again for an image that it did not have.
+ */
+export async function installPinned(
+  bundle: Pinnable,
+  context: Context,
+  source?: PackageSource,
+  force = false,
+): Promise<void> {
+  let lookup: Promise<Lookup> | undefined;
+  const attached = async (): Promise<Lookup> => {
+    lookup ??= source && (await import("./carry/lookup.ts")).lookUp(source, context);
+    return lookup ?? {};
+  };
+  for (const server of matchAll(bundle.components.mcpServers, bundle.pins))
+    await installServer(server, context, attached);
+  if (!source) return;
+  for (const image of imagesOf(bundle)) {
+    const notAttached = join(imageFolder(image.server, image.pin, context), `not-in-${hexOf(source.digest)}`);
+    if ((existsSync(notAttached) && !force) || (await isLoaded(image, context))) continue;
+    const found = await attached();
+    if (found.unreachable) continue;
+    await (await import("./carry/load-image.ts")).loadImage(image, found, context);
+    if (found.files) rmSync(notAttached, { force: true });
+    else writeAtomically(notAttached, "");
+  }
+}
+
+export async function installServer(
+  server: PinnedServer,
+  context: Context,
+  attached?: () => Promise<Lookup>,
+): Promise<void> {
   for (const installation of installationOf(server, context)) {
     if (inspectTree(installation.folder, "quick").damage.length === 0) continue;
     const { installAfresh } = await import("./staging.ts");
-    await installAfresh(installation, context);
+    await installAfresh(installation, (await attached?.()) ?? {}, context);
   }
 }
 
@@ -47,7 +87,21 @@ export async function verifyPinned(bundle: Pinnable, context: Context): Promise<
 
 /** Absolute paths of the folders under store/servers that this bundle runs from. */
 export function pinnedFolders(bundle: Pinnable, context: Context): string[] {
-  return [...new Set(installationsOf(bundle, context).map(({ folder }) => folder))];
+  const images = imagesOf(bundle).map(({ server, pin }) => imageFolder(server, pin, context));
+  return [...new Set([...installationsOf(bundle, context).map(({ folder }) => folder), ...images])];
+}
+
+/** The user may have pruned it from the engine since. */
+async function isLoaded({ server, pin }: ImageServer, context: Context): Promise<boolean> {
+  if (!existsSync(loadedMark(server, pin, context))) return false;
+  const { capture } = await import("./tool.ts");
+  return (await capture(engineOf(server), ["image", "inspect", loadedName(pin)], tmpdir(), context))?.exitCode === 0;
+}
+
+function imagesOf({ components, pins }: Pinnable): ImageServer[] {
+  return matchAll(components.mcpServers, pins).flatMap(({ name, server, code }) =>
+    server.type === "stdio" && code?.kind === "image" ? [{ name, server, pin: code }] : [],
+  );
 }
 
 function installationsOf({ components, pins }: Pinnable, context: Context): Installation[] {

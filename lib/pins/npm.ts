@@ -7,7 +7,9 @@ import { type NpmPackage, type NpmPin, npmPackageSchema } from "../bundle/pins.t
 import { SkillociError } from "../errors.ts";
 import { formatJson } from "../support/json.ts";
 import { parseJson, recordOf } from "../support/validate.ts";
-import { type Job, runTool, toolFailure } from "./tool.ts";
+import { listOf } from "../support/values.ts";
+import { currentPlatform, fitsPlatform } from "./platform.ts";
+import { type Job, packageMismatch, runTool } from "./tool.ts";
 
 /** The user's registry, proxy and credentials apply. Their settings for the shape of a tree do not. */
 const SETTINGS = [
@@ -45,6 +47,8 @@ export async function resolveNpm(request: CodeRequest, job: Job): Promise<Omit<N
   }
   const entries = Object.entries(read(lockSchema, "package-lock.json").packages).filter(([folder]) => folder !== "");
   const packages = Object.fromEntries(entries.map(([folder, entry]) => [folder, essentialsOf(entry)]));
+  for (const [folder, entry] of buildsAlike(packages))
+    packages[folder] = { ...entry, ...(await libcOf(folder, entry, job)) };
   requireHashes(packages, job);
   const scripted = entries.filter(([, entry]) => entry.hasInstallScript).map((entry) => npmName(...entry));
   if (scripted.length > 0 && !job.installScripts) {
@@ -54,11 +58,13 @@ export async function resolveNpm(request: CodeRequest, job: Job): Promise<Omit<N
   return { kind: "npm", roots, packages };
 }
 
-export async function installNpm(pin: NpmPin, job: Job): Promise<void> {
-  requireHashes(pin.packages, job);
+/** `local` gives a checked copy on disk for each package, by folder. Then no registry is asked. */
+export async function installNpm(pinned: NpmPin, job: Job, local?: ReadonlyMap<string, string>): Promise<void> {
+  requireHashes(pinned.packages, job);
+  const pin = local ? withSources(pinned, local) : pinned;
   const sources = Object.values(pin.packages).flatMap(({ resolved }) => resolved ?? []);
   if (sources.some(isGit)) await requireScriptControl(job);
-  const root = { dependencies: Object.fromEntries(pin.roots.map((name) => [name, npmRange(pin, name)])) };
+  const root = { dependencies: Object.fromEntries(pin.roots.map((name) => [name, local ? "*" : npmRange(pin, name)])) };
   const lock = { lockfileVersion: 3, requires: true, packages: { "": root, ...pin.packages } };
   // From version 12, npm runs only the scripts of the packages that package.json lists.
   const scripted = job.installScripts ? Object.entries(pin.packages) : [];
@@ -66,18 +72,47 @@ export async function installNpm(pin: NpmPin, job: Job): Promise<void> {
   writeFileSync(join(job.folder, "package.json"), formatJson({ ...root, allowScripts }));
   writeFileSync(join(job.folder, "package-lock.json"), formatJson(lock));
   await npm(["ci", ...allowing(sources)], job);
-  await explainSkipped(pin, job);
+  if (!local) await explainSkipped(pin, job);
 }
 
-/** From version 12, npm fetches from git or a URL only when told to. */
-function allowing(sources: readonly string[]): string[] {
+function withSources(pin: NpmPin, sources: ReadonlyMap<string, string>): NpmPin {
+  // npm would fetch a dependency again if its parent names it by another address. The lockfile alone fixes the tree.
+  const loosened = (entry: NpmPackage): [string, unknown][] =>
+    Object.entries(entry).map(([field, value]) => {
+      if (!/^(d|optionalD|peerD)ependencies$/.test(field)) return [field, value];
+      return [field, Object.fromEntries(Object.keys(value).map((name) => [name, "*"]))];
+    });
+  const packages = Object.entries(pin.packages).map(([folder, entry]) => [
+    folder,
+    { ...Object.fromEntries(loosened(entry)), resolved: sources.get(folder) ?? entry.resolved },
+  ]);
+  return { ...pin, packages: Object.fromEntries(packages) };
+}
+
+/** Linux builds for one processor that nothing tells apart. Older versions of npm leave `libc` out of a lockfile. */
+function buildsAlike(packages: NpmPin["packages"]): [string, NpmPackage][] {
+  const entries = Object.entries(packages);
+  if (entries.some(([, entry]) => "libc" in entry)) return [];
+  const builds = entries.filter(([, { os, resolved }]) => listOf(os).join() === "linux" && !resolved);
+  const buildOf = ({ cpu, version }: NpmPackage): string => `${cpu} ${version}`;
+  return builds.filter(([, one]) => builds.some(([, other]) => other !== one && buildOf(other) === buildOf(one)));
+}
+
+async function libcOf(folder: string, entry: NpmPackage, job: Job): Promise<{ libc?: string[] }> {
+  const libc = (await npm(["view", "--json", "--", npmName(folder, entry), "libc"], job)).match(/!?\b(glibc|musl)\b/g);
+  return libc ? { libc } : {};
+}
+
+/** From version 12, npm fetches from git or a URL only when told to, and can be set to refuse files. */
+export function allowing(sources: readonly string[]): string[] {
   return [
     ...(sources.some(namesGit) ? ["--allow-git=all"] : []),
     ...(sources.some((source) => /(^|@)https?:/.test(source)) ? ["--allow-remote=all"] : []),
+    ...(sources.some((source) => source.startsWith("file:")) ? ["--allow-file=all"] : []),
   ];
 }
 
-async function npm(args: readonly string[], job: Job): Promise<string> {
+export async function npm(args: readonly string[], job: Job): Promise<string> {
   const scripts = `--ignore-scripts=${!job.installScripts}`;
   return (await runTool("npm", [...SETTINGS, scripts, "--prefix", job.folder, ...args], job)).stdout;
 }
@@ -88,7 +123,7 @@ function essentialsOf(entry: NpmPackage): NpmPackage {
   return Object.fromEntries(Object.entries(entry).filter(([field]) => kept(field)));
 }
 
-function requireHashes(packages: NpmPin["packages"], { subject }: Job): void {
+export function requireHashes(packages: NpmPin["packages"], { subject }: Job): void {
   const fixed = ({ inBundle, resolved, integrity }: NpmPackage): boolean => {
     if (isGit(resolved)) return /#[a-f0-9]{40}/.test(resolved ?? "");
     return inBundle === true || (/^sha(1|256|384|512)-\S/.test(integrity ?? "") && /^(https?:|$)/.test(resolved ?? ""));
@@ -111,12 +146,12 @@ async function requireScriptControl(job: Job): Promise<void> {
 
 /** npm drops an optional package on any failure, a wrong hash included, and still succeeds. */
 async function explainSkipped(pin: NpmPin, job: Job): Promise<void> {
-  const fits = (list: NpmPackage["os"], here: string): boolean => [list ?? here].flat().includes(here);
+  const platform = currentPlatform(job.context);
   for (const [folder, entry] of Object.entries(pin.packages)) {
     if (existsSync(join(job.folder, folder)) || !entry.integrity?.startsWith("sha512-")) continue;
-    if (!fits(entry.os, job.context.platform) || !fits(entry.cpu, process.arch)) continue;
+    if (!fitsPlatform(entry, platform)) continue;
     const name = npmName(folder, entry);
     const report = await npm(["pack", "--dry-run", "--json", ...allowing([name]), name], job);
-    if (!report.includes(entry.integrity)) throw toolFailure("npm", `EINTEGRITY: ${name}`, job);
+    if (!report.includes(entry.integrity)) throw packageMismatch(job, [name]);
   }
 }

@@ -49,7 +49,7 @@ async function checkProgram(name: string, wanted: string, context: Context): Pro
   if (!path) return { name, wanted, ok: false };
   if (wanted === ANY) return { name, wanted, found: "present", ok: true };
   const args = VERSION_ARGUMENTS.get(name) ?? ["--version"];
-  const output = await capture(path, args, tmpdir(), context, VERSION_TIMEOUT_MS);
+  const output = await capture(path, args, tmpdir(), context, { timeout: VERSION_TIMEOUT_MS });
   const printed = output?.exitCode === 0 ? `${output.stdout}\n${output.stderr}` : "";
   const found = /\d+\.\d+(\.\d+)?/.exec(printed)?.[0] ?? /\b\d+\b/.exec(printed)?.[0];
   const { default: semver } = await import("semver");

@@ -1,23 +1,57 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { isGit } from "../bundle/pins/exact.ts";
 import { treeOf } from "../bundle/pins/match.ts";
 import type { CodeRequest } from "../bundle/pins/request.ts";
 import type { PythonPackage, PythonPin } from "../bundle/pins.ts";
-import { SkillociError } from "../errors.ts";
+import { hasCode, SkillociError } from "../errors.ts";
+import { pythonVersions } from "./python-versions.ts";
 import { type Job, runTool } from "./tool.ts";
 
 const REQUIREMENT = /^([A-Za-z0-9][\w.-]*)(?:==(\S+)| @ (\S+))(?: ; (.*?))?((?:\s+--hash=\S+)*)\s*$/gm;
 /** With these, uv would swap or leave out a pinned package. */
 const NO_SUBSTITUTIONS = { UV_OVERRIDE: undefined, UV_EXCLUDE: undefined, UV_CONSTRAINT: undefined };
 
-/** Resolves for every platform, and for this Python and later ones unless the declaration chooses. */
+/** Checked copies on disk, in place of an index. */
+export interface LocalPython {
+  readonly wheels: string;
+  /** As pinned, but what does not come from `wheels` by name has the URL of its copy. */
+  readonly packages: readonly PythonPackage[];
+}
+
+/** Resolves for every platform. Unless the declaration chooses, that is for the first Python that will do, and later ones. */
 export async function resolvePython(request: CodeRequest, job: Job): Promise<Omit<PythonPin, "declaration">> {
   const environment = await createEnvironment(request.python, job);
   const version = /^version_info = (\d+\.\d+)/m.exec(readFileSync(join(environment, "pyvenv.cfg"), "utf8"))?.[1];
+  try {
+    return await resolveFor(request, `${version}`, ["--python", environment], job);
+  } catch (error) {
+    if (request.python || !isUnsolved(error)) throw error;
+    // Like uvx, move on to a later Python when a package needs one.
+    for (const later of (await pythonVersions(`>=${version}`, job)).filter((one) => one !== version)) {
+      const pin = await resolveFor(request, later, [], job).catch((next: unknown) => {
+        if (!isUnsolved(next)) throw next;
+      });
+      if (pin) return pin;
+    }
+    throw error;
+  }
+}
+
+function isUnsolved(error: unknown): boolean {
+  return hasCode(error, "program-failed");
+}
+
+async function resolveFor(
+  request: CodeRequest,
+  version: string,
+  interpreter: readonly string[],
+  job: Job,
+): Promise<Omit<PythonPin, "declaration">> {
   const compile = async (wanted: readonly string[], ...options: string[]): Promise<PythonPackage[]> => {
     writeFileSync(join(job.folder, "wanted.txt"), wanted.join("\n"));
-    const target = ["--python", environment, `--python-version=${version}`, "--universal", "--fork-strategy=fewest"];
+    const target = [...interpreter, `--python-version=${version}`, "--universal", "--fork-strategy=fewest"];
     const output = ["--generate-hashes", "--no-header", "--no-annotate", "--no-sources"];
     const fresh = job.context.offline ? [] : ["--refresh"];
     const args = ["pip", "compile", "wanted.txt", ...target, ...output, ...fresh, ...options];
@@ -38,8 +72,8 @@ export async function resolvePython(request: CodeRequest, job: Job): Promise<Omi
   return { kind: "python", roots: wanted.map(nameOf), python: request.python ?? `>=${version}`, packages };
 }
 
-export async function installPython(pin: PythonPin, given: Job): Promise<void> {
-  const job = { ...given, context: { ...given.context, env: { ...given.context.env, ...NO_SUBSTITUTIONS } } };
+export async function installPython(pin: PythonPin, given: Job, local?: LocalPython): Promise<void> {
+  const job = withoutSubstitutions(given);
   requireHashes(pin.packages, job);
   const environment = await createEnvironment(pin.python, job);
   // Unlike `install`, `sync` ignores the overrides and exclusions in the user's uv.toml.
@@ -47,20 +81,36 @@ export async function installPython(pin: PythonPin, given: Job): Promise<void> {
     if (packages.length === 0) return;
     writeFileSync(join(job.folder, "pinned.txt"), packages.map(lineOf).join("\n"));
     // Copies, so that an edit cannot reach uv's cache; compiled now, so that the bytecode is checked with the rest.
-    const fixed = ["--link-mode=copy", "--compile-bytecode", "--no-sources"];
+    const fixed = [
+      "--link-mode=copy",
+      "--compile-bytecode",
+      "--no-sources",
+      ...(local ? [`--find-links=${pathToFileURL(local.wheels)}`] : []),
+    ];
     await runTool("uv", ["pip", "sync", "pinned.txt", "--python", environment, ...fixed, ...options], job);
   };
-  const fromGit = pin.packages.filter(({ url }) => isGit(url));
-  const hashed = pin.packages.filter(({ url }) => !isGit(url));
-  await sync(hashed, "--require-hashes", ...(job.installScripts ? [] : ["--only-binary=:all:"]));
-  const undeclared = fromGit.find(({ name }) => !job.installScripts && !pin.roots.includes(name));
+  const { packages } = local ?? pin;
+  // uv cannot require hashes beside a git source, and a build may need the index. So those come in a second pass.
+  const built = packages.filter(
+    ({ url }) => isGit(url) || (local && job.installScripts && url && !url.endsWith(".whl")),
+  );
+  const limits = [...(job.installScripts ? [] : ["--only-binary=:all:"]), ...(local ? ["--no-index"] : [])];
+  await sync(
+    packages.filter((entry) => !built.includes(entry)),
+    "--require-hashes",
+    ...limits,
+  );
+  const undeclared = built.find(({ name }) => !job.installScripts && !pin.roots.includes(name));
   if (undeclared) {
     throw new SkillociError("program-failed", `${job.subject} would have to build ${undeclared.name} from git`, {
       hint: "The publisher can allow that with `installScripts: true` on the server.",
     });
   }
-  // uv cannot require hashes beside a git source, so those come in a second pass.
-  if (fromGit.length > 0) await sync(pin.packages);
+  if (built.length > 0) await sync(packages);
+}
+
+export function withoutSubstitutions<Given extends Job>(job: Given): Given {
+  return { ...job, context: { ...job.context, env: { ...job.context.env, ...NO_SUBSTITUTIONS } } };
 }
 
 async function createEnvironment(python: string | undefined, job: Job): Promise<string> {
@@ -88,7 +138,7 @@ function readRequirements(text: string): PythonPackage[] {
   }));
 }
 
-function lineOf({ name, version, url, marker, hashes }: PythonPackage): string {
+export function lineOf({ name, version, url, marker, hashes }: PythonPackage): string {
   const source = url ? `${name} @ ${url}` : `${name}==${version}`;
   return [source, ...(marker ? [";", marker] : []), ...hashes.map((hash) => `--hash=${hash}`)].join(" ");
 }
@@ -98,7 +148,7 @@ function nameOf(requirement: string): string {
   return (/^[\w.-]*/.exec(requirement)?.[0] ?? "").toLowerCase().replace(/[-_.]+/g, "-");
 }
 
-function requireHashes(packages: readonly PythonPackage[], { subject }: Job): void {
+export function requireHashes(packages: readonly PythonPackage[], { subject }: Job): void {
   const fixed = ({ url = "", hashes }: PythonPackage): boolean =>
     isGit(url) ? /@[a-f0-9]{40}(#|$)/.test(url) : hashes.length > 0 && !url.startsWith("file:");
   const loose = packages.filter((entry) => !fixed(entry));

@@ -3,29 +3,52 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, statSync } from "node:
 import { basename, join } from "node:path";
 import { serversFolder, treeOf } from "../bundle/pins/match.ts";
 import type { Context } from "../context.ts";
-import { hasCode } from "../errors.ts";
+import { hasCode, SkillociError } from "../errors.ts";
 import { inspectTree, recordTree } from "../store/inventory.ts";
 import { copyExactly } from "../support/copy.ts";
 import { move, removeTree } from "../support/files.ts";
+import { asOutage, type Lookup } from "./carry/lookup.ts";
+import { type AttachedFiles, unpackNpm, unpackPython } from "./carry/unpack.ts";
 import type { Installation } from "./install.ts";
 import { installNpm } from "./npm.ts";
 import { installPython } from "./python.ts";
+import { inScratchFolder } from "./scratch.ts";
 
 const STAGING = ".staging-";
 const ABANDONED_AFTER_MS = 24 * 60 * 60 * 1000;
 
+/** Prefers the attached packages. Where those are out of reach, the user's own npm or uv settings may still serve. */
+export async function installAfresh(installation: Installation, found: Lookup, context: Context): Promise<void> {
+  context.step(`Installing the MCP server ${installation.name}`);
+  const { files } = found;
+  const problem = files ? await stage(installation, files, context).catch(asOutage) : found.problem;
+  if (files && !problem) return;
+  const outage = await stage(installation, undefined, context).catch(asOutage);
+  if (!problem && outage) throw outage;
+  if (problem && outage) {
+    const details = [...problem.details, `Without them, ${outage.message}:`, ...outage.details];
+    throw new SkillociError(problem.code, problem.message, { details, hint: problem.hint });
+  }
+  if (problem)
+    context.warn(`${problem.message}. Those of the MCP server ${installation.name} were downloaded instead.`);
+}
+
 /** Builds beside the final folder and renames, so that no kill or second pull leaves half an install in use. */
-export async function installAfresh(installation: Installation, context: Context): Promise<void> {
+async function stage(
+  installation: Installation,
+  files: AttachedFiles | undefined,
+  context: Context,
+): Promise<undefined> {
   const { name, pin, installScripts, folder } = installation;
-  context.step(`Installing the MCP server ${name}`);
   const staged = newStagingFolder(context);
   try {
     const job = { subject: `the MCP server ${name}`, folder: staged, installScripts, context };
-    if (pin.kind === "python") await installPython(pin, job);
-    else {
+    await inScratchFolder(async (scratch) => {
+      const unpacking = { ...job, folder: scratch };
+      if (pin.kind === "python") return installPython(pin, job, files && (await unpackPython(pin, files, unpacking)));
       mkdirSync(treeOf(staged));
-      await installNpm(pin, { ...job, folder: treeOf(staged) });
-    }
+      await installNpm(pin, { ...job, folder: treeOf(staged) }, files && (await unpackNpm(pin, files, unpacking)));
+    });
     recordTree(staged);
     if (existsSync(folder) && !retire(installation, staged, context)) return;
     move(staged, folder);

@@ -8,7 +8,7 @@ export interface Output {
   readonly stderr: string;
 }
 
-/** Where npm or uv runs, and for what. */
+/** Where npm, uv or git runs, and for what. */
 export interface Job {
   /** The server or script, as messages name it. */
   readonly subject: string;
@@ -18,19 +18,26 @@ export interface Job {
   readonly context: Context;
 }
 
+type Tool = keyof typeof INSTALL_HINTS;
+
 const INSTALL_HINTS = {
+  git: "Install git and run the command again.",
   npm: "Install npm, which comes with Node.js, and run the command again.",
   uv: "Install uv (https://docs.astral.sh/uv/) and run the command again.",
 } as const;
 
+const MISMATCH_HINT =
+  "The registry, mirror or archive gave other bytes than were pinned. Tell whoever keeps it, and the bundle's publisher.";
+
+/** Inside a git hook these name the user's repository, which no fetch of ours may touch. */
+const NO_REPOSITORY = Object.fromEntries(
+  ["DIR", "WORK_TREE", "INDEX_FILE", "OBJECT_DIRECTORY", "COMMON_DIR"].map((name) => [`GIT_${name}`, undefined]),
+);
+
 const NPM_STACK = /^npm error( +at .*| {3}\w+: .*| \})?$/gm;
 
 const CAUSES: readonly (readonly [ErrorCode, RegExp, string])[] = [
-  [
-    "digest-mismatch",
-    /EINTEGRITY|Hash mismatch|tarball data .* seems to be corrupted/,
-    "The registry or mirror served other bytes than were pinned. Tell whoever runs it, and the bundle's publisher.",
-  ],
+  ["digest-mismatch", /EINTEGRITY|Hash mismatch|tarball data .* seems to be corrupted/, MISMATCH_HINT],
   [
     "registry-auth",
     /code (E40[13]|ENEEDAUTH)|40[13] (Unauthorized|Forbidden)/,
@@ -58,30 +65,35 @@ const CAUSES: readonly (readonly [ErrorCode, RegExp, string])[] = [
   ],
 ];
 
-/** Runs npm or uv, and turns a failure into the error that says what to do. */
-export async function runTool(tool: "npm" | "uv", args: readonly string[], job: Job): Promise<Output> {
+/** Runs npm, uv or git, and turns a failure into the error that says what to do. */
+export async function runTool(tool: Tool, args: readonly string[], job: Job): Promise<Output> {
   const output = await tryTool(tool, args, job);
   if (output.exitCode !== 0) throw toolFailure(tool, output.stderr, job);
   return output;
 }
 
-export async function tryTool(tool: "npm" | "uv", args: readonly string[], job: Job): Promise<Output> {
+export async function tryTool(tool: Tool, args: readonly string[], job: Job): Promise<Output> {
   const { context, folder, subject } = job;
-  const output = await capture(tool, [...(context.offline ? ["--offline"] : []), ...args], folder, context);
+  const offline = tool === "git" ? ["-c", "protocol.allow=never", "-c", "protocol.file.allow=always"] : ["--offline"];
+  const output = await capture(tool, [...(context.offline ? offline : []), ...args], folder, context);
   if (output) return output;
   throw new SkillociError("program-failed", `${tool} is needed for ${subject}, and is not on PATH`, {
     hint: INSTALL_HINTS[tool],
   });
 }
 
-export function toolFailure(tool: string, stderr: string, { subject, context }: Job): SkillociError {
+export function packageMismatch({ subject }: Job, details: readonly string[]): SkillociError {
+  const message = `A package of ${subject} does not match its pinned hash`;
+  return new SkillociError("digest-mismatch", message, { details, hint: MISMATCH_HINT });
+}
+
+export function toolFailure(tool: string, stderr: string, job: Job): SkillociError {
+  const { subject, context } = job;
   const details = lastLines(stderr.replace(NPM_STACK, ""), likelySecrets(context.env));
   const text = stderr.replace(/[\s│]+/g, " ");
   const [code = "program-failed", , hint = `Correct what ${tool} reports, then run the command again.`] =
     CAUSES.find(([, pattern]) => pattern.test(text)) ?? [];
-  if (code === "digest-mismatch") {
-    return new SkillociError(code, `A package of ${subject} does not match its pinned hash`, { details, hint });
-  }
+  if (code === "digest-mismatch") return packageMismatch(job, details);
   if (context.offline) {
     return new SkillociError("offline", `${tool} does not have the packages of ${subject} in its cache`, {
       details,
@@ -97,11 +109,12 @@ export async function capture(
   args: readonly string[],
   cwd: string,
   context: Context,
-  timeout?: number,
+  { timeout, input }: { readonly timeout?: number; readonly input?: string } = {},
 ): Promise<Output | undefined> {
   const { default: spawn } = await import("cross-spawn");
-  const env = { ...withoutSigningSecrets(context.env), NO_COLOR: "1", GIT_TERMINAL_PROMPT: "0" };
-  const child = spawn(command, args, { cwd, env, timeout, stdio: ["ignore", "pipe", "pipe"], windowsHide: true });
+  const env = { ...withoutSigningSecrets(context.env), ...NO_REPOSITORY, NO_COLOR: "1", GIT_TERMINAL_PROMPT: "0" };
+  const child = spawn(command, args, { cwd, env, timeout, windowsHide: true });
+  child.stdin?.on("error", () => {}).end(input);
   const output = { stdout: "", stderr: "" };
   for (const stream of ["stdout", "stderr"] as const) {
     child[stream]?.setEncoding("utf8").on("data", (text: string) => {
