@@ -7,7 +7,7 @@ import type { Target } from "./target.ts";
 export { settingsSchema } from "./settings.ts";
 
 export interface RegistryOptions {
-  /** Talk to the registry without TLS. Loopback hosts do so unless they are given a `caFile`. */
+  /** Talk to the registry without TLS. Loopback hosts do so unless they have a `caFile` or a `certs.d` folder. */
   readonly plainHttp?: boolean;
   /** A PEM file of certificate authorities to trust beside the usual ones. */
   readonly caFile?: string;

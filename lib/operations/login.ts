@@ -3,7 +3,7 @@ import { SkillociError } from "../errors.ts";
 import { storeCredential } from "../oci/credentials/store.ts";
 import { hostSettings, type RegistryOptions } from "../oci/open.ts";
 import { parseHost } from "../oci/reference.ts";
-import { checkLogin } from "../oci/registry/client.ts";
+import { checkLogin } from "../oci/registry/login.ts";
 import { loadSettings } from "../oci/settings.ts";
 import { withSession } from "../session.ts";
 

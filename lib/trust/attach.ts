@@ -15,6 +15,8 @@ export interface Statement {
   readonly bytes: Buffer;
   /** Whether a statement that this signer attached before makes this one needless. Default: the same bytes. */
   readonly isEquivalent?: (other: Buffer) => boolean;
+  /** Where to look for one. Default: among the signatures, which are read only up to a small size. */
+  readonly earlier?: AsyncIterable<Signature>;
 }
 
 export interface Attached {
@@ -28,13 +30,13 @@ export interface Attached {
 export async function attachStatement(
   target: Target,
   manifest: FetchedManifest,
-  { predicateType, bytes, isEquivalent = (other) => other.equals(bytes) }: Statement,
+  { predicateType, bytes, isEquivalent = (other) => other.equals(bytes), earlier }: Statement,
   signing: Signing,
   context: Context,
 ): Promise<Attached> {
   const subject = manifest.descriptor.digest;
   const { signer, finish } = await signing.prepare(bytes);
-  const existing = await findStatement(target, subject, signer, isEquivalent);
+  const existing = await findStatement(target, subject, signer, isEquivalent, earlier);
   if (existing) return { digest: existing.digest, created: false };
 
   context.step(`Signing as ${signing.description}`);
@@ -52,8 +54,9 @@ export async function findStatement(
   subject: string,
   signer: Signer,
   isWanted: (statement: Buffer) => boolean,
+  candidates = findSignatures(target, subject, []),
 ): Promise<Signature | undefined> {
-  for await (const signature of findSignatures(target, subject, [])) {
+  for await (const signature of candidates) {
     const { dsseEnvelope, messageSignature } = signature.bundle;
     if (dsseEnvelope?.payloadType !== PAYLOAD_TYPE || messageSignature) continue;
     const statement = Buffer.from(dsseEnvelope.payload, "base64");

@@ -81,7 +81,7 @@ export async function isSigned(target: Target, manifest: FetchedManifest, signin
   return (await findStatement(target, manifest.descriptor.digest, signer, isEquivalent)) !== undefined;
 }
 
-function approvalOf({ descriptor: { digest } }: FetchedManifest): Required<Statement> {
+function approvalOf({ descriptor: { digest } }: FetchedManifest): Required<Omit<Statement, "earlier">> {
   return {
     predicateType: PREDICATE_TYPE,
     bytes: statementFor(digest),

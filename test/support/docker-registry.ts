@@ -13,9 +13,10 @@ afterAll(() => Promise.all(stoppers.splice(0).map((stop) => stop())));
 
 /**
  * The real distribution registry on loopback, stopped after the test file.
- * Options: `tls` (from newCertificate), `users` ({ name: password }, needs htpasswd), `token` (from startTokenServer).
+ * Options: `tls` and `clients` (from newCertificate; the second is demanded of callers),
+ * `users` ({ name: password }, needs htpasswd), `token` (from startTokenServer).
  */
-export async function startRegistry({ tls, users, token } = {}) {
+export async function startRegistry({ tls, clients, users, token } = {}) {
   const folder = scratch();
   const storage = join(folder, "data");
   const port = await freePort();
@@ -23,7 +24,11 @@ export async function startRegistry({ tls, users, token } = {}) {
     version: "0.1",
     log: { level: "error", accesslog: { disabled: true } },
     storage: { filesystem: { rootdirectory: storage }, delete: { enabled: true } },
-    http: { addr: `127.0.0.1:${port}`, secret: "test", tls: tls && { certificate: tls.caFile, key: tls.keyFile } },
+    http: {
+      addr: `127.0.0.1:${port}`,
+      secret: "test",
+      tls: tls && { certificate: tls.caFile, key: tls.keyFile, clientcas: clients && [clients.caFile] },
+    },
     auth: users ? { htpasswd: { realm: "test", path: passwordFile(folder, users) } } : token && { token: token.config },
   };
   writeFileSync(join(folder, "config.yml"), JSON.stringify(config));

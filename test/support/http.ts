@@ -23,7 +23,7 @@ export async function serve(handle, tls) {
     const reply = await handle(request, response);
     if (reply) send(response, reply);
   }
-  const server = tls ? createTlsServer({ key: tls.key, cert: tls.cert }, listener) : createServer(listener);
+  const server = tls ? createTlsServer({ ...tls, rejectUnauthorized: false }, listener) : createServer(listener);
   server.on("connection", (socket) => sockets.add(socket));
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = server.address();

@@ -151,7 +151,7 @@ test("does not follow a redirect that would carry an identity token to another o
   expect(fake.elsewhere.requests).toEqual([]);
 });
 
-test("never answers another origin's challenge", async () => {
+test("answers another origin's challenge without credentials", async () => {
   const { fake, target } = await fakeTarget({ auth: "basic" });
   fake.quirks.intercept = ({ url, headers }, answer) => {
     if (url.origin !== fake.origin)
@@ -159,7 +159,7 @@ test("never answers another origin's challenge", async () => {
     return headers.authorization ? { status: 302, headers: { location: `${fake.elsewhere.origin}/x` } } : answer();
   };
   await expect(target.tags()).rejects.toThrow(`${fake.elsewhere.host} answered 401`);
-  expect(fake.elsewhere.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
+  expect(fake.elsewhere.requests.map(({ headers }) => headers.authorization)).toEqual([undefined, undefined]);
 });
 
 // Text only: nothing here opens a connection.

@@ -6,7 +6,8 @@ interface AuthOptions {
   readonly host: string;
   readonly origin: URL;
   readonly scopes: readonly string[];
-  readonly findCredential: () => Promise<Credential | undefined>;
+  /** Absent for a host that may not have credentials. */
+  readonly findCredential?: () => Promise<Credential | undefined>;
   readonly ask: Ask;
 }
 
@@ -54,6 +55,9 @@ export class Authenticator {
   /** Getting a token does not prove permission, and an expired ECR login gives 403, so this names both causes. */
   get hint(): string {
     const login = `\`skilloci login ${this.#options.host}\``;
+    if (!this.#options.findCredential) {
+      return `The registry redirects to ${this.#options.host}, which gets no credentials. Tell whoever runs the registry.`;
+    }
     if (!this.#source) return `No credentials were sent. Run ${login}, and check the repository's name.`;
     const verb = this.#options.scopes.some((scope) => scope.endsWith("push")) ? "push to" : "read";
     const rights =
@@ -62,7 +66,7 @@ export class Authenticator {
   }
 
   #credential(): Promise<Credential | undefined> {
-    this.#lookup ??= this.#options.findCredential().then((credential) => {
+    this.#lookup ??= Promise.resolve(this.#options.findCredential?.()).then((credential) => {
       for (const secret of secretsOf(credential)) this.secrets.add(secret);
       this.#source = credential?.source;
       return credential;

@@ -5,6 +5,7 @@ import type { Call, Client } from "./client.ts";
 import { nextUrl } from "./connection.ts";
 import type { Reply } from "./failures.ts";
 import { Transient, waitOrThrow, withRetries } from "./retry.ts";
+import { unlessWebPage } from "./web-page.ts";
 
 /** Without every type named, distribution answers 404 for a manifest that it has. */
 export const ACCEPT_MANIFESTS = { accept: MANIFEST_TYPES.join(", ") };
@@ -16,7 +17,12 @@ const NO_REPOSITORY =
 export async function exists(client: Client, descriptor: Descriptor): Promise<boolean> {
   const reply = await head(client, descriptor);
   if (reply.status !== 200 && reply.status !== 404) throw client.refusal(reply);
-  return reply.status === 200;
+  return holds(reply);
+}
+
+/** A reply to HEAD has no body to tell a proxy's page by. */
+function holds({ status, header }: Reply): boolean {
+  return status === 200 && !header("content-type")?.startsWith("text/html");
 }
 
 /** After a break it carries on from the last byte, whether or not the server honours `Range`. */
@@ -31,7 +37,7 @@ export async function* download(client: Client, descriptor: Descriptor): AsyncGe
       if (response.status !== 200 && response.status !== 206)
         throw client.refusal(await client.read(response), MISSING);
       let position = response.status === 206 ? delivered : 0;
-      for await (const chunk of response.body) {
+      for await (const chunk of response.status === 200 ? unlessWebPage(response, descriptor) : response.body) {
         const fresh = chunk.subarray(Math.max(delivered - position, 0));
         position += chunk.length;
         delivered += fresh.length;
@@ -56,7 +62,7 @@ export function upload(
   const { digest, size } = descriptor;
   return withRetries(client.timing, async () => {
     // A denied HEAD has no body. The POST that follows gives the registry's reason.
-    if ((await head(client, descriptor)).status === 200) return;
+    if (holds(await head(client, descriptor))) return;
     const session = (mountFrom && (await mount(client, digest, mountFrom))) || (await start(client));
     if (session.status === 201) return;
     const url = nextUrl(session.header("location") ?? "", session.url);

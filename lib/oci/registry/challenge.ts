@@ -28,3 +28,9 @@ export function mergeScopes(scopes: readonly string[]): string[] {
   }
   return [...actions].map(([resource, names]) => `${resource}:${[...new Set(names)].sort().join(",")}`);
 }
+
+/** For a challenge that names no scope: the right to read the repository in a URL. */
+export function pullScopesOf({ pathname }: URL): string[] {
+  const [, repository] = /^\/v2\/(.+)\/(?:manifests|blobs|tags|referrers)\//.exec(pathname) ?? [];
+  return repository ? [`repository:${repository}:pull`] : [];
+}

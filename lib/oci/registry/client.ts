@@ -6,6 +6,9 @@ import { collect } from "../read.ts";
 import { isLoopback, splitRepository } from "../reference.ts";
 import type { HostSettings } from "../settings.ts";
 import { Authenticator } from "./auth.ts";
+import { sendAuthorized } from "./authorized.ts";
+import { type Certificates, certificatesFor } from "./certs-d.ts";
+import { pullScopesOf } from "./challenge.ts";
 import { Connection, type Request, type Response } from "./connection.ts";
 import { clean, errorsOf, isDenial, type Reply, refusal, throwIfTransient } from "./failures.ts";
 import { TIMING, type Timing, withRetries } from "./retry.ts";
@@ -34,34 +37,38 @@ export class Client {
   readonly #context: Context;
   readonly #connection: Connection;
   readonly #auth: Authenticator;
+  readonly #authElsewhere = new Map<string, Authenticator>();
+  /** The registry and its token service. */
+  readonly #ownOrigins = new Set<string>();
   readonly #warned = new Set<string>();
 
   constructor(repository: string, context: Context, options: ClientOptions) {
     const { host, path } = splitRepository(repository);
+    const own = certificatesFor(host, context);
     this.timing = options.timing ?? TIMING;
-    this.origin = originOf(host, options);
+    this.origin = originOf(host, { ...options, caFile: options.caFile ?? own.authorities[0] ?? own.client?.cert });
+    this.#ownOrigins.add(this.origin.origin);
     this.#path = path;
     this.#context = context;
-    this.#connection = new Connection(context, options.caFile, this.timing);
+    const certificatesAt = (url: URL): Certificates => {
+      const theirs: Certificates =
+        url.origin === this.origin.origin ? { authorities: [] } : certificatesFor(url.host, context);
+      const client = theirs.client ?? (this.#ownOrigins.has(url.origin) ? own.client : undefined);
+      return { authorities: [...own.authorities, ...theirs.authorities], client };
+    };
+    this.#connection = new Connection(context, options.caFile, this.timing, certificatesAt);
+    const helperTimeout = this.timing.total === undefined ? undefined : this.timing.stall;
     this.#auth = new Authenticator({
       host,
       origin: this.origin,
       scopes: path ? [`repository:${path}:${options.write ? "pull,push" : "pull"}`] : [],
       findCredential: async () =>
         options.credential ??
-        (await import("../credentials/find.ts")).findCredential(
-          repository,
-          context,
-          this.timing.total === undefined ? undefined : this.timing.stall,
-        ),
-      ask: (request, value) =>
-        withRetries(this.timing, async () => {
-          const response = await this.#connection.send(
-            request,
-            value ? { origin: request.url.origin, value } : undefined,
-          );
-          return this.read(response, MAX_TOKEN_REPLY_BYTES);
-        }),
+        (await import("../credentials/find.ts")).findCredential(repository, context, helperTimeout),
+      ask: (request, value) => {
+        this.#ownOrigins.add(request.url.origin);
+        return this.#askForToken(request, value);
+      },
     });
   }
 
@@ -74,22 +81,16 @@ export class Client {
     return withRetries(this.timing, async () => this.read(await this.open(call), call.maxBytes));
   }
 
-  /** One attempt. It answers the first challenge, and renews a refused token once. */
+  /** One attempt. */
   async open(call: Call): Promise<Response> {
-    let renewed = false;
-    let value = await this.#auth.header(call.scopes);
-    for (;;) {
-      const response = await this.#connection.send(call, value ? { origin: this.origin.origin, value } : undefined);
-      const ours = response.url.origin === this.origin.origin;
-      if (ours) this.#showWarnings(response);
-      if (response.status !== 401 || !ours || renewed) return response;
-      if (!this.#auth.challenged(response.header("www-authenticate"), value, call.scopes)) return response;
-      // Read now, since the token service may need this connection.
-      const denial = await this.read(response);
-      renewed = value !== undefined;
-      value = await this.#auth.header(call.scopes);
-      if (value === undefined) return { ...response, body: only(denial.bytes) };
-    }
+    const response = await sendAuthorized(call, {
+      connection: this.#connection,
+      authenticatorFor: (url) => (url.origin === this.origin.origin ? this.#auth : this.#anonymousAt(url)),
+      scopesFor: (url) => (url.origin === this.origin.origin ? call.scopes : pullScopesOf(url)),
+      read: (denial) => this.read(denial),
+    });
+    if (response.url.origin === this.origin.origin) this.#showWarnings(response);
+    return response;
   }
 
   /** Throws `Transient` for a status that may pass. */
@@ -121,6 +122,22 @@ export class Client {
     return this.#connection.close();
   }
 
+  /** A host that the registry redirects to may hand out tokens of its own. It gets no credentials. */
+  #anonymousAt({ host, origin }: URL): Authenticator {
+    const auth =
+      this.#authElsewhere.get(origin) ??
+      new Authenticator({ host, origin: new URL(origin), scopes: [], ask: (request) => this.#askForToken(request) });
+    this.#authElsewhere.set(origin, auth);
+    return auth;
+  }
+
+  #askForToken(request: Request, value?: string): Promise<Reply> {
+    const authorize = value ? { origin: request.url.origin, value } : undefined;
+    return withRetries(this.timing, async () =>
+      this.read(await this.#connection.send(request, authorize), MAX_TOKEN_REPLY_BYTES),
+    );
+  }
+
   /** The start of an error's body, without any secret that it echoes. */
   async #reason(body: AsyncIterable<Buffer>): Promise<Buffer> {
     const parts: Buffer[] = [];
@@ -145,23 +162,8 @@ export class Client {
   }
 }
 
-/** Throws unless the registry accepts the credential in `options`, or asks for none. */
-export async function checkLogin(host: string, context: Context, options: ClientOptions): Promise<void> {
-  const client = new Client(host, context, options);
-  try {
-    const reply = await client.call({ method: "GET", url: client.url("") });
-    if (reply.status !== 200) throw client.refusal(reply, "Check that the host is an OCI registry.");
-  } finally {
-    await client.close();
-  }
-}
-
 export function originOf(host: string, { plainHttp, caFile }: HostSettings): URL {
   const server = host === "docker.io" ? "registry-1.docker.io" : host;
   const secure = new URL(`https://${server}`);
   return (plainHttp ?? (isLoopback(secure) && !caFile)) ? new URL(`http://${server}`) : secure;
-}
-
-async function* only(bytes: Buffer): AsyncGenerator<Buffer> {
-  yield bytes;
 }

@@ -3,7 +3,8 @@ import type { Dispatcher } from "undici";
 import type { Context } from "../../context.ts";
 import { SkillociError } from "../../errors.ts";
 import type { BlobContent } from "../target.ts";
-import { mayUseProxy, newDispatcher } from "./dispatcher.ts";
+import { type Certificates, certificatesFor } from "./certs-d.ts";
+import { dispatcherTo, mayUseProxy } from "./dispatcher.ts";
 import { networkFailure } from "./failures.ts";
 import type { Timing } from "./retry.ts";
 
@@ -19,11 +20,16 @@ export interface Response {
   /** The URL that answered, after any redirect. */
   readonly url: URL;
   readonly status: number;
+  /** What was sent to that URL. */
+  readonly authorization?: string;
   header(name: string): string | undefined;
   /** Read it or discard it, or its connection stays taken. */
   readonly body: AsyncIterable<Buffer>;
   discard(): Promise<void>;
 }
+
+/** The `Authorization` header for one origin, or for each URL. */
+type Authorization = { origin: string; value: string } | ((url: URL) => Promise<string | undefined>);
 
 const MAX_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
@@ -33,26 +39,39 @@ const UPLOAD_PATIENCE = 10;
 /** HTTP with redirects. It makes one attempt, and throws `Transient` where another could succeed. */
 export class Connection {
   readonly #context: Context;
-  readonly #caFile: string | undefined;
+  readonly #certificatesFor: (url: URL) => Certificates;
   readonly #timing: Timing;
-  readonly #dispatchers = new Map<boolean, Promise<Dispatcher>>();
+  readonly #dispatchers = new Map<string, Promise<Dispatcher>>();
   #deadline: AbortSignal | undefined;
   #closed = false;
 
-  constructor(context: Context, caFile: string | undefined, timing: Timing) {
+  constructor(
+    context: Context,
+    caFile: string | undefined,
+    timing: Timing,
+    certificatesAt = (url: URL): Certificates => certificatesFor(url.host, context),
+  ) {
     this.#context = context;
-    this.#caFile = caFile;
+    this.#certificatesFor = (url) => {
+      const { authorities, client } = certificatesAt(url);
+      return { authorities: caFile ? [caFile, ...authorities] : authorities, client };
+    };
     this.#timing = timing;
   }
 
-  /** The authorization is attached hop by hop, and only for its own origin. */
-  async send(request: Request, authorization?: { origin: string; value: string }): Promise<Response> {
+  /** The authorization is attached hop by hop. */
+  async send(request: Request, authorize?: Authorization): Promise<Response> {
     let { url } = request;
     for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
-      const credentials = url.origin === authorization?.origin ? { authorization: authorization.value } : undefined;
-      const response = await this.#hop({ ...request, url, headers: { ...request.headers, ...credentials } });
+      const authorization =
+        typeof authorize === "function" ? await authorize(url) : authorize?.origin === url.origin && authorize.value;
+      const response = await this.#hop({
+        ...request,
+        url,
+        headers: { ...request.headers, ...(authorization && { authorization }) },
+      });
       const location = REDIRECTS.includes(response.status) && response.header("location");
-      if (!location) return response;
+      if (!location) return { ...response, ...(authorization && { authorization }) };
       await response.discard();
       url = nextUrl(location, url);
       if (request.body?.secret && url.origin !== request.url.origin) {
@@ -80,7 +99,12 @@ export class Connection {
       }
     }
     const content = body?.content;
-    const explain = (error: unknown): Error => networkFailure(error, url, mayUseProxy(url, this.#context.env));
+    const explain = (error: unknown): Error =>
+      networkFailure(
+        this.#deadline?.aborted ? new Error("it did not answer in time") : error,
+        url,
+        mayUseProxy(url, this.#context.env),
+      );
     try {
       const reply = await dispatcher.request({
         origin: url.origin,
@@ -102,8 +126,7 @@ export class Connection {
   }
 
   #dispatcherFor(url: URL): Promise<Dispatcher> {
-    const { env, offline } = this.#context;
-    if (offline) {
+    if (this.#context.offline) {
       throw new SkillociError("offline", `This needs ${url.host}${url.pathname}, which is not in the cache`, {
         hint: "Run it once without --offline, or carry the bundle here with `skilloci copy`.",
       });
@@ -113,9 +136,9 @@ export class Connection {
     const { stall, total } = this.#timing;
     if (total !== undefined) this.#deadline ??= AbortSignal.timeout(total);
     const limits = this.#deadline && { signal: this.#deadline, timeout: stall };
-    const proxied = mayUseProxy(url, env);
-    const dispatcher = this.#dispatchers.get(proxied) ?? newDispatcher(proxied, env, this.#caFile, limits);
-    this.#dispatchers.set(proxied, dispatcher);
+    const dispatcher =
+      this.#dispatchers.get(url.origin) ?? dispatcherTo(url, this.#certificatesFor(url), this.#context, limits);
+    this.#dispatchers.set(url.origin, dispatcher);
     return dispatcher;
   }
 }

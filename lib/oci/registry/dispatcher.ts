@@ -1,8 +1,21 @@
-import type { Agent, Dispatcher } from "undici";
-import type { Environment } from "../../context.ts";
+import type { Dispatcher } from "undici";
+import type { Context, Environment } from "../../context.ts";
 import { SkillociError } from "../../errors.ts";
-import { readIfPresent, textOf } from "../../support/files.ts";
 import { isLoopback } from "../reference.ts";
+import type { Certificates } from "./certs-d.ts";
+
+/** Options for `net.connect` or `tls.connect`. */
+interface Sockets {
+  readonly server?: object;
+  readonly proxy?: object;
+}
+
+interface Limits {
+  /** Closes every socket. */
+  readonly signal: AbortSignal;
+  /** For connecting, in milliseconds. */
+  readonly timeout: number;
+}
 
 /** Eight transfers, and room for a manifest and a token beside them. */
 const CONNECTIONS = 10;
@@ -15,12 +28,10 @@ export function mayUseProxy(url: URL, env: Environment): boolean {
 export async function newDispatcher(
   proxied: boolean,
   env: Environment,
-  caFile?: string,
-  limits?: { signal: AbortSignal; timeout: number },
+  { server, proxy }: Sockets = {},
 ): Promise<Dispatcher> {
-  const ca = caFile === undefined ? undefined : await authorities(caFile, env);
-  const options: Agent.Options = { connections: CONNECTIONS, connect: { ca, ...limits } };
   const { newAgent, newProxyAgent } = await import("./undici.ts");
+  const options = { connections: CONNECTIONS, connect: server };
   if (!proxied) return newAgent(options);
   const { http, https } = proxiesOf(env);
   return newProxyAgent({
@@ -29,8 +40,28 @@ export async function newDispatcher(
     httpsProxy: proxyUrl(https, "HTTPS_PROXY"),
     noProxy: env.no_proxy || env.NO_PROXY || "",
     proxyTunnel: false,
-    requestTls: { ca, ...limits },
-    proxyTls: { ca, ...limits },
+    requestTls: server,
+    proxyTls: proxy,
+  });
+}
+
+/** For one origin alone, so that a client certificate goes nowhere else. */
+export async function dispatcherTo(
+  url: URL,
+  certificates: Certificates,
+  context: Context,
+  limits?: Limits,
+): Promise<Dispatcher> {
+  const { env } = context;
+  const socket = async (secure: boolean, files: Certificates): Promise<object> => ({
+    ...limits,
+    secureContext: secure ? (await import("./tls.ts")).secureContextFor(files, context) : undefined,
+  });
+  const proxied = mayUseProxy(url, env);
+  const secureProxy = proxied && Object.values(proxiesOf(env)).some((address) => /^https:/i.test(address ?? ""));
+  return newDispatcher(proxied, env, {
+    server: await socket(url.protocol === "https:", certificates),
+    proxy: await socket(secureProxy, { authorities: certificates.authorities }),
   });
 }
 
@@ -46,16 +77,4 @@ function proxyUrl(text: string | undefined, variable: string): string {
   throw new SkillociError("invalid-input", `${variable} is not an HTTP or HTTPS URL`, {
     hint: "Write it as http://proxy.example.com:3128, with any password percent-encoded.",
   });
-}
-
-/** A `ca` option replaces Node's roots and its extra ones, so they are added back. */
-async function authorities(caFile: string, env: Environment): Promise<string[]> {
-  const pem = textOf(readIfPresent(caFile) ?? Buffer.alloc(0));
-  if (!pem.includes("-----BEGIN CERTIFICATE-----")) {
-    throw new SkillociError("invalid-input", `${caFile} is missing, or holds no PEM certificate`, {
-      hint: "Give a UTF-8 PEM file. Convert a binary one with `openssl x509 -inform der -in FILE -out ca.pem`.",
-    });
-  }
-  const extra = env.NODE_EXTRA_CA_CERTS && readIfPresent(env.NODE_EXTRA_CA_CERTS);
-  return [...(await import("node:tls")).rootCertificates, ...(extra ? [textOf(extra)] : []), pem];
 }

@@ -25,10 +25,17 @@ export function networkFailure(cause: unknown, url: URL, proxied: boolean): Erro
   const reason = clean(messageOf(cause)) || code;
   const failure = (hint: string): SkillociError =>
     new SkillociError("network", `The connection to ${url.host} failed: ${reason}`, { hint });
+  // Under TLS 1.3, a refused client certificate can look like a dropped connection.
+  const wantsCertificate = `If it wants a client certificate, put client.cert and client.key in ~/.docker/certs.d/${url.host}.`;
   if (hasCode(cause, ...SILENT)) return new Transient(failure(UNREACHABLE), { retries: 2 });
   // A reply that ends early has no code.
   if (hasCode(cause, ...DROPPED) || (cause instanceof Error && cause.name === "HTTPParserError"))
-    return new Transient(failure("Check your network, then try again."));
+    return new Transient(
+      failure(`Check your network, then try again.${url.protocol === "https:" ? ` ${wantsCertificate}` : ""}`),
+    );
+  if (/_ALERT_(\w*CERTIFICATE|UNKNOWN_CA|HANDSHAKE_FAILURE)/.test(code)) {
+    return failure(wantsCertificate);
+  }
   if (/CERT|UNABLE_TO_VERIFY/.test(code)) {
     return failure("If the registry has a private certificate authority, pass it with --ca-file FILE.");
   }

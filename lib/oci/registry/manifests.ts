@@ -1,4 +1,4 @@
-import { SkillociError } from "../../errors.ts";
+import type { SkillociError } from "../../errors.ts";
 import { checkedManifest, isDigest } from "../read.ts";
 import type { FetchedManifest } from "../target.ts";
 import { ACCEPT_MANIFESTS } from "./blobs.ts";
@@ -6,6 +6,7 @@ import type { Client } from "./client.ts";
 import { hasErrorCode, type Reply } from "./failures.ts";
 import { listTags } from "./pages.ts";
 import { backOff } from "./retry.ts";
+import { isWebPage, webPage } from "./web-page.ts";
 
 const UNSETTLED_RETRIES = 3;
 
@@ -22,10 +23,7 @@ export async function getManifest(
   if (reply.status === 404) return undefined;
   if (reply.status === 403 && !isDigest(tagOrDigest) && (await isUnlisted(client, tagOrDigest))) return undefined;
   if (reply.status !== 200) throw client.refusal(reply);
-  if (reply.header("content-type")?.startsWith("text/html")) {
-    const hint = "Check that the host is an OCI registry, and that no sign-in page or proxy stands in the way.";
-    throw new SkillociError("registry-error", `${reply.url.host} answered with a web page, not a manifest`, { hint });
-  }
+  if (isWebPage(reply, reply.bytes)) throw webPage(reply);
   return { manifest: checkedManifest(tagOrDigest, reply.bytes, client.origin.host), etag: reply.header("etag") };
 }
 
@@ -43,6 +41,7 @@ export async function putManifest(
       headers: { "content-type": descriptor.mediaType, ...conditions },
       body: { content: bytes, size: bytes.length },
     });
+    if (reply.status === 200 && isWebPage(reply, reply.bytes)) throw webPage(reply);
     if (reply.status < 300) return undefined;
     if (!saysBlobMissing(reply) || retry >= UNSETTLED_RETRIES) return reply;
     await backOff(retry, client.timing);

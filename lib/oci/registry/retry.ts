@@ -49,7 +49,8 @@ export async function waitOrThrow(error: unknown, retry: number, timing: Timing)
     throw new SkillociError(failure.code, failure.message, { hint, details: failure.details });
   }
   if (retry >= retries || timing.total !== undefined) throw failure;
-  await (wait === undefined ? backOff(retry, timing) : sleep(wait));
+  // A server that asks for no wait would otherwise use up the retries at once.
+  await Promise.all([backOff(retry, timing), sleep(wait ?? 0)]);
 }
 
 export function backOff(retry: number, timing: Timing): Promise<void> {

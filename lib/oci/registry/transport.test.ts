@@ -1,10 +1,17 @@
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { rootCertificates } from "node:tls";
 import { describe, expect, test } from "vitest";
 import { artifactOf, blobOf, failureOf, fakeTarget } from "../../../test/support/artifacts.ts";
 import { newCertificate, PROXIED_HOST } from "../../../test/support/certificates.ts";
-import { registryError } from "../../../test/support/http.ts";
+import { registryError, serve } from "../../../test/support/http.ts";
 import { missing } from "../../../test/support/programs.ts";
 import { startProxy } from "../../../test/support/proxy.ts";
+import { scratch, testContext } from "../../../test/support/scratch.ts";
+import { describeBytes } from "../manifest.ts";
+import { listRepositories, usingTarget } from "../open.ts";
 import { originOf } from "./client.ts";
 import { nextUrl } from "./connection.ts";
 import { askedWait } from "./retry.ts";
@@ -218,4 +225,46 @@ describe.skipIf(missing("openssl"))("TLS and proxies", () => {
     expect(proxy.seen).toEqual([]);
     await expect(open({ ...options, env: { HTTP_PROXY: proxy.host } }).tags()).rejects.toThrow("502");
   });
+});
+
+test("a blob that is itself a web page is read", async () => {
+  const { target, repo } = await fakeTarget();
+  const bytes = Buffer.from("<!doctype html><title>A report</title>");
+  const descriptor = describeBytes("application/octet-stream", bytes);
+  repo.blobs.set(descriptor.digest, bytes);
+  expect(await buffer(target.fetch(descriptor))).toEqual(bytes);
+});
+
+describe("with timeouts", () => {
+  const timeouts = { silence: 20_000, total: 300 };
+  const tagsAt = (host, options = {}) =>
+    usingTarget(`${host}/team/skills`, testContext(), { timeouts, ...options }, (target) => target.tags());
+
+  test("nothing is tried twice", async () => {
+    const { host, requests } = await serve(() => ({ status: 503 }));
+    await expect(tagsAt(host, { timeouts: { ...timeouts, total: 20_000 } })).rejects.toThrow("503");
+    expect(requests).toHaveLength(1);
+  });
+
+  test("a server that never answers, never ends or never shakes hands is given up", async () => {
+    const silent = await serve(() => undefined);
+    const endless = await serve(() => ({ body: { tags: [] }, cut: 0.5, stall: true }));
+    const mute = createServer((socket) => socket.resume()).listen(0, "127.0.0.1");
+    await once(mute, "listening");
+    for (const { host } of [silent, endless]) await expect(tagsAt(host)).rejects.toThrow("did not answer in time");
+    const caFile = join(scratch({ "ca.pem": rootCertificates[0] }), "ca.pem");
+    await expect(tagsAt(`127.0.0.1:${mute.address().port}`, { caFile })).rejects.toThrow("did not answer in time");
+    // It closes only once our socket has.
+    await once(mute.close(), "close");
+  });
+});
+
+test("repositories are listed by whole segments across pages, where the registry offers it", async () => {
+  const { host } = await serve(({ url }) =>
+    url.searchParams.has("last")
+      ? { body: { repositories: ["team-b/c", "team/d/e", "team/../x"] } }
+      : { headers: { link: '</v2/_catalog?last=a>; rel="next"' }, body: { repositories: ["team/a"] } },
+  );
+  expect(await listRepositories(`${host}/team/`, testContext(), {})).toEqual([`${host}/team/a`, `${host}/team/d/e`]);
+  expect(await listRepositories((await serve(() => ({ status: 403 }))).host, testContext(), {})).toBeUndefined();
 });
