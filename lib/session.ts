@@ -6,12 +6,15 @@ import { asSkillociError } from "./errors.ts";
 import type { RegistryOptions, Timeouts } from "./oci/open.ts";
 import type { Target } from "./oci/target.ts";
 import { removeTree } from "./support/files.ts";
-import { loadPolicy, type Policy } from "./trust/policy.ts";
+import type { Policy } from "./trust/policy.ts";
+import { type IncludedPolicy, type LoadedPolicy, loadPolicy, type Refresh, requireWhole } from "./trust/policy-load.ts";
+import type { PolicyMark } from "./trust/policy-mark.ts";
 import type { TrustOptions } from "./trust/signer.ts";
 
 export interface SessionOptions extends CommonOptions, RegistryOptions, Pick<TrustOptions, "policy"> {
   /** For work that must not keep anyone waiting. */
   readonly timeouts?: Timeouts;
+  readonly dryRun?: boolean;
 }
 
 /** What one operation opens, and has to close. */
@@ -20,16 +23,39 @@ export class Session {
   readonly #options: SessionOptions;
   readonly #targets = new Map<string, Promise<Target>>();
   readonly #scratch: string[] = [];
-  #policy: Promise<Policy | undefined> | undefined;
+  #policy: Promise<LoadedPolicy> | undefined;
+  #refreshed = false;
 
   constructor(options: SessionOptions) {
     this.context = createContext(options);
     this.#options = options;
   }
 
-  policy(): Promise<Policy | undefined> {
-    this.#policy ??= loadPolicy(this.#options.policy, this.context);
+  /** Throws if a part of it cannot be read. An included policy is fetched only if no copy is kept. */
+  async policy(): Promise<Policy | undefined> {
+    return requireWhole(await this.loadedPolicy());
+  }
+
+  /** As much of the policy as can be read, and why the rest cannot. */
+  loadedPolicy(): Promise<LoadedPolicy> {
+    this.#policy ??= loadPolicy(this.context, this.#options);
     return this.#policy;
+  }
+
+  /** Whatever installs begins with this. It asks once in a session. Where a registry is away, the kept copy serves. */
+  refreshPolicy(refresh: Refresh = "now"): Promise<LoadedPolicy> {
+    if (!this.#refreshed) this.#policy = loadPolicy(this.context, { ...this.#options, refresh });
+    this.#refreshed = true;
+    return this.loadedPolicy();
+  }
+
+  /** An included policy that is past its `maxAge` even after `refreshPolicy`. */
+  async overduePolicy(): Promise<IncludedPolicy | undefined> {
+    return this.#refreshed ? (await this.loadedPolicy()).included.find(({ stale }) => stale) : undefined;
+  }
+
+  async policyMark(): Promise<PolicyMark> {
+    return (await this.loadedPolicy()).mark;
   }
 
   /** For reading, through the cache and any mirror. */

@@ -42,6 +42,11 @@ export function trust(options: TrustChangeOptions): Promise<TrustChangeResult> {
         });
       }
       const [name, locked] = first;
+      if (locked.signers.length === 0 && !locked.unsigned) {
+        throw new SkillociError("invalid-input", `${name} takes its signers from the policy`, {
+          hint: "Change them there, or lock one with `skilloci pull REF --key FILE.pub`.",
+        });
+      }
       const signers =
         options.action === "add" ? await withSigners(session, locked, named) : withoutSigners(name, locked, named);
       const lockfileChanged = signers.length !== locked.signers.length;
@@ -54,12 +59,12 @@ export function trust(options: TrustChangeOptions): Promise<TrustChangeResult> {
 
 async function withSigners(
   session: Session,
-  { repository, digest, signers }: LockedBundle,
+  { repository, signers }: LockedBundle,
   named: readonly Signer[],
 ): Promise<Signer[]> {
-  // A revoked digest must not stop the rotation that leads away from it.
-  const policy = (await session.policy())?.map((file) => ({ ...file, revokedDigests: [] }));
-  for (const signer of named) applyPolicy(policy, { repository, digest, signers: [signer] });
+  const policy = await session.policy();
+  // Without the digest: a revoked one must not stop the rotation that leads away from it.
+  for (const signer of named) applyPolicy(policy, { repository, signers: [signer] });
   return [...signers, ...named.filter((signer) => !signers.some((known) => sameSigner(known, signer)))];
 }
 

@@ -1,11 +1,17 @@
 import { canonicalJson } from "../bundle/config.ts";
+import type { BundleIndex } from "../bundle/model.ts";
+import { SkillociError } from "../errors.ts";
+import { noteOf, signaturePath } from "../launch/policy-store.ts";
 import type { Session } from "../session.ts";
-import { blobRecords, type Records, readRecord, recordPath } from "../store/records.ts";
-import { applyPolicy, type TrustRequest } from "../trust/policy.ts";
+import { blobRecords, type Records, readRecord, readStoredBlob } from "../store/records.ts";
+import { sha256 } from "../support/digest.ts";
+import { type Acceptance, applyPolicy, type TrustRequest } from "../trust/policy.ts";
+import { requireUnrevoked } from "../trust/policy-revocation.ts";
 import { findSignatures, type Signature, signatureSchema } from "../trust/signatures.ts";
-import { describeSigner, type Signer } from "../trust/signer.ts";
+import { describeSigner } from "../trust/signer.ts";
 import { type Verdict, verifySignatures } from "../trust/verify.ts";
 import type { Artifact, Repository } from "./artifact.ts";
+import { requireLinkAllowed, requireNothingDenied } from "./forbidden-content.ts";
 
 /** An artifact that a trusted signer signed, or that was accepted unsigned on purpose. */
 export interface Verified {
@@ -16,35 +22,63 @@ export interface Verified {
   readonly records: Records;
 }
 
+/** A verdict, with what `admit` still has to check once the bundle is read. */
+export type Checked = Verdict & { readonly acceptance: Acceptance; readonly repository: Pick<Repository, "target"> };
+
+/** Asks the registry only when the store's signatures do not suffice. */
 export async function checkSignature(
   session: Session,
-  repository: Repository,
+  repository: Pick<Repository, "target">,
   request: TrustRequest,
   hints: readonly string[],
-): Promise<Verdict> {
+): Promise<Checked> {
+  const { digest } = request;
   const acceptance = applyPolicy(await session.policy(), request);
-  const stored = (request.signers ?? []).flatMap(
-    (signer) =>
-      readRecord(recordPath(session.context, "signatures", signatureKey(request.digest, signer)), signatureSchema) ??
-      [],
-  );
+  const signers = acceptance.lists.flatMap((list) => list.signers);
   const candidates = async function* (): AsyncIterable<Signature> {
-    yield* stored;
-    yield* findSignatures(await repository.target(), request.digest, hints);
+    for (const path of new Set(signers.map((signer) => signaturePath(session.context, digest, signer)))) {
+      const stored = readRecord(path, signatureSchema);
+      if (stored) yield stored;
+    }
+    yield* findSignatures(await repository.target(), digest, hints);
   };
-  return verifySignatures(request.digest, candidates(), acceptance);
+  return { ...(await verifySignatures(digest, candidates(), acceptance)), acceptance, repository };
 }
 
 /** Every bundle passes here, whatever it was resolved from. */
-export async function admit(session: Session, artifact: Artifact, verdict: Verdict): Promise<Verified> {
-  const records = new Map(blobRecords(session.context, artifact.metadata));
+export async function admit(session: Session, artifact: Artifact, verdict: Checked): Promise<Verified> {
+  const { context } = session;
+  const { digest, index, format, metadata } = artifact;
+  const { repository, rules = [] } = verdict.acceptance;
+  const name = `${repository}@${digest}`;
+  requireUnrevoked(await session.policy(), name, { origins: index.origins });
+  await requireNothingDenied(rules, name, index);
+  const isOurs = format === "artifact" || format === "image";
+  const blobs = isOurs ? metadata : [...metadata, noteOf(digest, index, artifact.codeId())];
+  await refuseNewWhenOverdue(session, name, blobs);
+
+  const records = new Map(blobRecords(context, blobs));
   if (!verdict.signed) return { artifact, verdict, signer: null, records };
-  const path = recordPath(session.context, "signatures", signatureKey(artifact.digest, verdict.signer));
-  records.set(path, Buffer.from(canonicalJson(verdict.signature)));
+  for (const { signer, signature } of verdict.approvals)
+    records.set(signaturePath(context, digest, signer), Buffer.from(canonicalJson(signature)));
+  if (rules.some((rule) => rule.require?.length)) {
+    const { requireAttestations } = await import("./forbidden-unattested.ts");
+    for (const [path, bytes] of await requireAttestations(digest, verdict, context)) records.set(path, bytes);
+  }
   return { artifact, verdict, signer: describeSigner(verdict.signer), records };
 }
 
-/** One record for each signer, because two projects may trust different signers of one digest. */
-function signatureKey(digest: string, signer: Signer): string {
-  return `${digest} ${canonicalJson(signer)}`;
+/** A working tree has no digest, so only rules and the revocation of its sources apply. */
+export async function admitLink(session: Session, root: string, bundle: BundleIndex): Promise<void> {
+  await requireLinkAllowed(await session.policy(), root, bundle);
+}
+
+/** What the store holds already keeps working, also in a new clone or worktree. */
+async function refuseNewWhenOverdue(session: Session, name: string, [first]: readonly Buffer[]): Promise<void> {
+  const overdue = await session.overduePolicy();
+  if (!overdue || (first && readStoredBlob(session.context, sha256(first)))) return;
+  throw new SkillociError("policy-denied", `${name} is new here, and the policy is past its maxAge`, {
+    details: [`${overdue.from} was last refreshed at ${overdue.checkedAt}`],
+    hint: "Run the command again when the policy's registry can be reached.",
+  });
 }

@@ -1,61 +1,111 @@
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import { SkillociError } from "../errors.ts";
-import { readJsonc, readYaml } from "../support/documents.ts";
+import { localPathOf } from "../oci/reference.ts";
 import { validate } from "../support/validate.ts";
-import type { PolicyFile, Rule } from "./policy.ts";
-import { policySchema, type RuleEntry, type SignerEntry } from "./policy-schema.ts";
+import type { Include, PolicyFile, Rule } from "./policy.ts";
+import { parsePolicyReference } from "./policy-reference.ts";
+import {
+  type IncludeEntry,
+  MAX_POLICY_BYTES,
+  policySchema,
+  type RuleEntry,
+  type SignerEntry,
+} from "./policy-schema.ts";
 import { normalRepository } from "./prefix.ts";
 import { parsePublicKey } from "./public-key.ts";
-import { readIdentitySigner, readKeySigner, type Signer } from "./signer.ts";
+import { countParties, readIdentitySigner, readKeySigner, type Signer } from "./signer.ts";
 import { readTrustFile } from "./trust-file.ts";
 
-const HINT = "Correct the policy; nothing is installed until it is valid. docs/signing.md describes its fields.";
+/** Where a policy's text came from. */
+interface PolicySource {
+  readonly path: string;
+  /** Absent for a published policy, which may name no file. */
+  readonly folder?: string;
+  /** Told of each further file, before it is read. */
+  readonly onFile?: (path: string) => void;
+}
 
-export async function readPolicyFile(path: string): Promise<PolicyFile> {
+const HINT = "Correct the policy; nothing is installed until it is valid. docs/policy.md describes its fields.";
+
+export async function readPolicyFile(path: string, onFile?: PolicySource["onFile"]): Promise<PolicyFile> {
+  const { readJsonc, readYaml } = await import("../support/documents.ts");
   const read = path.toLowerCase().endsWith(".json") ? readJsonc : readYaml;
-  const { rules, revoked } = validate(policySchema, read(readTrustFile(path, path), path), { what: path, hint: HINT });
-  const resolved = await Promise.all(rules.map((rule, index) => readRule(rule, path, `rules.${index}`)));
-  const repeated = resolved.findIndex(
-    ({ prefix }, index) => resolved.findIndex((rule) => rule.prefix === prefix) < index,
-  );
-  if (repeated !== -1) throw invalid(path, `rules.${repeated}: an earlier rule has the same prefix; merge the two`);
-  const keys = await readSigners(revoked?.keys ?? [], path, "revoked.keys");
+  const document = read(readTrustFile(path, path, undefined, MAX_POLICY_BYTES), path);
+  return readPolicy(document, { path, folder: dirname(path), onFile });
+}
+
+export async function readPolicy(document: unknown, source: PolicySource): Promise<PolicyFile> {
+  const { path } = source;
+  const { include, rules, revoked } = validate(policySchema, document, { what: path, hint: HINT });
+  if (!rules && !include?.length)
+    throw invalid(source, 'rules: missing; to only revoke, give the one rule { prefix: "*", signers: any }');
+  const resolved = rules && (await Promise.all(rules.map((rule, index) => readRule(rule, source, `rules.${index}`))));
+  const prefixes = resolved?.map(({ prefix }) => prefix) ?? [];
+  const repeated = prefixes.findIndex((prefix, index) => prefixes.indexOf(prefix) < index);
+  if (repeated !== -1) throw invalid(source, `rules.${repeated}: an earlier rule has the same prefix; merge the two`);
+  const keys = await readSigners(revoked?.keys ?? [], source, "revoked.keys");
   return {
     path,
-    rules: resolved,
-    revokedDigests: revoked?.digests ?? [],
+    rules: resolved ?? undefined,
+    revokedDigests: new Set(revoked?.digests),
     revokedKeys: keys.flatMap((signer) => ("publicKey" in signer ? [signer.publicKey] : [])),
+    includes: await Promise.all((include ?? []).map((entry, index) => readInclude(entry, source, `include.${index}`))),
   };
 }
 
-async function readRule(
-  { prefix, signers, allowUnsigned = false }: RuleEntry,
-  path: string,
-  where: string,
-): Promise<Rule> {
-  if (signers === undefined && !allowUnsigned) throw invalid(path, `${where}.signers: missing`);
+/** The reverse of `readPolicy`, with every key and trusted root written out. */
+export function documentOf({ includes, rules, revokedDigests, revokedKeys }: PolicyFile): object {
+  const revoked = { digests: [...revokedDigests], keys: revokedKeys.map((publicKey) => ({ publicKey })) };
+  return { include: includes.length > 0 ? includes : undefined, rules, revoked };
+}
+
+async function readRule(entry: RuleEntry, source: PolicySource, where: string): Promise<Rule> {
+  const { prefix, allowUnsigned } = entry;
+  if (entry.signers === undefined && !allowUnsigned) throw invalid(source, `${where}.signers: missing`);
+  const signers = Array.isArray(entry.signers) ? await readSigners(entry.signers, source, `${where}.signers`) : "any";
+  const threshold = readThreshold(entry, signers === "any" ? [] : signers, source, where);
+  if (allowUnsigned && (threshold || entry.require?.length))
+    throw invalid(source, `${where}: \`threshold\` and \`require\` need signatures, so leave out \`allowUnsigned\``);
   return {
-    prefix: normalRepository(prefix.replace(/\/$/, "")),
-    signers: Array.isArray(signers) ? await readSigners(signers, path, `${where}.signers`) : "any",
-    allowUnsigned,
+    prefix: await at(source, `${where}.prefix`, () => normalRepository(prefix.replace(/\/$/, ""))),
+    ...{ signers, allowUnsigned, threshold, deny: entry.deny ?? undefined, require: entry.require ?? undefined },
   };
 }
 
-function readSigners(entries: readonly SignerEntry[], path: string, where: string): Promise<Signer[]> {
-  return Promise.all(
-    entries.map(async (entry, index) => {
-      try {
-        return await readSigner(entry, dirname(path));
-      } catch (error) {
-        if (!(error instanceof SkillociError)) throw error;
-        throw invalid(path, `${where}.${index}: ${error.message}`, ...error.details);
-      }
-    }),
-  );
+async function readInclude(entry: IncludeEntry, source: PolicySource, where: string): Promise<Include> {
+  const { publishedAs, maxAge } = entry;
+  const signers = await readSigners(entry.signers, source, `${where}.signers`);
+  if (publishedAs !== undefined) await at(source, `${where}.publishedAs`, () => parsePolicyReference(publishedAs));
+  const from = await at(source, `${where}.from`, () => {
+    const { repository, tag } = parsePolicyReference(entry.from);
+    const local = localPathOf(repository);
+    return `${local ? `${local.scheme}:${locate(local.path, source)}` : repository}:${tag}`;
+  });
+  return { from, publishedAs, signers, threshold: readThreshold(entry, signers, source, where), maxAge };
 }
 
-async function readSigner(entry: SignerEntry, folder: string): Promise<Signer> {
-  const { key, publicKey } = entry;
+/** Undefined for one, which is the default. */
+function readThreshold(
+  { threshold = 1 }: Pick<RuleEntry, "threshold">,
+  signers: readonly Signer[],
+  source: PolicySource,
+  where: string,
+): number | undefined {
+  const [needed, listed] = [Number(threshold), countParties(signers)];
+  if (needed === 1) return undefined;
+  if (needed <= listed) return needed;
+  throw invalid(source, `${where}.threshold: needs ${needed} different signers, and \`signers\` lists ${listed}`);
+}
+
+function readSigners(entries: readonly SignerEntry[], source: PolicySource, where: string): Promise<Signer[]> {
+  return Promise.all(entries.map((entry, index) => at(source, `${where}.${index}`, () => readSigner(entry, source))));
+}
+
+async function readSigner(entry: SignerEntry, source: PolicySource): Promise<Signer> {
+  const { key, publicKey, trustedRoot } = entry;
+  const { folder = "" } = source;
+  const files = [key, trustedRoot].flatMap((file) => (typeof file === "string" ? locate(file, source) : []));
+  for (const file of files) source.onFile?.(file);
   const alone = Object.keys(entry).length === 1;
   if (key !== undefined && alone) return readKeySigner(key, folder);
   if (publicKey !== undefined && alone) return { publicKey: parsePublicKey(publicKey, "publicKey") };
@@ -64,6 +114,21 @@ async function readSigner(entry: SignerEntry, folder: string): Promise<Signer> {
   throw new SkillociError("invalid-input", "give one of `key`, `publicKey`, or `identity` with `issuer`");
 }
 
-function invalid(path: string, ...details: string[]): SkillociError {
+function locate(file: string, { folder }: PolicySource): string {
+  if (folder !== undefined) return resolve(folder, file);
+  throw new SkillociError("invalid-input", "a published policy cannot name a file or folder");
+}
+
+/** Names the field in whatever goes wrong. */
+async function at<Value>(source: PolicySource, where: string, read: () => Value | Promise<Value>): Promise<Value> {
+  try {
+    return await read();
+  } catch (error) {
+    if (!(error instanceof SkillociError)) throw error;
+    throw invalid(source, `${where}: ${error.message}`, ...error.details);
+  }
+}
+
+function invalid({ path }: PolicySource, ...details: string[]): SkillociError {
   return new SkillociError("invalid-input", `${path} is not valid`, { details, hint: HINT });
 }

@@ -4,7 +4,14 @@ import { jsonObjectSchema } from "./signer.ts";
 
 // A prefix that can never match would leave its repositories to a looser rule.
 const PREFIX_PATTERN =
-  /^(?:\*|oci(?:-archive)?:[^*]*|(?:[A-Za-z0-9.-]+|\[[0-9a-f:]+\])(?::\d+)?(?:\/[a-z0-9._-]+)*\/?)$/;
+  /^(?:\*|(?:oci|oci-archive|link):[^*]*|git(?:hub)?:[^*#]*|git\+[a-z]+:\/\/\/?[^*#/][^*#]*|(?:[A-Za-z0-9.-]+|\[[0-9a-f:]+\])(?::\d+)?(?:\/[a-z0-9._-]+)*\/?)$/;
+
+/** Room for about 100,000 revoked digests. */
+export const MAX_POLICY_BYTES = 8 * 1024 * 1024;
+
+/** What a rule can keep out. */
+const DENIALS = ["hooks", "servers", "unpinned", "git"] as const;
+export type Denial = (typeof DENIALS)[number];
 
 const keyFields = {
   key: v.optional(v.pipe(v.string(), v.description("A public key file, relative to the policy"))),
@@ -23,6 +30,12 @@ const signerEntrySchema = v.strictObject({
 const signerListSchema = v.array(signerEntrySchema);
 const anyOrListSchema = v.union([v.literal("any"), signerListSchema], "must be `any` or a list of signers");
 
+// YAML's numbers arrive as they were typed.
+const thresholdSchema = v.union(
+  [v.pipe(v.number(), v.integer(), v.minValue(1)), v.pipe(v.string(), v.regex(/^[1-9]\d*$/, "must be 1 or more"))],
+  "must be a whole number",
+);
+
 const ruleSchema = v.strictObject({
   prefix: v.pipe(
     v.string(),
@@ -33,11 +46,23 @@ const ruleSchema = v.strictObject({
   ),
   signers: v.optional(v.lazy((input) => (Array.isArray(input) ? signerListSchema : anyOrListSchema))),
   allowUnsigned: v.optional(v.boolean()),
+  threshold: v.optional(thresholdSchema),
+  deny: v.nullish(v.array(v.picklist(DENIALS))),
+  require: v.nullish(v.array(v.picklist(["sbom", "provenance"]))),
+});
+
+const includeSchema = v.strictObject({
+  from: v.pipe(v.string(), v.description("A published policy, such as ghcr.io/org/policy:current")),
+  publishedAs: v.optional(v.pipe(v.string(), v.description("Its first reference, if `from` names a copy"))),
+  signers: v.pipe(signerListSchema, v.minLength(1, "must name who signs that policy")),
+  threshold: v.optional(thresholdSchema),
+  maxAge: v.optional(v.pipe(v.string(), v.regex(/^[1-9]\d{0,8}[smhd]$/, "must be like 90s, 30m, 24h or 7d"))),
 });
 
 export const policySchema = v.strictObject({
   $schema: v.optional(v.string()),
-  rules: v.array(ruleSchema),
+  include: v.nullish(v.array(includeSchema)),
+  rules: v.nullish(v.array(ruleSchema)),
   revoked: v.nullish(
     v.strictObject({
       digests: v.nullish(
@@ -50,3 +75,4 @@ export const policySchema = v.strictObject({
 
 export type SignerEntry = v.InferOutput<typeof signerEntrySchema>;
 export type RuleEntry = v.InferOutput<typeof ruleSchema>;
+export type IncludeEntry = v.InferOutput<typeof includeSchema>;

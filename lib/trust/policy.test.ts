@@ -4,15 +4,17 @@ import { describe, expect, it } from "vitest";
 import { newKey } from "../../test/support/key-pair.ts";
 import { scratch, testContext } from "../../test/support/scratch.ts";
 import { digestOf } from "../support/digest.ts";
-import { applyPolicy, loadPolicy } from "./policy.ts";
+import { applyPolicy } from "./policy.ts";
+import { loadPolicy, requireWhole } from "./policy-load.ts";
 
 const [team, other] = [newKey(), newKey()];
 const digest = digestOf("bundle");
 
-function load(user, machine = {}, file = undefined) {
+async function load(user, machine = {}, file = undefined) {
   const context = testContext();
   const config = scratch({ "team.pub": readFileSync(team.pub), ...user });
-  return loadPolicy(file, { ...context, dirs: { config, machineConfig: scratch(machine) } });
+  const dirs = { ...context.dirs, config, machineConfig: scratch(machine) };
+  return requireWhole(await loadPolicy({ ...context, dirs }, { policy: file }));
 }
 const policyOf = (document) => load({ "policy.json": JSON.stringify(document) });
 const ask = (policy, request = {}) => applyPolicy(policy, { repository: "ghcr.io/org/skills", digest, ...request });
@@ -25,7 +27,8 @@ describe("loadPolicy", () => {
     await expect(load({}, {}, "absent.yaml")).rejects.toMatchObject({ code: "invalid-input" });
     const config = scratch();
     symlinkSync(join(config, "gone"), join(config, "policy.yaml"));
-    await expect(loadPolicy(undefined, { dirs: { config, machineConfig: scratch() } })).rejects.toThrow("policy.yaml");
+    const loading = loadPolicy({ dirs: { config, machineConfig: scratch() } });
+    await expect(loading.then(requireWhole)).rejects.toThrow("policy.yaml");
   });
 
   it("reads keys from a file, PEM or base64, in YAML as Windows saves it", async () => {

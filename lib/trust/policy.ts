@@ -1,26 +1,48 @@
-import { lstatSync } from "node:fs";
-import { join, resolve } from "node:path";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
+import { isGit } from "../git/name.ts";
+import type { AttestationKind } from "./attestations.ts";
+import { loadPolicy as loadPolicies, requireWhole } from "./policy-load.ts";
+import { requireUnrevoked, withoutRevokedKeys } from "./policy-revocation.ts";
+import type { Denial } from "./policy-schema.ts";
 import { isUnderPrefix, normalRepository } from "./prefix.ts";
-import { describeSigner, type Signer } from "./signer.ts";
+import { describeSigner, partyOf, type Signer } from "./signer.ts";
 
-export { policySchema } from "./policy-schema.ts";
+export async function loadPolicy(file: string | undefined, context: Context): Promise<Policy | undefined> {
+  return requireWhole(await loadPolicies(context, { policy: file }));
+}
 
-/** Every policy file that is in force. All of them have to agree. */
+export { revocationOf } from "./policy-revocation.ts";
+
+/** Every policy that is in force, included ones too. All of them have to agree, so none can loosen another. */
 export type Policy = readonly PolicyFile[];
 
 export interface PolicyFile {
+  /** The file, or the reference and serial of an included policy. */
   readonly path: string;
-  readonly rules: readonly Rule[];
-  readonly revokedDigests: readonly string[];
+  /** Absent where a policy leaves them to those that it includes. */
+  readonly rules?: readonly Rule[];
+  readonly revokedDigests: ReadonlySet<string>;
   readonly revokedKeys: readonly string[];
+  readonly includes: readonly Include[];
 }
 
 export interface Rule {
   readonly prefix: string;
   readonly signers: readonly Signer[] | "any";
-  readonly allowUnsigned: boolean;
+  readonly allowUnsigned?: boolean;
+  readonly threshold?: number;
+  readonly deny?: readonly Denial[];
+  readonly require?: readonly AttestationKind[];
+}
+
+export interface Include {
+  readonly from: string;
+  readonly publishedAs?: string;
+  readonly signers: readonly Signer[];
+  readonly threshold?: number;
+  /** As written, such as `24h`. */
+  readonly maxAge?: string;
 }
 
 /** What the lockfile or the flags ask for. */
@@ -30,6 +52,7 @@ export interface TrustRequest {
   readonly digest: string;
   readonly signers?: readonly Signer[];
   readonly unsigned?: boolean;
+  readonly signersFromPolicy?: boolean;
 }
 
 export interface Acceptance {
@@ -37,84 +60,95 @@ export interface Acceptance {
   readonly unsigned: boolean;
   /** A signature has to be by someone on each list. With no list, nobody is trusted. */
   readonly lists: readonly SignerList[];
+  /** The rule of each policy, for what only the bundle itself can settle. */
+  readonly rules?: readonly AppliedRule[];
 }
 
 export interface SignerList {
   readonly signers: readonly Signer[];
+  /** How many different signers of the list have to have signed. Default: one. */
+  readonly threshold?: number;
   /** Absent for the list from the lockfile or the flags. */
   readonly policyFile?: string;
 }
 
-const FILE_NAMES = ["policy.yaml", "policy.yml", "policy.json"];
-
-export async function loadPolicy(file: string | undefined, context: Context): Promise<Policy | undefined> {
-  // A link to nowhere counts as present, so that a policy cannot quietly stop applying.
-  const standing = [context.dirs.config, context.dirs.machineConfig]
-    .flatMap((folder) => FILE_NAMES.map((name) => join(folder, name)))
-    .filter((path) => lstatSync(path, { throwIfNoEntry: false }));
-  const paths = new Set(file === undefined ? standing : [resolve(context.cwd, file), ...standing]);
-  if (paths.size === 0) return undefined;
-  const { readPolicyFile } = await import("./policy-file.ts");
-  return Promise.all([...paths].map(readPolicyFile));
-}
+export type AppliedRule = Rule & { readonly policyFile: string };
 
 /** Decides what it can without a signature, and says what the signature has to satisfy. */
-export function applyPolicy(policy: Policy | undefined, request: TrustRequest): Acceptance {
-  const { repository, signers = [] } = request;
+export function applyPolicy(
+  policy: Policy | undefined,
+  request: Omit<TrustRequest, "digest"> & { readonly digest?: string },
+): Acceptance {
+  const { repository, digest, signers = [] } = request;
+  requireUnrevoked(policy, `${repository}@${digest}`, { digest });
   // A named signer is always checked, even in a lockfile that also says `unsigned`.
   const unsigned = request.unsigned === true && signers.length === 0;
-  let lists: SignerList[] = signers.length > 0 ? [{ signers }] : [];
-  for (const file of policy ?? []) {
-    const rule = ruleFor(file, request);
-    if (unsigned && !rule.allowUnsigned) throw denied(file, `${repository} may not be installed unsigned`);
+  const rules = (policy ?? []).flatMap((file) => requireRule(file, repository));
+  const lists: SignerList[] = signers.length > 0 ? [{ signers }] : [];
+  for (const rule of rules) {
+    const { threshold, policyFile } = rule;
+    if (unsigned && !rule.allowUnsigned) throw denied(rule, `${repository} may not be installed unsigned`);
     if (unsigned || rule.signers === "any") continue;
-    if (signers.length > 0 && !signers.some((signer) => couldSatisfy(signer, rule))) {
-      throw denied(file, `That signer may not publish ${repository}`, [
-        ...signers.map((signer) => `asked for: ${describeSigner(signer)}`),
-        ...rule.signers.map((signer) => `allowed: ${describeSigner(signer)}`),
-      ]);
-    }
-    lists.push({ signers: rule.signers, policyFile: file.path });
+    lists.push({ signers: requireOverlap(rule, rule.signers, request), threshold, policyFile });
   }
-  for (const file of policy ?? []) lists = lists.map((list) => withoutRevoked(list, file, repository));
-  return { repository, unsigned, lists };
+  if (request.signersFromPolicy && !lists.some(({ policyFile }) => policyFile)) throw noSignersNamed(repository);
+  return { repository, unsigned, rules, lists: lists.map((list) => withoutRevokedKeys(policy, list, repository)) };
 }
 
-/** The longest prefix decides alone. */
-function ruleFor(file: PolicyFile, { repository, digest }: TrustRequest): Rule {
-  if (file.revokedDigests.includes(digest)) {
-    throw denied(file, `${repository}@${digest} is revoked`, [], "Move to another version with `skilloci update`.");
-  }
-  const [rule] = file.rules
-    .filter(({ prefix }) => isUnderPrefix(normalRepository(repository), prefix))
-    .sort((a, b) => b.prefix.length - a.prefix.length);
-  if (!rule) throw denied(file, `No rule allows ${repository}`);
-  if (rule.signers.length === 0 && !rule.allowUnsigned) throw denied(file, `Nobody may publish ${repository}`);
-  return rule;
+/** Whether verifying this entry demands a signer whom a policy lists. */
+export function policyNamesSigners(
+  policy: Policy | undefined,
+  { repository, unsigned }: Pick<TrustRequest, "repository" | "unsigned">,
+): boolean {
+  return !unsigned && (policy ?? []).some((file) => Array.isArray(ruleFor(file, repository)?.signers));
 }
 
-/** Identities are compared up to their refs here. Only the certificate can settle those. */
-function couldSatisfy(signer: Signer, { signers }: Rule): boolean {
-  const outline = (one: Signer): string =>
-    "publicKey" in one ? one.publicKey : `${one.issuer} ${one.identity.replace(/(:\/\/[^@]*)@.*/, "$1")}`;
-  return signers === "any" || signers.some((allowed) => outline(allowed) === outline(signer));
-}
-
-function withoutRevoked(list: SignerList, file: PolicyFile, repository: string): SignerList {
-  const signers = list.signers.filter(
-    (signer) => !("publicKey" in signer && file.revokedKeys.includes(signer.publicKey)),
-  );
-  if (signers.length > 0 || list.signers.length === 0) return { ...list, signers };
-  const details = list.signers.map((signer) => `revoked: ${describeSigner(signer)}`);
-  const next = "Get the publisher's new key, then run `skilloci trust add --key NEW.pub`.";
-  throw denied(file, `The signing key for ${repository} is revoked`, details, next);
-}
-
-function denied(
-  { path }: PolicyFile,
+export function denied(
+  { policyFile }: Pick<AppliedRule, "policyFile">,
   message: string,
   details: readonly string[] = [],
   hint = "If the lockfile changed, find out who changed it. If this should be allowed, ask whoever keeps the policy.",
 ): SkillociError {
-  return new SkillociError("policy-denied", message, { details: [`policy: ${path}`, ...details], hint });
+  return new SkillociError("policy-denied", message, { details: [`policy: ${policyFile}`, ...details], hint });
+}
+
+/** The longest prefix decides alone. */
+function ruleFor({ rules = [] }: PolicyFile, repository: string): Rule | undefined {
+  const normal = normalRepository(repository);
+  return rules
+    .filter(({ prefix }) => isUnderPrefix(normal, prefix))
+    .sort((a, b) => b.prefix.length - a.prefix.length)[0];
+}
+
+function requireRule(file: PolicyFile, repository: string): AppliedRule[] {
+  if (!file.rules) return [];
+  const source = { policyFile: file.path };
+  const rule = ruleFor(file, repository);
+  if (!rule) throw denied(source, `No rule allows ${repository}`);
+  if (rule.signers.length === 0 && !rule.allowUnsigned) throw denied(source, `Nobody may publish ${repository}`);
+  if (rule.deny?.includes("git") && isGit(repository)) {
+    const hint = "Install a signed bundle of it instead, or ask whoever keeps the policy.";
+    throw denied(source, `${repository} is a git source, and the policy denies those`, [], hint);
+  }
+  return [{ ...rule, ...source }];
+}
+
+/** Identities are compared up to their refs here. Only the certificate can settle those. */
+function requireOverlap(
+  rule: AppliedRule,
+  allowed: readonly Signer[],
+  { repository, signers = [] }: Pick<TrustRequest, "repository" | "signers">,
+): readonly Signer[] {
+  const parties = allowed.map(partyOf);
+  if (signers.length === 0 || signers.some((signer) => parties.includes(partyOf(signer)))) return allowed;
+  throw denied(rule, `That signer may not publish ${repository}`, [
+    ...signers.map((signer) => `asked for: ${describeSigner(signer)}`),
+    ...allowed.map((signer) => `allowed: ${describeSigner(signer)}`),
+  ]);
+}
+
+function noSignersNamed(repository: string): SkillociError {
+  return new SkillociError("policy-denied", `The signers of ${repository} are left to the policy, which names none`, {
+    hint: "Ask whoever keeps your policy for a rule that lists its signers. docs/policy.md shows where the file goes.",
+  });
 }

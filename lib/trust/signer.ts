@@ -41,6 +41,8 @@ export interface TrustOptions {
   /** A private Sigstore's trusted root file. */
   readonly trustedRoot?: string;
   readonly allowUnsigned?: boolean;
+  /** Lock no signer, and trust those that the policy names. */
+  readonly signersFromPolicy?: boolean;
   /** A policy file to obey, as well as the user's and the machine's. */
   readonly policy?: string;
 }
@@ -79,6 +81,17 @@ export function sameSigner(a: Signer, b: Signer): boolean {
   return isDeepStrictEqual(fieldsOf(a), fieldsOf(b));
 }
 
+/** Who stands behind a signer. Two refs of one workflow are one party. */
+export function partyOf(signer: Signer): string {
+  if ("publicKey" in signer) return signer.publicKey;
+  return `${signer.issuer} ${signer.identity.replace(/(:\/\/[^@]*)@.*/, "$1")}`;
+}
+
+export function countParties(signers: readonly Signer[]): number {
+  const sourceOf = (signer: Signer): string => ("publicKey" in signer ? "" : (signer.sourceRepository ?? ""));
+  return new Set(signers.map((signer) => `${partyOf(signer)} ${sourceOf(signer)}`)).size;
+}
+
 /** Empty when the options name nobody. */
 export async function signersFromOptions(options: TrustOptions, context: Context): Promise<Signer[]> {
   const { key, identity, issuer, sourceRepository, trustedRoot } = options;
@@ -90,6 +103,15 @@ export async function signersFromOptions(options: TrustOptions, context: Context
     throw new SkillociError("invalid-input", "--allow-unsigned cannot be given with a signer", {
       hint: "Keep the signer to have the signature checked, or --allow-unsigned to check none.",
     });
+  }
+  if (options.signersFromPolicy && (options.allowUnsigned || signers.length > 0)) {
+    throw new SkillociError(
+      "invalid-input",
+      "--signers-from-policy cannot be given with a signer or --allow-unsigned",
+      {
+        hint: "Keep one of them. With --signers-from-policy, the policy alone says who may sign.",
+      },
+    );
   }
   return signers;
 }

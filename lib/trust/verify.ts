@@ -2,10 +2,16 @@ import { SkillociError } from "../errors.ts";
 import { checkSigner, contentApproving, type SignedContent } from "./check.ts";
 import type { Acceptance, SignerList } from "./policy.ts";
 import { claimedSigner, type Signature } from "./signatures.ts";
-import { describeSigner, type Signer } from "./signer.ts";
+import { countParties, describeSigner, type Signer } from "./signer.ts";
 
+export interface Approval {
+  readonly signer: Signer;
+  readonly signature: Signature;
+}
+
+/** `approvals` holds every signature that counted, which is more than one under a threshold. */
 export type Verdict =
-  { readonly signed: true; readonly signer: Signer; readonly signature: Signature } | { readonly signed: false };
+  (Approval & { readonly signed: true; readonly approvals: readonly Approval[] }) | { readonly signed: false };
 
 interface Refusal {
   readonly reason: string;
@@ -13,44 +19,69 @@ interface Refusal {
   readonly unlisted?: boolean;
 }
 
-/** One signature has to satisfy every list. Never uses the network, beyond reading `signatures`. */
+/** Those of one list who have signed so far. */
+interface Quorum {
+  readonly list: SignerList;
+  readonly approvals: Approval[];
+}
+
+const NOBODY_NAMED: Refusal = { reason: "not checked, as no signer was named", unlisted: true };
+
+type Outcome = { readonly signer: Signer } | Refusal;
+
+/**
+ * One signature has to satisfy every list, and a list with a threshold needs that many of its signers.
+ * Never uses the network, beyond reading `signatures`.
+ */
 export async function verifySignatures(
   manifestDigest: string,
   signatures: AsyncIterable<Signature> | Iterable<Signature>,
   acceptance: Acceptance,
 ): Promise<Verdict> {
   if (acceptance.unsigned) return { signed: false };
+  const { lists } = acceptance;
+  const quorums = lists.map((list): Quorum => ({ list, approvals: [] }));
   const refused: [Signature, Refusal][] = [];
+  let main: Approval | undefined;
   for await (const signature of signatures) {
-    const outcome = await judge(manifestDigest, signature, acceptance.lists);
-    if ("signer" in outcome) return { signed: true, signer: outcome.signer, signature };
-    refused.push([signature, outcome]);
+    const outcomes = await judge(manifestDigest, signature, lists);
+    for (const [position, quorum] of quorums.entries()) count(quorum, signature, outcomes[position]);
+    const outcome = outcomes.find((one) => "reason" in one) ?? outcomes[0] ?? NOBODY_NAMED;
+    if ("signer" in outcome) main ??= { signer: outcome.signer, signature };
+    else refused.push([signature, outcome]);
+    if (main && !quorums.some(isShort))
+      return { signed: true, ...main, approvals: [main, ...quorums.flatMap(({ approvals }) => approvals)] };
   }
   const name = `${acceptance.repository}@${manifestDigest}`;
+  const short = main && quorums.find(isShort);
+  if (short) throw thresholdError(name, short);
   throw refused.length === 0 ? unsignedError(name, acceptance) : untrustedError(name, acceptance, refused);
 }
 
-async function judge(
-  manifestDigest: string,
-  signature: Signature,
-  lists: readonly SignerList[],
-): Promise<{ signer: Signer } | Refusal> {
+/** One outcome for each list. */
+async function judge(manifestDigest: string, signature: Signature, lists: readonly SignerList[]): Promise<Outcome[]> {
   const content = contentApproving(manifestDigest, signature);
-  if (typeof content === "string") return { reason: content };
-  let first: { signer: Signer } | undefined;
-  for (const list of lists) {
-    const outcome = await findSigner(list, signature, content);
-    if (!("signer" in outcome)) return outcome;
-    first ??= outcome;
-  }
-  return first ?? { reason: "not checked, as no signer was named", unlisted: true };
+  if (typeof content === "string") return [{ reason: content }];
+  return Promise.all(lists.map((list) => findSigner(list, signature, content)));
+}
+
+/** A signer counts once, however often they signed. */
+function count({ list, approvals }: Quorum, signature: Signature, outcome: Outcome | undefined): void {
+  if (!list.threshold || !outcome || !("signer" in outcome)) return;
+  const { signer } = outcome;
+  if (countParties([signer, ...approvals.map((one) => one.signer)]) > approvals.length)
+    approvals.push({ signer, signature });
+}
+
+function isShort({ list, approvals }: Quorum): boolean {
+  return approvals.length < (list.threshold ?? 0);
 }
 
 async function findSigner(
   { signers, policyFile }: SignerList,
   signature: Signature,
   content: SignedContent,
-): Promise<{ signer: Signer } | Refusal> {
+): Promise<Outcome> {
   let problem: string | undefined;
   for (const signer of signers) {
     const check = await checkSigner(signer, signature, content);
@@ -59,6 +90,14 @@ async function findSigner(
   }
   if (problem) return { reason: problem };
   return policyFile ? { reason: `not allowed by ${policyFile}` } : { reason: "not a trusted signer", unlisted: true };
+}
+
+function thresholdError(name: string, { list, approvals }: Quorum): SkillociError {
+  const message = `${name} needs signatures by ${list.threshold} different signers, and has ${approvals.length}`;
+  return new SkillociError("untrusted-signer", message, {
+    details: [...approvals.map(({ signer }) => `signed by ${describeSigner(signer)}`), ...expected([list])],
+    hint: "Ask another of those signers to run `skilloci sign REF`.",
+  });
 }
 
 function unsignedError(name: string, { lists }: Acceptance): SkillociError {

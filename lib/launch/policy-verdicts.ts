@@ -1,0 +1,58 @@
+import { basename, join } from "node:path";
+import type { Context } from "../context.ts";
+import { realPathOf } from "../install/boundary.ts";
+import { listProjects } from "../store/projects.ts";
+import { listIfPresent, writeAtomically } from "../support/files.ts";
+import type { Policy } from "../trust/policy.ts";
+import { loadPolicy } from "../trust/policy-load.ts";
+import { stampOf } from "../trust/policy-mark.ts";
+import { revokesAnything } from "../trust/policy-revocation.ts";
+import { type Holder, type Verdicts, verdictsPath } from "./policy.ts";
+import { readStoredBundle, revocationOfStored, type StoredBundle, storedBundlesOf } from "./policy-store.ts";
+
+/** Judges the whole store by the policy as it stands on this disk, and saves the outcome for the next call. */
+export async function renewVerdicts(context: Context, earlier: Verdicts | undefined): Promise<Verdicts> {
+  const shelf = join(context.dirs.store, "projects");
+  const stamp = stampOf(shelf);
+  const { files, problems, mark } = await loadPolicy({ ...context, offline: true });
+  const holders = revokesAnything(files) ? holdersOf(files, context) : {};
+  const verdicts = {
+    mark: { ...mark, files: { ...mark.files, [shelf]: stamp } },
+    // A typing mistake in a policy must neither lift a revocation nor stop every guard.
+    holders: problems.length > 0 ? { ...earlier?.holders, ...holders } : holders,
+  };
+  try {
+    writeAtomically(verdictsPath(context), JSON.stringify(verdicts));
+  } catch {
+    // With a read-only home, each call judges anew.
+  }
+  return verdicts;
+}
+
+function holdersOf(policy: Policy, context: Context): Verdicts["holders"] {
+  const holders = new Map<string, Holder[]>();
+  const add = (ids: readonly string[], holder: Holder): void => {
+    for (const id of ids) holders.set(id, [...(holders.get(id) ?? []), holder]);
+  };
+  const refusalOf = (bundle: StoredBundle, uses?: readonly string[]): Holder["refusal"] =>
+    revocationOfStored(policy, bundle, uses, context);
+
+  const globalFolder = realPathOf(context.dirs.config);
+  const installed = new Set<string>();
+  for (const { folder, bundles } of listProjects(context)) {
+    for (const [name, { uses }] of bundles) {
+      const stored = storedBundlesOf(uses, context);
+      for (const { digest } of stored) installed.add(digest);
+      const refusal = stored.map((bundle) => refusalOf({ ...bundle, name }, uses)).find(Boolean);
+      const ids = uses.filter((path) => /^(code|blobs)\//.test(path)).map((path) => basename(path));
+      add(ids, { folder, global: folder === globalFolder, refusal });
+    }
+  }
+  // An open session, a committed entry or a copied project can still call what no project has installed.
+  for (const hash of listIfPresent(join(context.dirs.store, "blobs"))) {
+    const bundle = readStoredBundle(hash, context);
+    const refusal = bundle && !installed.has(bundle.digest) ? refusalOf(bundle) : undefined;
+    if (bundle && refusal) add(bundle.launchIds(), { refusal });
+  }
+  return Object.fromEntries([...holders].filter(([, all]) => all.some(({ refusal }) => refusal)));
+}

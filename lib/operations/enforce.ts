@@ -1,0 +1,98 @@
+import type { CommonOptions } from "../context.ts";
+import type { Backup } from "../install/backup.ts";
+import type { RegistryOptions } from "../oci/open.ts";
+import { forEachProject } from "../project/all-projects.ts";
+import { inWorkspace, type WritableProject } from "../project/project.ts";
+import { judgeProject } from "../resolve/forbidden.ts";
+import { withSession } from "../session.ts";
+import { readProject, saveProject, storePaths } from "../store/projects.ts";
+import { type Records, saveRecords } from "../store/records.ts";
+import { evict } from "../sync/evict.ts";
+import type { Change } from "../sync/outcome.ts";
+import type { IncludedPolicy } from "../trust/policy-load.ts";
+import type { TrustOptions } from "../trust/signer.ts";
+
+export interface EnforceOptions extends CommonOptions, RegistryOptions, Pick<TrustOptions, "policy"> {
+  /** Work out what would go, and change nothing. */
+  readonly dryRun?: boolean;
+}
+
+export interface RemovedBundle {
+  readonly name: string;
+  /** False when it breaks a rule instead. */
+  readonly revoked: boolean;
+  readonly reason: string;
+  /** Its committed files were left, and go with a commit. */
+  readonly vendored: boolean;
+}
+
+export interface EnforcedProject {
+  readonly root: string;
+  readonly scope: "project" | "user";
+  readonly removed: readonly RemovedBundle[];
+  readonly changes: readonly Change[];
+  readonly backups: readonly Backup[];
+  /** Why it could not be checked or changed. */
+  readonly problem?: string;
+}
+
+export interface EnforceResult {
+  /** False when a project has a problem, or still holds committed files of a forbidden bundle. */
+  readonly ok: boolean;
+  readonly dryRun: boolean;
+  /** Every policy that applied: its file, or its reference and serial. */
+  readonly policies: readonly string[];
+  readonly included: readonly IncludedPolicy[];
+  readonly projects: readonly EnforcedProject[];
+}
+
+const UNCHANGED = { removed: [], changes: [], backups: [] };
+
+/**
+ * Refreshes the policy, then uninstalls what it forbids from every project of this user. No lockfile changes.
+ * Where a part of the policy cannot be read, the rest is enforced before that is thrown.
+ */
+export function enforce(options: EnforceOptions = {}): Promise<EnforceResult> {
+  return withSession(options, async (session) => {
+    const { dryRun = false } = options;
+    const { files, included } = await session.refreshPolicy("insist");
+    const outcomes = await forEachProject(session.context, (workspace) =>
+      inWorkspace(session, workspace, options, (project) => enforceIn(project, dryRun)),
+    );
+    await session.policy();
+    const projects = outcomes.map((outcome): EnforcedProject => ({ ...UNCHANGED, ...outcome }));
+    const ok = !projects.some(({ problem, removed }) => problem || removed.some(({ vendored }) => vendored));
+    return { ok, dryRun, policies: files.map(({ path }) => path), included, projects };
+  });
+}
+
+async function enforceIn(
+  project: WritableProject,
+  dryRun: boolean,
+): Promise<Pick<EnforcedProject, "removed" | "changes" | "backups">> {
+  const { forbidden, confirmed } = await judgeProject(project.session, project.workspace, project.state);
+  const leaving = forbidden.filter(({ installed }) => installed);
+  const names = leaving.map(({ name }) => name);
+  const eviction = names.length > 0 ? await evict(project, names, { dryRun }) : undefined;
+  if (!dryRun) for (const [name, records] of confirmed) restOn(project, name, records);
+  if (!eviction) return UNCHANGED;
+  const { vendored, changes, backups } = eviction;
+  const removed = leaving.map(({ name, revoked, reason }) => ({
+    name,
+    revoked,
+    reason,
+    vendored: vendored.includes(name),
+  }));
+  return { removed, changes, backups };
+}
+
+/** After a key is rotated, the launcher and `verify` need the new signature in place of the old one. */
+function restOn({ context, workspace }: WritableProject, name: string, records: Records): void {
+  const record = readProject(context, workspace.folder);
+  const usage = record.bundles.get(name);
+  if (!usage) return;
+  const others = usage.uses.filter((path) => !path.startsWith("signatures/"));
+  const uses = [...new Set([...others, ...storePaths(context, [...records.keys()])])].sort();
+  saveProject({ ...record, bundles: new Map(record.bundles).set(name, { ...usage, uses }) });
+  saveRecords(records);
+}

@@ -1,0 +1,102 @@
+import { basename } from "node:path";
+import { NO_PINS } from "../bundle/pins.ts";
+import { asSkillociError, hasCode, type SkillociError } from "../errors.ts";
+import { readStoredBundle, revocationOfStored, type StoredBundle, storedBundlesOf } from "../launch/policy-store.ts";
+import type { LockedBundle } from "../project/lockfile.ts";
+import type { Workspace } from "../project/workspace.ts";
+import type { Session } from "../session.ts";
+import type { Records } from "../store/records.ts";
+import { openRuntime } from "../store/runtime.ts";
+import { hexOf } from "../support/digest.ts";
+import { applyPolicy, type Policy, policyNamesSigners } from "../trust/policy.ts";
+import { requireLinkAllowed } from "./forbidden-content.ts";
+import { verifyLocked } from "./verified.ts";
+
+export interface Objection {
+  /** False when it breaks a rule instead. */
+  readonly revoked: boolean;
+  readonly reason: string;
+  readonly hint: string;
+}
+
+export interface Finding {
+  readonly objection?: Objection;
+  /** Set when it was verified again, and passed. */
+  readonly records?: Records;
+}
+
+interface Site {
+  readonly session: Session;
+  readonly workspace: Workspace;
+  readonly policy: Policy;
+}
+
+const NO_COMPONENTS = {
+  skills: [],
+  commands: [],
+  agents: [],
+  hooks: [],
+  mcpServers: {},
+  tools: {},
+  requires: {},
+  adapters: {},
+};
+
+/**
+ * One version of a bundle. `uses` is given for the installed one.
+ * Without a lockfile's entry its repository is unknown, so only a revocation can forbid it.
+ */
+export async function judgeVersion(
+  site: Site,
+  name: string,
+  digest: string,
+  entry: LockedBundle | undefined,
+  uses?: readonly string[],
+): Promise<Finding> {
+  const { context } = site.session;
+  const stored =
+    readStoredBundle(hexOf(digest), context) ??
+    storedBundlesOf(uses ?? [], context).find((one) => one.digest === digest);
+  const version = stored?.version ?? (entry?.digest === digest ? entry.version : undefined);
+  const known: StoredBundle = { ...stored, digest, name, version, launchIds: () => [] };
+  const revocation = revocationOfStored(site.policy, known, uses ?? [], context);
+  const objection = revocation && { revoked: true, reason: revocation.message, hint: revocation.hint };
+  if (!entry || (revocation && !revocation.byKey)) return { objection };
+
+  // The lockfile's signers speak for the locked version only.
+  const isBehind = entry.digest !== digest;
+  const namesSigners = policyNamesSigners(site.policy, entry);
+  const trust = isBehind && namesSigners ? { signers: [], signersFromPolicy: true as const } : {};
+  const asked = { ...entry, digest, version, ...trust };
+  try {
+    const { rules = [] } = applyPolicy(site.policy, asked);
+    const asksMore = rules.some(({ deny, require }) => deny?.length || require?.length);
+    // What was never pulled here is left to `pull`, so that a lockfile alone causes no request.
+    if (!stored || !(objection || namesSigners || asksMore)) return { objection };
+    return { records: (await verifyLocked(site.session, site.workspace, name, asked)).records };
+  } catch (caught) {
+    const error = asSkillociError(caught);
+    const isRefusal = hasCode(error, "policy-denied", ...(namesSigners ? ["untrusted-signer", "unsigned"] : []));
+    if (objection || isRefusal) return { objection: objection ?? objectionOf(error) };
+    if (uses)
+      context.warn(`${name} in ${site.workspace.root} could not be checked against the policy: ${error.message}`);
+    return {};
+  }
+}
+
+/** By the hooks and servers that were recorded when it was linked. */
+export async function judgeLink({ session, policy }: Site, root: string, uses: readonly string[]): Promise<Finding> {
+  const code = uses.find((path) => path.startsWith("code/"));
+  const { hooks = [], mcpServers = {}, pins = NO_PINS } = code ? openRuntime(session.context, basename(code)) : {};
+  try {
+    await requireLinkAllowed(policy, root, { components: { ...NO_COMPONENTS, hooks, mcpServers }, pins });
+    return {};
+  } catch (error) {
+    if (!hasCode(error, "policy-denied")) throw error;
+    return { objection: objectionOf(asSkillociError(error)) };
+  }
+}
+
+function objectionOf({ message, hint = "Ask whoever keeps the policy." }: SkillociError): Objection {
+  return { revoked: false, reason: message, hint };
+}

@@ -1,0 +1,42 @@
+import { canonicalJson } from "../bundle/config.ts";
+import type { Context } from "../context.ts";
+import { type Records, readRecord, recordPath } from "../store/records.ts";
+import { findAttestations, verifyAttestation } from "../trust/attestations.ts";
+import { denied } from "../trust/policy.ts";
+import { type Signature, signatureSchema } from "../trust/signatures.ts";
+import type { Signer } from "../trust/signer.ts";
+import type { Checked } from "./signature.ts";
+
+const NOUNS = { sbom: "an SBOM", provenance: "provenance" } as const;
+
+/** Applies `require`, and gives the attestations as store records, so that `verify` needs no registry. */
+export async function requireAttestations(
+  digest: string,
+  { acceptance, repository }: Checked,
+  context: Context,
+): Promise<Records> {
+  const records = new Map<string, Buffer>();
+  for (const rule of acceptance.rules ?? []) {
+    // Any of the rule's own signers may attest. Under `signers: any`, it is whoever may sign the bundle.
+    const own = acceptance.lists.filter(({ policyFile }) => policyFile === rule.policyFile);
+    const lists = own.length > 0 ? own : acceptance.lists;
+    for (const kind of rule.require ?? []) {
+      const pathOf = (signer: Signer): string =>
+        recordPath(context, "signatures", `${digest} ${kind} ${canonicalJson(signer)}`);
+      const candidates = async function* (): AsyncIterable<Signature> {
+        for (const signer of lists[0]?.signers ?? []) {
+          const stored = readRecord(pathOf(signer), signatureSchema);
+          if (stored) yield stored;
+        }
+        yield* findAttestations(await repository.target(), digest, kind);
+      };
+      const found = await verifyAttestation(digest, kind, candidates(), lists);
+      if (!found) {
+        const message = `${acceptance.repository}@${digest} lacks ${NOUNS[kind]} from a trusted signer, which the policy requires`;
+        throw denied(rule, message, [], "Ask the publisher to push it again with `skilloci push REF --attest`.");
+      }
+      records.set(pathOf(found.signer), Buffer.from(canonicalJson(found.signature)));
+    }
+  }
+  return records;
+}

@@ -1,0 +1,52 @@
+import type { State, Workspace } from "../project/workspace.ts";
+import type { Session } from "../session.ts";
+import type { Records } from "../store/records.ts";
+import { type Finding, judgeLink, judgeVersion, type Objection } from "./forbidden-bundle.ts";
+
+export interface Forbidden extends Objection {
+  readonly name: string;
+  /** What is on disk is forbidden, and has to go. */
+  readonly installed: boolean;
+  /** The lockfile's entry is forbidden, and must not be installed. */
+  readonly locked: boolean;
+}
+
+export interface Judgement {
+  readonly forbidden: Forbidden[];
+  /** For each install that was verified again, the store records that it rests on now. */
+  readonly confirmed: Map<string, Records>;
+}
+
+/**
+ * The bundles of a project that the policy forbids. It makes a request only where a stored signature no longer
+ * satisfies the policy, to look for a newer one.
+ */
+export async function forbiddenBundles(session: Session, workspace: Workspace, state: State): Promise<Forbidden[]> {
+  return (await judgeProject(session, workspace, state)).forbidden;
+}
+
+export async function judgeProject(session: Session, workspace: Workspace, state: State): Promise<Judgement> {
+  const judgement: Judgement = { forbidden: [], confirmed: new Map() };
+  const { files: policy } = await session.loadedPolicy();
+  if (policy.length === 0) return judgement;
+  const site = { session, workspace, policy };
+  const { lock, ledger, project } = state;
+  const owned = new Set(ledger.owned.map(([name]) => name));
+
+  for (const name of new Set([...lock.bundles.keys(), ...owned])) {
+    const entry = lock.bundles.get(name);
+    const { uses = [], linkedRoot } = project.bundles.get(name) ?? {};
+    const digest = linkedRoot ? undefined : (ledger.local.bundles.get(name) ?? ledger.vendor.bundles.get(name))?.digest;
+    let installed: Finding = {};
+    if (linkedRoot && owned.has(name)) installed = await judgeLink(site, linkedRoot, uses);
+    else if (digest) installed = await judgeVersion(site, name, digest, entry, uses);
+    const locked =
+      entry?.digest === digest ? installed : entry && (await judgeVersion(site, name, entry.digest, entry));
+
+    const objection = installed.objection ?? locked?.objection;
+    const where = { installed: Boolean(installed.objection), locked: Boolean(entry && locked?.objection) };
+    if (objection) judgement.forbidden.push({ name, ...objection, ...where });
+    if (installed.records) judgement.confirmed.set(name, installed.records);
+  }
+  return judgement;
+}
