@@ -7,6 +7,13 @@ const LISTS_CODE = /(^|\/)(package(-lock)?\.json|requirements[^/]*\.txt|pyprojec
 const PROSE_OR_MEDIA =
   /(\.(md|mdx|txt|rst|png|jpe?g|gif|webp|svg|ico|pdf|ttf|otf|woff2?)|(^|\/)(licen[cs]e|notice|copying|readme|changelog|authors|codeowners)[^/.]*)$/i;
 
+const DATA = /\.(json[cl5]?|ya?ml|toml|ini|xml|xsd|[ct]sv|html?|css|tmpl|tpl|template|j2|hbs)$/i;
+
+/** Of the files below, one that only steers a script, such as a guard's list of rules. */
+export function isData({ path }: FileEntry): boolean {
+  return DATA.test(path) && !LISTS_CODE.test(path) && !PROSE_OR_MEDIA.test(path);
+}
+
 /**
  * The files that may run, judged from the inventory alone. Most scripts in the wild are not executable, so names
  * count too, and so does what a hook, server or inline command names, with the data in its folder.

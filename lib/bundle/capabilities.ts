@@ -1,5 +1,5 @@
 import { digestOf } from "../support/digest.ts";
-import { scriptsOf } from "./capabilities-scripts.ts";
+import { isData, scriptsOf } from "./capabilities-scripts.ts";
 import { canonicalJson } from "./config.ts";
 import type { BundleIndex, Grants, Hook } from "./model.ts";
 import { filesUnder } from "./paths.ts";
@@ -19,6 +19,7 @@ const KINDS = [
   "router",
   "adapter-file",
   "script",
+  "data",
   "package",
 ] as const;
 
@@ -62,7 +63,11 @@ export function capabilitiesOf(bundle: BundleIndex, signers: readonly string[]):
         capability("adapter-file", file.path, `for ${harness}`, [harness, file]),
       ),
     ),
-    ...scriptsOf(bundle).map((file) => capability("script", file.path, file.executable ? "executable" : "", file)),
+    ...scriptsOf(bundle).map((file) =>
+      isData(file) && !file.executable
+        ? capability("data", file.path, "a script may read it", file)
+        : capability("script", file.path, file.executable ? "executable" : "", file),
+    ),
   ];
   const distinct = new Map(all.map((found) => [found.digest, found]));
   return [...distinct.values()].sort((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind));

@@ -107,6 +107,7 @@ export const configSchema = v.object({
       v.object({ name: nameSchema, from: v.string(), version: text, commit: text, digest: text, license: text }),
     ),
   ),
+  descriptions: v.optional(textMap),
   files: inventorySchema,
   adapters: inventorySchema,
 });

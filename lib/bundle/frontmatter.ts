@@ -1,6 +1,6 @@
 import { isMap, parseDocument, visit } from "yaml";
 import { SkillociError } from "../errors.ts";
-import { yamlCause } from "../support/documents.ts";
+import { expandYaml, yamlCause } from "../support/documents.ts";
 import { textOf } from "../support/files.ts";
 
 export interface Frontmatter {
@@ -32,11 +32,11 @@ export function parseFrontmatter(bytes: Uint8Array, file: string): Frontmatter {
   if (blank) causes.push("blank space before the frontmatter");
 
   let accepted = yaml;
-  let parsed = readSimpleFields(yaml) ?? readMapping(yaml);
+  let parsed = readSimpleFields(yaml) ?? readMapping(yaml, file);
   if ("cause" in parsed) {
-    accepted = quoteLooseValues(yaml);
+    accepted = quoteLooseValues(yaml, file);
     const original = parsed;
-    parsed = readMapping(accepted);
+    parsed = readMapping(accepted, file);
     if ("cause" in parsed) {
       const line = lineCount(blank + opening + yaml.slice(0, original.offset));
       throw new SkillociError(
@@ -66,7 +66,7 @@ function readSimpleFields(yaml: string): Parsed | undefined {
   return Object.keys(data).length === fields.length ? { data } : undefined;
 }
 
-function readMapping(yaml: string): Parsed {
+function readMapping(yaml: string, file: string): Parsed {
   const document = parseDocument(yaml, { prettyErrors: false, logLevel: "error" });
   const error = document.errors[0] ?? document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
   if (error) return { cause: yamlCause(yaml, error), offset: error.pos[0] };
@@ -82,13 +82,15 @@ function readMapping(yaml: string): Parsed {
       if (!anchor || ancestors.includes(anchor)) alias ??= node.range?.[0] ?? 0;
     },
   });
-  return alias === undefined ? { data: document.toJS() } : { cause: "a value starts with `*`", offset: alias };
+  return alias === undefined
+    ? { data: expandYaml(document, file) as Record<string, unknown> }
+    : { cause: "a value starts with `*`", offset: alias };
 }
 
 /** Quotes each top-level value that is meant as text but is not YAML, such as `Use for: reports`. */
-function quoteLooseValues(yaml: string): string {
+function quoteLooseValues(yaml: string, file: string): string {
   return yaml.replace(FIELD, (field: string, key: string, first: string, rest: string) => {
-    if (/^[|>]/.test(first) || "data" in readMapping(field)) return field;
+    if (/^[|>]/.test(first) || "data" in readMapping(field, file)) return field;
     return `${key}: ${JSON.stringify((first + rest).replace(/\s*\n\s*/g, " ").trim())}`;
   });
 }

@@ -175,6 +175,8 @@ export interface BundleIndex extends Metadata {
   readonly pins: Pins;
   /** By the folder of the inventory that holds each source's files. */
   readonly origins?: Readonly<Record<string, Origin>>;
+  /** Of the skills, commands and subagents, by `KIND:NAME`. They are no part of the code id. */
+  readonly descriptions?: Readonly<Record<string, string>>;
   /** Sorted by path. */
   readonly files: readonly FileEntry[];
 }

@@ -59,7 +59,10 @@ export function filesUnder<Entry extends Pick<FileEntry, "path">>(
   return files.slice(firstAtOrAfter(files, `${folder}/`), firstAtOrAfter(files, `${folder}0`));
 }
 
-export function findFile(files: readonly FileEntry[], path: string): FileEntry | undefined {
+export function findFile<Entry extends Pick<FileEntry, "path">>(
+  files: readonly Entry[],
+  path: string,
+): Entry | undefined {
   const entry = files[firstAtOrAfter(files, path)];
   return entry?.path === path ? entry : undefined;
 }

@@ -15,7 +15,7 @@ export interface Finding {
 
 // biome-ignore format: one rule a line reads as a table
 export const RULES = {
-  unreadable: ["error", "Correct the file and save it as UTF-8."],
+  unreadable: ["error", "Correct what is named, so that harnesses can read the file."],
   "no-description": ["error", "Add a `description:` that says what the skill does and when to use it."],
   "duplicate-name": ["error", "Rename one, or choose between them in skilloci.yaml."],
   "private-key": ["error", "Take the key out of the source, and replace it if it was ever shared."],
@@ -31,7 +31,7 @@ export const RULES = {
   specification: ["warning", "Follow the Agent Skills specification, so that every harness loads the skill."],
   "vendor-frontmatter": ["warning", "Other harnesses ignore these keys; your own data can go under `metadata`."],
   "harness-path": ["warning", "Name files relative to the skill's folder, which differs by harness and scope."],
-  "broken-reference": ["warning", "Keep what a skill needs inside its folder; only that folder is installed."],
+  "broken-reference": ["warning", "Correct the name, or bring the file into the plugin and into `files:`."],
   "unpinned-command": ["warning", "Name an exact version, or run a script with inline dependencies through `uv run`."],
   "invisible-unicode": ["warning", "Remove it; a model reads what a reviewer cannot see."],
   "token-in-file": ["warning", "If it is real, remove it and revoke it."],
@@ -39,6 +39,8 @@ export const RULES = {
   "differing-copy": ["warning", "Keep one copy, or choose with `skills:` in skilloci.yaml."],
   "not-executable": ["warning", "Run `chmod +x` or `git update-index --chmod=+x` on it."],
   "hook-dialect": ["warning", "Check that the script reads the hook input that docs/manifest.md describes."],
+  skipped: ["warning", "Correct it if it should be installed; the rest of the plugin is packed."],
+  garbled: ["warning", "Save the file as UTF-8."],
   "not-carried": ["warning", "Files for one harness can go in a folder named by `adapters.<id>.files`."],
 
   repaired: ["note", "The artifact holds the repaired file; yours is unchanged."],

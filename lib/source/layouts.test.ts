@@ -119,9 +119,9 @@ describe("commands and subagents", () => {
       "agents/one.agent.md": "---\nname: The One\ndescription: First.\n---\n",
       "agents/two.md": "---\nname: second\ndescription: Second.\n---\n",
     });
-    expect(source.commands.map(({ name }) => name)).toEqual(["git/sync-up", "plain"]);
+    expect(source.commands.map(({ name }) => name)).toEqual(["git/sync-up", "only", "plain"]);
     expect(source.agents.map(({ name }) => name)).toEqual(["one", "second"]);
-    expect(source.problems).toEqual(["not-carried commands/only.toml"]);
+    expect(source.problems).toEqual([]);
   });
 
   test("what their text lets a harness run is recorded, as for skills", async () => {
@@ -199,7 +199,7 @@ describe("manifests", () => {
 
   test("what a bundle has no place for is reported", async () => {
     const source = await read({
-      [CLAUDE]: { lspServers: { go: {} } },
+      [CLAUDE]: { monitors: "./monitors.json" },
       ".codex-plugin/plugin.json": {},
       ...skillsIn("skills/a"),
     });

@@ -15,7 +15,8 @@ test.each([
   [JSON.stringify({ private_key: key }), "private-key"],
   [`Use ${token}`, "token-in-file"],
   ["Run ~/.claude/skills/a/run.sh", "harness-path"],
-  ["Run `sh ../../shared.sh`", "broken-reference"],
+  ["Run `sh ../../missing.sh`", "broken-reference"],
+  ["Run `sh ../../../outside.sh`", "broken-reference"],
   ["Read [it](missing.md)", "broken-reference"],
   ["Run ${CLAUDE_PLUGIN_ROOT}/x", "broken-reference"],
   ["Run `npx -y prettier@latest .`", "unpinned-command"],
@@ -30,6 +31,7 @@ test.each([
 
 test.each([
   "Look for -----BEGIN RSA PRIVATE KEY-----\nMIIE...\n-----END RSA PRIVATE KEY-----",
+  "Run `sh ../../shared.sh` or ${CLAUDE_PLUGIN_ROOT}/shared.sh.",
   "AKIAIOSFODNN7EXAMPLE",
   "Read [this](ref.md#top), [that](../b/SKILL.md) and [the site](https://example.com/a.md)",
   "```js\nimport x from '../utils';\n[a](b.md)\n```",

@@ -1,5 +1,7 @@
 import { parseFrontmatter } from "../bundle/frontmatter.ts";
 import { pathInSkill } from "../bundle/paths.ts";
+import { originOf } from "../bundle/references.ts";
+import { type TokenEstimate, tokenEstimate } from "../bundle/tokens.ts";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import { compareText } from "../support/json.ts";
@@ -21,19 +23,12 @@ export interface LintReport {
   readonly tokens: TokenEstimate;
 }
 
-/** What the bundle adds to every conversation, at four characters a token. */
-export interface TokenEstimate {
-  readonly total: number;
-  /** The name and description of each skill, command and subagent. */
-  readonly descriptions: number;
-  readonly router: number;
-}
-
-const CHARACTERS_PER_TOKEN = 4;
 const ORDER = { error: 0, warning: 1, note: 2 };
 
 export function lintSource(source: Source): LintReport {
-  const all = [...source.findings, ...checkHeaders(source), ...checkPrograms(source), ...checkContent(source)];
+  const checked = [...checkHeaders(source), ...checkPrograms(source), ...checkContent(source)];
+  // Each source of a composed bundle was linted by itself.
+  const all = [...source.findings, ...checked.filter(({ file }) => originOf(source.bundle, file) === undefined)];
   const isAllowed = allowList(source.manifest);
   const findings = all
     .filter((finding) => !isAllowed(finding))
@@ -86,10 +81,8 @@ function estimateTokens({ bundle, headers }: Source): TokenEstimate {
     ...commands,
     ...agents,
   ];
-  const listing = listed.map(({ name, path }) => `${name}: ${asText(headers.get(path)?.description) ?? ""}`).join("\n");
   const routerFile = listed.find(({ name }) => name === routerName)?.path;
   const routerText = routerFile ? parseFrontmatter(bundle.read(routerFile), routerFile).body : "";
-  const tokensOf = (text: string): number => Math.ceil(text.length / CHARACTERS_PER_TOKEN);
-  const [descriptions, router] = [tokensOf(listing), tokensOf(routerText)];
-  return { total: descriptions + router, descriptions, router };
+  const described = listed.map(({ name, path }) => ({ name, description: asText(headers.get(path)?.description) }));
+  return tokenEstimate(described, routerText);
 }

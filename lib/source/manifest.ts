@@ -6,6 +6,7 @@ import { readYaml } from "../support/documents.ts";
 import { recordOf, validate } from "../support/validate.ts";
 import { isRecord } from "../support/values.ts";
 import { RULES, type Rule } from "./findings.ts";
+import { sourcesSchema } from "./sources.ts";
 import type { Tree } from "./tree.ts";
 
 export const MANIFEST_FILE = "skilloci.yaml";
@@ -54,6 +55,7 @@ export const manifestSchema = v.strictObject({
   repository: v.optional(v.string()),
   keywords: v.optional(v.array(v.string())),
   signing: about("Sign with the CI's identity, which enters a public log.", v.literal("keyless")),
+  sources: about("Git references, signed bundles and folders to build on.", sourcesSchema),
   skills: about("Folders or globs; a leading ! excludes.", oneOrMore(word)),
   commands: about("Markdown files, folders or globs; a leading ! excludes.", oneOrMore(word)),
   agents: about("Markdown files, folders or globs; a leading ! excludes.", oneOrMore(word)),

@@ -5,18 +5,23 @@ import { compareText } from "../support/json.ts";
 import { asText, listOf } from "../support/values.ts";
 import { type Declaration, listedPaths } from "./dialects/plugin.ts";
 import { type Finding, finding } from "./findings.ts";
-import { grantsOf, readHeader } from "./header.ts";
+import { grantsOf } from "./header.ts";
 import { MANIFEST_FILE, type Manifest } from "./manifest.ts";
 import { asName } from "./names.ts";
 import { choose } from "./patterns.ts";
+import { readPromptFile } from "./prompt-file.ts";
 import { cleanPath, type Tree } from "./tree.ts";
 
-interface SourcePrompt {
+export interface SourcePrompt {
   readonly prompt: Prompt;
+  /** The file as it is named on disk. */
+  readonly file: string;
   readonly header: Readonly<Record<string, unknown>>;
+  /** What is packed in the file's place. */
+  readonly repaired?: Buffer;
 }
 
-interface PromptSearch {
+export interface PromptSearch {
   readonly tree: Tree;
   readonly manifest: Manifest;
   readonly plugin: readonly Declaration[];
@@ -27,23 +32,34 @@ interface PromptSearch {
 type Kind = "commands" | "agents";
 
 const EXTENSION = /(\.(agent|prompt|chatmode))?\.md$/i;
-const NOT_A_PROMPT = /(^|\/)(README|AGENTS|CLAUDE|LICENSE|SKILL)\.md$|(^|\/)readme\.md$/;
+export const NOT_A_PROMPT = /(^|\/)(README|readme|AGENTS|CLAUDE|LICENSE|SKILL|CHANGELOG|_?TEMPLATE|_template)\.md$/;
 
 /** Sorted by name. */
 export function readPrompts(kind: Kind, search: PromptSearch, findings: Finding[]): SourcePrompt[] {
+  const { tree } = search;
   const byName = new Map<string, SourcePrompt>();
-  for (const path of promptFiles(kind, search, findings)) {
-    const frontmatter = readHeader(search.tree.read(path), path, findings);
-    if (!frontmatter) continue;
-    const header = frontmatter.data;
-    const name = nameOf(kind, path, header);
+  for (const file of promptFiles(kind, search, findings)) {
+    const read = readPromptFile(tree.read(file), file, findings);
+    if (!read) continue;
+    const header = read.frontmatter.data;
+    const path = file.replace(/\.toml$/, ".md");
+    let name = nameOf(kind, path, header);
+    const twin = byName.get(foldPath(name));
+    if (twin && tree.read(file).equals(tree.read(twin.file))) {
+      findings.push(finding("mirror", file, `is a copy of ${twin.file}`));
+      continue;
+    }
+    // Claude Code tells a plugin's subagents apart by their folders.
+    if (twin && kind === "agents" && posix.dirname(twin.file) !== posix.dirname(file)) {
+      name = asName(`${posix.basename(posix.dirname(file))}-${name}`) ?? name;
+      findings.push(finding("repaired", file, `has the name of ${twin.file}, and installs as ${name}`));
+    }
     const problem = name ? (pathProblem(path) ?? pathProblem(name)) : "needs Latin letters or digits in its name";
     const first = byName.get(foldPath(name));
-    if (problem) findings.push(finding("unportable-path", path, problem));
-    else if (!first) byName.set(foldPath(name), { prompt: { name, path, ...grantsOf(frontmatter) }, header });
-    else if (search.tree.read(path).equals(search.tree.read(first.prompt.path))) {
-      findings.push(finding("mirror", path, `is a copy of ${first.prompt.path}`));
-    } else findings.push(finding("duplicate-name", path, `and ${first.prompt.path} are both named ${name}`));
+    const prompt = { name, path, ...grantsOf(read.frontmatter) };
+    if (problem) findings.push(finding("unportable-path", file, problem));
+    else if (first) findings.push(finding("duplicate-name", file, `and ${first.file} are both named ${name}`));
+    else byName.set(foldPath(name), { prompt, file, header, repaired: read.repaired });
   }
   return [...byName.values()].sort((a, b) => compareText(a.prompt.name, b.prompt.name));
 }
@@ -53,18 +69,29 @@ function promptFiles(
   { tree, manifest, plugin, isOneSkill }: PromptSearch,
   findings: Finding[],
 ): readonly string[] {
-  const isPrompt = (path: string): boolean => EXTENSION.test(path) && !NOT_A_PROMPT.test(path);
+  const isOnlyToml = (path: string): boolean => path.endsWith(".toml") && !tree.has(path.replace(/toml$/, "md"));
+  const isPrompt = (path: string): boolean =>
+    (EXTENSION.test(path) && !NOT_A_PROMPT.test(path)) ||
+    (kind === "commands" && /(^|\/)commands\//.test(path) && isOnlyToml(path));
   const present = isOneSkill ? [] : tree.under(kind).map(({ path }) => path);
   const usual = present.filter(isPrompt);
-  for (const path of present.filter((path) => path.endsWith(".toml") && !tree.has(path.replace(/toml$/, "md")))) {
-    findings.push(finding("not-carried", path, "is not Markdown, from which every harness's form is made"));
+  for (const path of present.filter((path) => !isPrompt(path))) {
+    if (isOnlyToml(path)) findings.push(finding("not-carried", path, "is a subagent that is not Markdown"));
+    else if (NOT_A_PROMPT.test(path)) findings.push(finding("left-out", path, `is not taken for one of the ${kind}`));
   }
   const patterns = manifest[kind] === undefined ? listedPaths(plugin, kind) : listOf(manifest[kind]);
   if (!patterns) return usual;
   const { chosen, unmatched } = choose(tree.files.map(({ path }) => path).filter(isPrompt), patterns, usual);
   const file = (!manifest[kind] && plugin.find(({ fields }) => fields[kind])?.file) || MANIFEST_FILE;
   for (const pattern of unmatched.filter((pattern) => manifest[kind] || cleanPath(pattern) !== kind)) {
-    findings.push(finding("missing-file", file, `\`${kind}\` names ${pattern}, which holds no Markdown`));
+    // A harness loads the rest of such a plugin.
+    findings.push(
+      finding(
+        manifest[kind] ? "missing-file" : "skipped",
+        file,
+        `\`${kind}\` names ${pattern}, which holds no Markdown`,
+      ),
+    );
   }
   for (const path of usual.filter((path) => !chosen.includes(path))) {
     findings.push(finding("left-out", path, `is not among the ${kind} that ${file} lists`));

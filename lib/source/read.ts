@@ -1,27 +1,26 @@
 import { join, posix } from "node:path";
 import * as v from "valibot";
-import type { Bundle, Components } from "../bundle/model.ts";
-import { pathInSkill } from "../bundle/paths.ts";
+import type { Bundle } from "../bundle/model.ts";
 import { NO_PINS, type Pins, pinsSchema } from "../bundle/pins.ts";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import { readJsonc } from "../support/documents.ts";
 import { readIfPresent } from "../support/files.ts";
 import { validate } from "../support/validate.ts";
-import { defined } from "../support/values.ts";
-import { locatePlugin } from "./dialects/marketplace.ts";
-import { type Declaration, foreignParts, readPluginManifest, routerOf } from "./dialects/plugin.ts";
+import { defined, listOf } from "../support/values.ts";
+import { type FoundComponents, readComponents } from "./components.ts";
+import { locatePlugin, type Placement } from "./dialects/marketplace.ts";
+import { type Declaration, metadataOf, readPluginManifest } from "./dialects/plugin.ts";
 import type { Finding } from "./findings.ts";
 import { type Inventory, takeInventory } from "./inventory.ts";
 import { type Manifest, readManifest } from "./manifest.ts";
 import { checkMentions, mentionsOf } from "./mentions.ts";
 import { describeBundle } from "./metadata.ts";
-import { type Programs, readPrograms, templatesOf } from "./programs.ts";
-import { readPrompts } from "./prompts.ts";
+import { inheritedNotices } from "./notices.ts";
+import type { Programs } from "./programs.ts";
+import { reachesIntoTree } from "./reach.ts";
 import { selectFiles } from "./selection.ts";
-import { checkSettings, settingsOf } from "./settings.ts";
-import { findSkillFolders } from "./skill-folders.ts";
-import { readSkills, type SourceSkill } from "./skills.ts";
+import { checkSettings } from "./settings.ts";
 import { isWithin, readTree, type Tree } from "./tree.ts";
 
 export interface SourceOptions {
@@ -33,6 +32,8 @@ export interface SourceOptions {
   readonly fallbackName?: string;
   /** The files of a fetched commit with their git modes, in place of a listing of the folder. */
   readonly tracked?: ReadonlyMap<string, string>;
+  /** For a fetched repository, which is read whole so that what lies above the plugin is at hand. */
+  readonly placement?: Placement;
   /** Reads as if there were no skilloci.yaml or pins, for a command that is about to replace them. */
   readonly ignore?: "manifest" | "pins";
 }
@@ -57,76 +58,56 @@ const PINS_FILE = "skilloci.pins.json";
 export async function readSource(folder: string, options: SourceOptions, context: Context): Promise<Source> {
   const findings: Finding[] = [];
   const whole = withoutGenerated(readTree(folder, context, options.tracked));
-  const located = locatePlugin(whole, options.plugin, findings);
-  const tree = whole.subtree(located.folder);
+  const located = locatePlugin(whole, options.plugin, findings, options.placement);
+  const tree = whole.subtree(located.folder, inheritedNotices(whole, located.folder));
   const manifest = options.ignore === "manifest" ? {} : readManifest(tree);
   const plugin = declarationsOf(tree, located.entries, options, findings);
-  findings.push(...foreignParts(tree, plugin));
+  const found = readComponents(tree, manifest, plugin, findings);
+  const { components, programs, skills, files } = found;
+  const packed = packedFiles(tree, manifest, found, findings);
+  // What a composed bundle's settings name may come from its sources, so they are checked once those are read.
+  const isComposed = Boolean(manifest.sources?.length);
+  if (!isComposed) checkSettings(components, packed, findings);
 
-  const folders = findSkillFolders(tree, manifest, plugin, findings);
-  const skills = readSkills(tree, folders, findings);
-  const search = { tree, manifest, plugin, isOneSkill: plugin.length === 0 && folders.chosen[0] === "." };
-  const [commands, agents] = [readPrompts("commands", search, findings), readPrompts("agents", search, findings)];
-  const programs = readPrograms(tree, manifest, plugin, findings);
-  const components: Components = defined({
-    skills: skills.map(({ skill }) => skill),
-    commands: commands.map(({ prompt }) => prompt),
-    agents: agents.map(({ prompt }) => prompt),
-    hooks: programs.hooks.map(({ hook }) => hook),
-    mcpServers: Object.fromEntries(programs.servers.map(({ name, server }) => [name, server])),
-    router: manifest.router ?? routerOf(plugin),
-    ...settingsOf(manifest),
-  });
-
-  const prompts = [...commands, ...agents];
-  const mentions = mentionsOf(programs, tree);
-  const taken = new Set(components.skills.map(({ path }) => path));
-  const wanted = {
-    skills,
-    paths: [
-      ...prompts.map(({ prompt }) => prompt.path),
-      ...Object.values(components.adapters).flatMap(({ files }) => files ?? []),
-    ],
-    wholeTree: runsOwnCode(programs),
-    unwanted: [...folders.chosen, ...folders.others].filter(
-      (path) => !taken.has(path) && !mentions.some((mention) => isWithin(path, mention.path)),
-    ),
-  };
-  const packed = selectFiles(tree, wanted, findings);
-  findings.push(...checkMentions(mentions, packed, tree));
-  checkSettings(components, packed, findings);
-
-  const skillFile = ({ skill }: SourceSkill): string => pathInSkill(skill, "SKILL.md");
-  const repairs = new Map(skills.flatMap((entry) => (entry.repaired ? [[skillFile(entry), entry.repaired]] : [])));
+  const repairs = new Map(files.flatMap(({ path, repaired }) => (repaired ? [[path, repaired]] : [])));
   const { peek, ...contents } = takeInventory(packed, repairs);
+  const metadata = describeBundle(tree, [manifest, ...plugin.map(({ fields }) => fields)], skills, options);
+  const namespace = plugin.map(({ fields }) => metadataOf(fields).name).find(Boolean) ?? metadata.name;
   const bundle = {
-    ...describeBundle(tree, [manifest, ...plugin.map(({ fields }) => fields)], skills, options),
-    components,
+    ...metadata,
+    components: namespace === metadata.name ? components : { ...components, namespace },
     pins: options.ignore === "pins" ? NO_PINS : readPins(tree),
     ...contents,
   };
-  const headers = new Map([
-    ...skills.map((entry) => [skillFile(entry), entry.header] as const),
-    ...prompts.map(({ prompt, header }) => [prompt.path, header] as const),
-  ]);
-  const source = defined({
-    bundle,
-    root: tree.root,
-    signing: manifest.signing,
-    findings,
-    manifest,
-    programs,
-    headers,
-    peek,
-  });
-  if (isEmpty(source) && options.ignore !== "manifest") throw nothingToPack(tree, findings);
+  const headers = new Map(files.flatMap(({ path, header }) => (header ? [[path, header]] : [])));
+  const { signing } = manifest;
+  const source = defined({ bundle, root: tree.root, signing, findings, manifest, programs, headers, peek });
+  if (isEmpty(source) && options.ignore !== "manifest" && !isComposed) throw nothingToPack(tree, findings);
   return source;
 }
 
 /** Nothing to pack, and no error that would explain it. */
-export function isEmpty({ headers, programs, findings }: Source): boolean {
-  const count = headers.size + programs.hooks.length + programs.servers.length;
+export function isEmpty({ bundle, headers, programs, findings }: Source): boolean {
+  const { extras = [], languageServers = [] } = bundle.components;
+  const count = headers.size + [programs.hooks, programs.servers, extras, languageServers].flat().length;
   return count === 0 && !findings.some(({ severity }) => severity === "error");
+}
+
+function packedFiles(tree: Tree, manifest: Manifest, found: FoundComponents, findings: Finding[]): Tree {
+  const { components, programs, skills, singles } = found;
+  const mentions = mentionsOf(programs, tree);
+  const patterns = manifest.files === undefined ? undefined : listOf(manifest.files);
+  const wanted = {
+    skills,
+    paths: [...singles, ...Object.values(components.adapters).flatMap(({ files }) => files ?? [])],
+    renamed: new Map(found.files.map(({ file, path }) => [file, path])),
+    patterns,
+    wholeTree: !patterns && reachesIntoTree(tree, components, singles),
+    unwanted: found.otherSkills.filter((path) => !mentions.some((mention) => isWithin(path, mention.path))),
+  };
+  const packed = selectFiles(tree, wanted, findings);
+  findings.push(...checkMentions(mentions, packed, tree));
+  return packed;
 }
 
 /** What `generate` wrote is output: it neither declares anything nor is packed. */
@@ -157,13 +138,6 @@ function declarationsOf(
   const [entry] = entries;
   const isAnother = options.plugin !== undefined && entry?.fields.skills && own.fields.name !== options.plugin;
   return isAnother ? [...entries] : [own, ...entries];
-}
-
-function runsOwnCode({ hooks, servers }: Programs): boolean {
-  return (
-    hooks.some(({ hook }) => !hook.native) ||
-    servers.some(({ server }) => templatesOf(server).some((text) => text.includes("${PLUGIN_ROOT}")))
-  );
 }
 
 function readPins(tree: Tree): Pins {

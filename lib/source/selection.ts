@@ -1,8 +1,11 @@
 import { readFileSync } from "node:fs";
 import { basename, posix } from "node:path";
-import { collisions, pathInSkill, pathProblem } from "../bundle/paths.ts";
+import { collisions, pathProblem } from "../bundle/paths.ts";
 import { INSTALLED_SKILLS, PERSONAL_FILE, PROJECT_SETTINGS } from "./dialects/spellings.ts";
 import { type Finding, finding } from "./findings.ts";
+import { MANIFEST_FILE } from "./manifest.ts";
+import { noticesAbove } from "./notices.ts";
+import { choose } from "./patterns.ts";
 import { PRIVATE_KEY } from "./rules/secrets.ts";
 import type { SourceSkill } from "./skills.ts";
 import { enclosing, Tree, type TreeFile } from "./tree.ts";
@@ -11,7 +14,11 @@ interface Wanted {
   readonly skills: readonly SourceSkill[];
   /** Further files and folders that are components. */
   readonly paths: readonly string[];
-  /** Scripts reach across the plugin tree, so a bundle that runs any carries all of it. */
+  /** The path in the bundle of each file that has another on disk. */
+  readonly renamed: ReadonlyMap<string, string>;
+  /** The author's `files:`, which is packed in place of the whole tree. */
+  readonly patterns?: readonly string[];
+  /** Scripts reach across the plugin tree, so a bundle that needs any of it carries all. */
   readonly wholeTree: boolean;
   /** Folders of skills that were not chosen. */
   readonly unwanted: readonly string[];
@@ -27,6 +34,10 @@ const MAX_KEY_BYTES = 65_536;
 /** What our own commands leave in the folder where they ran. */
 const OUR_OUTPUT = /^(skilloci\.lock\.json|[^/]+\.tar)$/;
 
+export function isAbout(path: string): boolean {
+  return ABOUT.test(path);
+}
+
 /** The files to pack, under the paths that they have in the bundle. */
 export function selectFiles(tree: Tree, wanted: Wanted, findings: Finding[]): Tree {
   const components = new Set([...wanted.skills.map(({ skill }) => skill.path), ...wanted.paths]);
@@ -34,11 +45,16 @@ export function selectFiles(tree: Tree, wanted: Wanted, findings: Finding[]): Tr
   const unwanted = new Set([...wanted.unwanted.filter((folder) => folder !== "."), ...layouts]);
   const either = { has: (path: string): boolean => components.has(path) || unwanted.has(path) };
   const isComponent = (path: string): boolean => (enclosing(components, path) ?? ".") !== ".";
+  const listed = wanted.patterns && listedFiles(tree, wanted.patterns, findings);
+  const notices = noticesAbove(tree, [...components, ...(listed ?? [])]);
   const isWanted = (path: string, tracked: boolean): boolean => {
     const nearest = enclosing(either, path) ?? ".";
+    if (notices.has(path) && tracked) return true;
     if (nearest !== ".") return components.has(nearest);
     if (INSTALLED_SKILLS.test(path)) return false;
-    if (!wanted.wholeTree) return components.has(".") ? !PROJECT_SETTINGS.test(path) : ABOUT.test(path);
+    if (!listed?.has(path) && (listed || !wanted.wholeTree)) {
+      return components.has(".") ? !PROJECT_SETTINGS.test(path) : ABOUT.test(path);
+    }
     const isLockOfScript = path.endsWith(".py.lock") && tree.get(path.slice(0, -".lock".length))?.tracked === true;
     return tracked || isLockOfScript || READ_ANYWAY.test(path);
   };
@@ -48,11 +64,11 @@ export function selectFiles(tree: Tree, wanted: Wanted, findings: Finding[]): Tr
     if (hidesComponent || isWanted(problem.file, tracked)) findings.push(problem);
   }
 
-  const renamed = new Map(wanted.skills.map(({ skill, file }) => [file, pathInSkill(skill, "SKILL.md")]));
+  const { renamed } = wanted;
   const untracked: string[] = [];
   const files = tree.files.flatMap((file) => {
     if (!isWanted(file.path, file.tracked)) {
-      if (wanted.wholeTree && isWanted(file.path, true) && !OUR_OUTPUT.test(file.path)) untracked.push(file.path);
+      if (!file.tracked && isWanted(file.path, true) && !OUR_OUTPUT.test(file.path)) untracked.push(file.path);
       return [];
     }
     const reason = reasonToLeaveOut(file, isComponent(file.path));
@@ -64,6 +80,15 @@ export function selectFiles(tree: Tree, wanted: Wanted, findings: Finding[]): Tr
   });
   for (const path of untracked) findings.push(finding("left-out", path, "is not tracked by git"));
   return new Tree(tree.root, withoutCollisions(files, findings), []);
+}
+
+function listedFiles(tree: Tree, patterns: readonly string[], findings: Finding[]): Set<string> {
+  const all = tree.files.map(({ path }) => path);
+  const { chosen, unmatched } = choose(all, patterns, all);
+  for (const pattern of unmatched) {
+    findings.push(finding("missing-file", MANIFEST_FILE, `\`files\` names ${pattern}, which matches nothing`));
+  }
+  return new Set(chosen);
 }
 
 /** A key inside a skill is not dropped: the skill may depend on it, so lint stops the push and says so. */

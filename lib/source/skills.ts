@@ -3,14 +3,14 @@ import type { Skill } from "../bundle/model.ts";
 import { foldPath, pathInSkill, pathProblem } from "../bundle/paths.ts";
 import { textOf } from "../support/files.ts";
 import { compareText } from "../support/json.ts";
-import { asText } from "../support/values.ts";
+import { asText, defined, unlessEmpty } from "../support/values.ts";
 import { HARNESS_FOLDER } from "./dialects/spellings.ts";
 import { type Finding, finding, lineAt } from "./findings.ts";
 import { grantsOf, readHeader } from "./header.ts";
 import { sameContent } from "./inventory.ts";
 import { asName } from "./names.ts";
 import type { SkillFolders } from "./skill-folders.ts";
-import type { Tree } from "./tree.ts";
+import { isWithin, type Tree } from "./tree.ts";
 
 export interface SourceSkill {
   readonly skill: Skill;
@@ -19,10 +19,14 @@ export interface SourceSkill {
   readonly header: Readonly<Record<string, unknown>>;
   /** What is packed in the file's place. */
   readonly repaired?: Buffer;
+  /** The author's copies for some harnesses. */
+  readonly variants?: readonly SourceSkill[];
 }
 
 const CUT_DESCRIPTION = /^description:(.*?) #\S/m;
 const HEADER_BYTES = 2048;
+/** The two folders that between them reach nearly every harness. */
+const VARIANT = /^\.(agents|claude)\/skills\/[^/]+$/;
 
 /** Sorted by name, without copies. */
 export function readSkills(tree: Tree, folders: SkillFolders, findings: Finding[]): SourceSkill[] {
@@ -31,18 +35,18 @@ export function readSkills(tree: Tree, folders: SkillFolders, findings: Finding[
     const own: Finding[] = [];
     const read = readSkill(tree, folder, folders.files.get(folder) ?? "", own);
     const first = read && byName.get(foldPath(read.skill.name));
-    if (read && first) findings.push(secondCopy(tree, first, read));
-    else findings.push(...own);
-    if (read && !first) byName.set(foldPath(read.skill.name), read);
+    if (!read || !first) findings.push(...own);
+    if (read) byName.set(foldPath(read.skill.name), first ? withCopy(tree, first, read, findings) : read);
   }
-  const byFolderName = new Map([...byName.values()].map(({ skill }) => [posix.basename(skill.path), skill.path]));
+  const byFolderName = new Map([...byName].map(([key, { skill }]) => [posix.basename(skill.path), key]));
   for (const folder of folders.others) {
-    const original = byFolderName.get(posix.basename(folder));
-    findings.push(
-      original && sameContent(tree, original, folder)
-        ? finding("mirror", folder, `is a copy of ${original}`)
-        : finding("left-out", folders.files.get(folder) ?? folder, "is not among the listed or usual skills"),
-    );
+    const key = byFolderName.get(posix.basename(folder)) ?? foldPath(posix.basename(folder));
+    const [first, file] = [byName.get(key), folders.files.get(folder) ?? folder];
+    const variant = first && VARIANT.test(folder) ? readSkill(tree, folder, file, []) : undefined;
+    if (first && variant?.skill.name === first.skill.name) byName.set(key, withCopy(tree, first, variant, findings));
+    else if (first && sameContent(tree, first.skill.path, folder)) {
+      findings.push(finding("mirror", folder, `is a copy of ${first.skill.path}`));
+    } else findings.push(finding("left-out", file, "is not among the listed or usual skills"));
   }
   return [...byName.values()].sort((a, b) => compareText(a.skill.name, b.skill.name));
 }
@@ -88,10 +92,28 @@ function withName(text: string, name: string): string {
   return header.replace(/\r?\n/, `$&name: ${/^[a-z]/.test(name) ? name : `"${name}"`}$&`) + text.slice(end + 1);
 }
 
-function secondCopy(tree: Tree, { skill: first, file: firstFile }: SourceSkill, { skill, file }: SourceSkill): Finding {
-  if (sameContent(tree, first.path, skill.path)) return finding("mirror", skill.path, `is a copy of ${first.path}`);
-  if (HARNESS_FOLDER.test(skill.path)) {
-    return finding("differing-copy", file, `is one harness's variant of ${firstFile}, which is the one packed`);
+/** The first skill of a name, with the second as its variant if that is what it is. */
+function withCopy(tree: Tree, first: SourceSkill, second: SourceSkill, findings: Finding[]): SourceSkill {
+  const [{ skill }, { path }] = [first, second.skill];
+  if (sameContent(tree, skill.path, path)) findings.push(finding("mirror", path, `is a copy of ${skill.path}`));
+  else if (!isForOneHarness(path, skill.path)) {
+    const message = `and ${first.file} are different skills, both named ${skill.name}`;
+    findings.push(finding("duplicate-name", second.file, message));
+  } else if (!VARIANT.test(path)) {
+    const message = `is one harness's variant of ${first.file}, which is the one packed`;
+    findings.push(finding("differing-copy", second.file, message));
+  } else {
+    const both = (field: "allowedTools" | "runs" | "variants", added = second.skill[field]): string[] | undefined =>
+      unlessEmpty([...new Set([...(skill[field] ?? []), ...(added ?? [])])]);
+    const merged = { allowedTools: both("allowedTools"), runs: both("runs"), variants: both("variants", [path]) };
+    return { ...first, skill: { ...skill, ...defined(merged) }, variants: [...(first.variants ?? []), second] };
   }
-  return finding("duplicate-name", file, `and ${firstFile} are different skills, both named ${skill.name}`);
+  return first;
+}
+
+/** A copy in a harness's folder, of a skill of the same plugin that is kept elsewhere. */
+function isForOneHarness(copy: string, original: string): boolean {
+  const match = HARNESS_FOLDER.exec(copy);
+  if (!match || original.startsWith(copy.slice(0, match.index + match[0].length))) return false;
+  return isWithin(copy.slice(0, match.index) || ".", original);
 }

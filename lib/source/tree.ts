@@ -68,14 +68,15 @@ export class Tree {
     return files.length === this.files.length ? this : new Tree(this.root, files, this.badLinks);
   }
 
-  subtree(folder: string): Tree {
+  /** `added` are further files, by their paths inside the folder. */
+  subtree(folder: string, added: readonly TreeFile[] = []): Tree {
     if (folder === ".") return this;
     const inner = (path: string): string => path.slice(folder.length + 1);
     const badLinks = this.badLinks
       .filter((link) => isWithin(folder, link.finding.file))
       .map((link) => ({ ...link, finding: { ...link.finding, file: inner(link.finding.file) || "." } }));
     const files = this.under(folder).map((file) => ({ ...file, path: inner(file.path) }));
-    return new Tree(join(this.root, folder), files, badLinks);
+    return new Tree(join(this.root, folder), [...files, ...added], badLinks);
   }
 }
 

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { LineCounter, parseDocument, visit, type YAMLError } from "yaml";
+import { type Document, LineCounter, parseDocument, visit, type YAMLError } from "yaml";
 import { SkillociError } from "../errors.ts";
 import { textOf } from "./files.ts";
 
@@ -28,7 +28,19 @@ export function readYaml(bytes: Uint8Array, file: string): unknown {
       );
     },
   });
-  return document.toJS();
+  return expandYaml(document, file);
+}
+
+/** The parser stops at aliases that multiply, since a few lines of them can fill the memory. */
+export function expandYaml(document: Document, file: string): unknown {
+  try {
+    return document.toJS();
+  } catch (cause) {
+    if (!(cause instanceof ReferenceError)) throw cause;
+    throw new SkillociError("limit-exceeded", `${file}: its YAML aliases expand to too many values`, {
+      hint: "Write the values out, in place of aliases that refer to other aliases.",
+    });
+  }
 }
 
 /** JSON as people write it, with comments and trailing commas. */

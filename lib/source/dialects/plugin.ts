@@ -27,9 +27,10 @@ const MANIFESTS = [
 ];
 
 const FOREIGN_FIELDS = [
-  "lspServers",
-  "outputStyles",
-  "rules",
+  "userConfig",
+  "settings",
+  "themes",
+  "experimental",
   "monitors",
   "apps",
   "channels",
@@ -38,7 +39,7 @@ const FOREIGN_FIELDS = [
   "contextFileName",
   "skillInstructions",
 ];
-const FOREIGN_FILES = [".lsp.json", ".app.json", "settings.json", "output-styles", "rules", "monitors", "bin"];
+const FOREIGN_FILES = [".app.json", "settings.json", "monitors", "themes", "policies"];
 
 export function readPluginManifest(tree: Tree, findings: Finding[]): Declaration | undefined {
   const [file, ...others] = MANIFESTS.filter((path) => tree.has(path));
@@ -60,11 +61,17 @@ export function listedPaths(declarations: readonly Declaration[], kind: string):
   const listing = declarations.filter(({ fields }) => fields[kind] !== undefined && fields[kind] !== null);
   if (listing.length === 0) return undefined;
   return listing.flatMap(({ file, fields }) =>
-    listOf(fields[kind]).map((path) => {
+    pathsIn(fields[kind]).map((path) => {
       if (typeof path !== "string" || path === "") throw misshapen(file, `${kind} must be a path or a list of paths`);
       return path;
     }),
   );
+}
+
+/** A manifest may also key its commands by name, each with a `source` file or with its text. */
+function pathsIn(field: unknown): readonly unknown[] {
+  if (!isRecord(field) || !Object.values(field).every(isRecord)) return listOf(field);
+  return Object.values(field).flatMap((entry) => (isRecord(entry) && entry.source) || []);
 }
 
 export function routerOf(declarations: readonly Declaration[]): string | undefined {
@@ -96,6 +103,11 @@ export function foreignParts(tree: Tree, declarations: readonly Declaration[]): 
   return [
     ...declarations.flatMap(({ file, fields }) =>
       FOREIGN_FIELDS.filter((key) => fields[key]).map((key) => finding("not-carried", file, `\`${key}\` ${message}`)),
+    ),
+    ...declarations.flatMap(({ file, fields }) =>
+      Object.entries(isRecord(fields.commands) ? fields.commands : {})
+        .filter(([, entry]) => isRecord(entry) && !entry.source)
+        .map(([name]) => finding("not-carried", file, `the command ${name} has no file of its own, and is left out`)),
     ),
     ...FOREIGN_FILES.filter((path) => tree.has(path) || tree.under(path).length > 0).map((path) =>
       finding("not-carried", path, message),

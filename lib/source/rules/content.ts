@@ -1,13 +1,16 @@
 import { isAscii, isUtf8 } from "node:buffer";
 import { LIMITS } from "../../bundle/limits.ts";
 import type { Skill } from "../../bundle/model.ts";
+import { pathInSkill } from "../../bundle/paths.ts";
+import { PluginNames } from "../../bundle/plugin-names.ts";
+import { isMarkdown, whereaboutsOf } from "../../bundle/references.ts";
 import { textOf } from "../../support/files.ts";
 import { HARNESS_SKILLS_PATH } from "../dialects/spellings.ts";
 import { type Finding, finding, lineAt, type Rule } from "../findings.ts";
 import type { Source } from "../read.ts";
 import { enclosing } from "../tree.ts";
 import { COMMAND_WORDS, type Hit, unpinnedCommand } from "./commands.ts";
-import { brokenReference, REFERENCE_WORDS } from "./references.ts";
+import { brokenReference, REFERENCE_WORDS, unknownName } from "./references.ts";
 import { KNOWN_TOKEN, PRIVATE_KEY, STAND_IN } from "./secrets.ts";
 
 const needles = (...words: readonly string[]): Buffer[] => words.map((word) => Buffer.from(word));
@@ -28,9 +31,11 @@ const INVISIBLE =
 
 /** At most one finding for each rule and file. Warnings are only for what a model reads. */
 export function checkContent({ bundle, root, peek }: Source): Finding[] {
-  const { skills, commands, agents } = bundle.components;
+  const { skills, commands, agents, extras = [] } = bundle.components;
+  const names = new PluginNames([bundle]);
+  const qualified = needles(...names.plugins.map((plugin) => `${plugin}:`));
   const byFolder = new Map<string, Skill>(skills.map((skill) => [skill.path, skill]));
-  const prompts = new Set([...commands, ...agents].map(({ path }) => path));
+  const prompts = new Map([...commands, ...agents, ...extras].map((prompt) => [prompt.path, prompt]));
   const findings: Finding[] = [];
   for (const { path, size } of bundle.files) {
     if (size === 0 || size > LIMITS.textBytes) continue;
@@ -57,11 +62,13 @@ export function checkContent({ bundle, root, peek }: Source): Finding[] {
     if (!INSTRUCTIONS.test(path) || /(^|\/)(README|CHANGELOG)\.md$/i.test(path)) continue;
     if (holds(HARNESS_PATH)) check("harness-path", (text) => first(HARNESS_SKILLS_PATH, text, (at) => `names ${at}`));
     if (holds(COMMANDS)) check("unpinned-command", unpinnedCommand);
-    if (skill && holds(REFERENCES)) {
-      check("broken-reference", (text) =>
-        brokenReference(text, path, skill, { root, files: bundle.files, skills: byFolder }),
-      );
+    if (!isMarkdown(path)) continue;
+    if (holds(REFERENCES)) {
+      const where = whereaboutsOf(bundle, path, skill ?? prompts.get(path));
+      const isMain = !skill || path === pathInSkill(skill, "SKILL.md");
+      check("broken-reference", (text) => brokenReference(text, { ...where, root, isMain }));
     }
+    if (holds(qualified)) check("broken-reference", (text) => unknownName(text, names));
   }
   return findings;
 }

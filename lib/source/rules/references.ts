@@ -1,69 +1,49 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
-import type { FileEntry, Skill } from "../../bundle/model.ts";
-import { filesUnder, findFile, pathInSkill } from "../../bundle/paths.ts";
-import { PLUGIN_ROOT } from "../dialects/spellings.ts";
-import { enclosing, isWithin } from "../tree.ts";
+import type { PluginNames } from "../../bundle/plugin-names.ts";
+import { codeBlockAt, holds, type Reference, referencesIn, type Whereabouts } from "../../bundle/references.ts";
 import type { Hit } from "./commands.ts";
 
-interface Surroundings {
+interface Surroundings extends Whereabouts {
+  /** The source folder. */
   readonly root: string;
-  readonly files: readonly FileEntry[];
-  /** By folder. */
-  readonly skills: ReadonlyMap<string, Skill>;
+  /** A command, a subagent or a SKILL.md, as against a page that supports one. */
+  readonly isMain: boolean;
 }
 
 /** One of these is in any text that `brokenReference` objects to. */
-export const REFERENCE_WORDS = ["../", "](", "PLUGIN_ROOT"];
+export const REFERENCE_WORDS = ["../", "](", "PLUGIN_ROOT", "extensionPath", "user_config."];
 
-const CLIMBING = /(?<![\w./-])(?:\.\.\/)+[\w.-][\w./-]*(?<!\.)/g;
-const LINK = /\]\(([\w.][\w./-]*\.\w+)(?:#[^)\s]*)?\)/g;
-const CODE_BLOCK = /^[ \t]*(`{3,}|~{3,})[\s\S]*?^[ \t]*\1/gm;
-const CODE_SPAN = /`[^`\n]+`/g;
+const LINK = /\]\(([\w][\w./-]*\.\w+|\.\/[\w./-]*\.\w+)(?:#[^)\s]*)?\)/g;
+const CODE = /^[ \t]*(`{3,}|~{3,})[\s\S]*?^[ \t]*\1|`[^`\n]+`/gm;
 
-/** The first path in a skill's file that will lead nowhere once the skill is installed, flat, under its name. */
-export function brokenReference(text: string, file: string, skill: Skill, around: Surroundings): Hit | undefined {
-  const root = text.search(PLUGIN_ROOT);
-  if (root >= 0) return { index: root, message: "uses the plugin root, which an installed skill does not have" };
-  if (!/\.mdx?$/i.test(file)) return undefined;
-
-  const isMain = file === pathInSkill(skill, "SKILL.md");
-  const prose = blankOut(text, CODE_BLOCK);
-  for (const { 0: reference, index } of text.matchAll(CLIMBING)) {
-    const target = follow(file, reference);
-    const leavesSource = target.startsWith("..");
-    if (!leavesSource && isWithin(skill.path, target)) continue;
-    // Samples are full of paths in the user's project, so one counts only if it names something here.
-    const isOurs = (isMain && prose[index] === ".") || (!leavesSource && existsSync(join(around.root, target)));
-    if (isOurs && !reachesSibling(file, reference, skill, around)) {
-      return { index, message: `${reference} is outside the skill` };
-    }
+/** The first reference in a text that will lead nowhere once the bundle is installed. */
+export function brokenReference(text: string, around: Surroundings): Hit | undefined {
+  const { file, files, skill, isMain } = around;
+  const dead = referencesIn(text, around).find((reference) => !reference.exists && counts(reference, text, around));
+  if (dead) {
+    const what = dead.kind === "root" ? `${dead.target}, below the plugin root,` : text.slice(dead.start, dead.end);
+    const why = dead.target.startsWith("..") ? "is outside the plugin" : "is not in the bundle";
+    return { index: dead.start, message: `${what} ${why}` };
   }
-  for (const { 1: reference = "", index } of isMain ? blankOut(prose, CODE_SPAN).matchAll(LINK) : []) {
-    if (!isPacked(follow(file, reference), around)) {
-      return { index, message: `links to ${reference}, which is not in the bundle` };
-    }
-  }
-  return undefined;
+  if (!isMain) return undefined;
+  const setting = /\$\{user_config\.[\w.-]+\}/.exec(text);
+  if (setting) return { index: setting.index, message: `${setting[0]} is filled only in a native plugin` };
+  const prose = text.replace(CODE, (found) => " ".repeat(found.length));
+  const link = [...(skill === undefined ? [] : prose.matchAll(LINK))].find(
+    ([, path = ""]) => !holds(files, posix.join(file, "..", path)),
+  );
+  return link && { index: link.index, message: `links to ${link[1]}, which is not in the bundle` };
 }
 
-/** Installed skills lie side by side, so a path into another one may still hold. */
-function reachesSibling(file: string, reference: string, skill: Skill, around: Surroundings): boolean {
-  const installed = (owner: Skill, path: string): string =>
-    posix.join(owner.name, posix.relative(`/${owner.path}`, `/${path}`));
-  const target = follow(file, reference);
-  const other = around.skills.get(enclosing(around.skills, target) ?? "");
-  return !!other && isPacked(target, around) && follow(installed(skill, file), reference) === installed(other, target);
+/** The first `plugin:name` of this very plugin that names none of its parts. */
+export function unknownName(text: string, names: PluginNames): Hit | undefined {
+  const unknown = names.mentionsIn(text).find(({ parts }) => parts.length === 0);
+  return unknown && { index: unknown.start, message: `${text.slice(unknown.start, unknown.end)} is not in the bundle` };
 }
 
-function follow(file: string, reference: string): string {
-  return posix.join(file, "..", reference).replace(/\/$/, "");
-}
-
-function isPacked(path: string, { files }: Surroundings): boolean {
-  return findFile(files, path) !== undefined || filesUnder(files, path).length > 0;
-}
-
-function blankOut(text: string, pattern: RegExp): string {
-  return text.replace(pattern, (found) => " ".repeat(found.length));
+/** Samples are full of paths in the user's project, so one of those counts only if it names something in the source. */
+function counts({ kind, start, target }: Reference, text: string, { root, isMain, skill }: Surroundings): boolean {
+  if (existsSync(join(root, target))) return true;
+  return isMain && (kind === "root" || (skill !== undefined && codeBlockAt(text, start) === undefined));
 }

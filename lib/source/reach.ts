@@ -1,0 +1,32 @@
+import { LIMITS } from "../bundle/limits.ts";
+import type { Components } from "../bundle/model.ts";
+import { isMarkdown, isScriptFile, leavesItsSkill, referencesIn } from "../bundle/references.ts";
+import { textOf } from "../support/files.ts";
+import { PLUGIN_ROOT } from "./dialects/spellings.ts";
+import { templatesOf } from "./programs.ts";
+import { isAbout } from "./selection.ts";
+import { enclosing, type Tree } from "./tree.ts";
+
+const FOR_PEOPLE = /(^|\/)(README|CHANGELOG)\.md$/i;
+
+/** Whether any component needs files of the plugin that belong to no component. `singles` are those of one file. */
+export function reachesIntoTree(tree: Tree, components: Components, singles: readonly string[]): boolean {
+  const { hooks, mcpServers, languageServers = [], skills } = components;
+  const commands = [...Object.values(mcpServers).flatMap(templatesOf), JSON.stringify(languageServers)];
+  if (hooks.some(({ native }) => !native) || commands.some((text) => text.search(PLUGIN_ROOT) >= 0)) return true;
+
+  const owners = new Set([...skills.map(({ path }) => path), ...singles]);
+  const isSpare = (path: string): boolean => enclosing(owners, path) === undefined && !isAbout(path);
+  // Most large sources are skills alone, and need not be searched.
+  if (!tree.files.some(({ path }) => isSpare(path))) return false;
+  return tree.files.some(({ path: file, size }) => {
+    const owner = enclosing(owners, file);
+    if (owner === undefined || size > LIMITS.textBytes || FOR_PEOPLE.test(file)) return false;
+    const where = { files: tree.files, file, skill: owner === file ? undefined : owner };
+    if (owner !== file && !isMarkdown(file))
+      return isScriptFile(file) && leavesItsSkill(textOf(tree.read(file)), where);
+    return referencesIn(textOf(tree.read(file)), where).some(
+      ({ kind, target, exists }) => exists && (kind === "root" || isSpare(target)),
+    );
+  });
+}
