@@ -12,7 +12,7 @@ export const run: Command = async ({ flags, common, terminal }) => {
     result,
     lines: [
       { text: `Made ${result.signer}`, style: "good" },
-      `  private  ${privateKey}  (keep it out of git, and keep a copy)`,
+      `  private  ${privateKey}  (${result.ignoredByGit ? "git ignores it in this clone; keep a copy elsewhere" : "keep it out of git, and keep a copy"})`,
       `  public   ${shortPath(result.publicKeyFile)}  (give it to those who pull)`,
       flags.output
         ? "Sign with it by giving the private file to `skilloci push REF --key FILE`."

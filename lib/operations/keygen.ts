@@ -4,6 +4,7 @@ import { resolve } from "node:path";
 import { promisify } from "node:util";
 import type { CommonOptions, Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
+import { ignoreKey } from "../follow/ignore-key.ts";
 import { type Backup, backUp } from "../install/backup.ts";
 import { withSession } from "../session.ts";
 import { readIfPresent, writeAtomically } from "../support/files.ts";
@@ -28,6 +29,8 @@ export interface KeygenResult {
   readonly publicKey: string;
   /** As messages name this key. */
   readonly signer: string;
+  /** Whether the private key is inside a git repository, which now ignores it. */
+  readonly ignoredByGit: boolean;
   /** Where the files that were replaced are kept. */
   readonly backups: readonly Backup[];
 }
@@ -52,6 +55,7 @@ export function keygen(options: KeygenOptions = {}): Promise<KeygenResult> {
 
     // Looked at again, since a prompt can stay open for a long time.
     const backups = inTheWay().map((file) => backUp(context, realpathSync(file), file));
+    const ignoredByGit = ignoreKey(privateKeyFile, context);
     writeAtomically(privateKeyFile, sealed, 0o600);
     writeAtomically(publicKeyFile, publicKeyPem(publicKey));
     return {
@@ -59,6 +63,7 @@ export function keygen(options: KeygenOptions = {}): Promise<KeygenResult> {
       publicKeyFile,
       publicKey,
       signer: describeSigner({ publicKey }),
+      ignoredByGit,
       backups,
     };
   });

@@ -19,3 +19,22 @@ export const traceSchema = v.object({
  * or a field that equals what the removed entry needed.
  */
 export type Trace = v.InferOutput<typeof traceSchema>;
+
+/** For files in which two receipts keep entries. */
+export function mergeTraces(first: ReadonlyMap<string, Trace>, second: ReadonlyMap<string, Trace>): Map<string, Trace> {
+  const union = <Item>(a: Item[] = [], b: Item[] = []): Item[] => [
+    ...new Map([...a, ...b].map((item) => [JSON.stringify(item), item])).values(),
+  ];
+  const merged = new Map(first);
+  for (const [file, trace] of second) {
+    const other = first.get(file) ?? {};
+    const [created, opened] = [union(other.created, trace.created), union(other.opened, trace.opened)];
+    merged.set(file, {
+      ...other,
+      ...trace,
+      ...(created.length > 0 && { created }),
+      ...(opened.length > 0 && { opened }),
+    });
+  }
+  return merged;
+}
