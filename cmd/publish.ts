@@ -1,9 +1,9 @@
-import type { PackOptions } from "../lib/operations/pack.ts";
-import type { PushResult } from "../lib/operations/push.ts";
+import type { PackOptions, PackResult } from "../lib/operations/pack.ts";
 import { type Invocation, oneOf } from "./command.ts";
 import { bytes } from "./format.ts";
 import { describeContents } from "./install-report.ts";
 import { signingOptions, writeOptions } from "./options.ts";
+import { packageLines } from "./packages-report.ts";
 import type { Line } from "./terminal.ts";
 
 /** What `push` and `pack` share. */
@@ -21,12 +21,8 @@ export function publishOptions(invocation: Invocation, dir: string | undefined):
   };
 }
 
-export function publishReport(
-  verb: string,
-  reference: string,
-  result: Omit<PushResult, "repository" | "changed">,
-): Line[] {
-  const { contents, size, digest, signature, dryRun } = result;
+export function publishReport(verb: string, reference: string, result: Omit<PackResult, "file">): Line[] {
+  const { contents, size, digest, signature, attestations = [], packages, dryRun } = result;
   const lines: Line[] = [
     { text: `${verb} ${reference}`, style: "good" },
     `  ${describeContents(contents)}; ${bytes(size)}`,
@@ -34,5 +30,12 @@ export function publishReport(
   ];
   if (dryRun) return lines;
   const signed: Line = signature ? `  signed by ${signature.signer}` : { text: "  UNSIGNED", style: "warning" };
-  return [...lines, signed, `To install it: skilloci pull ${reference} ${signature?.trustFlags ?? "--allow-unsigned"}`];
+  const attested = attestations.map(({ kind, created }) => `  ${created ? "attested" : "already attested"}: ${kind}`);
+  return [
+    ...lines,
+    signed,
+    ...attested,
+    ...packageLines(packages),
+    `To install it: skilloci pull ${reference} ${signature?.trustFlags ?? "--allow-unsigned"}`,
+  ];
 }

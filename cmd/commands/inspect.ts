@@ -1,9 +1,13 @@
+import type { Origin } from "../../lib/bundle/model.ts";
 import { type InspectResult, inspect } from "../../lib/operations/inspect.ts";
 import type { Command } from "../command.ts";
-import { atMost, bytes, count, table } from "../format.ts";
+import { bytes, count, shortDigest, table } from "../format.ts";
 import { capabilityLines, describeContents, heading } from "../install-report.ts";
 import { registryOptions, trustOptions } from "../options.ts";
+import { packageLines } from "../packages-report.ts";
 import type { Line } from "../terminal.ts";
+
+const LONG_DESCRIPTION = /^(.{77}).{4,}/u;
 
 export const run: Command = async ({ args: [reference = ""], flags, common }) => {
   const result = await inspect({ ...common, ...trustOptions(flags), ...registryOptions(flags), reference });
@@ -16,14 +20,39 @@ export const run: Command = async ({ args: [reference = ""], flags, common }) =>
     `  ${digest}`,
     `  ${describeContents(contents)}; ${count(files, "file")}, ${bytes(size)}`,
     ...signerLines(result),
+    ...packageLines(result.packages),
+    ...section("Attestations", result.attestations.flatMap(attestationLines)),
     ...section("Can run or reach", capabilityLines(capabilities, "  ", 40)),
     ...section("Needs on PATH", table(Object.entries(tools), "  ")),
-    ...section("Skills", atMost(40, contents.skills)),
-    ...section("Commands", atMost(40, contents.commands)),
-    ...section("Subagents", atMost(40, contents.agents)),
+    ...section("Parts", partLines(result)),
+    ...section("Built from", table(Object.values(result.origins).map(originRow), "  ")),
   ];
   return { result, lines };
 };
+
+function partLines({ parts, origins }: InspectResult): string[] {
+  const rows = parts.map(({ id, origin, description = "" }) => {
+    const from = origin === undefined ? "" : `(from ${origins[origin]?.name}) `;
+    return [id, from + description.replace(/\s+/g, " ").replace(LONG_DESCRIPTION, "$1...")];
+  });
+  return table(rows, "  ");
+}
+
+function originRow({ name, from, commit, digest = "", license = "no licence stated" }: Origin): string[] {
+  return [name, from, commit?.slice(0, 12) ?? shortDigest(digest), license];
+}
+
+function attestationLines({ kind, signer, verified, build }: InspectResult["attestations"][number]): string[] {
+  const by = verified ? `signed by ${signer} (verified)` : `claims to be signed by ${signer} (not verified)`;
+  const { repository, path, commit, clean, run } = build ?? {};
+  const facts = [
+    repository && `source ${repository}${path ? `, in ${path}` : ""}`,
+    build &&
+      (commit ? `commit ${commit}, ${clean ? "clean" : "dirty: it had uncommitted changes"}` : "names no commit"),
+    run && `run ${run}`,
+  ];
+  return [`  ${kind}: ${by}`, ...facts.flatMap((fact) => (fact ? [`    ${fact}`] : []))];
+}
 
 function signerLines({ signer, claimedSigners }: InspectResult): Line[] {
   if (signer) return [{ text: `  signed by ${signer} (verified)`, style: "good" }];

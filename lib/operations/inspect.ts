@@ -1,10 +1,16 @@
 import { type Capability, capabilitiesOf } from "../bundle/capabilities.ts";
-import type { Metadata } from "../bundle/model.ts";
+import { type Descriptions, readDescriptions } from "../bundle/descriptions.ts";
+import type { Metadata, Origin } from "../bundle/model.ts";
+import { type Part, partsOf } from "../bundle/parts.ts";
 import { describeServers, type ServerStatus } from "../bundle/pins/status.ts";
 import { type BundleContents, contentsOf } from "../bundle/summary.ts";
 import type { CommonOptions } from "../context.ts";
+import { SkillociError } from "../errors.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import { parseReference } from "../oci/reference.ts";
+import { type AttachedPackages, describeAttachments, findAttachments } from "../pins/carry/attachment.ts";
+import { type AttestationStatus, describeAttestations } from "../publish/attached.ts";
+import type { Artifact } from "../resolve/artifact.ts";
 import { claimedSigners, openArtifact } from "../resolve/open.ts";
 import { withSession } from "../session.ts";
 import type { TrustOptions } from "../trust/signer.ts";
@@ -31,7 +37,16 @@ export interface InspectResult extends Metadata {
   readonly files: number;
   /** In bytes, unpacked. */
   readonly size: number;
+  /** A part's `origin` is a key of `origins`. */
+  readonly parts: readonly (Part & { readonly description?: string })[];
+  /** The sources that it was composed of. */
+  readonly origins: Readonly<Record<string, Origin>>;
+  readonly attestations: readonly AttestationStatus[];
+  readonly packages: readonly AttachedPackages[];
 }
+
+/** An older bundle has its descriptions only in its files, which are read for them up to this size. */
+const MAX_BYTES_READ = 1024 * 1024;
 
 /** Shows a bundle from its manifest and config. It installs nothing. */
 export function inspect(options: InspectOptions): Promise<InspectResult> {
@@ -43,6 +58,9 @@ export function inspect(options: InspectOptions): Promise<InspectResult> {
       "optional",
     );
     const { index } = artifact;
+    const size = index.files.reduce((sum, file) => sum + file.size, 0);
+    const descriptions = "descriptions" in index || size <= MAX_BYTES_READ ? await describe(artifact) : {};
+    const target = await resolved.repository.target();
     const { name, version, description, license, author, homepage, repository, keywords } = index;
     return {
       ...{ name, version, description, license, author, homepage, repository, keywords },
@@ -56,7 +74,19 @@ export function inspect(options: InspectOptions): Promise<InspectResult> {
       capabilities: capabilitiesOf(index, []).filter(({ kind }) => kind !== "signer"),
       adapters: [...new Set(artifact.adapters.map(({ path }) => path.slice(0, path.indexOf("/"))))],
       files: index.files.length,
-      size: index.files.reduce((sum, file) => sum + file.size, 0),
+      size,
+      parts: partsOf(index).map((part) => ({ ...part, description: descriptions[part.id] })),
+      origins: index.origins ?? {},
+      attestations: await describeAttestations(target, artifact.digest, undefined),
+      packages: describeAttachments(await findAttachments(target, artifact.digest)),
     };
+  });
+}
+
+/** Files that cannot be read are for `pull` and `verify` to report. */
+function describe({ index, content }: Artifact): Promise<Descriptions> {
+  return readDescriptions(index, content).catch((error: unknown) => {
+    if (error instanceof SkillociError) return {};
+    throw error;
   });
 }

@@ -8,7 +8,7 @@ export interface Output {
   readonly stderr: string;
 }
 
-/** Where npm, uv or git runs, and for what. */
+/** Where npm or uv runs, and for what. */
 export interface Job {
   /** The server or script, as messages name it. */
   readonly subject: string;
@@ -21,7 +21,6 @@ export interface Job {
 type Tool = keyof typeof INSTALL_HINTS;
 
 const INSTALL_HINTS = {
-  git: "Install git and run the command again.",
   npm: "Install npm, which comes with Node.js, and run the command again.",
   uv: "Install uv (https://docs.astral.sh/uv/) and run the command again.",
 } as const;
@@ -29,7 +28,7 @@ const INSTALL_HINTS = {
 const MISMATCH_HINT =
   "The registry, mirror or archive gave other bytes than were pinned. Tell whoever keeps it, and the bundle's publisher.";
 
-/** Inside a git hook these name the user's repository, which no fetch of ours may touch. */
+/** Inside a git hook these name the user's repository, which npm and uv must not take for their own. */
 const NO_REPOSITORY = Object.fromEntries(
   ["DIR", "WORK_TREE", "INDEX_FILE", "OBJECT_DIRECTORY", "COMMON_DIR"].map((name) => [`GIT_${name}`, undefined]),
 );
@@ -65,7 +64,7 @@ const CAUSES: readonly (readonly [ErrorCode, RegExp, string])[] = [
   ],
 ];
 
-/** Runs npm, uv or git, and turns a failure into the error that says what to do. */
+/** Runs npm or uv, and turns a failure into the error that says what to do. */
 export async function runTool(tool: Tool, args: readonly string[], job: Job): Promise<Output> {
   const output = await tryTool(tool, args, job);
   if (output.exitCode !== 0) throw toolFailure(tool, output.stderr, job);
@@ -74,8 +73,7 @@ export async function runTool(tool: Tool, args: readonly string[], job: Job): Pr
 
 export async function tryTool(tool: Tool, args: readonly string[], job: Job): Promise<Output> {
   const { context, folder, subject } = job;
-  const offline = tool === "git" ? ["-c", "protocol.allow=never", "-c", "protocol.file.allow=always"] : ["--offline"];
-  const output = await capture(tool, [...(context.offline ? offline : []), ...args], folder, context);
+  const output = await capture(tool, [...(context.offline ? ["--offline"] : []), ...args], folder, context);
   if (output) return output;
   throw new SkillociError("program-failed", `${tool} is needed for ${subject}, and is not on PATH`, {
     hint: INSTALL_HINTS[tool],
