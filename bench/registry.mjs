@@ -27,7 +27,7 @@ export async function startRegistry(folder) {
     await sleep(50);
   }
 
-  const traffic = { requests: 0, bytes: 0 };
+  const traffic = { requests: 0, blobRequests: 0, bytes: 0 };
   const relays = [relay(DELAYED, 50, {}), relay(COUNTED, 0, traffic)];
   return {
     traffic,
@@ -41,6 +41,7 @@ export async function startRegistry(folder) {
 function relay(host, delay, traffic) {
   return createServer(async (incoming, outgoing) => {
     traffic.requests++;
+    if (incoming.url.includes("/blobs/")) traffic.blobRequests++;
     await sleep(delay);
     const { method, headers, url } = incoming;
     const onward = request(`http://${DIRECT}${url}`, { method, headers }, (answer) => {

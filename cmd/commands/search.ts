@@ -1,17 +1,35 @@
-import { search } from "../../lib/operations/search.ts";
+import type { AvailableHit } from "../../lib/catalog/available.ts";
+import { type SearchResult, search } from "../../lib/operations/search.ts";
 import type { Hit } from "../../lib/search/rank.ts";
 import type { Command } from "../command.ts";
-import { shortDigest } from "../format.ts";
-import { registryOptions, scopeOptions } from "../options.ts";
+import { atMost, shortDigest } from "../format.ts";
+import { registryOptions, scopeOptions, trustOptions } from "../options.ts";
 import type { Line } from "../terminal.ts";
 
+const PARTS_SHOWN = 3;
+const SUMMARY_CHARACTERS = 100;
+
 export const run: Command = async ({ args, flags, common }) => {
-  const options = { ...common, ...scopeOptions(flags), ...registryOptions(flags), policy: flags.policy };
-  const limit = flags.limit === undefined ? undefined : Number(flags.limit);
-  const result = await search({ ...options, query: args.join(" "), limit });
-  const lines = result.hits.flatMap(hitLines).slice(1);
-  return { result, lines: lines.length > 0 ? lines : ["No locked skill matches. Try other words."] };
+  const result = await search({
+    ...{ ...common, ...scopeOptions(flags), ...registryOptions(flags), ...trustOptions(flags) },
+    query: args.join(" "),
+    limit: flags.limit === undefined ? undefined : Number(flags.limit),
+    catalog: flags.catalog,
+    bundleKeys: flags["bundle-key"],
+  });
+  return { result, lines: report(result, flags.catalog !== undefined) };
 };
+
+function report({ hits, available, catalog }: SearchResult, catalogAlone: boolean): Line[] {
+  const list = (lines: Line[], what: string): Line[] =>
+    lines.length > 0 ? lines.slice(1) : [`${what} matches. Try other words.`];
+  const installed = list(hits.flatMap(hitLines), "No locked skill");
+  if (!available || !catalog) return installed;
+  const offered = list(available.flatMap(availableLines), catalogAlone ? "Nothing in the catalogue" : "Nothing more");
+  if (catalogAlone) return offered;
+  const title = (text: string): Line[] => [{ text, style: "good" }, ""];
+  return [...title("Installed"), ...installed, "", ...title(`Available from ${catalog.reference}`), ...offered];
+}
 
 function hitLines({ skill, headings, excerpt, bundle, version, digest, path, startLine, endLine }: Hit): Line[] {
   const release = version ? `${bundle} ${version}` : bundle;
@@ -21,4 +39,25 @@ function hitLines({ skill, headings, excerpt, bundle, version, digest, path, sta
     ...(excerpt ? [`  ${excerpt}`] : []),
     { text: `  ${path}:${startLine}-${endLine}  ${release}  ${shortDigest(digest)}`, style: "faint" },
   ];
+}
+
+function availableLines({ name, tag, description, parts, capabilities, signer, pull }: AvailableHit): Line[] {
+  const kinds = new Set(capabilities.map(({ kind }) => kind));
+  const runs = kinds.size > 0 ? `can run or reach: ${[...kinds].join(", ")}` : "text only";
+  const advice = "  You have not named that signer. Ask the publisher for their --key or --identity, and add it to:";
+  const matches = parts.map((part) => `${part.kind}:${part.name}  ${summary(part.description ?? "")}`.trimEnd());
+  return [
+    "",
+    { text: `${name} ${tag}`, style: "heading" },
+    ...(description ? [`  ${summary(description)}`] : []),
+    ...atMost(PARTS_SHOWN, matches),
+    { text: `  ${runs}; listed as signed by ${signer}`, style: "faint" },
+    ...(pull.trustedBy === "nobody" ? [{ text: advice, style: "warning" } as const] : []),
+    `  ${pull.command}`,
+  ];
+}
+
+function summary(text: string): string {
+  const characters = [...text.replace(/\s+/g, " ")];
+  return characters.slice(0, SUMMARY_CHARACTERS).join("") + (characters.length > SUMMARY_CHARACTERS ? "..." : "");
 }

@@ -5,6 +5,7 @@ import type { FetchedManifest, Target } from "../oci/target.ts";
 import { mapInParallel } from "../support/parallel.ts";
 import { type BundleConfig, canonicalJson, checkConfig, configDocument, IMAGE_CONFIG_FIELD } from "./config.ts";
 import { indexOf, inventoryOf } from "./content.ts";
+import { descriptionsOf } from "./descriptions.ts";
 import { bundleManifest, CONFIG_TYPES, describeLayer, type Shape } from "./layout.ts";
 import type { Bundle, GeneratedFile } from "./model.ts";
 import { splitIntoLayers } from "./split.ts";
@@ -27,7 +28,11 @@ export async function packBundle(
   shape: Shape,
   scratch: string,
 ): Promise<Packed> {
-  const config: BundleConfig = { ...indexOf(bundle), adapters: inventoryOf(adapters) };
+  const config: BundleConfig = {
+    ...indexOf(bundle),
+    descriptions: descriptionsOf(bundle),
+    adapters: inventoryOf(adapters),
+  };
   checkConfig(config);
 
   const adapterContent = new Map(adapters.map(({ path, content }) => [path, [content]]));

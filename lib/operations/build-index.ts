@@ -1,11 +1,10 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { lockedChunks } from "../catalog/locked.ts";
 import type { CommonOptions } from "../context.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import type { ScopeOptions } from "../project/workspace.ts";
-import { readableBundle } from "../resolve/artifact.ts";
-import { lockedBundles } from "../resolve/open.ts";
-import { type Chunk, chunksOf } from "../search/chunks.ts";
+import type { Chunk } from "../search/chunks.ts";
 import { withSession } from "../session.ts";
 import type { TrustOptions } from "../trust/signer.ts";
 
@@ -32,14 +31,11 @@ export interface IndexedBundle {
 /** Cuts the skills of the verified, locked bundles into chunks. It never reads the installed files. */
 export function buildIndex(options: BuildIndexOptions = {}): Promise<BuildIndexResult> {
   return withSession(options, async (session) => {
-    const bundles: IndexedBundle[] = [];
-    const parts: Chunk[][] = [];
-    for (const { name, artifact, index } of await lockedBundles(session, options)) {
-      const part = chunksOf(await readableBundle({ ...artifact, index }, session), name, artifact.digest);
-      bundles.push({ name, version: index.version ?? null, digest: artifact.digest, chunks: part.length });
-      parts.push(part);
-    }
-    const chunks = parts.flat();
+    const locked = await lockedChunks(session, options);
+    const bundles = locked.map(({ name, artifact, index, chunks }) => {
+      return { name, version: index.version ?? null, digest: artifact.digest, chunks: chunks.length };
+    });
+    const chunks = locked.flatMap((bundle) => bundle.chunks);
     if (options.output === undefined) return { bundles, chunks };
     const output = resolve(session.context.cwd, options.output);
     mkdirSync(dirname(output), { recursive: true });

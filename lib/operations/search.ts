@@ -1,20 +1,71 @@
-import { SkillociError } from "../errors.ts";
-import { type Hit, rank, wordsOf } from "../search/rank.ts";
-import { type BuildIndexOptions, buildIndex } from "./build-index.ts";
+import type { AvailableHit } from "../catalog/available.ts";
+import { lockedChunks } from "../catalog/locked.ts";
+import { type CatalogTrustOptions, flagWords } from "../catalog/signers.ts";
+import type { CommonOptions } from "../context.ts";
+import { asSkillociError, SkillociError } from "../errors.ts";
+import type { RegistryOptions } from "../oci/open.ts";
+import { loadSettings } from "../oci/settings.ts";
+import { findWorkspace, readState, type ScopeOptions } from "../project/workspace.ts";
+import { type Hit, rank } from "../search/rank.ts";
+import { wordsOf } from "../search/ranker.ts";
+import { withSession } from "../session.ts";
 
-export interface SearchOptions extends Omit<BuildIndexOptions, "output"> {
+/** The signers are those of the catalogue. Locked bundles are checked against the lockfile's. */
+export interface SearchOptions extends CommonOptions, ScopeOptions, RegistryOptions, CatalogTrustOptions {
   readonly query: string;
-  /** Default: 10. */
+  /** For each of the two lists. Default: 10. */
   readonly limit?: number;
+  /** Search this catalogue alone. Default: the locked skills, and the catalogue that the settings name, if any. */
+  readonly catalog?: string;
 }
 
 export interface SearchResult {
-  /** Best first. */
+  /** In the locked skills, best first. */
   readonly hits: readonly Hit[];
+  /** In the catalogue, best first. Absent when none was searched. */
+  readonly available?: readonly AvailableHit[];
+  readonly catalog?: { readonly reference: string; readonly digest: string };
 }
 
-/** Searches the chunks that `buildIndex` gives. */
-export async function search({ query, limit = 10, ...options }: SearchOptions): Promise<SearchResult> {
+const NETWORK_EXIT_CODE = 6;
+
+/** Searches the chunks that `buildIndex` gives, a catalogue, or both. */
+export function search({ query, limit = 10, ...options }: SearchOptions): Promise<SearchResult> {
+  return withSession(options, async (session) => {
+    const { context } = session;
+    checkQuery(query, limit);
+    const reference = options.catalog ?? (await loadSettings(context)).catalog?.from;
+    if (reference === undefined) refuseSigners(options);
+    const hasLocked = (): boolean => readState(findWorkspace(options, context), context).lock.bundles.size > 0;
+    const searchesLocked = reference === undefined || (options.catalog === undefined && hasLocked());
+    const locked = searchesLocked ? await lockedChunks(session, options) : [];
+    const hits = rank(
+      locked.flatMap(({ chunks }) => chunks),
+      query,
+      limit,
+    );
+    if (reference === undefined) return { hits };
+
+    const [{ openCatalog }, { searchCatalog }] = await Promise.all([
+      import("../catalog/open.ts"),
+      import("../catalog/available.ts"),
+    ]);
+    try {
+      const catalog = await openCatalog(session, reference, options);
+      const words = flagWords({ global: options.global, project: options.project });
+      const available = await searchCatalog(catalog, { query, limit, words }, locked);
+      return { hits, available, catalog: { reference, digest: catalog.digest } };
+    } catch (cause) {
+      // What is installed can still be searched on a train. A catalogue that fails its check is always an error.
+      const error = asSkillociError(cause);
+      if (!searchesLocked || error.exitCode !== NETWORK_EXIT_CODE) throw error;
+      context.warn(`The catalogue ${reference} was not searched: ${error.message}`);
+      return { hits };
+    }
+  });
+}
+
+function checkQuery(query: string, limit: number): void {
   if (wordsOf(query).length === 0) {
     throw new SkillociError("invalid-input", "The query has no words", {
       hint: "Say what you are looking for, as in `skilloci search release notes`.",
@@ -23,6 +74,11 @@ export async function search({ query, limit = 10, ...options }: SearchOptions): 
   if (!Number.isInteger(limit) || limit < 1) {
     throw new SkillociError("invalid-input", "The limit must be a whole number above 0", { hint: "Try --limit 5." });
   }
-  const { chunks = [] } = await buildIndex(options);
-  return { hits: rank(chunks, query, limit) };
+}
+
+function refuseSigners({ key, identity, bundleKeys }: CatalogTrustOptions): void {
+  if ((key ?? identity ?? bundleKeys) === undefined) return;
+  throw new SkillociError("invalid-input", "A signer was named, but no catalogue", {
+    hint: "Add --catalog REF. Locked bundles are checked against the lockfile's signers.",
+  });
 }

@@ -1,5 +1,5 @@
-import MiniSearch from "minisearch";
 import type { Chunk } from "./chunks.ts";
+import { rankerOf, wordsOf } from "./ranker.ts";
 
 export interface Hit extends Chunk {
   /** Higher is better. Comparable only within one search. */
@@ -8,45 +8,17 @@ export interface Hit extends Chunk {
   readonly excerpt: string;
 }
 
-/** Chinese and Japanese have no spaces, so each of their characters counts as a word. */
-const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/gu;
-/** A question is mostly these, and matching many of them would outweigh matching its subject. */
-const FILLER = new Set(
-  "a an and are as at be by can do does for from how i in is it me my not of on or that the this to what when why with".split(
-    " ",
-  ),
-);
 const EXCERPT_CHARACTERS = 160;
 
-/** Best first, by BM25. Case and accents are ignored; longer words also match by their start or with a slip. */
+/** Best first. */
 export function rank(chunks: readonly Chunk[], query: string, limit: number): Hit[] {
-  const index = new MiniSearch({ fields: ["skill", "headings", "summary", "text"], tokenize: wordsOf });
-  index.addAll(
-    chunks.map(({ skill, headings, text, path, startLine }, id) => {
-      // The frontmatter says when to use the skill, which is what most searches ask.
-      const summary = startLine === 1 && path.endsWith("SKILL.md") ? text : "";
-      return { id, skill, headings: headings.join(" "), summary, text };
-    }),
-  );
-  const subject = wordsOf(query).filter((word) => !FILLER.has(word));
-  const results = index.search(subject.join(" ") || query, {
-    boost: { skill: 2, headings: 1.5 },
-    prefix: (word) => word.length >= 4,
-    fuzzy: (word) => (word.length >= 5 ? 0.2 : false),
+  const find = rankerOf(chunks, ({ skill, headings, text, path, startLine }) => {
+    const isFrontmatter = startLine === 1 && path.endsWith("SKILL.md");
+    return { name: skill, headings: headings.join(" "), summary: isFrontmatter ? text : "", text };
   });
-  return results.slice(0, limit).flatMap(({ id, score, terms }) => {
-    const chunk = chunks[id];
-    return chunk ? [{ ...chunk, score: Number(score.toFixed(3)), excerpt: excerptOf(chunk.text, terms) }] : [];
-  });
-}
-
-export function wordsOf(text: string): string[] {
-  const plain = text
-    .normalize("NFKD")
-    .replace(/[\u0300-\u036f]/g, "")
-    .normalize("NFC")
-    .toLowerCase();
-  return plain.replace(UNSPACED, " $& ").match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+  return find(query)
+    .slice(0, limit)
+    .map(({ item, score, terms }) => ({ ...item, score, excerpt: excerptOf(item.text, terms) }));
 }
 
 function excerptOf(text: string, terms: readonly string[]): string {

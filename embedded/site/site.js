@@ -1,0 +1,6 @@
+import { startCopying } from "./copy.js";
+import { startSearch } from "./search.js";
+
+const input = document.querySelector("#query");
+if (input) startSearch(input, document.querySelector("#bundles"), document.querySelector("#status"));
+for (const button of document.querySelectorAll("[data-copy]")) startCopying(button);

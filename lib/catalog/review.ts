@@ -1,0 +1,58 @@
+import { SkillociError } from "../errors.ts";
+import { resolveBundle, verifyResolved } from "../resolve/verified.ts";
+import type { Session } from "../session.ts";
+import { sha256 } from "../support/digest.ts";
+import { type Acceptance, applyPolicy, type Policy, policyNamesSigners } from "../trust/policy.ts";
+import type { Signer } from "../trust/signer.ts";
+import { describeBundle } from "./describe.ts";
+import { isOffered } from "./offer.ts";
+import type { Release } from "./release.ts";
+
+export interface BundleSigners {
+  /** Who signs the catalogue. */
+  readonly own: Signer;
+  /** Those whom the flags name. */
+  readonly named: readonly Signer[];
+}
+
+/** Verifies a version and describes it, unless the earlier catalogue did so for that digest and the same signers. */
+export class Reviewer {
+  readonly #signers: BundleSigners;
+  readonly #earlier: ReadonlyMap<string, Release>;
+
+  constructor(signers: BundleSigners, earlier: readonly Release[]) {
+    this.#signers = signers;
+    this.#earlier = new Map(earlier.map((release) => [`${release.repository}:${release.tag}`, release]));
+  }
+
+  async review(session: Session, repository: string, tag: string): Promise<Release> {
+    const policy = await session.policy();
+    const resolved = await resolveBundle(session, { repository, tag });
+    const { digest } = resolved.manifest.descriptor;
+    const signers = this.#signersFor(policy, repository);
+    const verifiedAgainst = hashOf(applyPolicy(policy, { repository, digest, signers }));
+    const earlier = this.#earlier.get(`${repository}:${tag}`);
+    const stands = earlier?.digest === digest && earlier.verifiedAgainst === verifiedAgainst;
+    if (stands && isOffered(policy, earlier)) return earlier;
+
+    const { artifact, verdict } = await verifyResolved(session, resolved, repository, { signers });
+    if (!verdict.signed) throw new SkillociError("unsigned", `${repository}:${tag} has no signature`);
+    const signer = "publicKey" in verdict.signer ? verdict.signer : (verdict.signature.claim ?? verdict.signer);
+    return { repository, tag, digest, signer, verifiedAgainst, ...(await describeBundle(artifact)) };
+  }
+
+  isReused(release: Release): boolean {
+    return this.#earlier.get(`${release.repository}:${release.tag}`) === release;
+  }
+
+  /** Where only the policy names signers, it decides alone: the catalogue's own key need not be among them. */
+  #signersFor(policy: Policy | undefined, repository: string): Signer[] {
+    const { own, named } = this.#signers;
+    return named.length === 0 && policyNamesSigners(policy, { repository }) ? [] : [own, ...named];
+  }
+}
+
+/** The same rules count as the same, whichever file or serial of the policy they stand in. */
+function hashOf(acceptance: Acceptance): string {
+  return sha256(JSON.stringify(acceptance, (key, value) => (key === "policyFile" ? undefined : value)));
+}

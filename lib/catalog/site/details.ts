@@ -1,0 +1,79 @@
+import { buffer } from "node:stream/consumers";
+import { parseFrontmatter } from "../../bundle/frontmatter.ts";
+import type { BundleIndex } from "../../bundle/model.ts";
+import { pathInSkill } from "../../bundle/paths.ts";
+import { type TokenEstimate, tokenEstimate } from "../../bundle/tokens.ts";
+import { type AdapterIndex, readAdapterIndex } from "../../harness/adapter.ts";
+import { knownProfiles } from "../../harness/catalog.ts";
+import { MATRIX_COMPONENTS } from "../../harness/matrix.ts";
+import type { Component, Profile, Tier } from "../../harness/profile.ts";
+import { componentsOf } from "../../harness/report.ts";
+import { supportOf } from "../../harness/tiers.ts";
+import type { Artifact } from "../../resolve/artifact.ts";
+import type { Session } from "../../session.ts";
+import { textOf } from "../../support/files.ts";
+import { loadAdapters } from "../../sync/adapters.ts";
+import type { Release } from "../release.ts";
+
+/** What a bundle's page shows beyond the catalogue's own entry. */
+export interface Details {
+  readonly readme?: string;
+  readonly tokens: TokenEstimate;
+  readonly harnesses: readonly HarnessSupport[];
+}
+
+/** What a harness gets of the bundle, when it is installed in a project. */
+export interface HarnessSupport {
+  readonly title: string;
+  readonly tiers: ReadonlyMap<Component, Tier>;
+  /** What could not be carried over whole. */
+  readonly notes: readonly string[];
+}
+
+const README = /^readme(\.(md|markdown|txt))?$/i;
+const MAX_README_BYTES = 1024 * 1024;
+const IN_EVERY_CONVERSATION = ["skill", "command", "agent"];
+
+export async function readDetails(session: Session, { parts }: Release, artifact: Artifact): Promise<Details> {
+  const { index } = artifact;
+  const { skills, router } = index.components;
+  const readmePath = index.files.find(({ path, size }) => README.test(path) && size <= MAX_README_BYTES)?.path;
+  const [routerPath] = skills.filter(({ name }) => name === router).map((skill) => pathInSkill(skill, "SKILL.md"));
+  const [readme, routerFile] = await readFiles(artifact, [readmePath, routerPath]);
+  const { harnesses } = await loadAdapters(session, artifact, await knownProfiles(session.context));
+  return {
+    readme: readme && textOf(readme),
+    tokens: tokenEstimate(
+      parts.filter(({ kind }) => IN_EVERY_CONVERSATION.includes(kind)),
+      routerFile ? parseFrontmatter(routerFile, `${router}/SKILL.md`).body : "",
+    ),
+    harnesses: harnesses.map(({ profile, adapter }) =>
+      supportIn(profile, index, readAdapterIndex(adapter, profile.id)),
+    ),
+  };
+}
+
+/** Fetches no layer if there is no path. */
+async function readFiles(
+  { content }: Artifact,
+  paths: readonly (string | undefined)[],
+): Promise<(Buffer | undefined)[]> {
+  if (!paths.some(Boolean)) return [];
+  const found = new Map<string | undefined, Buffer>();
+  await content(async ({ path }, data) => {
+    if (paths.includes(path)) found.set(path, Buffer.isBuffer(data) ? data : await buffer(data));
+  });
+  return paths.map((path) => found.get(path));
+}
+
+function supportIn(profile: Profile, bundle: BundleIndex, { files, entries, notes }: AdapterIndex): HarnessSupport {
+  const inProject = ({ scope }: { readonly scope?: string }): boolean => scope !== "user";
+  // Skills are copied as they are, and need nothing from an adapter.
+  const carried = new Set(["skills", ...[...files, ...entries].filter(inProject).map(({ component }) => component)]);
+  const held = componentsOf(bundle, profile);
+  const tiers = MATRIX_COMPONENTS.filter((component) => held.has(component)).map((component) => {
+    return [component, carried.has(component) ? supportOf(profile, component, "project").tier : "unsupported"] as const;
+  });
+  const texts = notes.filter(inProject).map(({ text }) => text);
+  return { title: profile.title, tiers: new Map(tiers), notes: [...new Set(texts)] };
+}

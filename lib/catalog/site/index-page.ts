@@ -1,0 +1,45 @@
+import type { OpenedCatalog } from "../open.ts";
+import type { Release } from "../release.ts";
+import { count, type Html, html } from "./html.ts";
+import { groupByKind, nounOf, page, pagePath, SITE_TITLE } from "./layout.ts";
+
+const CODE_KINDS = ["hook", "server", "language-server", "inline-code", "script", "adapter-file"];
+
+/** Holds all that the search needs, since a page at `file://` can fetch nothing. */
+export function indexPage(catalog: OpenedCatalog, releases: readonly Release[], wellKnown: boolean): string {
+  const skills = releases.flatMap(({ parts }) => parts).filter(({ kind }) => kind === "skill");
+  const otherInstallers = html`<p class="note">The skills are also served for other installers, at
+<a href=".well-known/agent-skills/index.json">.well-known/agent-skills/index.json</a>. Those installers check no signature.</p>`;
+  const main = html`<section class="hero">
+<h1>Find a skill for your coding agent</h1>
+<p>${count(releases.length, "signed bundle")} with ${count(skills.length, "skill")}, each installed by one command.</p>
+<search hidden><input id="query" type="search" aria-label="Search the catalogue" aria-keyshortcuts="/"
+ placeholder="What do you want to do?" autocomplete="off" spellcheck="false"><kbd aria-hidden="true">/</kbd></search>
+</section>
+<p id="status" role="status"></p>
+<ul id="bundles" class="cards">
+${releases.toSorted((a, b) => a.name.localeCompare(b.name, "en")).map(card)}</ul>
+${wellKnown && otherInstallers}`;
+  return page({ title: SITE_TITLE, root: "", catalog, main });
+}
+
+export function tags({ parts, capabilities }: Release): Html {
+  const counts = groupByKind(parts).map(([kind, group]) => html`<li>${count(group.length, nounOf(kind))}</li>`);
+  const runsCode = capabilities.some(({ kind }) => CODE_KINDS.includes(kind));
+  return html`<ul class="tags">${counts}${runsCode && html`<li class="caution">can run code</li>`}</ul>`;
+}
+
+function card(release: Release): Html {
+  const { name, tag, description, keywords = [], parts } = release;
+  const searchable = {
+    name,
+    description,
+    keywords,
+    parts: parts.map((part) => ({ ...part, kind: nounOf(part.kind) })),
+  };
+  return html`<li class="card" data-bundle="${JSON.stringify(searchable)}">
+<h2><a href="${pagePath(release)}">${name}</a> <span class="version">${tag}</span></h2>
+<p class="summary">${description ?? parts[0]?.description}</p>
+<ul class="matches"></ul>${tags(release)}</li>
+`;
+}
