@@ -3,6 +3,7 @@ import { newUser } from "./support/cli.ts";
 import { newCosign } from "./support/cosign.ts";
 import { startRegistry } from "./support/docker-registry.ts";
 import { execute, missing } from "./support/programs.ts";
+import { writeTree } from "./support/scratch.ts";
 import { IDENTITY, ISSUER, idToken, startSigstore, WORKFLOW } from "./support/sigstore.ts";
 import { cloneWith, expectRefusal, lockedBundle, lockOf, PULL, publish } from "./support/sigstore-team.ts";
 
@@ -38,6 +39,8 @@ describe.skipIf(absent)("keyless, against @sigstore/mock", () => {
     const { reference, pinned } = await publish(at(sign.toLowerCase()), ["--unsigned"]);
     await cosign[sign](sigstore, idToken(), pinned);
     const user = newUser();
+    // The public root, with no way to refresh it.
+    writeTree(user.env.SKILLOCI_HOME, { "config.yaml": `sigstore: { mirror: "${sigstore.url}/absent" }` });
     await expectRefusal(user, [...PULL, reference, "--identity", IDENTITY, "--issuer", ISSUER], "untrusted-signer");
     await user.ok([...PULL, reference, ...trusting]);
     await user.ok(["verify", "--offline"]);

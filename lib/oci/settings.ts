@@ -16,6 +16,8 @@ export interface Settings {
   readonly mirrors: ReadonlyMap<string, readonly string[]>;
   readonly registries: ReadonlyMap<string, HostSettings>;
   readonly catalog?: CatalogSettings;
+  /** A TUF repository to read in place of the public Sigstore's, and the path of its first root if it has its own. */
+  readonly sigstore?: { readonly mirror: string; readonly root?: string };
 }
 
 /** The catalogue that `search` uses by default, and who signs it. Paths are absolute. */
@@ -51,6 +53,15 @@ export const settingsSchema = v.strictObject({
     v.nullish(v.lazy((input) => (typeof input === "object" ? catalogSchema : v.union([v.string(), catalogSchema])))),
     v.description("The catalogue that search uses by default: its reference, or `from` and a signer"),
   ),
+  sigstore: v.pipe(
+    v.nullish(
+      v.strictObject({
+        mirror: v.pipe(v.string(), v.regex(/^https?:\/\/\S+$/, "must be an http or https URL")),
+        root: text,
+      }),
+    ),
+    v.description("Where Sigstore's trusted root and signing config are refreshed from: a TUF repository"),
+  ),
 });
 
 /** The user's entries replace the machine's. Paths are relative to the file that holds them. */
@@ -58,13 +69,14 @@ export async function loadSettings(context: Context): Promise<Settings> {
   const mirrors = new Map<string, readonly string[]>();
   const registries = new Map<string, HostSettings>();
   let catalog: CatalogSettings | undefined;
+  let sigstore: Settings["sigstore"];
   for (const folder of [context.dirs.machineConfig, context.dirs.config]) {
     const file = join(folder, "config.yaml");
     const bytes = readIfPresent(file);
     if (!bytes) continue;
     const { readYaml } = await import("../support/documents.ts");
     const hint =
-      "It takes `mirrors` (prefix: mirror), `registries` (host: { plainHttp, caFile }) and `catalog`. See docs/registries.md.";
+      "It takes `mirrors` (prefix: mirror), `registries` (host: { plainHttp, caFile }), `catalog` and `sigstore`. See docs/registries.md.";
     const settings = validate(settingsSchema, readYaml(bytes, file) ?? {}, { what: file, hint });
     const absolute = (path: string): string =>
       resolve(
@@ -84,6 +96,10 @@ export async function loadSettings(context: Context): Promise<Settings> {
     for (const [name, { plainHttp, caFile }] of Object.entries(settings.registries ?? {})) {
       registries.set(canonicalHost(name), { plainHttp, caFile: caFile && absolute(caFile) });
     }
+    if (settings.sigstore) {
+      const { mirror, root } = settings.sigstore;
+      sigstore = { mirror, root: root && absolute(root) };
+    }
     if (settings.catalog) {
       const given: CatalogSettings =
         typeof settings.catalog === "string" ? { from: settings.catalog } : settings.catalog;
@@ -96,7 +112,7 @@ export async function loadSettings(context: Context): Promise<Settings> {
       };
     }
   }
-  return { mirrors, registries, catalog };
+  return { mirrors, registries, catalog, sigstore };
 }
 
 /** Where a repository is read from, by the longest prefix that matches whole segments. */

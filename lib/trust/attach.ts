@@ -36,7 +36,7 @@ export async function attachStatement(
 ): Promise<Attached> {
   const subject = manifest.descriptor.digest;
   const { signer, finish } = await signing.prepare(bytes);
-  const existing = await findStatement(target, subject, signer, isEquivalent, earlier);
+  const existing = await findStatement(target, subject, signer, isEquivalent, earlier, context);
   if (existing) return { digest: existing.digest, created: false };
 
   context.step(`Signing as ${signing.description}`);
@@ -55,6 +55,7 @@ export async function findStatement(
   signer: Signer,
   isWanted: (statement: Buffer) => boolean,
   candidates = findSignatures(target, subject, []),
+  context?: Context,
 ): Promise<Signature | undefined> {
   for await (const signature of candidates) {
     const { dsseEnvelope, messageSignature } = signature.bundle;
@@ -62,7 +63,7 @@ export async function findStatement(
     const statement = Buffer.from(dsseEnvelope.payload, "base64");
     if (!isWanted(statement)) continue;
     const content = { bytes: preAuthEncoding(statement), value: Buffer.from(dsseEnvelope.signatures[0].sig, "base64") };
-    if ((await checkSigner(signer, signature, content)).valid) return signature;
+    if ((await checkSigner(signer, signature, content, context)).valid) return signature;
   }
   return undefined;
 }

@@ -1,5 +1,7 @@
 import { verify } from "node:crypto";
+import type { Context } from "../context.ts";
 import { messageOf } from "../errors.ts";
+import type { JsonObject } from "../support/json.ts";
 import { identityMatches } from "./identity.ts";
 import { hintOf } from "./public-key.ts";
 import type { Signature } from "./signatures.ts";
@@ -36,16 +38,19 @@ export function contentApproving(manifestDigest: string, { bundle, message }: Si
   return "it is not in a format that cosign signs artifacts with";
 }
 
-/** The signer decides between key and certificate, never the signature. */
+/**
+ * The signer decides between key and certificate, never the signature.
+ * Without a context, the public Sigstore's root is the one in this release.
+ */
 export async function checkSigner(
   signer: Signer,
   signature: Signature,
   content: SignedContent,
+  context?: Context,
 ): Promise<SignatureCheck> {
+  if (!("publicKey" in signer)) return checkIdentity(signer, signature, content, context);
   try {
-    return "publicKey" in signer
-      ? checkKey(signer, signature, content)
-      : await checkIdentity(signer, signature, content);
+    return checkKey(signer, signature, content);
   } catch (error) {
     return { valid: false, problem: messageOf(error) };
   }
@@ -64,15 +69,23 @@ async function checkIdentity(
   signer: IdentitySigner,
   { bundle, claim }: Signature,
   content: SignedContent,
+  context: Context | undefined,
 ): Promise<SignatureCheck> {
   if (!claim || !identityMatches(signer, claim)) return { valid: false };
   const { verifyCertified } = await import("./certificate.ts");
-  try {
-    return { valid: identityMatches(signer, verifyCertified(bundle, content.bytes, signer.trustedRoot)) };
-  } catch (error) {
-    const root = signer.trustedRoot
-      ? "the signer's trusted root"
-      : "the public Sigstore root in this release (for a private or newer one, give --trusted-root FILE)";
-    return { valid: false, problem: `it does not verify against ${root}: ${messageOf(error)}` };
-  }
+  const against = (root: JsonObject | undefined): SignatureCheck => {
+    try {
+      return { valid: identityMatches(signer, verifyCertified(bundle, content.bytes, root)) };
+    } catch (error) {
+      const name = signer.trustedRoot
+        ? "the signer's trusted root"
+        : "the public Sigstore's root (for a private one, give --trusted-root FILE)";
+      return { valid: false, problem: `it does not verify against ${name}: ${messageOf(error)}` };
+    }
+  };
+  if (signer.trustedRoot || !context) return against(signer.trustedRoot);
+  const { publicSigstore } = await import("./public-sigstore.ts");
+  const check = against((await publicSigstore(context, "daily")).trustedRoot);
+  // Sigstore may have added a key today.
+  return check.valid ? check : against((await publicSigstore(context, "now")).trustedRoot);
 }

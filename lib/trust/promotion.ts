@@ -1,6 +1,8 @@
 import type { Context } from "../context.ts";
+import type { RegistryOptions } from "../oci/open.ts";
 import type { Target } from "../oci/target.ts";
-import { applyPolicy, loadPolicy } from "./policy.ts";
+import { applyPolicy } from "./policy.ts";
+import { loadPolicy, requireWhole } from "./policy-load.ts";
 import { findSignatures } from "./signatures.ts";
 import { describeSigner, signersFromOptions, type TrustOptions } from "./signer.ts";
 import { verifySignatures } from "./verify.ts";
@@ -9,12 +11,12 @@ import { verifySignatures } from "./verify.ts";
 export async function checkPromotion(
   source: Target,
   digest: string,
-  options: Omit<TrustOptions, "allowUnsigned">,
+  options: Omit<TrustOptions, "allowUnsigned"> & RegistryOptions,
   context: Context,
 ): Promise<string | undefined> {
   const signers = await signersFromOptions(options, context);
   if (signers.length === 0 && options.policy === undefined) return undefined;
-  const acceptance = applyPolicy(await loadPolicy(options.policy, context), {
+  const acceptance = applyPolicy(requireWhole(await loadPolicy(context, options)), {
     repository: source.name,
     digest,
     signers,

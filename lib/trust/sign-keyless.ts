@@ -1,32 +1,23 @@
 import { bundleToJSON } from "@sigstore/bundle";
-import {
-  CIContextProvider,
-  DEFAULT_FULCIO_URL,
-  DEFAULT_REKOR_URL,
-  DSSEBundleBuilder,
-  FulcioSigner,
-  InternalError,
-  RekorWitness,
-  TSAWitness,
-} from "@sigstore/sign";
+import { CIContextProvider, DSSEBundleBuilder, FulcioSigner, InternalError } from "@sigstore/sign";
 import type { Context } from "../context.ts";
 import { messageOf, SkillociError } from "../errors.ts";
-import { isLoopback } from "../oci/reference.ts";
 import type { JsonObject } from "../support/json.ts";
 import { readIdentity, verifyCertified } from "./certificate.ts";
 import { flag, type Identity, identityFlags } from "./identity.ts";
+import { publicSigstore } from "./public-sigstore.ts";
+import { servicesOf } from "./services.ts";
 import type { Signing, SigningOptions } from "./sign.ts";
 import { describeSigner } from "./signer.ts";
 import { PAYLOAD_TYPE, preAuthEncoding } from "./statement.ts";
 import { loadTrustedRoot } from "./trusted-root.ts";
+import { FETCH, witnessesOf } from "./witnesses.ts";
 
-const FETCH = { retry: 2, timeout: 30_000 };
 const TOKEN_HINT =
   "On GitHub Actions, give the job `permissions: id-token: write`. " +
   "Elsewhere, set SIGSTORE_ID_TOKEN to an OIDC token whose audience is `sigstore`.";
 
 export async function loadKeylessSigning(options: SigningOptions, context: Context): Promise<Signing> {
-  const { fulcio, rekor, timestamp } = servicesOf(options);
   const trustedRoot = options.trustedRoot === undefined ? undefined : loadTrustedRoot(options.trustedRoot, context.cwd);
   if (context.offline) {
     throw new SkillociError("offline", "Keyless signing needs the network", {
@@ -36,12 +27,9 @@ export async function loadKeylessSigning(options: SigningOptions, context: Conte
   // Asked for again when signing, since a CI's token can expire during a long upload.
   const getToken = (): Promise<string> => identityToken(context);
   await getToken();
-  const authority = new FulcioSigner({ fulcioBaseURL: fulcio, identityProvider: { getToken }, ...FETCH });
-  const witnesses = [
-    // Version 1 by name: the public version 2 log no longer takes the entry that the library sends.
-    ...(rekor ? [new RekorWitness({ rekorBaseURL: rekor, majorApiVersion: 1, fetchOnConflict: true, ...FETCH })] : []),
-    ...(timestamp ? [new TSAWitness({ tsaBaseURL: timestamp, ...FETCH })] : []),
-  ];
+  const services = await servicesOf(options, context);
+  const authority = new FulcioSigner({ fulcioBaseURL: services.fulcio, identityProvider: { getToken }, ...FETCH });
+  const witnesses = witnessesOf(services);
 
   let identity: Identity | undefined;
   return {
@@ -59,38 +47,11 @@ export async function loadKeylessSigning(options: SigningOptions, context: Conte
       const builder = new DSSEBundleBuilder({ signer: { sign: async () => signature }, witnesses });
       const finish = async (): Promise<object> => {
         const bundle = bundleToJSON(await builder.create({ data: statement, type: PAYLOAD_TYPE }).catch(explain));
-        return verifiable(bundle, statement, trustedRoot);
+        return verifiable(bundle, statement, trustedRoot ?? (await publicSigstore(context, "now")).trustedRoot);
       };
       return { signer: { ...identity, trustedRoot }, finish };
     },
   };
-}
-
-/** A private Sigstore is named in full, so that a private identity never reaches a public service by default. */
-function servicesOf(options: SigningOptions): { fulcio: string; rekor?: string; timestamp?: string } {
-  const { fulcioUrl, rekorUrl, timestampUrl, trustedRoot } = options;
-  const timestamp = timestampUrl && serviceUrl("timestamp-url", timestampUrl);
-  if ((fulcioUrl ?? rekorUrl ?? trustedRoot) === undefined) {
-    return { fulcio: DEFAULT_FULCIO_URL, rekor: DEFAULT_REKOR_URL, timestamp };
-  }
-  if (!fulcioUrl || !trustedRoot || !(rekorUrl || timestampUrl)) {
-    throw new SkillociError("invalid-input", "A private Sigstore has to be named in full", {
-      hint: "Give --fulcio-url, --trusted-root, and --rekor-url or --timestamp-url.",
-    });
-  }
-  return {
-    fulcio: serviceUrl("fulcio-url", fulcioUrl),
-    rekor: rekorUrl && serviceUrl("rekor-url", rekorUrl),
-    timestamp,
-  };
-}
-
-function serviceUrl(name: string, text: string): string {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url?.protocol === "https:" || (url?.protocol === "http:" && isLoopback(url))) return text.replace(/\/+$/, "");
-  throw new SkillociError("invalid-input", `--${name} is not an https URL`, {
-    hint: "Write it as https://HOST. Plain HTTP is accepted only on loopback.",
-  });
 }
 
 async function identityToken({ env }: Context): Promise<string> {
@@ -113,9 +74,7 @@ function verifiable(bundle: object, statement: Buffer, trustedRoot: JsonObject |
     return bundle;
   } catch (cause) {
     throw new SkillociError("untrusted-signer", `The new signature does not verify: ${messageOf(cause)}`, {
-      hint: trustedRoot
-        ? "Check that --trusted-root belongs to these services, and give --rekor-url if it lists a log."
-        : "The public Sigstore may have changed its keys since this release. Upgrade skilloci.",
+      hint: "Check that the trusted root is current and belongs to these services, and name a log if it lists one.",
     });
   }
 }

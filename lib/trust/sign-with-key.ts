@@ -46,7 +46,7 @@ function findKey(given: string | undefined, context: Context): KeySource {
     return read(
       given,
       keyFileName(given),
-      "Check the path. For a key in a KMS, push with --unsigned and run `cosign sign`.",
+      "Check the path. A key in a KMS is given as its URI, such as hashivault://team.",
     );
   }
   const variable = context.env.SKILLOCI_KEY;

@@ -59,9 +59,9 @@ export function newCosign(password = "") {
     /** These two give the exit code. */
     verify: async (pub, reference) =>
       (await run("verify", "--key", pub, "--insecure-ignore-tlog", "--trusted-root", "no-root.json", reference)).code,
-    async verifyKeyless({ rootFile }, identity, issuer, reference) {
+    async verifyKeyless({ rootFile }, identity, issuer, reference, ...flags) {
       const who = ["--certificate-identity", identity, "--certificate-oidc-issuer", issuer];
-      return (await run("verify", "--trusted-root", rootFile, ...who, reference)).code;
+      return (await run("verify", "--trusted-root", rootFile, ...who, ...flags, reference)).code;
     },
   };
 }

@@ -62,7 +62,7 @@ function passwordFile(folder, users) {
   return join(folder, "htpasswd");
 }
 
-async function freePort() {
+export async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const { port } = server.address();

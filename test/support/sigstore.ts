@@ -8,6 +8,7 @@ import { text } from "node:stream/consumers";
 import { fulcioHandler, initializeCA, initializeCTLog } from "@sigstore/mock/dist/fulcio/index.js";
 import { initializeTLog, rekorHandler } from "@sigstore/mock/dist/rekor/index.js";
 import { initializeTSA, tsaHandler } from "@sigstore/mock/dist/timestamp/index.js";
+import canonicalize from "canonicalize";
 import { newKeyPair } from "./key-pair.ts";
 import { scratch } from "./scratch.ts";
 
@@ -29,7 +30,7 @@ export function idToken(claims = {}) {
   return parts.map((part) => Buffer.from(JSON.stringify(part)).toString("base64url")).join(".");
 }
 
-/** Fulcio, Rekor v1, a timestamp authority and GitHub's token endpoint. `requests` lists the paths asked for. */
+/** Fulcio, Rekor v1 and v2, a timestamp authority and GitHub's token endpoint. `requests` lists the paths asked for. */
 export async function startSigstore() {
   const requests = [];
   const routes = new Map();
@@ -56,6 +57,7 @@ export async function startSigstore() {
   routes.set("/api/v2/signingCert", (body, request) => issue(ca, JSON.parse(body), request));
   routes.set("/api/v1/signingCert", (body, request) => issueV1(ca, JSON.parse(body), request));
   routes.set("/api/v1/log/entries", (body) => log(tlog, JSON.parse(body)));
+  routes.set("/api/v2/log/entries", (body) => logV2(tlog, JSON.parse(body)));
   routes.set("/api/v1/timestamp", (body) => tsaHandler(tsa).fn(body));
   routes.set("/token?audience=sigstore", (_, { headers }) => ({
     statusCode: headers.authorization === "Bearer runner-secret" ? 200 : 403,
@@ -88,6 +90,17 @@ export async function startSigstore() {
     root,
     rootFile,
     requests,
+    signingConfig(rekorVersion) {
+      const service = (majorApiVersion) => ({ url, majorApiVersion, validFor, operator: "test" });
+      return {
+        mediaType: "application/vnd.dev.sigstore.signingconfig.v0.2+json",
+        caUrls: [service(1)],
+        rekorTlogUrls: [service(rekorVersion)],
+        tsaUrls: [{ ...service(1), url: `${url}/api/v1/timestamp` }],
+        rekorTlogConfig: { selector: "ANY" },
+        tsaConfig: { selector: "ANY" },
+      };
+    },
     options: { keyless: true, fulcioUrl: url, rekorUrl: url, trustedRoot: rootFile },
     flags: ["--keyless", "--fulcio-url", url, "--rekor-url", url, "--trusted-root", rootFile],
     githubEnv: { ACTIONS_ID_TOKEN_REQUEST_URL: `${url}/token`, ACTIONS_ID_TOKEN_REQUEST_TOKEN: "runner-secret" },
@@ -115,6 +128,28 @@ async function log(tlog, entry) {
   const stored = entry.kind === "dsse" ? { ...entry, spec: hashedEnvelope(entry.spec.proposedContent) } : entry;
   const reply = await rekorHandler(tlog).fn(JSON.stringify(stored));
   return { ...reply, headers: { etag: Object.keys(JSON.parse(reply.response))[0] } };
+}
+
+/** The mock's own version 2 entries verify nowhere. These have the form of the real log's, which takes only digests. */
+function logV2(tlog, { hashedRekordRequestV002: request }) {
+  if (!request) return { statusCode: 400, response: "invalid type" };
+  const hashedRekordV002 = { data: { algorithm: "SHA2_256", digest: request.digest }, signature: request.signature };
+  const body = Buffer.from(canonicalize({ apiVersion: "0.0.2", kind: "hashedrekord", spec: { hashedRekordV002 } }));
+  const logID = hash("sha256", tlog.publicKey, "buffer");
+  const { rootHash, checkpoint } = tlog.calculateInclusionProof({ body, logID, timestamp: 0 });
+  const entry = {
+    logIndex: "0",
+    logId: { keyId: base64(logID) },
+    kindVersion: { kind: "hashedrekord", version: "0.0.2" },
+    inclusionProof: {
+      logIndex: "0",
+      treeSize: "1",
+      rootHash: base64(Buffer.from(rootHash, "hex")),
+      checkpoint: { envelope: checkpoint },
+    },
+    canonicalizedBody: base64(body),
+  };
+  return { statusCode: 201, contentType: "application/json", response: JSON.stringify(entry) };
 }
 
 function hashedEnvelope({ envelope, verifiers }) {
