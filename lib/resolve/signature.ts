@@ -32,17 +32,20 @@ export async function checkSignature(
   request: TrustRequest,
   hints: readonly string[],
 ): Promise<Checked> {
+  const { context } = session;
   const { digest } = request;
   const acceptance = applyPolicy(await session.policy(), request);
-  const signers = acceptance.lists.flatMap((list) => list.signers);
+  const paths = acceptance.lists.flatMap(({ signers }) => signers.map((one) => signaturePath(context, digest, one)));
+  const stored = [...new Set(paths)].flatMap((path) => readRecord(path, signatureSchema) ?? []);
   const candidates = async function* (): AsyncIterable<Signature> {
-    for (const path of new Set(signers.map((signer) => signaturePath(session.context, digest, signer)))) {
-      const stored = readRecord(path, signatureSchema);
-      if (stored) yield stored;
-    }
+    yield* stored;
     yield* findSignatures(await repository.target(), digest, hints);
   };
-  return { ...(await verifySignatures(digest, candidates(), acceptance)), acceptance, repository };
+  // Offline first, so that what is installed never causes a refresh of Sigstore's root.
+  const verdict = await verifySignatures(digest, stored, acceptance, { ...context, offline: true }).catch(() =>
+    verifySignatures(digest, candidates(), acceptance, context),
+  );
+  return { ...verdict, acceptance, repository };
 }
 
 /** Every bundle passes here, whatever it was resolved from. */

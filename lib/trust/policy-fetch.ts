@@ -32,7 +32,7 @@ export function fetchPolicy(
 
     const lists = [{ signers, threshold, policyFile: "your policy's `include`" }];
     const acceptance = { repository, unsigned: false, lists };
-    const verdict = await verifySignatures(digest, findSignatures(target, digest, []), acceptance);
+    const verdict = await verifySignatures(digest, findSignatures(target, digest, []), acceptance, context);
     const published = await unpackPolicy(target, manifest);
     if (!verdict.signed || !published)
       throw new SkillociError("bad-artifact", `${from} is not a policy`, { hint: TELL });

@@ -25,7 +25,7 @@ export async function nextSerial(
     });
   }
   // Whoever can write to the registry must not be able to use up the serials.
-  if (published.serial > now + DAY_SECONDS && signing && !(await isSigned(target, previous, signing))) {
+  if (published.serial > now + DAY_SECONDS && signing && !(await isSigned(target, previous, signing, context))) {
     context.warn(`The tag holds serial ${published.serial}, which this signer did not sign, so it is not counted`);
     return now;
   }

@@ -39,6 +39,7 @@ describe("loadPolicy", () => {
   });
 
   const rule = { prefix: "ghcr.io/org", signers: "any" };
+  const include = { from: "ghcr.io/org/policy:current", signers: [team.signer] };
   it.each([
     [{ rules: [rule], revoke: {} }, "revoke: unknown field"],
     [{ revoked: {} }, "rules: missing"],
@@ -51,6 +52,14 @@ describe("loadPolicy", () => {
     [{ rules: [{ ...rule, signers: [{ identity: "a@example.com" }] }] }, "issuer: missing"],
     [{ rules: [{ ...rule, signers: [{ key: "team.pub", issuer: "x" }] }] }, "give one of"],
     [{ rules: [{ ...rule, signers: [{ key: "team.pub", sourceRepo: "x" }] }] }, "sourceRepo: unknown field"],
+    [{ rules: [{ ...rule, prefix: "git+file://" }] }, "rules.0.prefix"],
+    [{ rules: [{ ...rule, deny: ["hook"] }] }, "rules.0.deny.0"],
+    [{ rules: [{ ...rule, threshold: 0 }] }, "rules.0.threshold"],
+    [{ rules: [{ ...rule, signers: [{ key: "team.pub" }, team.signer], threshold: 2 }] }, "lists 1"],
+    [{ rules: [{ ...rule, allowUnsigned: true, require: ["sbom"] }] }, "need signatures"],
+    [{ include: [{ ...include, signers: [] }] }, "include.0.signers"],
+    [{ include: [{ ...include, maxAge: "24" }] }, "24h"],
+    [{ include: [{ ...include, from: "ghcr.io/org/policy" }] }, "ghcr.io/org/policy:current"],
     [{ rules: [rule], revoked: { keys: [{}] } }, "revoked.keys.0"],
     [{ rules: [rule], revoked: { digests: ["sha256:abc"] } }, "revoked.digests.0"],
   ])("refuses %j", async (document, problem) => {
@@ -86,6 +95,21 @@ describe("applyPolicy", () => {
       expect(() => ask(policy, { repository: `${host}/org/a`, signers: [other.signer] })).toThrow(denied);
     }
     expect(() => ask(policy, { repository: "ghcr.io/org/old" })).toThrow(denied);
+  });
+
+  it("gives a git repository one rule, over any transport", async () => {
+    const rules = [
+      { prefix: "git:", allowUnsigned: true },
+      { prefix: "github:Evil", signers: [] },
+    ];
+    const policy = await policyOf({ rules });
+    ask(policy, { repository: "github:evil-twin/a", unsigned: true });
+    for (const repository of [
+      "github:evil/a",
+      "git+ssh://git@github.com/EVIL/a.git",
+      "git+https://github.com/x/../evil/a",
+    ])
+      expect(() => ask(policy, { repository, unsigned: true })).toThrow(denied);
   });
 
   it("never chooses unsigned, or a signer, for the user", async () => {

@@ -1,16 +1,10 @@
-import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import { isGit } from "../git/name.ts";
 import type { AttestationKind } from "./attestations.ts";
-import { loadPolicy as loadPolicies, requireWhole } from "./policy-load.ts";
 import { requireUnrevoked, withoutRevokedKeys } from "./policy-revocation.ts";
 import type { Denial } from "./policy-schema.ts";
 import { isUnderPrefix, normalRepository } from "./prefix.ts";
 import { describeSigner, partyOf, type Signer } from "./signer.ts";
-
-export async function loadPolicy(file: string | undefined, context: Context): Promise<Policy | undefined> {
-  return requireWhole(await loadPolicies(context, { policy: file }));
-}
 
 export { revocationOf } from "./policy-revocation.ts";
 

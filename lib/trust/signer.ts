@@ -117,6 +117,11 @@ export async function signersFromOptions(options: TrustOptions, context: Context
 }
 
 export function readKeySigner(file: string, folder: string): KeySigner {
+  if (/^[a-z][\w+.-]+:\/\//i.test(file)) {
+    throw new SkillociError("invalid-input", "A KMS URI can sign, but trusting takes a public key file", {
+      hint: "The publisher gets it with `cosign public-key --key URI > team.pub`.",
+    });
+  }
   const what = keyFileName(file);
   return { publicKey: parsePublicKey(textOf(readTrustFile(resolve(folder, file), what)), what) };
 }

@@ -1,3 +1,4 @@
+import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import { checkSigner, contentApproving, type SignedContent } from "./check.ts";
 import type { Acceptance, SignerList } from "./policy.ts";
@@ -31,12 +32,13 @@ type Outcome = { readonly signer: Signer } | Refusal;
 
 /**
  * One signature has to satisfy every list, and a list with a threshold needs that many of its signers.
- * Never uses the network, beyond reading `signatures`.
+ * With a context that is online, a keyless signature may have the public Sigstore's root refreshed.
  */
 export async function verifySignatures(
   manifestDigest: string,
   signatures: AsyncIterable<Signature> | Iterable<Signature>,
   acceptance: Acceptance,
+  context?: Context,
 ): Promise<Verdict> {
   if (acceptance.unsigned) return { signed: false };
   const { lists } = acceptance;
@@ -44,7 +46,7 @@ export async function verifySignatures(
   const refused: [Signature, Refusal][] = [];
   let main: Approval | undefined;
   for await (const signature of signatures) {
-    const outcomes = await judge(manifestDigest, signature, lists);
+    const outcomes = await judge(manifestDigest, signature, lists, context);
     for (const [position, quorum] of quorums.entries()) count(quorum, signature, outcomes[position]);
     const outcome = outcomes.find((one) => "reason" in one) ?? outcomes[0] ?? NOBODY_NAMED;
     if ("signer" in outcome) main ??= { signer: outcome.signer, signature };
@@ -59,10 +61,15 @@ export async function verifySignatures(
 }
 
 /** One outcome for each list. */
-async function judge(manifestDigest: string, signature: Signature, lists: readonly SignerList[]): Promise<Outcome[]> {
+async function judge(
+  manifestDigest: string,
+  signature: Signature,
+  lists: readonly SignerList[],
+  context: Context | undefined,
+): Promise<Outcome[]> {
   const content = contentApproving(manifestDigest, signature);
   if (typeof content === "string") return [{ reason: content }];
-  return Promise.all(lists.map((list) => findSigner(list, signature, content)));
+  return Promise.all(lists.map((list) => findSigner(list, signature, content, context)));
 }
 
 /** A signer counts once, however often they signed. */
@@ -81,10 +88,11 @@ async function findSigner(
   { signers, policyFile }: SignerList,
   signature: Signature,
   content: SignedContent,
+  context: Context | undefined,
 ): Promise<Outcome> {
   let problem: string | undefined;
   for (const signer of signers) {
-    const check = await checkSigner(signer, signature, content);
+    const check = await checkSigner(signer, signature, content, context);
     if (check.valid) return { signer };
     problem ??= check.problem;
   }
