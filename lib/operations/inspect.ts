@@ -22,7 +22,7 @@ export interface InspectOptions extends CommonOptions, TrustOptions, RegistryOpt
 export interface InspectResult extends Metadata {
   readonly digest: string;
   /** `foreign` is another tool's skill artifact. */
-  readonly format: "artifact" | "image" | "foreign";
+  readonly format: "artifact" | "image" | "foreign" | "git";
   /** Whose signature was verified; null if nobody's. */
   readonly signer: string | null;
   /** Who the signatures claim to be by, with the flags that would accept each. Unverified. */
@@ -77,7 +77,7 @@ export function inspect(options: InspectOptions): Promise<InspectResult> {
       size,
       parts: partsOf(index).map((part) => ({ ...part, description: descriptions[part.id] })),
       origins: index.origins ?? {},
-      attestations: await describeAttestations(target, artifact.digest, undefined),
+      attestations: await describeAttestations(target, artifact.digest, undefined, session.context),
       packages: describeAttachments(await findAttachments(target, artifact.digest)),
     };
   });

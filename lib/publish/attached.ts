@@ -1,3 +1,4 @@
+import type { Context } from "../context.ts";
 import type { Target } from "../oci/target.ts";
 import { type AttestationKind, attestationIn, findAttestations, verifyAttestation } from "../trust/attestations.ts";
 import { claimedSigner } from "../trust/signatures.ts";
@@ -20,13 +21,14 @@ export async function describeAttestations(
   target: Target,
   digest: string,
   trusted: Signer | undefined,
+  context: Context,
 ): Promise<AttestationStatus[]> {
   const found: AttestationStatus[] = [];
   for await (const signature of findAttestations(target, digest)) {
     const attestation = attestationIn(digest, signature);
     if (!attestation) continue;
     const { kind, predicate } = attestation;
-    const proof = trusted && (await verifyAttestation(digest, kind, [signature], [{ signers: [trusted] }]));
+    const proof = trusted && (await verifyAttestation(digest, kind, [signature], [{ signers: [trusted] }], context));
     found.push({
       kind,
       digest: signature.digest,

@@ -70,7 +70,7 @@ export async function publishSource(session: Session, options: PushOptions, atta
   const signing = await loading;
 
   return usingTarget(repository, context, { ...options, write: true }, async (target) => {
-    const present = await sameSourceAt(target, tag, packed, signing);
+    const present = await sameSourceAt(target, tag, packed, signing, context);
     const manifest = present ?? packed.manifest;
     const { digest } = manifest.descriptor;
     const { name, version } = bundle;

@@ -2,6 +2,7 @@ import { type BundleConfig, canonicalJson, decodeConfig } from "../bundle/config
 import { layoutOf } from "../bundle/layout.ts";
 import { LIMITS } from "../bundle/limits.ts";
 import type { Packed } from "../bundle/pack.ts";
+import type { Context } from "../context.ts";
 import { isIndex, parseManifest } from "../oci/manifest.ts";
 import { readBlob } from "../oci/read.ts";
 import type { FetchedManifest, Target } from "../oci/target.ts";
@@ -13,6 +14,7 @@ export async function sameSourceAt(
   tag: string,
   packed: Packed,
   signing: Signing | undefined,
+  context: Context,
 ): Promise<FetchedManifest | undefined> {
   const present = await target.resolve(tag);
   if (!present || isIndex(present)) return undefined;
@@ -22,7 +24,7 @@ export async function sameSourceAt(
   const { config } = decodeConfig(await readBlob(target, layout.config, LIMITS.configBytes), layout.shape === "image");
   if (sourceOf(config) !== sourceOf(packed.config)) return undefined;
   // Layers that we did not make could hold anything, so they stand only if this signer vouched for them before.
-  return !signing || (await isSigned(target, present, signing)) ? present : undefined;
+  return !signing || (await isSigned(target, present, signing, context)) ? present : undefined;
 }
 
 /** Without what is derived from the source. */

@@ -8,6 +8,7 @@ export function publicUrl(text: string): string | undefined {
   const spelled =
     host && !text.includes("://") ? `ssh://${host}/${path}` : text.replace(/^(git\+ssh:\/\/[^/:]+):(?!\d+\/)/, "$1/");
   const bare = spelled.replace(/^([a-z+]+:\/\/)[^/]*@/i, "$1");
+  if (/\?.*@/.test(text)) return undefined;
   if (bare.includes("@") && !/^[^@?#]*\/@[^@]*$/.test(bare)) return undefined;
   const url = URL.canParse(bare) ? new URL(bare) : undefined;
   if (!url?.host || !/^(git\+)?(https?|ssh|git):$/.test(url.protocol)) return undefined;

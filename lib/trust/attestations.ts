@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import type { Context } from "../context.ts";
 import type { Descriptor, Target } from "../oci/target.ts";
 import { DIGEST_PATTERN, hexOf } from "../support/digest.ts";
 import { checkSigner, type SignedContent } from "./check.ts";
@@ -73,17 +74,18 @@ export async function* findAttestations(
   }
 }
 
-/** One attestation has to be by someone on each list. Never uses the network, beyond reading `candidates`. */
+/** One attestation has to be by someone on each list. `context` lets Sigstore's root be refreshed. */
 export async function verifyAttestation(
   manifestDigest: string,
   kind: AttestationKind,
   candidates: AsyncIterable<Signature> | Iterable<Signature>,
   lists: readonly { readonly signers: readonly Signer[] }[],
+  context?: Context,
 ): Promise<{ signer: Signer; signature: Signature } | undefined> {
   for await (const signature of candidates) {
     const content = attestationIn(manifestDigest, signature);
     if (content?.kind !== kind) continue;
-    const found = await Promise.all(lists.map(({ signers }) => signerAmong(signers, signature, content)));
+    const found = await Promise.all(lists.map(({ signers }) => signerAmong(signers, signature, content, context)));
     const [signer] = found;
     if (signer && found.every(Boolean)) return { signer, signature };
   }
@@ -94,7 +96,8 @@ async function signerAmong(
   signers: readonly Signer[],
   signature: Signature,
   content: SignedContent,
+  context: Context | undefined,
 ): Promise<Signer | undefined> {
-  for (const signer of signers) if ((await checkSigner(signer, signature, content)).valid) return signer;
+  for (const signer of signers) if ((await checkSigner(signer, signature, content, context)).valid) return signer;
   return undefined;
 }
