@@ -8,7 +8,7 @@ import type { Session } from "../session.ts";
 import type { Records } from "../store/records.ts";
 import { openRuntime } from "../store/runtime.ts";
 import { hexOf } from "../support/digest.ts";
-import { applyPolicy, type Policy, policyNamesSigners } from "../trust/policy.ts";
+import { applyPolicy, type Policy, policyNamesSigners, revocationOf } from "../trust/policy.ts";
 import { requireLinkAllowed } from "./forbidden-content.ts";
 import { verifyLocked } from "./verified.ts";
 
@@ -59,15 +59,12 @@ export async function judgeVersion(
     storedBundlesOf(uses ?? [], context).find((one) => one.digest === digest);
   const version = stored?.version ?? (entry?.digest === digest ? entry.version : undefined);
   const known: StoredBundle = { ...stored, digest, name, version, launchIds: () => [] };
-  const revocation = revocationOfStored(site.policy, known, uses ?? [], context);
+  const revocation = revocationOfStored(site.policy, known, uses, context);
   const objection = revocation && { revoked: true, reason: revocation.message, hint: revocation.hint };
   if (!entry || (revocation && !revocation.byKey)) return { objection };
 
-  // The lockfile's signers speak for the locked version only.
-  const isBehind = entry.digest !== digest;
-  const namesSigners = policyNamesSigners(site.policy, entry);
-  const trust = isBehind && namesSigners ? { signers: [], signersFromPolicy: true as const } : {};
-  const asked = { ...entry, digest, version, ...trust };
+  const asked = entry.digest === digest ? entry : earlierEntry(site.policy, { ...entry, digest, version }, uses ?? []);
+  const namesSigners = policyNamesSigners(site.policy, asked);
   try {
     const { rules = [] } = applyPolicy(site.policy, asked);
     const asksMore = rules.some(({ deny, require }) => deny?.length || require?.length);
@@ -77,7 +74,8 @@ export async function judgeVersion(
   } catch (caught) {
     const error = asSkillociError(caught);
     const isRefusal = hasCode(error, "policy-denied", ...(namesSigners ? ["untrusted-signer", "unsigned"] : []));
-    if (objection || isRefusal) return { objection: objection ?? objectionOf(error) };
+    if (objection || isRefusal)
+      return { objection: objection ?? objectionOf(error, revocationOf(site.policy, asked) !== undefined) };
     if (uses)
       context.warn(`${name} in ${site.workspace.root} could not be checked against the policy: ${error.message}`);
     return {};
@@ -97,6 +95,15 @@ export async function judgeLink({ session, policy }: Site, root: string, uses: r
   }
 }
 
-function objectionOf({ message, hint = "Ask whoever keeps the policy." }: SkillociError): Objection {
-  return { revoked: false, reason: message, hint };
+/** For an install that is behind the lockfile, whose signers speak for the locked version only. */
+function earlierEntry(policy: Policy, entry: LockedBundle, uses: readonly string[]): LockedBundle {
+  const wasSigned = uses.some((path) => path.startsWith("signatures/"));
+  if (!wasSigned && uses.length > 0) return { ...entry, signers: [], unsigned: true };
+  const signed = { ...entry, unsigned: undefined };
+  const byPolicy = { ...signed, signers: [], signersFromPolicy: true as const };
+  return policyNamesSigners(policy, signed) ? byPolicy : signed;
+}
+
+function objectionOf({ message, hint = "Ask whoever keeps the policy." }: SkillociError, revoked = false): Objection {
+  return { revoked, reason: message, hint };
 }
