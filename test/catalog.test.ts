@@ -8,7 +8,9 @@ import { startFakeRegistry } from "./support/fake-registry.ts";
 import { registryError } from "./support/http.ts";
 import { newKey } from "./support/key-pair.ts";
 import { execute, missing } from "./support/programs.ts";
+import { releasedCli } from "./support/released.ts";
 import { scratch, writeTree } from "./support/scratch.ts";
+import { IDENTITY, ISSUER, idToken, startSigstore } from "./support/sigstore.ts";
 
 const [team, other] = [newKey(), newKey()];
 const release = {
@@ -76,6 +78,13 @@ describe.skipIf(missing("docker-registry"))("a catalogue in a real registry", ()
     expect((await catalogPush("strict", `${host}/org/`, "--strict")).exit).toBe(3);
     expect((await newUser().json(["search", "x", "--catalog", `${host}/strict`, "--key", team.pub])).exit).toBe(6);
     expect((await catalogPush("org/data:1.0.0", `${host}/org/release`)).error.code).toBe("conflict");
+  });
+
+  it("tells a catalogue from a bundle", async () => {
+    const pulled = await newUser().json(["pull", `${catalog}:latest`, "--key", team.pub, "--harness", "claude"]);
+    expect(pulled.error.message).toBe("That is a catalogue, not a bundle");
+    const searched = await newUser().json(["search", "x", "--catalog", `${host}/org/data:1.0.0`, "--key", other.pub]);
+    expect(searched.error.message).toMatch(/is not a catalogue$/);
   });
 
   it("prints a line that installs the hit", async () => {
@@ -189,5 +198,39 @@ describe("what `catalog push` asks of a registry", () => {
     const { exit, error } = await catalogPush(team, `${registry.host}/org/`);
     expect(exit).toBe(6);
     expect(error.details[0]).toMatch(/does not list its repositories. Name each repository/);
+  });
+});
+
+describe("a catalogue in a layout", () => {
+  it("describes an artifact that has no descriptions in its config", async () => {
+    const user = newUser();
+    const args = [releasedCli(), "push", "oci:old:1.0.0", scratch(data), "--key", team.key];
+    expect(await execute(process.execPath, args, { cwd: user.project, env: user.env })).toMatchObject({ code: 0 });
+    await user.ok(["catalog", "push", "oci:catalog", "oci:old", "--key", team.key]);
+    const from = `oci:${join(user.project, "catalog")}`;
+    const [hit] = (await newUser().ok(["search", "database", "--catalog", from, "--key", team.pub])).available;
+    expect(hit.parts).toEqual([{ kind: "skill", name: "migrate", description: "Write a database migration." }]);
+    expect(hit.repository).toBe(`oci:${join(user.project, "old")}`);
+  }, 120_000);
+
+  it("lists what a keyless identity signed, and prints that identity only if the reader named it", async (test) => {
+    const sigstore = await startSigstore();
+    test.onTestFinished(sigstore.stop);
+    const user = newUser({ SIGSTORE_ID_TOKEN: idToken() });
+    const identity = ["--identity", IDENTITY, "--issuer", ISSUER, "--trusted-root", sigstore.rootFile];
+    await user.ok(["push", "oci:data:1.0.0", scratch(data), ...sigstore.flags]);
+    await user.ok(["catalog", "push", "oci:catalog", "oci:data", "--key", team.key, ...identity]);
+    const search = ["search", "database", "--catalog", "oci:catalog", "--key", team.pub];
+    const [unnamed] = (await user.ok(search)).available;
+    expect([unnamed.signer, unnamed.pull.command]).toEqual([
+      expect.stringContaining(IDENTITY),
+      expect.not.stringContaining("--identity"),
+    ]);
+    const [{ pull }] = (await user.ok([...search, ...identity])).available;
+    const pulled = await execute("sh", ["-c", `${pull.command} --harness claude`], {
+      cwd: user.project,
+      env: user.env,
+    });
+    expect(pulled).toMatchObject({ code: 0 });
   });
 });

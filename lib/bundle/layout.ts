@@ -21,6 +21,16 @@ const ROLE_ANNOTATION = "dev.skilloci.layer";
 const TYPE_ANNOTATION = "dev.skilloci.artifact-type";
 const IMAGE_LAYER_TYPE = "application/vnd.oci.image.layer.v1.tar+gzip";
 
+/** What else skilloci publishes. */
+const OTHER_ARTIFACTS = [
+  {
+    prefix: "application/vnd.skilloci.catalog.",
+    what: "a catalogue",
+    hint: "Find a bundle in it with `skilloci search WORDS --catalog REF`.",
+  },
+  { prefix: "application/vnd.skilloci.policy.", what: "a policy", hint: "Name it under `include` in your policy." },
+];
+
 export const CONFIG_TYPES: Readonly<Record<Shape, string>> = {
   artifact: "application/vnd.skilloci.bundle.config.v1+json",
   image: "application/vnd.oci.image.config.v1+json",
@@ -58,6 +68,8 @@ export function bundleManifest(
 export function layoutOf(manifest: ImageManifest): Layout | undefined {
   const type = manifest.artifactType ?? manifest.annotations?.[TYPE_ANNOTATION];
   if (!type?.startsWith("application/vnd.skilloci.")) return undefined;
+  const other = OTHER_ARTIFACTS.find(({ prefix }) => type.startsWith(prefix));
+  if (other) throw new SkillociError("invalid-input", `That is ${other.what}, not a bundle`, { hint: other.hint });
   if (type !== ARTIFACT_TYPE) throw needsNewerClient(type);
   const withRole = (role: LayerRole): Descriptor[] =>
     manifest.layers.filter((layer) => layer.annotations?.[ROLE_ANNOTATION] === role);

@@ -18,8 +18,11 @@ export class Collector {
   readonly #session: Session;
   readonly #reviewer: Reviewer;
   readonly #options: SessionOptions;
+  readonly #own: string;
 
-  constructor(session: Session, reviewer: Reviewer, options: SessionOptions) {
+  /** `own` is the repository of the catalogue itself. */
+  constructor(own: string, session: Session, reviewer: Reviewer, options: SessionOptions) {
+    this.#own = own;
     this.#session = session;
     this.#reviewer = reviewer;
     this.#options = options;
@@ -49,9 +52,11 @@ export class Collector {
     });
   }
 
-  /** Repositories with no version, such as the catalogue's own, are passed over. Tells whether any had one. */
+  /** Repositories with no version are passed over. Tells whether any had one. */
   async #addPrefix(prefix: string): Promise<boolean> {
-    const repositories = await repositoriesUnder(prefix, this.#session, this.#options);
+    const repositories = (await repositoriesUnder(prefix, this.#session, this.#options)).filter(
+      (name) => name !== this.#own,
+    );
     const found = await mapInParallel(repositories, REPOSITORIES_AT_ONCE, (repository) =>
       this.#attempt(repository, () => this.#addRepository({ repository })),
     );

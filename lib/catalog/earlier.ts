@@ -25,7 +25,7 @@ export async function earlierReleases(
   try {
     const highest = versionOfTag(tag) && (await listVersions(target).catch(() => []))[0]?.tag;
     const manifest = await target.resolve(highest || tag);
-    if (!manifest || !isCatalog(manifest) || !(await isSigned(target, manifest, signing))) return [];
+    if (!manifest || !isCatalog(manifest) || !(await isSigned(target, manifest, signing, context))) return [];
     const { read } = catalogOf(target, manifest);
     return [...(await read("current")), ...(await read("other"))];
   } catch (error) {

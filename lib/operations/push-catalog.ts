@@ -73,7 +73,7 @@ export function pushCatalog(options: PushCatalogOptions): Promise<PushCatalogRes
       if (!force) await requireCatalogOrNothing(target, tag);
       const earlier = await earlierReleases(target, tag, signing, context);
       const reviewer = new Reviewer({ own, named: named.map(({ signer }) => signer) }, earlier);
-      const collector = new Collector(session, reviewer, options);
+      const collector = new Collector(repository, session, reviewer, options);
       context.step("Verifying the bundles");
       const listed = await collector.collect(requests);
       const { leftOut } = collector;

@@ -27,6 +27,7 @@ const CAPABILITY_TITLES: ReadonlyMap<string, string> = new Map(
     router: "Text in every conversation",
     "adapter-file": "Files for one harness",
     script: "Scripts",
+    data: "Files that its scripts may read",
   }),
 );
 const OPEN_UP_TO = 8;
@@ -86,10 +87,10 @@ function facts(releases: Releases, details: Details | undefined): Html {
   const tokens = details && `About ${count(details.tokens.total, "token")} in every conversation`;
   return html`<aside id="facts" aria-label="Signer and versions"><dl>
 ${fact("Signed by", describeSigner(signer))}
-${fact("Licence", license ?? "Not stated")}
+${fact("Licence", license ?? (details?.licenceFile ? `See ${details.licenceFile} in the bundle` : "Not stated"))}
 ${tokens && fact("Context", tokens)}
 ${origins.length > 0 && fact("Built from", html`<ul>${origins.map(origin)}</ul>`)}
-${fact("Versions", html`<ul>${releases.map(version)}</ul>`)}
+${fact("Versions", html`<ul>${releases.map((release) => version(release, signer))}</ul>`)}
 ${fact("Repository", html`<code>${repository}</code>`)}
 ${fact("Digest", html`<code>${digest}</code>`)}
 </dl></aside>`;
@@ -99,6 +100,8 @@ function origin({ name, version, from, commit, license }: Origin): Html {
   return html`<li>${name} ${version ?? commit?.slice(0, 12)} <small>${license ?? "Licence not stated"}<br>${from}</small></li>`;
 }
 
-function version({ tag, digest, signer }: Release): Html {
-  return html`<li>${tag} <small>${digest.slice(0, "sha256:".length + 12)}<br>${describeSigner(signer)}</small></li>`;
+function version({ tag, digest, signer }: Release, usual: Release["signer"]): Html {
+  const name = describeSigner(signer);
+  const signedBy = name !== describeSigner(usual) && html`<br>signed by ${name}`;
+  return html`<li>${tag} <small>${digest.slice(0, "sha256:".length + 12)}${signedBy}</small></li>`;
 }

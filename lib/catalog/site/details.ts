@@ -18,6 +18,7 @@ import type { Release } from "../release.ts";
 /** What a bundle's page shows beyond the catalogue's own entry. */
 export interface Details {
   readonly readme?: string;
+  readonly licenceFile?: string;
   readonly tokens: TokenEstimate;
   readonly harnesses: readonly HarnessSupport[];
 }
@@ -31,6 +32,7 @@ export interface HarnessSupport {
 }
 
 const README = /^readme(\.(md|markdown|txt))?$/i;
+const LICENCE = /^(licen[cs]e|copying)([.-][^/]*)?$/i;
 const MAX_README_BYTES = 1024 * 1024;
 const IN_EVERY_CONVERSATION = ["skill", "command", "agent"];
 
@@ -42,6 +44,7 @@ export async function readDetails(session: Session, { parts }: Release, artifact
   const [readme, routerFile] = await readFiles(artifact, [readmePath, routerPath]);
   const { harnesses } = await loadAdapters(session, artifact, await knownProfiles(session.context));
   return {
+    licenceFile: index.files.find(({ path }) => LICENCE.test(path))?.path,
     readme: readme && textOf(readme),
     tokens: tokenEstimate(
       parts.filter(({ kind }) => IN_EVERY_CONVERSATION.includes(kind)),
