@@ -23,7 +23,18 @@ try {
     row("Case", "skilloci", "Peer", "Peer's figure", "Ratio", "Target", "Peak MB, ours / peer's");
     row(...Array(7).fill("---"));
   }
-  for (const { title, peer, target, sizes = [], runs = 11, unit = "ms", online = false, measure, sides } of cases) {
+  for (const {
+    title,
+    peer,
+    target,
+    sizes = [],
+    runs = 11,
+    unit = "ms",
+    online = false,
+    measure,
+    limit,
+    sides,
+  } of cases) {
     if (online !== isOnline) continue;
     if (words.length > 0 && !words.some((word) => title.includes(word))) continue;
     for (const size of sizes) await publish(size);
@@ -35,10 +46,10 @@ try {
         if (before) await run(`${before}; sync`);
         registry.traffic.bytes = 0;
         const { ms, megabytes } = await run(line, { request });
-        if (round >= 0) samples[index].push({ figure: measure?.() ?? ms, megabytes });
+        if (round >= 0) samples[index].push({ figure: measure?.({ megabytes }) ?? ms, megabytes });
       }
     }
-    const [ours, theirs] = samples.map((side) => median(side.map(({ figure }) => figure)));
+    const [ours, theirs = limit] = samples.map((side) => median(side.map(({ figure }) => figure)));
     const peaks = samples.map((side) => Math.round(Math.max(...side.map(({ megabytes }) => megabytes))));
     const ratio = ours / theirs;
     row(

@@ -10,7 +10,7 @@ export interface CommandSpec {
 
 const REGISTRY = ["plain-http", "ca-file"] as const;
 const FETCH = ["offline", ...REGISTRY] as const;
-const SIGN = ["key", "keyless", "fulcio-url", "rekor-url", "timestamp-url", "trusted-root"] as const;
+const SIGN = ["key", "keyless", "fulcio-url", "rekor-url", "timestamp-url", "signing-config", "trusted-root"] as const;
 const SIGNER = ["key", "identity", "issuer", "source-repository", "trusted-root"] as const;
 const TRUST = [...SIGNER, "allow-unsigned", "policy"] as const;
 const SCOPE = ["global", "project"] as const;
@@ -62,6 +62,11 @@ export const COMMANDS: ReadonlyMap<string, CommandSpec> = new Map(Object.entries
   cache: command("Set up", "[show|prune]", "Show or prune the download cache and the store", ...WRITE),
   completion: command("Set up", "bash|zsh|fish", "Print a shell completion script"),
 }));
+
+/** The names that other installers have taught people. */
+export const ALIASES: ReadonlyMap<string, string> = new Map(
+  Object.entries({ add: "pull", install: "pull", list: "status" }),
+);
 
 export function flagsOf(spec: CommandSpec): FlagName[] {
   return [...spec.flags, "json", "help"];

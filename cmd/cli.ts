@@ -1,7 +1,7 @@
 import type { CommonOptions } from "../lib/context.ts";
 import { asSkillociError, SkillociError } from "../lib/errors.ts";
 import { shellWord } from "../lib/support/programs.ts";
-import { COMMANDS } from "./catalog.ts";
+import { ALIASES, COMMANDS } from "./catalog.ts";
 import type { Command, Outcome } from "./command.ts";
 import type { Flags } from "./flags.ts";
 import { atMost } from "./format.ts";
@@ -15,7 +15,7 @@ const MAX_DETAILS_SHOWN = 60;
 export async function runCli(argv: readonly string[]): Promise<number> {
   const json = argv.includes("--json");
   const terminal = new Terminal(json);
-  const { result, lines, failure } = await dispatch(argv, terminal).catch(failed);
+  const { result, lines, failure, isExcused } = await dispatch(argv, terminal).catch(failed);
   if (json) {
     const error = failure && {
       code: failure.code,
@@ -26,20 +26,25 @@ export async function runCli(argv: readonly string[]): Promise<number> {
     terminal.printJson({ ...result, ok: !failure, error });
   } else {
     terminal.print(lines);
-    if (failure) terminal.tell(failureLines(failure));
+    if (failure && !isExcused) terminal.tell(failureLines(failure));
   }
-  return failure?.exitCode ?? 0;
+  return failure && !isExcused ? failure.exitCode : 0;
 }
 
 async function dispatch(argv: readonly string[], terminal: Terminal): Promise<Outcome> {
-  const [name = "help", ...rest] = argv[0] === "--json" ? argv.slice(1) : argv;
+  const [typed = "help", ...rest] = argv[0] === "--json" ? argv.slice(1) : argv;
+  const name = ALIASES.get(typed) ?? typed;
   if (["help", "--help", "-h"].includes(name)) {
-    return rest[0] && COMMANDS.has(rest[0]) ? dispatch([rest[0], "--help"], terminal) : helpOutcome(overview());
+    return rest[0] && (COMMANDS.has(rest[0]) || ALIASES.has(rest[0]))
+      ? dispatch([rest[0], "--help"], terminal)
+      : helpOutcome(overview());
   }
   const spec = COMMANDS.get(name);
   if (!spec) {
+    const meant = (await import("./suggest.ts")).suggestCommand(name);
+    const advice = meant ? `Did you mean \`skilloci ${meant}\`?` : "The command comes first, then its options.";
     throw new SkillociError("invalid-input", `There is no command "${name}"`, {
-      hint: "The command comes first, then its options. Run `skilloci --help` for the list.",
+      hint: `${advice} Run \`skilloci --help\` for the list.`,
     });
   }
   const { args, flags } = parseCommandLine(name, spec, rest);

@@ -19,6 +19,8 @@ export interface Outcome {
   readonly lines: readonly Line[];
   /** For a command that has both a report and a non-zero exit code. */
   readonly failure?: SkillociError;
+  /** The failure is in `lines` already, and the exit code stays 0. */
+  readonly isExcused?: boolean;
 }
 
 /** Each file in commands/ exports one of these as `run`. */

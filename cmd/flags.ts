@@ -30,6 +30,7 @@ export const FLAGS = {
   "fulcio-url": { value: "URL", help: "A private Sigstore's certificate authority" },
   "rekor-url": { value: "URL", help: "A private Sigstore's log" },
   "timestamp-url": { value: "URL", help: "A timestamp authority" },
+  "signing-config": { value: "FILE", help: "A Sigstore signing config, in place of the three URLs" },
   identity: { value: "ID", help: "Trust this keyless identity" },
   issuer: { value: "URL", help: "The identity's OIDC issuer" },
   "source-repository": { value: "URL", help: "Also require the identity to have built this repository" },

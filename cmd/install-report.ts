@@ -8,6 +8,7 @@ import { atMost, count, shortDigest, shortPath, table } from "./format.ts";
 import type { Line } from "./terminal.ts";
 
 const MAX_LISTED = 12;
+const MAX_NAMED = 60;
 
 export function installReport(result: InstallResult): Line[] {
   const changed = result.changes.length > 0;
@@ -24,10 +25,19 @@ export function nextLines({ next }: InstallResult): Line[] {
     : [];
 }
 
-export function changeLines({ changes, dryRun, lockfile, lockfileChanged }: Applied): Line[] {
-  const lock = lockfileChanged
-    ? [`${dryRun ? "Would change" : "Changed"} ${shortPath(lockfile)}${dryRun ? "" : "; commit that"}.`]
-    : [];
+export function lockfileLines({ dryRun, lockfile, lockfileChanged }: Applied): Line[] {
+  if (!lockfileChanged) return [];
+  return [dryRun ? `Would change ${shortPath(lockfile)}.` : `Changed ${shortPath(lockfile)}; commit that.`];
+}
+
+export function changeLines(applied: Applied): Line[] {
+  const { changes, dryRun, committable } = applied;
+  const shared = committable.map(
+    (path) =>
+      `Changed ${shortPath(path)}, which git shows. skilloci's part of it is the same on every machine, so you can commit it.`,
+  );
+  const lock = [...lockfileLines(applied), ...(dryRun ? [] : shared)];
+  if (changes.length === 0 && dryRun && lock.length > 0) return lock;
   if (changes.length === 0) return [{ text: "Everything is in place.", style: "good" }, ...lock];
   if (dryRun) return [...changes.map(({ action, path }) => `would ${action} ${shortPath(path)}`), ...lock];
   const past = { add: "added", update: "updated", remove: "removed" };
@@ -72,12 +82,25 @@ export function heading(text: string): Line {
 }
 
 function bundleLines(bundle: InstalledSummary, changed: boolean): Line[] {
-  const fresh =
-    bundle.newCapabilities.length > 0 ? ["  New here:", ...capabilityLines(bundle.newCapabilities, "    ")] : [];
-  const details = changed
-    ? [`  ${describeContents(bundle.contents)}`, ...fresh, ...bundle.harnesses.flatMap(harnessLines)]
-    : fresh;
-  return [titleOf(bundle), ...details];
+  const runnable = bundle.newCapabilities.filter(({ kind }) => kind !== "data");
+  const fresh = runnable.length > 0 ? ["  New here:", ...capabilityLines(runnable, "    ")] : [];
+  const { parts, newHarnesses, disabled } = bundle;
+  const what = parts
+    ? Object.entries(parts).flatMap(([change, ids]) => (ids.length > 0 ? [`  ${change}: ${namesOf(ids)}`] : []))
+    : changed
+      ? [`  ${describeContents(bundle.contents)}`]
+      : [];
+  const where = bundle.harnesses.filter(({ harness }) => changed && newHarnesses.includes(harness));
+  return [titleOf(bundle), ...what, ...disabledLines(disabled), ...fresh, ...where.flatMap(harnessLines)];
+}
+
+export function disabledLines(disabled: readonly string[]): string[] {
+  return disabled.length > 0 ? [`  switched off by you: ${disabled.join(", ")}`] : [];
+}
+
+export function namesOf(parts: readonly string[]): string {
+  const more = parts.length - MAX_NAMED;
+  return more > 0 ? `${parts.slice(0, MAX_NAMED).join(", ")} and ${more} more` : parts.join(", ");
 }
 
 function harnessLines({ harness, components }: HarnessReport): string[] {

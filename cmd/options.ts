@@ -26,6 +26,7 @@ export function trustOptions(flags: Flags): TrustOptions {
     trustedRoot: flags["trusted-root"],
     allowUnsigned: flags["allow-unsigned"],
     policy: flags.policy,
+    signersFromPolicy: flags["signers-from-policy"],
   };
 }
 
@@ -36,6 +37,7 @@ export function signingOptions({ flags, terminal }: Invocation): SigningOptions 
     unsigned: flags.unsigned,
     fulcioUrl: flags["fulcio-url"],
     rekorUrl: flags["rekor-url"],
+    signingConfig: flags["signing-config"],
     timestampUrl: flags["timestamp-url"],
     trustedRoot: flags["trusted-root"],
     password: terminal.interactive ? () => terminal.password("Password for the signing key") : undefined,

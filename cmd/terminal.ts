@@ -50,6 +50,16 @@ export class Terminal {
     return (await confirm({ message: printable(message), initialValue: false, output: process.stderr })) === true;
   }
 
+  async select(message: string, choices: readonly { value: string; label: string; hint?: string }[]): Promise<string> {
+    const { autocomplete } = await this.#prompts();
+    const options = choices.map(({ value, label, hint }) => ({
+      value,
+      label: printable(label),
+      hint: hint && printable(hint),
+    }));
+    return answered(await autocomplete({ message: printable(message), options, maxItems: 12, output: process.stderr }));
+  }
+
   async password(message: string): Promise<string> {
     const { password } = await this.#prompts();
     return answered(await password({ message: printable(message), output: process.stderr }));

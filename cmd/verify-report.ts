@@ -2,7 +2,7 @@ import { SkillociError } from "../lib/errors.ts";
 import { describeDifference } from "../lib/install/difference.ts";
 import type { VerifyResult } from "../lib/operations/verify.ts";
 import { shortPath } from "./format.ts";
-import { titleOf } from "./install-report.ts";
+import { disabledLines, titleOf } from "./install-report.ts";
 import type { Line } from "./terminal.ts";
 
 const SURFACES = {
@@ -17,7 +17,7 @@ export function verifyReport({ ok, bundles, harnesses, checked, servers }: Verif
   const what = bundles.every(({ signer }) => signer) ? "what was signed" : "the locked digest";
   const tally = checked === 1 ? `1 file${where} matches` : `${checked} files and entries${where} match`;
   return [
-    ...bundles.map(titleOf),
+    ...bundles.flatMap((bundle) => [titleOf(bundle), ...disabledLines(bundle.disabled ?? [])]),
     ...servers.flatMap(({ server, status, changes }) => [
       `  MCP server ${server} ${SURFACES[status]}`,
       ...changes.map((change) => `    ${change}`),

@@ -4,7 +4,10 @@ export { type BuildIndexOptions, type BuildIndexResult, buildIndex } from "./ope
 export { type CacheOptions, type CacheResult, cache } from "./operations/cache.ts";
 export { type CopyOptions, type CopyResult, copy } from "./operations/copy.ts";
 export { type DiffOptions, type DiffResult, diff } from "./operations/diff.ts";
+export { type DisableOptions, type DisableResult, disable } from "./operations/disable.ts";
 export { type DoctorOptions, type DoctorResult, doctor } from "./operations/doctor.ts";
+export { type EnableOptions, type EnableResult, enable } from "./operations/enable.ts";
+export { type EnforceOptions, type EnforceResult, enforce } from "./operations/enforce.ts";
 export { type GenerateOptions, type GenerateResult, generate } from "./operations/generate.ts";
 export { type HarnessesOptions, type HarnessesResult, harnesses } from "./operations/harnesses.ts";
 export { type InitOptions, type InitResult, init } from "./operations/init.ts";
@@ -17,10 +20,14 @@ export { type LogoutOptions, type LogoutResult, logout } from "./operations/logo
 export { type OutdatedOptions, type OutdatedResult, outdated } from "./operations/outdated.ts";
 export { type PackOptions, type PackResult, pack } from "./operations/pack.ts";
 export { type PinOptions, type PinResult, pin } from "./operations/pin.ts";
+export { type PolicyPushOptions, type PolicyPushResult, policyPush } from "./operations/policy-push.ts";
 export { type PullOptions, type PullResult, pull } from "./operations/pull.ts";
 export { type PullPluginOptions, type PullPluginResult, pullPlugin } from "./operations/pull-plugin.ts";
 export { type PushOptions, type PushResult, push } from "./operations/push.ts";
+export { type PushCatalogOptions, type PushCatalogResult, pushCatalog } from "./operations/push-catalog.ts";
 export { type RemoveOptions, type RemoveResult, remove } from "./operations/remove.ts";
+export { type RemoveHarnessOptions, type RemoveHarnessResult, removeHarness } from "./operations/remove-harness.ts";
+export { type SbomOptions, type SbomResult, sbom } from "./operations/sbom.ts";
 export { type SearchOptions, type SearchResult, search } from "./operations/search.ts";
 export { type SignOptions, type SignResult, sign } from "./operations/sign.ts";
 export { type StatusOptions, type StatusResult, status } from "./operations/status.ts";
@@ -28,3 +35,8 @@ export { type TrustChangeOptions, type TrustChangeResult, trust } from "./operat
 export { type UpdateOptions, type UpdateResult, update } from "./operations/update.ts";
 export { type VerifyOptions, type VerifyResult, verify } from "./operations/verify.ts";
 export { type VersionsOptions, type VersionsResult, versions } from "./operations/versions.ts";
+export {
+  type WriteCatalogSiteOptions,
+  type WriteCatalogSiteResult,
+  writeCatalogSite,
+} from "./operations/write-catalog-site.ts";

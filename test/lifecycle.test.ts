@@ -80,7 +80,7 @@ describe("several bundles", () => {
     expect([exit, error.message, error.hint]).toEqual([
       5,
       expect.stringMatching(/web and app .*ui$/),
-      expect.stringContaining("--skill"),
+      expect.stringContaining("--exclude skill:ui"),
     ]);
     expect(snapshot(user.project)).toEqual(before);
     await user.ok([...app.pull, "--skill", "prototype"]);

@@ -5,6 +5,7 @@ import { shortPath } from "../format.ts";
 import { installOptions } from "../install-options.ts";
 import { installReport, titleOf } from "../install-report.ts";
 import { trustOptions } from "../options.ts";
+import { signerQuestion } from "../signer-question.ts";
 
 export const run: Command = async (invocation) => {
   const { args, flags } = invocation;
@@ -14,8 +15,11 @@ export const run: Command = async (invocation) => {
     reference: args[0],
     as: flags.as,
     skills: flags.skill,
+    exclude: flags.exclude,
+    confirmSigners: signerQuestion(invocation),
     vendor: flags.vendor,
   };
+  if (flags.auto) return (await import("../pull-auto.ts")).pullAuto({ ...options, auto: true });
   if (flags["plugin-dir"]) return unpackPlugin(options, flags["plugin-dir"]);
   const result = await pull(options);
   return { result, lines: installReport(result) };
@@ -23,9 +27,9 @@ export const run: Command = async (invocation) => {
 
 async function unpackPlugin(options: PullOptions, pluginDir: string): Promise<Outcome> {
   const [harness, ...others] = options.harnesses ?? [];
-  if (!harness || others.length > 0 || options.skills || options.vendor) {
+  if (!harness || others.length > 0 || options.skills || options.exclude || options.vendor) {
     throw new SkillociError("invalid-input", "--plugin-dir unpacks a whole bundle for one harness", {
-      hint: "Name the harness, as in `--harness claude`, and leave out --skill and --vendor.",
+      hint: "Name the harness, as in `--harness claude`, and leave out --skill, --exclude and --vendor.",
     });
   }
   const { pullPlugin } = await import("../../lib/operations/pull-plugin.ts");

@@ -1,7 +1,7 @@
-import { type BundleStatus, type HarnessStatus, status } from "../../lib/operations/status.ts";
+import { type BundleStatus, type HarnessStatus, type StatusResult, status } from "../../lib/operations/status.ts";
 import type { Command } from "../command.ts";
 import { atMost, shortPath, table } from "../format.ts";
-import { heading } from "../install-report.ts";
+import { disabledLines, heading, namesOf } from "../install-report.ts";
 import { scopeOptions } from "../options.ts";
 import type { Line } from "../terminal.ts";
 
@@ -11,22 +11,52 @@ const STATES = {
   "not-installed": "not installed; run `skilloci pull`",
   unlocked: "installed, but not in the lockfile; run `skilloci remove` with its name",
   linked: "local",
+  revoked: "REVOKED",
+  forbidden: "FORBIDDEN by the policy",
 };
 
 export const run: Command = async ({ flags, common }) => {
-  const result = await status({ ...common, ...scopeOptions(flags) });
+  const result = await status({ ...common, ...scopeOptions(flags), all: flags.all, policy: flags.policy });
+  const policies = result.policies.map(
+    ({ from, serial, checkedAt, stale }) =>
+      `Policy ${from}, serial ${serial}, checked ${checkedAt}${stale ? " (too long ago)" : ""}`,
+  );
+  if (result.projects) {
+    const lines = result.projects.flatMap(projectLines);
+    return { result, lines: [...(lines.length > 0 ? lines : ["Nothing is installed for this user."]), ...policies] };
+  }
   const bundles =
     result.bundles.length > 0 ? result.bundles.flatMap(bundleLines) : [`No bundle is installed in ${result.root}.`];
-  return { result, lines: [...bundles, ...result.harnesses.flatMap(harnessLines)] };
+  return { result, lines: [...bundles, ...policies, ...result.harnesses.flatMap(harnessLines)] };
 };
 
-function bundleLines({ name, version, state, unsigned, repository, linkedRoot, places }: BundleStatus): Line[] {
-  const text = `${[name, version].filter(Boolean).join(" ")}: ${unsigned ? "UNSIGNED, " : ""}${STATES[state]}`;
-  const origin = linkedRoot ? `linked to ${shortPath(linkedRoot)}` : repository && `from ${repository}`;
+function projectLines(project: NonNullable<StatusResult["projects"]>[number]): Line[] {
+  const title = heading(project.scope === "user" ? "The global install" : project.root);
+  if ("problem" in project) return [title, { text: `  ${project.problem}`, style: "warning" }];
+  return [title, ...project.bundles.flatMap((bundle) => stateLines(bundle, "  "))];
+}
+
+function stateLines({ name, version, state, unsigned, objection }: BundleStatus, indent = ""): Line[] {
+  const onDisk = objection ? (objection.isOnDisk ? ", and still on disk" : ", and not installed") : "";
+  const text = `${indent}${[name, version].filter(Boolean).join(" ")}: ${unsigned ? "UNSIGNED, " : ""}${STATES[state]}${onDisk}`;
+  const isFine = state === "installed" && !unsigned;
   return [
-    { text, style: state === "installed" && !unsigned ? "heading" : "warning" },
+    isFine && indent ? text : { text, style: isFine ? "heading" : "warning" },
+    ...(objection ? [`${indent}  ${objection.reason}`, `${indent}  next: ${objection.hint}`] : []),
+  ];
+}
+
+function bundleLines(bundle: BundleStatus): Line[] {
+  const { repository, linkedRoot, places, parts = [], excluded, disabled = [] } = bundle;
+  const origin = linkedRoot ? `linked to ${shortPath(linkedRoot)}` : repository && `from ${repository}`;
+  const on = parts.filter((part) => !disabled.includes(part));
+  return [
+    ...stateLines(bundle),
     ...(origin ? [`  ${origin}`] : []),
     ...places.map((place) => `  in ${shortPath(place)}`),
+    ...(on.length > 0 ? [`  parts: ${namesOf(on)}`] : []),
+    ...(excluded ? [`  left out by the lockfile: ${excluded.join(", ")}`] : []),
+    ...disabledLines(disabled),
   ];
 }
 

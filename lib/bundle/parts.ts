@@ -83,13 +83,24 @@ export function excludedHooks({ components }: BundleIndex, exclude: readonly str
   return namedHooks(components.hooks).flatMap(({ name }, index) => (exclude.includes(`hook:${name}`) ? [index] : []));
 }
 
+/** The parts that one person may switch off: all but the required hooks. */
+export function switchableOff(bundle: BundleIndex): string[] {
+  const required = namedHooks(bundle.components.hooks).flatMap(({ name, required }) =>
+    required ? [`hook:${name}`] : [],
+  );
+  return partsOf(bundle).flatMap(({ id }) => (required.includes(id) ? [] : [id]));
+}
+
 /** For names that someone has just typed, where a slip must not pass for a choice. */
 export function requireParts(bundle: BundleIndex, ids: readonly string[]): void {
   const offered = partsOf(bundle).map(({ id }) => id);
   const unknown = ids.filter((id) => !offered.includes(id));
-  if (unknown.length === 0) return;
+  if (unknown.length > 0) throw unknownParts(bundle.name, unknown, offered);
+}
+
+export function unknownParts(holder: string, unknown: readonly string[], offered: readonly string[]): SkillociError {
   const near = offered.filter((id) => unknown.some((typed) => id.endsWith(`:${typed.replace(/^\w+:/, "")}`)));
-  throw new SkillociError("invalid-input", `${bundle.name} has no part ${unknown.join(", ")}`, {
+  return new SkillociError("invalid-input", `${holder} has no part ${unknown.join(", ")}`, {
     details: near.length > 0 ? near : offered,
     hint: `Name one of those. A part is KIND:NAME, where KIND is ${PART_KINDS.join(", ")}.`,
   });

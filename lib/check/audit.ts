@@ -11,6 +11,7 @@ import type { Session } from "../session.ts";
 import { listIfPresent } from "../support/files.ts";
 import { compare, type DesiredState } from "../sync/compare.ts";
 import { lockedState } from "../sync/desired.ts";
+import { describeReadOnly } from "../sync/placeable.ts";
 import { inspectStore } from "../sync/store.ts";
 import { signersFromOptions, type TrustOptions } from "../trust/signer.ts";
 
@@ -20,7 +21,7 @@ export interface AuditOptions extends ScopeOptions, TrustOptions {
 }
 
 export interface Warning {
-  readonly kind: "debris" | "shadowed" | "linked" | "interrupted";
+  readonly kind: "debris" | "shadowed" | "linked" | "interrupted" | "read-only";
   readonly message: string;
 }
 
@@ -61,7 +62,7 @@ export async function audit(session: Session, options: AuditOptions): Promise<Au
   }
   const named = harnesses.map((name) => (isProfilePath(name) ? resolve(workspace.root, name) : name));
   const desired = await lockedState({ session, context, workspace, state }, { harnesses: named }, alsoSignedBy);
-  const plan = await compare(desired, false, context).catch((cause: unknown) => {
+  const { plan, readOnly } = await compare(desired, false, context).catch((cause: unknown) => {
     if (!hasCode(cause, "conflict")) throw cause;
     throw new SkillociError("drift", messageOf(cause), cause as SkillociError);
   });
@@ -78,6 +79,7 @@ export async function audit(session: Session, options: AuditOptions): Promise<Au
     ...linked.map(([name, { linkedRoot }]) =>
       warning("linked", `${name} is unsigned and local: it is linked to ${linkedRoot}`),
     ),
+    ...readOnly.map((path) => warning("read-only", describeReadOnly(path))),
     ...shadowedSkills(desired, context),
   ];
   if (store.some(isExcused)) context.warn("Hooks and servers cannot start for this user until `skilloci pull` has run");

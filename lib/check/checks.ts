@@ -20,6 +20,7 @@ const WARNING_FIXES: Readonly<Record<Warning["kind"], string>> = {
   debris: "Run `skilloci pull --force`.",
   shadowed: "Remove or rename one of the two.",
   linked: UNLINK,
+  "read-only": "Make it writable and run `skilloci pull --global`, or add what is missing where that file is made.",
   interrupted: "Run `skilloci pull`.",
 };
 

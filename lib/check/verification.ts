@@ -10,6 +10,8 @@ export interface VerifiedBundle {
   readonly digest?: string;
   /** Null when it is unsigned. */
   readonly signer: string | null;
+  /** The parts that this user switched off, if any. */
+  readonly disabled?: readonly string[];
 }
 
 export interface VerifyResult {
@@ -48,11 +50,12 @@ export async function resultOfAudit(
       drift.length === 0 &&
       !servers.some(({ status }) => failing.includes(status)) &&
       !(options.strict && warnings.length > 0),
-    bundles: desired.install.map(({ name, bundle, digest, signer = null }) => ({
+    bundles: desired.install.map(({ name, bundle, digest, signer = null, disabled }) => ({
       name,
       version: bundle.version,
       digest,
       signer,
+      ...(disabled?.length ? { disabled } : {}),
     })),
     harnesses: desired.profiles.map(({ id }) => id),
     checked: parts.reduce((sum, part) => sum + part, 0),

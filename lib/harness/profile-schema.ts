@@ -89,7 +89,7 @@ export const profileSchema = v.strictObject({
   mcpServers: optional(servers),
   unsupported: optional(v.record(v.picklist(COMPONENTS), text)),
   observeOnly: optional(components),
-  approvals: optional(v.array(v.strictObject({ ...advice, scope, records: lookups }))),
+  approvals: optional(v.array(v.strictObject({ ...advice, scope, renews: flag, records: lookups }))),
   settings: optional(v.array(v.strictObject({ ...advice, when: lookups, unless: lookups }))),
   manifest: optional(
     v.strictObject({

@@ -162,6 +162,8 @@ export interface Approval {
   readonly scope?: Scope;
   readonly problem: string;
   readonly fix: string;
+  /** It is asked for again whenever those components change. */
+  readonly renews?: boolean;
   /** Any one of these shows that it was granted. We only ever read them. */
   readonly records?: readonly Lookup[];
 }

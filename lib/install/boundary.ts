@@ -7,14 +7,18 @@ import { isInside } from "../support/files.ts";
 /** Says where a path really is, and refuses one that leaves the allowed folders or enters .git. */
 export class Boundary {
   readonly #roots: readonly string[];
+  readonly #exceptions: readonly string[];
   readonly #folders = new Map<string, string>();
 
-  constructor(roots: readonly string[]) {
+  /** `exceptions` are real paths that pass when they are asked for by name, and never through a link. */
+  constructor(roots: readonly string[], exceptions: readonly string[] = []) {
+    this.#exceptions = exceptions;
     this.#roots = roots.map(realPathOf);
   }
 
   /** Follows a link at the path itself too: for a file that we edit in place. */
   follow(path: string): string {
+    if (this.#exceptions.includes(path)) return path;
     const real = realPathOf(path);
     const within = (root: string): boolean =>
       isInside(root, real) &&
@@ -34,6 +38,7 @@ export class Boundary {
 
   /** Follows links only above the path: for something that we replace whole. */
   locate(path: string): string {
+    if (this.#exceptions.includes(path)) return path;
     const parent = dirname(path);
     const real = this.#folders.get(parent) ?? this.follow(parent);
     this.#folders.set(parent, real);

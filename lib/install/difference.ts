@@ -33,7 +33,7 @@ const WORDING: Readonly<Record<Problem, string>> = {
   added: "was added, and is not signed",
   "in-the-way": "is in the way, and was not written by skilloci",
   outdated: "is from another version",
-  stale: "is left from another version",
+  stale: "is left over: no locked bundle wants it",
   debris: "is runtime debris",
 };
 

@@ -4,7 +4,7 @@ import type { Entry } from "./desired.ts";
 import { type Difference, isConflict, type Problem } from "./difference.ts";
 import { editEntries, inspectEntries } from "./editors/edit.ts";
 import type { Trace } from "./editors/trace.ts";
-import { type BundleEntry, findStrays, isSameItem } from "./strays.ts";
+import { type BundleEntry, findStrays, isSameEntry, type Search } from "./strays.ts";
 
 /** A file of the user's in which we own some entries. */
 export interface Config {
@@ -13,6 +13,7 @@ export interface Config {
   readonly owned: readonly BundleEntry[];
   /** The entries of bundles that this plan leaves alone. */
   readonly kept: readonly BundleEntry[];
+  readonly searches?: readonly Search[];
   readonly trace: Trace | undefined;
 }
 
@@ -22,7 +23,10 @@ export interface ConfigEdit extends Config {
   /** Undefined: the file, which we created, goes. */
   readonly after: Buffer | undefined;
   readonly traceAfter: Trace | undefined;
+  /** It changes something of the user's, which takes `force`. */
   readonly backUp: boolean;
+  /** It replaces something of ours that no receipt describes, so a copy is kept in case it was edited. */
+  readonly keepsCopy: boolean;
 }
 
 export function planConfig(config: Config): ConfigEdit {
@@ -41,12 +45,20 @@ export function planConfig(config: Config): ConfigEdit {
   const differences: Difference[] = [];
   const [add, remove]: [Entry[], Entry[]] = [[], []];
   const note = ({ bundle, entry }: BundleEntry, problem: Problem): void => {
-    differences.push({ bundle, path, entry: labelOf(entry), problem });
+    // A list of files to ignore is worked out afresh each time, and holds nothing to lose.
+    const isDerived = entry.format === "gitignore" && problem === "modified";
+    differences.push({ bundle, path, entry: labelOf(entry), problem: isDerived ? "outdated" : problem });
   };
 
-  for (const stray of findStrays(before, path, [...wanted, ...owned], config.kept, wanted.length > 0)) {
-    note(stray, stray.edited ? "modified" : "in-the-way");
-    remove.push(stray.entry);
+  const strays = findStrays(before, path, config.searches ?? [], [...wanted, ...owned, ...config.kept], owned);
+  let keepsCopy = strays.length > 0;
+  for (const stray of strays) {
+    const slot = slotOf(stray.entry);
+    if (!stray.edited) claims.push({ ...stray, slot, state: "same" });
+    else if (!claims.some((claim) => claim.slot === slot)) {
+      note(stray, "modified");
+      remove.push(stray.entry);
+    }
   }
 
   for (const [index, item] of wanted.entries()) {
@@ -54,14 +66,20 @@ export function planConfig(config: Config): ConfigEdit {
     const earlier = claims.filter(({ slot }) => slot === slotOf(item.entry));
     if (states[index] === "absent") note(item, "missing");
     else if (earlier.some(({ state }) => state === "same")) note(item, "outdated");
-    else note(item, earlier.length > 0 ? "modified" : "in-the-way");
+    else if (earlier.length > 0) note(item, "modified");
+    else if ("at" in item.entry) note(item, "in-the-way");
+    else {
+      // Its markers say that a block is ours.
+      note(item, "outdated");
+      keepsCopy = true;
+    }
     add.push(item.entry);
   }
 
   const settled = new Set(wanted.map(({ entry }) => slotOf(entry)));
   for (const claim of claims) {
     if (settled.has(claim.slot) || claim.state === "absent") continue;
-    if (wanted.some(({ entry }) => isSameItem(entry, claim.entry))) continue;
+    if (wanted.some(({ entry }) => isSameEntry(entry, claim.entry))) continue;
     settled.add(claim.slot);
     note(claim, claims.some(({ slot, state }) => slot === claim.slot && state === "same") ? "stale" : "modified");
     remove.push(claim.entry);
@@ -76,5 +94,6 @@ export function planConfig(config: Config): ConfigEdit {
     after: edited.bytes,
     traceAfter: edited.trace,
     backUp: differences.some(isConflict),
+    keepsCopy,
   };
 }

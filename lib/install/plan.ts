@@ -10,7 +10,7 @@ import type { Difference } from "./difference.ts";
 import type { Trace } from "./editors/trace.ts";
 import type { Config, ConfigEdit } from "./plan-config.ts";
 import { type ManagedPath, type PlaceRules, planPlace, type Replacement } from "./plan-place.ts";
-import type { BundleEntry } from "./strays.ts";
+import type { BundleEntry, Search } from "./strays.ts";
 
 export interface PlanInput extends PlaceRules {
   /** By bundle. To remove a bundle, desire nothing for it. */
@@ -19,6 +19,7 @@ export interface PlanInput extends PlaceRules {
   readonly owned: readonly (readonly [bundle: string, claims: Claims])[];
   readonly traces: ReadonlyMap<string, Trace>;
   readonly boundary: Boundary;
+  readonly searches?: readonly Search[];
 }
 
 export interface Plan {
@@ -54,7 +55,7 @@ function placesOf({ desired, owned, boundary }: PlanInput): ManagedPath[] {
       const other = places.get(foldPath(place.path));
       if (!other) places.set(foldPath(place.path), place);
       else if (other.path !== place.path || contentKey(other) !== contentKey(place))
-        throw clash(other.bundle, bundle, path);
+        throw clash(other.bundle, bundle, path, skillAt(place));
     }
   }
   refuseNesting(places);
@@ -69,7 +70,7 @@ function placesOf({ desired, owned, boundary }: PlanInput): ManagedPath[] {
       const path = desired.has(bundle) ? spelledAsWanted(boundary.locate(claimed), places) : claimed;
       const place = byPath.get(path) ?? { path, bundle, wanted: undefined, owned: [] };
       if (desired.has(bundle)) byPath.set(path, { ...place, owned: [...place.owned, claim] });
-      else if (place.wanted !== undefined) throw clash(bundle, place.bundle, path);
+      else if (place.wanted !== undefined) throw clash(bundle, place.bundle, path, skillAt(place));
       else keptByOthers.add(realPathOf(dirname(path)) + basename(path));
     }
   }
@@ -109,16 +110,23 @@ function refuseNesting(places: ReadonlyMap<string, ManagedPath>): void {
   }
 }
 
-type GrowingConfig = Config & { wanted: BundleEntry[]; owned: BundleEntry[] };
+type GrowingConfig = Config & { wanted: BundleEntry[]; owned: BundleEntry[]; searches: Search[] };
 
-function configsOf({ desired, owned, traces, boundary }: PlanInput): Config[] {
+function configsOf({ desired, owned, traces, boundary, searches = [] }: PlanInput): Config[] {
   const others = owned.flatMap(([bundle, { entries }]) =>
     desired.has(bundle) ? [] : entries.map((entry) => ({ bundle, entry })),
   );
   const configs = new Map<string, GrowingConfig>();
-  const configOf = ({ file }: DesiredEntry): GrowingConfig => {
+  const configOf = ({ file }: { readonly file: string }): GrowingConfig => {
     const path = boundary.follow(file);
-    const config = configs.get(path) ?? { path, wanted: [], owned: [], kept: others, trace: traces.get(path) };
+    const config = configs.get(path) ?? {
+      path,
+      wanted: [],
+      owned: [],
+      searches: [],
+      kept: others,
+      trace: traces.get(path),
+    };
     configs.set(path, config);
     return config;
   };
@@ -131,13 +139,19 @@ function configsOf({ desired, owned, traces, boundary }: PlanInput): Config[] {
       const rival = wanted.find((other) => slotOf(other.entry) === slotOf(entry)) ?? heldByOther(entry);
       if (!rival) wanted.push({ bundle, entry });
       else if (!isDeepStrictEqual(valueOfEntry(rival.entry), valueOfEntry(entry)))
-        throw clash(rival.bundle, bundle, `${labelOf(entry)} in ${entry.file}`);
+        throw clash(
+          rival.bundle,
+          bundle,
+          `${labelOf(entry)} in ${entry.file}`,
+          "at" in entry ? `server:${entry.at.at(-1)}` : undefined,
+        );
     }
   }
   for (const [bundle, { entries }] of owned) {
     for (const entry of desired.has(bundle) ? entries : [])
       if (!heldByOther(entry)) configOf(entry).owned.push({ bundle, entry });
   }
+  for (const search of searches) configOf(search).searches.push(search);
   return [...configs.values()];
 }
 
@@ -145,13 +159,17 @@ function valueOfEntry(entry: BundleEntry["entry"]): unknown {
   return "at" in entry ? entry.value : entry.text;
 }
 
-function clash(first: string, second: string, what: string): SkillociError {
+function skillAt({ path, wanted }: ManagedPath): string | undefined {
+  return typeof wanted === "string" || wanted?.has("SKILL.md") ? `skill:${basename(path)}` : undefined;
+}
+
+function clash(first: string, second: string, what: string, part = "KIND:NAME"): SkillociError {
   if (first === second) {
     return new SkillociError("conflict", `${first} has two different things for ${what}`, {
       hint: "Install it for one of these harnesses at a time, and tell its publisher.",
     });
   }
   return new SkillociError("conflict", `${first} and ${second} both provide ${what}`, {
-    hint: `Leave it out of one with \`skilloci pull REF --skill NAME,...\`, or run \`skilloci remove ${first}\`.`,
+    hint: `Leave it out of one with \`skilloci pull REF --exclude ${part}\` or --skill, or run \`skilloci remove ${first}\`.`,
   });
 }

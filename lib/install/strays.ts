@@ -1,60 +1,79 @@
+import type { Json } from "../support/json.ts";
 import type { DataEntry, Entry } from "./desired.ts";
 import { isList, samePath, sameValue, valueAt } from "./editors/document.ts";
-import { readData } from "./editors/edit.ts";
+import { listKeys, readData } from "./editors/edit.ts";
+import { launchIdOf } from "./launcher-call.ts";
 
 export interface BundleEntry {
   readonly bundle: string;
   readonly entry: Entry;
 }
 
+/** A place in a config file where entries of ours may stand that no receipt here names, since git brought them. */
+export interface Search {
+  readonly file: string;
+  readonly format: "json" | "toml" | "markdown";
+  readonly at: readonly string[];
+  /** Whose leftover an entry with this launch id, or a block with this name, is. Undefined: it may be wanted. */
+  leftoverOf(id: string): string | undefined;
+}
+
 export interface Stray extends BundleEntry {
-  /** True for one of ours that was edited; false for one that no receipt here accounts for. */
+  /** Whether taking it out would lose something that the user wrote. */
   readonly edited: boolean;
 }
 
-const LAUNCHER_CALL = /skilloci run (hook|router) [a-f0-9]{64} \w+ /;
-
-/**
- * List items that call the launcher and are not known. A list item has no key, so without this an edited hook
- * would run twice, and one that came with a committed settings file would outlive its version.
- */
+/** Entries that call the launcher, and marked blocks, that are neither wanted nor owned as they stand. */
 export function findStrays(
   bytes: Buffer | undefined,
   path: string,
+  searches: readonly Search[],
   known: readonly BundleEntry[],
-  kept: readonly BundleEntry[],
-  installing: boolean,
+  owned: readonly BundleEntry[],
 ): Stray[] {
-  const hooks = known.flatMap(({ bundle, entry }) => (isItem(entry) && callOf(entry) ? [{ bundle, entry }] : []));
-  const [first] = hooks;
-  if (!first) return [];
-  const data = readData(bytes, first.entry.format, path);
-  // Each event has its own list, so the neighbours of ours are searched too.
-  const lists = hooks.flatMap(({ entry: { at } }) =>
-    Object.keys(valueAt(data, at.slice(0, -1)) ?? {}).map((key) => [...at.slice(0, -1), key]),
-  );
-  return [...new Map(lists.map((at) => [JSON.stringify(at), at])).values()].flatMap((at) => {
-    const list = valueAt(data, at);
-    return (isList(list) ? list : []).flatMap((value) => {
-      const entry: DataEntry = { format: first.entry.format, kind: "item", at, value };
-      if (!callOf(entry) || [...known, ...kept].some((other) => isSameItem(other.entry, entry))) return [];
-      const original = hooks.find((hook) => JSON.stringify(value).includes(callOf(hook.entry) ?? ""));
-      return original || installing
-        ? [{ bundle: (original ?? first).bundle, entry, edited: original !== undefined }]
-        : [];
+  if (!bytes?.includes("skilloci")) return [];
+  const blocks = searches.find(({ format }) => format === "markdown");
+  if (blocks) {
+    return listKeys(bytes, "markdown", [], path).flatMap((id) => {
+      const bundle = known.some(({ entry }) => "id" in entry && entry.id === id) ? undefined : blocks.leftoverOf(id);
+      return bundle ? [{ bundle, entry: { format: "markdown", id, text: "" }, edited: false }] : [];
     });
-  });
+  }
+
+  const [first] = searches;
+  if (!first || first.format === "markdown") return [];
+  const { format } = first;
+  const strays: Stray[] = [];
+  for (const { at, leftoverOf } of searches) {
+    for (const entry of entriesAt(readData(bytes, format, path, at), at, format)) {
+      const id = launchIdOf(entry.value);
+      if (!id || [...known, ...strays].some((other) => isSameEntry(other.entry, entry))) continue;
+      // A list item has no key, so an edited hook is known only by the code that it starts.
+      const original = owned.find((claim) => "at" in claim.entry && launchIdOf(claim.entry.value) === id);
+      const bundle = original?.bundle ?? leftoverOf(id);
+      if (bundle) strays.push({ bundle, entry, edited: original !== undefined || sharesGroup(entry.value) });
+    }
+  }
+  return strays;
 }
 
 /** By value, whatever the order of its keys. */
-export function isSameItem(a: Entry, b: Entry): boolean {
-  return isItem(a) && isItem(b) && samePath(a.at, b.at) && sameValue(a.value, b.value);
+export function isSameEntry(a: Entry, b: Entry): boolean {
+  return "at" in a && "at" in b && a.kind === b.kind && samePath(a.at, b.at) && sameValue(a.value, b.value);
 }
 
-function isItem(entry: Entry): entry is DataEntry {
-  return "at" in entry && entry.kind === "item";
+/** One list, a list for each event, or a table of servers. */
+function entriesAt(value: Json | undefined, at: readonly string[], format: DataEntry["format"]): DataEntry[] {
+  if (isList(value)) return value.map((item) => ({ format, kind: "item", at, value: item }));
+  return Object.entries(typeof value === "object" ? (value ?? {}) : {}).flatMap(([key, member]) =>
+    isList(member)
+      ? entriesAt(member, [...at, key], format)
+      : [{ format, kind: "key", at: [...at, key], value: member }],
+  );
 }
 
-function callOf({ value }: DataEntry): string | undefined {
-  return LAUNCHER_CALL.exec(JSON.stringify(value))?.[0];
+/** Someone put a handler of their own into the group that holds ours. */
+function sharesGroup(value: Json): boolean {
+  const handlers = valueAt(value, ["hooks"]);
+  return isList(handlers) && handlers.some((handler) => !launchIdOf(handler));
 }

@@ -128,7 +128,7 @@ function commitConfig(
   const { path, staged } = planned;
   let edit: ConfigEdit = planned;
   for (let reread = 0; reread < MAX_REREADS && (force || !edit.backUp); reread++) {
-    if (edit.backUp && exists(path)) backups.push(backUp(context, path, path));
+    if ((edit.backUp || edit.keepsCopy) && exists(path)) backups.push(backUp(context, path, path));
     if (sameBytes(readIfPresent(path), edit.before)) {
       if (edit.after) move(staged, path);
       else rmSync(path, { force: true });

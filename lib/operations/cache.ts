@@ -1,8 +1,10 @@
 import { rmSync } from "node:fs";
 import type { CommonOptions } from "../context.ts";
+import { gitCacheFolder } from "../git/cache.ts";
 import { cacheUsage, clearCache } from "../oci/cache.ts";
 import { withSession } from "../session.ts";
 import { discard, sizeOf, surveyStore } from "../store/prune.ts";
+import { removeTree } from "../support/files.ts";
 
 export interface CacheOptions extends CommonOptions {
   /** Empty the download cache, and delete from the store what no project uses. Backups are never touched. */
@@ -35,7 +37,7 @@ export function cache(options: CacheOptions = {}): Promise<CacheResult> {
     const unused = items.filter(({ inUse }) => !inUse);
     const total = (some: typeof items): number => some.reduce((sum, { bytes }) => sum + bytes, 0);
     const result = {
-      cache: { path: dirs.cache, bytes: cacheUsage(context).bytes },
+      cache: { path: dirs.cache, bytes: cacheUsage(context).bytes + sizeOf(gitCacheFolder(context)) },
       store: { path: dirs.store, bytes: total(items), unusedBytes: total(unused) },
       backups: { path: dirs.backups, bytes: sizeOf(dirs.backups) },
       projects: projects.map(({ folder }) => folder).sort(),
@@ -44,6 +46,7 @@ export function cache(options: CacheOptions = {}): Promise<CacheResult> {
     };
     if (!result.pruned) return result;
     clearCache(context);
+    removeTree(gitCacheFolder(context));
     for (const { path } of unused) discard(path, context);
     for (const { file } of options.force ? vanished : []) rmSync(file, { force: true });
     return result;

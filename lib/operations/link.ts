@@ -16,8 +16,8 @@ import { isInside } from "../support/files.ts";
 import { generateAdapters } from "../sync/adapters.ts";
 import { apply, preview, type WriteOptions } from "../sync/apply.ts";
 import type { DesiredState } from "../sync/compare.ts";
-import { planChanges } from "../sync/compare.ts";
 import { installTarget } from "../sync/desired.ts";
+import { planChanges } from "../sync/plan.ts";
 import type { InstallTarget } from "../sync/render.ts";
 import { type RenderedBundle, renderAt } from "../sync/render.ts";
 import { type InstallResult, installResult } from "../sync/result.ts";
@@ -46,7 +46,7 @@ export function link(options: LinkOptions = {}): Promise<LinkResult> {
     const target = await installTarget(project, await chooseHarnesses(project, options));
     const desired = await renderLinked(project, target, source);
     const planned = await planChanges(project, desired, options);
-    return installResult(project, desired, options.dryRun ? preview(planned) : await apply(project, planned));
+    return installResult(project, planned, options.dryRun ? preview(planned) : await apply(project, planned));
   });
 }
 

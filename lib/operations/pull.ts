@@ -7,9 +7,10 @@ import { type Project, withProject } from "../project/project.ts";
 import { nothingLocked, refuseHomeAsProject, type ScopeOptions } from "../project/workspace.ts";
 import type { EntryOptions, ResolvedEntry } from "../resolve/lock-entry.ts";
 import type { ApprovalOptions } from "../resolve/review.ts";
+import { type AcceptanceOptions, rememberAccepted, requireAccepted } from "../sync/acceptance.ts";
 import { apply, preview, type WriteOptions } from "../sync/apply.ts";
-import { planChanges } from "../sync/compare.ts";
 import { renderAll, verifyAll } from "../sync/desired.ts";
+import { besides, planChanges } from "../sync/plan.ts";
 import { type InstallResult, installResult } from "../sync/result.ts";
 import { signersFromOptions } from "../trust/signer.ts";
 
@@ -19,42 +20,66 @@ export interface PullOptions
     HarnessOptions,
     EntryOptions,
     ApprovalOptions,
+    AcceptanceOptions,
     WriteOptions,
     RegistryOptions {
   /** A bundle to add to the lockfile or move in it. Without one, the locked digests are installed. */
   readonly reference?: string;
   /** Record that the installed files of these harnesses are committed. */
   readonly vendor?: boolean;
+  /** For automation: install the lockfile as far as this user accepted its signers before, and overwrite no edit. */
+  readonly auto?: boolean;
 }
 
 export type PullResult = InstallResult;
 
 /** Resolves, verifies, renders for each harness, and makes the disk match. */
-export function pull(options: PullOptions = {}): Promise<PullResult> {
+export async function pull(options: PullOptions = {}): Promise<PullResult> {
+  refuseMixedOptions(options);
+  if (options.auto) return (await import("../sync/auto.ts")).pullAuto(options);
   return withProject(options, async (project) => {
-    const { reference } = options;
+    const { reference, dryRun } = options;
     requireSomethingToPull(project, options);
+    await project.session.refreshPolicy();
     const added = reference === undefined ? [] : [await resolveAndReview(project, reference, options)];
     // Without a reference, a signer's flags are a further demand on what is locked.
     const alsoSignedBy = reference === undefined ? await signersFromOptions(options, project.context) : [];
     const bundles = await verifyAll(project, added, alsoSignedBy);
+    if (!dryRun) await requireAccepted(project, bundles, options);
     const harnesses = await chooseHarnesses(project, options);
     const desired = await renderAll(project, bundles, harnesses, options);
-    const planned = await planChanges(project, desired, options);
-    return installResult(project, desired, options.dryRun ? preview(planned) : await apply(project, planned));
+    const planned = await planChanges(project, desired, { ...options, isBystander: besides(added) });
+    if (dryRun) return installResult(project, planned, preview(planned));
+    const applied = await apply(project, planned);
+    await rememberAccepted(project, bundles);
+    return installResult(project, planned, applied);
   });
 }
 
-function requireSomethingToPull({ workspace, state, context }: Project, options: PullOptions): void {
-  if (options.reference === undefined && (options.skills?.length || options.exclude?.length || options.as)) {
+function refuseMixedOptions(options: PullOptions): void {
+  const { reference, skills, exclude, as, signersFromPolicy } = options;
+  if (reference === undefined && (skills?.length || exclude?.length || as || signersFromPolicy)) {
     throw new SkillociError(
       "invalid-input",
-      "--skill, --exclude and --as change the lockfile, so they need a reference",
+      "That option changes the lockfile's entry for a bundle, so it needs a reference",
       {
         hint: "Name the bundle, as in `skilloci pull ghcr.io/org/skills:1.2.3 --skill NAME`.",
       },
     );
   }
+  const { auto, force, vendor, dryRun, key, identity, allowUnsigned } = options;
+  if (auto && (reference !== undefined || force || vendor || dryRun || key || identity || allowUnsigned)) {
+    throw new SkillociError(
+      "invalid-input",
+      "--auto only follows the lockfile, with the signers that you accepted before",
+      {
+        hint: "Leave out --auto, or the reference and the options that choose or force something.",
+      },
+    );
+  }
+}
+
+function requireSomethingToPull({ workspace, state, context }: Project, options: PullOptions): void {
   if (options.reference === undefined && !state.lockBytes && !state.ledger.hasPending)
     throw nothingLocked(workspace, state);
   refuseHomeAsProject(workspace, state, options, context);
@@ -71,10 +96,7 @@ async function resolveAndReview(
   const earlier = state.lock.bundles.get(entry.name);
   if (earlier && !options.dryRun) {
     const { requireApproval, review } = await import("../resolve/review.ts");
-    // Asking for more of the same signed bundle is its own consent.
-    const { digest, skills, exclude } = entry.locked;
-    const compared = earlier.digest === digest ? { ...earlier, skills, exclude } : earlier;
-    await requireApproval([await review(session, workspace, compared, entry)], options);
+    await requireApproval([await review(session, workspace, earlier, entry)], options);
   }
   return entry;
 }

@@ -1,10 +1,9 @@
 import type { CommonOptions } from "../context.ts";
-import { withBundle } from "../project/lockfile.ts";
 import { withProject } from "../project/project.ts";
-import { type ScopeOptions, unknownBundle } from "../project/workspace.ts";
+import type { ScopeOptions } from "../project/workspace.ts";
 import { type Applied, apply, preview, type WriteOptions } from "../sync/apply.ts";
-import { planChanges } from "../sync/compare.ts";
-import { without } from "../sync/desired.ts";
+import { besides, planChanges } from "../sync/plan.ts";
+import { withoutBundle } from "../sync/removal.ts";
 
 export interface RemoveOptions extends CommonOptions, ScopeOptions, WriteOptions {
   readonly name: string;
@@ -18,11 +17,8 @@ export interface RemoveResult extends Applied {
 export function remove(options: RemoveOptions): Promise<RemoveResult> {
   return withProject(options, async (project) => {
     const { name } = options;
-    const { lock, ledger } = project.state;
-    const known = [...lock.bundles.keys(), ...ledger.owned.map(([bundle]) => bundle)];
-    if (!known.includes(name)) throw unknownBundle(name, known);
-    const desired = { ...(await without(project, [name])), lock: withBundle(lock, name, undefined) };
-    const planned = await planChanges(project, desired, options);
+    const desired = await withoutBundle(project, name);
+    const planned = await planChanges(project, desired, { ...options, isBystander: besides([{ name }]) });
     return { name, ...(options.dryRun ? preview(planned) : await apply(project, planned)) };
   });
 }

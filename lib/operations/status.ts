@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
+import { type BundleStatus, bundleStatuses } from "../check/bundle-status.ts";
 import type { CommonOptions, Context } from "../context.ts";
 import { hasCode, messageOf } from "../errors.ts";
 import { type Advice, harnessAdvice } from "../harness/advice.ts";
@@ -8,26 +9,21 @@ import { detectHarnesses } from "../harness/detect.ts";
 import { configFiles, skillFolders } from "../harness/locations.ts";
 import type { Profile } from "../harness/profile.ts";
 import { listKeys } from "../install/editors/edit.ts";
+import { forEachProject, type ProjectOutcome } from "../project/all-projects.ts";
 import { installedHarnesses, profilesOf } from "../project/harness-choice.ts";
 import { findWorkspace, readState, type ScopeOptions, type State, type Workspace } from "../project/workspace.ts";
 import { withSession } from "../session.ts";
 import { listIfPresent, readIfPresent } from "../support/files.ts";
 import { lockedState } from "../sync/desired.ts";
 import { loadedComponents } from "../sync/render.ts";
+import type { IncludedPolicy } from "../trust/policy-load.ts";
+import type { TrustOptions } from "../trust/signer.ts";
 
-export interface StatusOptions extends CommonOptions, ScopeOptions {}
+export type { BundleStatus };
 
-export interface BundleStatus {
-  readonly name: string;
-  /** `behind`: another digest than the locked one is installed. `unlocked`: installed, and gone from the lockfile. */
-  readonly state: "installed" | "behind" | "not-installed" | "unlocked" | "linked";
-  readonly repository?: string;
-  readonly version?: string;
-  readonly digest?: string;
-  readonly unsigned: boolean;
-  readonly linkedRoot?: string;
-  /** The folders and config files that hold its parts. */
-  readonly places: readonly string[];
+export interface StatusOptions extends CommonOptions, ScopeOptions, Pick<TrustOptions, "policy"> {
+  /** Also list the bundles of every project of this user, and of the global install. */
+  readonly all?: boolean;
 }
 
 export interface HarnessStatus {
@@ -44,6 +40,10 @@ export interface StatusResult {
   readonly root: string;
   readonly bundles: readonly BundleStatus[];
   readonly harnesses: readonly HarnessStatus[];
+  /** The published policies that apply here. */
+  readonly policies: readonly IncludedPolicy[];
+  /** With `all`. */
+  readonly projects?: readonly ProjectOutcome<{ readonly bundles: readonly BundleStatus[] }>[];
 }
 
 /** Reads the lockfile, the receipts and the harnesses' folders, offline. `verify` is what checks the content. */
@@ -56,7 +56,14 @@ export function status(options: StatusOptions = {}): Promise<StatusResult> {
     const detected = detectHarnesses(await knownProfiles(context), context).filter(
       ({ id }) => !installed.some((one) => one.id === id),
     );
-    const bundles = bundlesOf(state);
+    const { included: policies, problems } = await session.loadedPolicy();
+    for (const { message } of problems) context.warn(message);
+    const bundles = await bundleStatuses({ session, workspace, state });
+    const projects = options.all
+      ? await forEachProject(context, async (workspace, state) => ({
+          bundles: await bundleStatuses({ session, workspace, state }),
+        }))
+      : undefined;
     // Without the signed metadata, the advice covers every kind of component.
     const desired = await lockedState({ session, context, workspace, state }, {}).catch(() => undefined);
     const isKnown = desired && !bundles.some(({ linkedRoot }) => linkedRoot);
@@ -74,22 +81,7 @@ export function status(options: StatusOptions = {}): Promise<StatusResult> {
           )
         : [],
     }));
-    return { root: workspace.root, bundles, harnesses: await Promise.all(harnesses) };
-  });
-}
-
-function bundlesOf({ lock, ledger, project }: State): BundleStatus[] {
-  const installed = new Map([...ledger.vendor.bundles, ...ledger.local.bundles]);
-  return [...new Set([...lock.bundles.keys(), ...installed.keys()])].sort().map((name) => {
-    const [locked, claims] = [lock.bundles.get(name), installed.get(name)];
-    const owned = [...(claims?.folders.keys() ?? []), ...(claims?.files.keys() ?? [])].map((path) => dirname(path));
-    const places = [...new Set([...owned, ...(claims?.entries ?? []).map(({ file }) => file)])].sort();
-    const linkedRoot = claims && project.bundles.get(name)?.linkedRoot;
-    if (linkedRoot) return { name, state: "linked", unsigned: true, linkedRoot, places };
-    if (!locked) return { name, state: "unlocked", digest: claims?.digest, unsigned: !claims?.signer, places };
-    const state = claims ? (claims.digest === locked.digest ? "installed" : "behind") : "not-installed";
-    const { repository, version, digest, unsigned = false } = locked;
-    return { name, state, repository, version, digest, unsigned, places };
+    return { root: workspace.root, bundles, harnesses: await Promise.all(harnesses), policies, projects };
   });
 }
 

@@ -1,16 +1,17 @@
 import type { CommonOptions } from "../context.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import type { HarnessOptions } from "../project/harness-choice.ts";
-import { chooseHarnesses } from "../project/harness-choice.ts";
+import { chooseHarnesses, findHarnesses } from "../project/harness-choice.ts";
 import { type Project, withProject } from "../project/project.ts";
 import { type ScopeOptions, selectLocked } from "../project/workspace.ts";
 import type { ResolvedEntry } from "../resolve/lock-entry.ts";
 import { type ApprovalOptions, type Review, requireApproval, review } from "../resolve/review.ts";
 import { successorOf } from "../resolve/successor.ts";
 import { settle } from "../session.ts";
-import { apply, preview, type WriteOptions } from "../sync/apply.ts";
-import { planChanges } from "../sync/compare.ts";
-import { renderAll, verifyAll } from "../sync/desired.ts";
+import { type AcceptanceOptions, rememberAccepted, requireAccepted } from "../sync/acceptance.ts";
+import { apply, applyToLockfile, preview, type WriteOptions } from "../sync/apply.ts";
+import { lockWith, renderAll, verifyAll } from "../sync/desired.ts";
+import { besides, planChanges } from "../sync/plan.ts";
 import { type InstallResult, installResult } from "../sync/result.ts";
 import type { TrustOptions } from "../trust/signer.ts";
 
@@ -19,6 +20,7 @@ export interface UpdateOptions
     ScopeOptions,
     HarnessOptions,
     ApprovalOptions,
+    AcceptanceOptions,
     WriteOptions,
     RegistryOptions,
     Pick<TrustOptions, "policy"> {
@@ -26,6 +28,8 @@ export interface UpdateOptions
   readonly name?: string;
   /** Take the highest stable version, whatever the lockfile wants. */
   readonly latest?: boolean;
+  /** Write the lockfile and install nothing. It needs no harness, and no approval: whoever merges it gives that. */
+  readonly lockfileOnly?: boolean;
 }
 
 export interface UpdateResult extends InstallResult {
@@ -36,14 +40,26 @@ export interface UpdateResult extends InstallResult {
 /** Resolves what the lockfile wants, verifies it with the locked signers, has it approved, and installs. */
 export function update(options: UpdateOptions = {}): Promise<UpdateResult> {
   return withProject(options, async (project) => {
+    const { dryRun, lockfileOnly } = options;
+    await project.session.refreshPolicy();
     const { moved, updates } = await findUpdates(project, options);
-    if (!options.dryRun) await requireApproval(updates, options);
+    // A preview is of use where no harness is installed too.
+    if (lockfileOnly || (dryRun && (await findHarnesses(project, options)).length === 0)) {
+      return {
+        ...(await applyToLockfile(project, lockWith(project.state.lock, moved), options)),
+        bundles: [],
+        next: [],
+        updates,
+      };
+    }
+    if (!dryRun) await requireApproval(updates, options);
     const bundles = await verifyAll(project, moved);
-    const harnesses = await chooseHarnesses(project, options);
-    const desired = await renderAll(project, bundles, harnesses);
-    const planned = await planChanges(project, desired, options);
-    const applied = options.dryRun ? preview(planned) : await apply(project, planned);
-    return { ...(await installResult(project, desired, applied)), updates };
+    if (!dryRun) await requireAccepted(project, bundles, options);
+    const desired = await renderAll(project, bundles, await chooseHarnesses(project, options));
+    const planned = await planChanges(project, desired, { ...options, isBystander: besides(moved) });
+    const applied = dryRun ? preview(planned) : await apply(project, planned);
+    if (!dryRun) await rememberAccepted(project, bundles);
+    return { ...(await installResult(project, planned, applied)), updates };
   });
 }
 

@@ -21,7 +21,7 @@ export function findWorkingTree(folder: string): WorkingTree | undefined {
   const gitFolder = stats.isDirectory() ? realPathOf(marker) : pointedAt(marker, "gitdir: ");
   if (!gitFolder || !existsSync(join(gitFolder, "HEAD"))) return undefined;
   const commonFolder = pointedAt(join(gitFolder, "commondir"), "") ?? gitFolder;
-  return { top: folder, gitFolder, commonFolder, excludeFile: join(commonFolder, "info", "exclude") };
+  return { top: folder, gitFolder, commonFolder, excludeFile: realPathOf(join(commonFolder, "info", "exclude")) };
 }
 
 /** The line of an ignore file in `folder` that matches this one path. */

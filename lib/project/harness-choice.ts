@@ -17,18 +17,35 @@ export interface HarnessOptions {
 }
 
 /** The harnesses to install for, as a receipt names them. */
-export async function chooseHarnesses(
+export async function chooseHarnesses(project: Project, options: HarnessOptions): Promise<string[]> {
+  const harnesses = await findHarnesses(project, options);
+  if (harnesses.length > 0) return harnesses;
+  const { dropped } = project.state.choices;
+  const problem =
+    dropped.length > 0
+      ? `No harness is left: you dropped ${dropped.join(", ")}`
+      : "No harness was found on this machine";
+  throw new SkillociError("invalid-input", problem, {
+    hint: "Name one, as in `--harness claude,codex`. `skilloci harnesses` lists them.",
+  });
+}
+
+/** The same, where none is an answer too. */
+export async function findHarnesses(
   { workspace, state, context }: Project,
   options: HarnessOptions,
 ): Promise<string[]> {
   const installed = installedHarnesses(workspace, state);
   const named = recordedNames(options.harnesses ?? [], workspace, context);
-  const added = named.length > 0 ? named : await detected(options, installed.length === 0, context);
-  const all = [...new Set([...installed, ...added])].sort();
-  if (all.length > 0) return all;
-  throw new SkillociError("invalid-input", "No harness was found on this machine", {
-    hint: "Name one, as in `--harness claude,codex`. `skilloci harnesses` lists them.",
-  });
+  const added =
+    named.length > 0 ? named : await detected(options, installed.length === 0, state.choices.dropped, context);
+  return [...new Set([...installed, ...added])].sort();
+}
+
+/** Those installed for, with no others joining them unless this is the first install. */
+export async function currentHarnesses(project: Project): Promise<string[]> {
+  const installed = installedHarnesses(project.workspace, project.state);
+  return installed.length > 0 ? installed : chooseHarnesses(project, {});
 }
 
 export function installedHarnesses({ root, stateFolder }: Workspace, { ledger, lock }: State): string[] {
@@ -53,10 +70,16 @@ export function profilesOf(names: readonly string[], { root }: Workspace, contex
   return loadProfiles(names, { ...context, cwd: root });
 }
 
-async function detected(options: HarnessOptions, firstInstall: boolean, context: Context): Promise<string[]> {
+async function detected(
+  options: HarnessOptions,
+  firstInstall: boolean,
+  dropped: readonly string[],
+  context: Context,
+): Promise<string[]> {
   const chosen: string[] = [];
   for (const profile of detectHarnesses(await knownProfiles(context), context)) {
     const { id, title } = profile;
+    if (dropped.includes(id)) continue;
     if (isVerified(profile) || (firstInstall && (await options.confirmHarness?.({ id, title })))) chosen.push(id);
     else if (firstInstall && !options.confirmHarness) {
       context.warn(`${title} is here, but its support is only declared. Add \`--harness ${id}\` to install for it.`);

@@ -8,7 +8,8 @@ import { compareText, formatJson } from "../support/json.ts";
 import { parseJson, recordOf, validate } from "../support/validate.ts";
 import { type Signer, signerSchema } from "../trust/signer.ts";
 
-export const LOCKFILE_NAME = "skilloci.lock.json";
+export { LOCKFILE_NAME } from "../store/project-root.ts";
+
 const LOCKFILE_VERSION = 1;
 
 /** All that it takes to fetch one exact bundle. */

@@ -1,4 +1,6 @@
-import { join, parse } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join, parse } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { Context } from "../context.ts";
 import type { Backup } from "../install/backup.ts";
 import { Boundary } from "../install/boundary.ts";
@@ -8,6 +10,8 @@ import { withLock } from "../install/lock.ts";
 import { endTransaction } from "../install/transaction.ts";
 import { type Session, type SessionOptions, withSession } from "../session.ts";
 import { readIfPresent } from "../support/files.ts";
+import { readChoices } from "./choices.ts";
+import { findWorkingTree } from "./git-folder.ts";
 import { findWorkspace, readState, type ScopeOptions, type State, type Workspace } from "./workspace.ts";
 
 /** A workspace as one command found it. */
@@ -77,13 +81,12 @@ export async function exclusively<Result>(
   context: Context,
   action: (recovered: Backup[]) => Promise<Result>,
 ): Promise<Result> {
-  const { stateFolder, root, scope } = workspace;
+  const { stateFolder, root } = workspace;
   try {
     return await withLock(stateFolder, context, async () => {
       try {
         const file = join(stateFolder, JOURNAL_NAME);
-        // The user's own journal cannot come from a clone, and may name any harness home.
-        const journal = readJournal(file, root, new Boundary([scope === "project" ? root : parse(root).root]));
+        const journal = existsSync(file) ? readJournal(file, root, boundaryOf(workspace)) : undefined;
         if (journal) context.step("Clearing up after an interrupted run");
         return await action(journal ? endTransaction(file, journal, context) : []);
       } finally {
@@ -95,6 +98,17 @@ export async function exclusively<Result>(
   }
 }
 
-function isFresh({ workspace, state: { ledger, lockBytes } }: Project): boolean {
-  return ledger.isCurrent() && readIfPresent(workspace.lockfile)?.toString() === lockBytes?.toString();
+/** A project may be a clone, so it stays inside itself. The user's own files, and the links among them, may lead anywhere. */
+export function boundaryOf({ scope, root }: Workspace, homes: readonly string[] = []): Boundary {
+  if (scope === "user") return new Boundary([...new Set([root, ...homes].map((folder) => parse(folder).root))]);
+  const excludeFile = findWorkingTree(root)?.excludeFile;
+  return new Boundary([root], excludeFile ? [excludeFile, dirname(excludeFile)] : []);
+}
+
+function isFresh({ context, workspace, state: { ledger, lockBytes, choices, tree } }: Project): boolean {
+  return (
+    isDeepStrictEqual(choices, readChoices(context, workspace.folder, tree)) &&
+    ledger.isCurrent() &&
+    readIfPresent(workspace.lockfile)?.toString() === lockBytes?.toString()
+  );
 }

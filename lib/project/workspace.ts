@@ -1,12 +1,15 @@
-import { existsSync, statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { statSync } from "node:fs";
+import { join, resolve } from "node:path";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import type { Scope } from "../harness/profile.ts";
 import { Boundary, realPathOf } from "../install/boundary.ts";
-import { Ledger, RECEIPT_NAME } from "../install/ledger.ts";
+import { Ledger } from "../install/ledger.ts";
+import { findRoot, STATE_FOLDER } from "../store/project-root.ts";
 import { type ProjectRecord, readProject } from "../store/projects.ts";
 import { readIfPresent } from "../support/files.ts";
+import { type Choices, readChoices } from "./choices.ts";
+import { findWorkingTree, type WorkingTree } from "./git-folder.ts";
 import { EMPTY_LOCKFILE, LOCKFILE_NAME, type LockedBundle, type Lockfile, parseLockfile } from "./lockfile.ts";
 
 export interface ScopeOptions {
@@ -33,9 +36,10 @@ export interface State {
   readonly lock: Lockfile;
   readonly ledger: Ledger;
   readonly project: ProjectRecord;
+  readonly choices: Choices;
+  /** Where the project is under git. */
+  readonly tree: WorkingTree | undefined;
 }
-
-const STATE_FOLDER = ".skilloci";
 
 export function findWorkspace(options: ScopeOptions, context: Context): Workspace {
   if (options.global && options.project !== undefined) {
@@ -63,7 +67,10 @@ export function findWorkspace(options: ScopeOptions, context: Context): Workspac
 
 export function readState(workspace: Workspace, context: Context): State {
   const lockBytes = readIfPresent(workspace.lockfile);
+  const tree = workspace.scope === "project" ? findWorkingTree(workspace.root) : undefined;
   return {
+    tree,
+    choices: readChoices(context, workspace.folder, tree),
     lockBytes,
     lock: lockBytes ? parseLockfile(lockBytes, workspace.lockfile) : EMPTY_LOCKFILE,
     ledger: new Ledger(workspace.stateFolder, workspace.root),
@@ -108,16 +115,6 @@ export function unknownBundle(name: string, known: Iterable<string>): SkillociEr
         ? `Name one of: ${names.join(", ")}.`
         : "Run it in the project that has the bundle, or add --global.",
   });
-}
-
-/** The nearest folder with a lockfile or an install, else the repository's root, else where the search began. */
-function findRoot(start: string): string {
-  for (let folder = start; ; folder = dirname(folder)) {
-    const marks = [LOCKFILE_NAME, join(STATE_FOLDER, RECEIPT_NAME), ".git"];
-    if (marks.some((mark) => existsSync(join(folder, mark)))) return folder;
-    // Anyone can leave a lockfile in a folder such as /tmp.
-    if (dirname(folder) === folder || statSync(dirname(folder)).mode & 0o1000) return start;
-  }
 }
 
 /** The named entry of the lockfile, or all of them. */

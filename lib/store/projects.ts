@@ -1,16 +1,25 @@
 import { rmSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import * as v from "valibot";
+import type { Selection } from "../bundle/parts.ts";
 import type { Context } from "../context.ts";
 import { listIfPresent } from "../support/files.ts";
 import { compareText, formatJson } from "../support/json.ts";
 import { recordOf } from "../support/validate.ts";
 import { readRecord, recordPath, saveRecords } from "./records.ts";
 
+const texts = v.optional(v.array(v.string()));
 const projectSchema = v.object({
   folder: v.string(),
   harnesses: v.array(v.string()),
-  bundles: recordOf(v.string(), v.object({ uses: v.array(v.string()), linkedRoot: v.optional(v.string()) })),
+  bundles: recordOf(
+    v.string(),
+    v.object({
+      uses: v.array(v.string()),
+      linkedRoot: v.optional(v.string()),
+      selection: v.optional(v.object({ skills: texts, exclude: texts })),
+    }),
+  ),
 });
 
 export interface Usage {
@@ -18,6 +27,8 @@ export interface Usage {
   readonly uses: readonly string[];
   /** Recorded here and not in the receipt, so that a cloned repository cannot claim to be linked. */
   readonly linkedRoot?: string;
+  /** The parts that are installed, so that the next pull can name what it changes. */
+  readonly selection?: Selection;
 }
 
 /** What one project needs from the store, so that pruning spares it. */

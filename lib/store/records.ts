@@ -20,7 +20,11 @@ export function readStoredBlob(context: Context, hash: string): Buffer | undefin
   return bytes && sha256(bytes) === hash ? bytes : undefined;
 }
 
-export function recordPath(context: Context, shelf: "signatures" | "adapters" | "projects", key: string): string {
+export function recordPath(
+  context: Context,
+  shelf: "signatures" | "adapters" | "projects" | "choices" | "accepted" | "readings",
+  key: string,
+): string {
   return join(context.dirs.store, shelf, `${sha256(key)}.json`);
 }
 

@@ -1,15 +1,19 @@
-import { rmSync, statSync } from "node:fs";
+import { existsSync, rmSync, statSync } from "node:fs";
+import { dirname } from "node:path";
 import type { Backup } from "../install/backup.ts";
 import { removeIfEmpty } from "../install/journal.ts";
+import type { Plan } from "../install/plan.ts";
 import { isCurrent, transact } from "../install/transaction.ts";
 import { formatLockfile, type Lockfile } from "../project/lockfile.ts";
 import type { WritableProject } from "../project/project.ts";
 import type { Workspace } from "../project/workspace.ts";
 import { saveProject } from "../store/projects.ts";
 import { writeAtomically } from "../support/files.ts";
-import { boundaryOf, type DesiredState, type Planned } from "./compare.ts";
+import { boundaryFor, type DesiredState } from "./compare.ts";
 import { type Change, changesOf, warningsOf } from "./outcome.ts";
+import type { Planned } from "./plan.ts";
 import { pendingReceipt, receiptsAfter } from "./receipts.ts";
+import { stamp } from "./stamp.ts";
 import { projectAfter, saveProjectInTransit, storeCode, storeRecords } from "./store.ts";
 
 export interface WriteOptions {
@@ -26,6 +30,8 @@ export interface Applied {
   /** Skill folders, files and config files. */
   readonly changes: readonly Change[];
   readonly backups: readonly Backup[];
+  /** Changed config files that git will show. Our entries in them are the same on every machine. */
+  readonly committable: readonly string[];
 }
 
 /** What `apply` would do. */
@@ -35,25 +41,51 @@ export function preview(planned: Planned): Applied {
 
 /** Makes the disk match the plan. */
 export async function apply(project: WritableProject, planned: Planned): Promise<Applied> {
-  const { desired, plan, force, context } = planned;
+  const { desired, force, context } = planned;
   if (isSettled(planned)) {
     saveProject(await projectAfter(desired, context));
     await storeCode(desired, force, context);
-    storeRecords(desired);
+    storeRecords(desired, context);
+    await stamp(project, planned);
     return report(planned, false, project.recovered);
   }
   const backups = await project.whileLocked(
-    () => isCurrent(plan),
-    () => write(planned),
+    () => isCurrent(wholePlan(planned)),
+    async () => {
+      const backups = await write(planned);
+      await stamp(project, planned);
+      return backups;
+    },
   );
   return report(planned, false, [...project.recovered, ...backups]);
 }
 
+/** Writes the lockfile alone. */
+export async function applyToLockfile(
+  project: WritableProject,
+  lock: Lockfile,
+  { dryRun = false }: WriteOptions,
+): Promise<Applied> {
+  const { workspace, state, recovered } = project;
+  const lockfileChanged = changesLock({ lock, state });
+  if (lockfileChanged && !dryRun)
+    await project.whileLocked(
+      () => true,
+      async () => writeLockfile(workspace, lock),
+    );
+  return { dryRun, lockfile: workspace.lockfile, lockfileChanged, changes: [], backups: recovered, committable: [] };
+}
+
 function report(planned: Planned, dryRun: boolean, backups: readonly Backup[]): Applied {
-  const { desired, plan, context } = planned;
+  const { desired, plan, ignores, context } = planned;
   for (const warning of warningsOf(planned)) context.warn(warning);
   const { lockfile } = desired.workspace;
-  return { dryRun, lockfile, lockfileChanged: changesLock(desired), changes: changesOf(plan), backups };
+  const lockfileChanged = changesLock(desired);
+  return { dryRun, lockfile, lockfileChanged, changes: changesOf(plan), backups, committable: ignores.visible };
+}
+
+function wholePlan({ plan, ignores }: Planned): Plan {
+  return { ...plan, edits: [...ignores.edits, ...plan.edits] };
 }
 
 export function writeLockfile({ lockfile, stateFolder }: Workspace, lock: Lockfile): void {
@@ -62,11 +94,13 @@ export function writeLockfile({ lockfile, stateFolder }: Workspace, lock: Lockfi
     writeAtomically(lockfile, formatLockfile(lock), statSync(lockfile, { throwIfNoEntry: false })?.mode, stateFolder);
 }
 
-async function write({ desired, plan, force, context }: Planned): Promise<readonly Backup[]> {
+async function write(planned: Planned): Promise<readonly Backup[]> {
+  const { desired, force, context } = planned;
+  const plan = wholePlan(planned);
   const { workspace, state, install, remove } = desired;
   const { ledger } = state;
   const project = await projectAfter(desired, context);
-  const boundary = boundaryOf(desired);
+  const boundary = boundaryFor(desired);
   const madeBefore = workspace.scope === "project" ? ledger.made.map((folder) => boundary.locate(folder)) : ledger.made;
   if (install.some(({ code }) => code)) saveProjectInTransit(state.project, project);
   await storeCode(desired, force, context);
@@ -78,7 +112,7 @@ async function write({ desired, plan, force, context }: Planned): Promise<readon
       beforeCommit(transactionId, folders) {
         id = transactionId;
         saveProjectInTransit(state.project, project);
-        storeRecords(desired);
+        storeRecords(desired, context);
         ledger.writePending(
           id,
           pendingReceipt(desired, receiptsAfter(desired, plan.edits, [...madeBefore, ...folders])),
@@ -92,15 +126,16 @@ async function write({ desired, plan, force, context }: Planned): Promise<readon
   const { local, vendor } = receiptsAfter(desired, edits, removeIfEmpty([...madeBefore, ...made]));
   ledger.write(local, vendor, new Set([...contents.keys(), ...remove]), id);
   saveProject(project);
+  if (state.tree && !existsSync(state.tree.excludeFile)) removeIfEmpty([dirname(state.tree.excludeFile)]);
   return backups;
 }
 
-function isSettled({ desired, plan }: Planned): boolean {
-  if (plan.replacements.length + plan.edits.length > 0 || changesLock(desired)) return false;
+function isSettled({ desired, plan, ignores }: Planned): boolean {
+  if (plan.replacements.length + plan.edits.length + ignores.edits.length > 0 || changesLock(desired)) return false;
   const { local, vendor } = receiptsAfter(desired, [], desired.state.ledger.made);
   return desired.state.ledger.holds(local, vendor);
 }
 
-function changesLock({ lock, state }: DesiredState): boolean {
+function changesLock({ lock, state }: Pick<DesiredState, "lock" | "state">): boolean {
   return lock !== state.lock && formatLockfile(lock) !== formatLockfile(state.lock);
 }

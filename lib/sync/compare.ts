@@ -1,22 +1,18 @@
 import { statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Context } from "../context.ts";
-import { SkillociError } from "../errors.ts";
-import { BUILT_IN_PROFILES } from "../harness/catalog.ts";
-import { configFiles, ownFolders, skillFolders } from "../harness/locations.ts";
 import type { Profile } from "../harness/profile.ts";
-import { Boundary } from "../install/boundary.ts";
+import type { Boundary } from "../install/boundary.ts";
 import { type Claims, NOTHING } from "../install/claims.ts";
-import { describeDifference, isConflict } from "../install/difference.ts";
 import { RECEIPT_NAME } from "../install/ledger.ts";
 import { type Plan, plan } from "../install/plan.ts";
-import { portablePath } from "../install/receipt.ts";
-import { attributesFile } from "../install/vendor.ts";
 import type { Lockfile } from "../project/lockfile.ts";
-import type { Project } from "../project/project.ts";
+import { boundaryOf } from "../project/project.ts";
 import type { Workspace } from "../project/workspace.ts";
-import { isInside } from "../support/files.ts";
+import { requireHonestReceipts } from "./honest-receipts.ts";
+import { leftoverSearches } from "./leftovers.ts";
+import { withoutReadOnly } from "./placeable.ts";
 import type { InstallTarget, RenderedBundle } from "./render.ts";
 
 /** What a workspace should hold. */
@@ -25,55 +21,44 @@ export interface DesiredState extends InstallTarget {
   readonly install: readonly RenderedBundle[];
   /** Installed bundles that should go. Any other is left alone. */
   readonly remove: readonly string[];
+  /** Harnesses that were installed for, and no longer are. */
+  readonly dropped?: readonly Profile[];
+  /** The launch ids of locked bundles that are not in `install`, if they can be had. */
+  readonly launchIdsOfLocked?: (names: readonly string[]) => Promise<string[] | undefined>;
   /** Whether the committed files of the bundles that go are left in place. */
   readonly keepsVendored?: boolean;
   /** Says which paths are an author's source. A claim on one is forgotten, never acted on. */
   readonly isSource?: (path: string) => boolean;
 }
 
-export interface Planned {
-  readonly desired: DesiredState;
-  readonly plan: Plan;
-  readonly force: boolean;
-  readonly context: Context;
-}
-
-/** Compares, and refuses to overwrite or delete what is the user's. */
-export async function planChanges(
-  { context }: Project,
-  desired: DesiredState,
-  { force = false }: { readonly force?: boolean },
-): Promise<Planned> {
-  const plan = await compare(desired, force, context);
-  const conflicts = force ? [] : plan.differences.filter(isConflict);
-  if (conflicts.length === 0) return { desired, plan, force, context };
-  throw new SkillociError("conflict", "Going on would overwrite or delete something of yours, so nothing was changed", {
-    details: conflicts.map((one) => describeDifference(one, (path) => portablePath(desired.workspace.root, path))),
-    hint: "Move it away, or add --force to back it up and go on.",
-  });
-}
-
 /** plan = compare(desired, receipt, disk) */
-export function compare(desired: DesiredState, force: boolean, context: Context): Promise<Plan> {
+export async function compare(
+  desired: DesiredState,
+  force: boolean,
+  context: Context,
+): Promise<{ plan: Plan; readOnly: string[] }> {
   const { workspace, state, install, remove } = desired;
   if (workspace.scope === "project") requireHonestReceipts(desired, context);
   const wanted = new Map([
     ...remove.map((name) => [name, NOTHING] as const),
-    ...install.map(({ name, desired }) => [name, desired] as const),
+    ...install.map((bundle) => [bundle.name, bundle.desired] as const),
   ]);
-  const { traces } = state.ledger;
   const owned = state.ledger.owned.map(([name, claims]) => {
     const committed = desired.keepsVendored ? state.ledger.vendor.bundles.get(name) : undefined;
     return [name, without(claims, committed, desired.isSource)] as const;
   });
-  return plan({
-    desired: wanted,
-    owned,
-    traces,
-    boundary: boundaryOf(desired),
-    force,
+  const boundary = boundaryFor(desired);
+  const whole = await plan({
+    ...{ desired: wanted, owned, traces: state.ledger.traces, boundary, force },
+    searches: await leftoverSearches(desired, boundary, context),
     modes: keepsModes(workspace, context),
   });
+  if (workspace.scope === "project") return { plan: whole, readOnly: [] };
+  const asked = [...wanted.values()].flatMap(({ folders, files, entries }) => [
+    ...[...folders, ...files].map(({ path }) => path),
+    ...entries.map(({ file }) => file),
+  ]);
+  return withoutReadOnly(whole, asked);
 }
 
 function without(claims: Claims, kept: Claims | undefined, isSource: DesiredState["isSource"]): Claims {
@@ -92,49 +77,9 @@ function keepsModes({ stateFolder }: Workspace, { platform }: Context): boolean 
   return platform !== "win32" && !(receipt && receipt.mode & 0o100);
 }
 
-export function boundaryOf({ workspace, state, install }: DesiredState): Boundary {
-  if (workspace.scope === "project") return new Boundary([workspace.root]);
-  // The user's own receipt is trusted, and may name a harness home that no variable points to any more.
-  const outside = state.ledger.paths.filter((path) => !isInside(workspace.root, path)).map((path) => dirname(path));
-  return new Boundary([...new Set([workspace.root, ...install.flatMap(({ roots }) => roots), ...outside])]);
-}
-
-/** A receipt may come from a clone, so it may name only places where some harness keeps such things. */
-function requireHonestReceipts({ workspace, state, profiles }: DesiredState, context: Context): void {
-  const claims = state.ledger.owned.map(([, bundle]) => bundle);
-  const paths = claims.flatMap(({ folders, files }) => [...folders.keys(), ...files.keys()]);
-  const edited = claims.flatMap(({ entries }) => entries.map(({ file }) => file));
-  const straysFor = (candidates: readonly Profile[]): string[] => {
-    const { folders, configs } = placesOf(candidates, workspace, context);
-    const parents = new Set(paths.map((path) => dirname(path)));
-    for (const parent of parents) if (folders.some((folder) => isInside(folder, parent))) parents.delete(parent);
-    return [...paths.filter((path) => parents.has(dirname(path))), ...edited.filter((file) => !configs.includes(file))];
-  };
-  const details = straysFor(profiles).length > 0 ? straysFor([...profiles, ...BUILT_IN_PROFILES]) : [];
-  if (details.length === 0) return;
-  throw new SkillociError(
-    "invalid-input",
-    `A receipt in ${workspace.stateFolder} claims places where skilloci never writes`,
-    {
-      details,
-      hint: `Find out who changed it. Then delete ${join(workspace.stateFolder, "*.json")} and run \`skilloci pull\`.`,
-    },
+export function boundaryFor({ workspace, state, install }: DesiredState): Boundary {
+  return boundaryOf(
+    workspace,
+    workspace.scope === "user" ? [...install.flatMap(({ roots }) => roots), ...state.ledger.paths] : [],
   );
-}
-
-function placesOf(
-  profiles: readonly Profile[],
-  { root }: Workspace,
-  context: Context,
-): { folders: string[]; configs: string[] } {
-  return {
-    folders: profiles.flatMap((profile) => [
-      ...skillFolders(profile, "project", root, context),
-      ...ownFolders(profile, "project", root, context),
-    ]),
-    configs: [
-      attributesFile(root),
-      ...profiles.flatMap((profile) => configFiles(profile, "project", root, context).map(({ file }) => file)),
-    ],
-  };
 }

@@ -1,4 +1,5 @@
 import { SkillociError } from "../errors.ts";
+import type { Choices } from "../project/choices.ts";
 import {
   chooseHarnesses,
   type HarnessOptions,
@@ -6,6 +7,7 @@ import {
   profilesOf,
   recordedNames,
 } from "../project/harness-choice.ts";
+import { harnessHomes } from "../project/harness-homes.ts";
 import { type Lockfile, withBundle } from "../project/lockfile.ts";
 import type { Project } from "../project/project.ts";
 import type { Workspace } from "../project/workspace.ts";
@@ -62,19 +64,29 @@ export async function lockedState(
 }
 
 export async function installTarget(
-  { context, workspace, state }: Project,
+  project: Project,
   harnesses: readonly string[],
   vendored: readonly string[] = [],
 ): Promise<InstallTarget> {
+  const { context, workspace, state } = project;
   const vendor = (await profilesOf(vendored, workspace, context)).map(({ id }) => id);
-  return { workspace, state, harnesses, profiles: await profilesOf(harnesses, workspace, context), vendor };
+  const profiles = await profilesOf(harnesses, workspace, context);
+  const dropped = state.choices.dropped.filter((name) => !harnesses.includes(name));
+  const choices = { ...state.choices, dropped, homes: harnessHomes(project, profiles) };
+  return { workspace, state, harnesses, profiles, vendor, choices };
+}
+
+/** The project as it will be once a command has changed this user's choices. */
+export function choosing<Chosen extends Project>(project: Chosen, choices: Choices): Chosen {
+  return { ...project, state: { ...project.state, choices } };
 }
 
 /** Nothing of these bundles, and the others as they are. It needs no network. */
 export async function without(project: Project, remove: readonly string[]): Promise<DesiredState> {
   const { workspace, state } = project;
   const target = await installTarget(project, installedHarnesses(workspace, state));
-  return { ...target, lock: state.lock, install: [], remove };
+  // Only a pull adds a home.
+  return { ...target, choices: state.choices, lock: state.lock, install: [], remove };
 }
 
 export function lockWith(lock: Lockfile, entries: readonly ResolvedEntry[]): Lockfile {

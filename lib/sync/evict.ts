@@ -1,7 +1,7 @@
 import type { WritableProject } from "../project/project.ts";
 import { type Applied, apply, preview } from "./apply.ts";
-import { planChanges } from "./compare.ts";
 import { without } from "./desired.ts";
+import { planChanges } from "./plan.ts";
 
 export interface Eviction extends Applied {
   /** Bundles whose files are committed. Those files were left, and go with a commit. */

@@ -1,12 +1,12 @@
 import type { Plan } from "../install/plan.ts";
-import type { Planned } from "./compare.ts";
+import type { Planned } from "./plan.ts";
 
 export interface Change {
   readonly path: string;
   readonly action: "add" | "update" | "remove";
 }
 
-export function changesOf({ replacements, edits }: Plan): Change[] {
+export function changesOf({ replacements, edits }: Pick<Plan, "replacements" | "edits">): Change[] {
   const actionOf = (stood: boolean, stays: boolean): Change["action"] =>
     stays ? (stood ? "update" : "add") : "remove";
   return [
@@ -19,7 +19,7 @@ export function changesOf({ replacements, edits }: Plan): Change[] {
 }
 
 /** What a plan does, or leaves, that the user might not expect. */
-export function warningsOf({ desired: { workspace, state, install }, plan, force }: Planned): string[] {
+export function warningsOf({ desired: { workspace, state, install }, plan, force, skipped }: Planned): string[] {
   const kept = force ? [] : plan.differences.filter(({ problem }) => problem === "added").map(({ path }) => path);
   const sameVersions =
     install.length > 0 &&
@@ -31,11 +31,12 @@ export function warningsOf({ desired: { workspace, state, install }, plan, force
   const about = ([first, ...rest]: readonly string[], text: string): string[] =>
     first ? [`${first}${rest.length > 0 ? ` (and ${rest.length} more)` : ""} ${text}`] : [];
   return [
+    ...skipped,
     ...about(
       kept,
       install.length > 0 ? "is yours and was kept, so `verify` will fail until it is moved" : "is yours and was kept",
     ),
     ...about(plan.adopted, "was there already and is now part of the install, so `remove` will delete it"),
-    ...about(left, "moves to another folder. To serve two homes of one harness, give each its own SKILLOCI_HOME"),
+    ...about(left, "moves to another folder. To keep it there too, pull again with that harness home set"),
   ];
 }

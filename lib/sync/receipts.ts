@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { claimsOf } from "../install/claims.ts";
 import type { Desired } from "../install/desired.ts";
 import type { ConfigEdit } from "../install/plan-config.ts";
@@ -30,18 +31,21 @@ export function receiptsAfter(desired: DesiredState, edits: readonly ConfigEdit[
     }
     return bundles;
   };
+  // git's own folder is in another place in each worktree, and is no business of a committed receipt.
+  const excludeFile = desired.state.tree?.excludeFile;
+  const folders = made.filter((folder) => !excludeFile || folder !== dirname(excludeFile));
   return {
     local: {
       harnesses: desired.harnesses,
       bundles: bundlesAfter(ledger.local, ({ desired }) => desired),
       traces,
-      made,
+      made: folders,
     },
     vendor: {
       harnesses: desired.lock.vendor,
       bundles: desired.keepsVendored ? ledger.vendor.bundles : bundlesAfter(ledger.vendor, ({ vendored }) => vendored),
-      traces,
-      made,
+      traces: new Map([...traces].filter(([path]) => path !== excludeFile)),
+      made: folders,
     },
   };
 }

@@ -1,6 +1,6 @@
 import type { Content } from "../bundle/content.ts";
 import type { BundleIndex } from "../bundle/model.ts";
-import { excludedHooks, selectParts } from "../bundle/parts.ts";
+import { excludedHooks, type Selection, selectParts, switchableOff } from "../bundle/parts.ts";
 import type { Context } from "../context.ts";
 import type { Component, Profile } from "../harness/profile.ts";
 import { type HarnessReport, type Rendered, render } from "../harness/render.ts";
@@ -9,19 +9,31 @@ import { unionOf } from "../install/claims.ts";
 import type { Desired } from "../install/desired.ts";
 import type { ManagedPath } from "../install/plan-place.ts";
 import { withGitAttributes } from "../install/vendor.ts";
+import type { PackageSource } from "../pins/carry/lookup.ts";
+import { type Choices, disabledIn } from "../project/choices.ts";
+import { otherHomes } from "../project/harness-homes.ts";
 import type { State, Workspace } from "../project/workspace.ts";
+import type { Artifact } from "../resolve/artifact.ts";
 import type { ResolvedEntry } from "../resolve/lock-entry.ts";
+import { placeOf } from "../resolve/verified.ts";
 import type { Session } from "../session.ts";
 import { codePlace, runsCode } from "../store/code.ts";
 import { readProject, storePaths } from "../store/projects.ts";
 import type { Records } from "../store/records.ts";
 import { type Adapted, loadAdapters } from "./adapters.ts";
+import { launchIdsOf } from "./leftovers.ts";
+import { withoutRivals } from "./placeable.ts";
 
 /** One bundle as it should stand in a workspace and in the store. */
 export interface RenderedBundle {
   readonly name: string;
-  /** Cut to the locked subset of skills. */
+  /** Cut to the parts that are installed. */
   readonly bundle: BundleIndex;
+  readonly selection?: Selection;
+  /** The parts that this user switched off. */
+  readonly disabled?: readonly string[];
+  /** The positions of the hooks among them. */
+  readonly disabledHooks?: readonly number[];
   readonly digest?: string;
   readonly signer?: string;
   readonly linkedRoot?: string;
@@ -36,6 +48,9 @@ export interface RenderedBundle {
   /** Adapter files, which the launcher reads too. */
   readonly adapterRecords: Records;
   readonly code?: ManagedPath;
+  /** Where its attached packages would be. */
+  readonly packages?: PackageSource;
+  readonly launchIds?: () => readonly string[];
 }
 
 /** Where, and for which harnesses. */
@@ -47,6 +62,7 @@ export interface InstallTarget {
   readonly profiles: readonly Profile[];
   /** The ids of those whose files are committed. */
   readonly vendor: readonly string[];
+  readonly choices: Choices;
 }
 
 export async function renderLocked(
@@ -56,67 +72,73 @@ export async function renderLocked(
 ): Promise<RenderedBundle> {
   const { context } = session;
   const { artifact, signer, records } = verified;
-  const bundle = selectParts(artifact.index, locked);
-  const { ledger, project } = target.state;
-  const uses = project.bundles.get(name)?.uses;
-  // A project that was moved has no record of what it uses.
-  const isInUse = (record: string): boolean =>
-    uses?.includes(storePaths(context, [record])[0] ?? "") ??
-    ledger.local.bundles.get(name)?.digest === artifact.digest;
-  const { harnesses, records: adapterRecords } = await loadAdapters(session, artifact, target.profiles, isInUse);
-  const skipped = excludedHooks(artifact.index, locked.exclude ?? []);
-  const { desired, roots, reports } = renderAt(target, name, bundle, harnesses, context, skipped);
-  // Rendered apart, so that the committed files do not depend on one colleague's further harnesses.
-  const committed = harnesses.filter(({ profile }) => target.vendor.includes(profile.id));
+  const { index } = artifact;
+  const team = selectParts(index, locked);
+  const disabled = disabledIn(target.choices, name).filter((part) => switchableOff(team).includes(part));
+  const selection = { skills: locked.skills, exclude: [...(locked.exclude ?? []), ...disabled] };
+  // A hook's entry stays, and the launcher skips it.
+  const own = selectParts(team, { exclude: disabled.filter((part) => !part.startsWith("hook:")) });
+  const adapters = await loadAdapters(session, artifact, target.profiles, isInUseBy(target, name, artifact, context));
+  const skipped = excludedHooks(index, locked.exclude ?? []);
+  const { desired, roots, reports } = renderAt(target, name, own, adapters.harnesses, context, skipped);
+  // Rendered apart, so that the committed files do not depend on one colleague's harnesses and choices.
+  const committed = adapters.harnesses.filter(({ profile }) => target.vendor.includes(profile.id));
   const vendored =
     committed.length > 0
       ? withGitAttributes(
-          renderAt(target, name, bundle, committed, context, skipped).desired,
+          renderAt(target, name, team, committed, context, skipped).desired,
           name,
           target.workspace.root,
         )
       : undefined;
+  const bundle = selectParts(index, selection);
+  const repository = { target: () => session.target(placeOf(target.workspace, locked.repository)) };
   return {
-    name,
-    bundle,
+    ...{ name, bundle, selection, disabled, roots, reports, records, vendored },
+    disabledHooks: excludedHooks(index, disabled),
     digest: artifact.digest,
     signer: signer ?? undefined,
     content: artifact.content,
     desired: vendored ? unionOf(vendored, desired) : desired,
-    vendored,
-    roots,
-    reports,
-    records,
-    adapterRecords,
-    code: runsCode(bundle) ? codePlace(context, name, artifact.codeId(), artifact.index) : undefined,
+    adapterRecords: adapters.records,
+    code: runsCode(team) ? codePlace(context, name, artifact.codeId(), index) : undefined,
+    packages: repository && { digest: artifact.digest, target: () => repository.target() },
+    launchIds: () => launchIdsOf(artifact),
   };
 }
 
 export function renderAt(
-  { workspace, state, vendor: vendored }: InstallTarget,
+  { workspace, state, vendor: vendored, profiles, choices }: InstallTarget,
   name: string,
   bundle: BundleIndex,
   harnesses: Adapted["harnesses"],
   context: Context,
   excludedHooks: readonly number[] = [],
 ): Rendered {
+  const { scope, root: project } = workspace;
   const ownedPaths = new Set(state.ledger.paths);
-  const globally = workspace.scope === "project" ? readProject(context, realPathOf(context.dirs.config)) : undefined;
+  const globally = scope === "project" ? readProject(context, realPathOf(context.dirs.config)) : undefined;
   const alsoAtUserScope = globally?.bundles.has(name) ? globally.harnesses : [];
-  return render(
-    {
-      name,
-      bundle,
-      harnesses,
-      scope: workspace.scope,
-      project: workspace.root,
-      ownedPaths,
-      alsoAtUserScope,
-      vendored,
-      excludedHooks,
-    },
-    context,
+  const input = { name, bundle, harnesses, scope, project, ownedPaths, alsoAtUserScope, vendored, excludedHooks };
+  const here = render(input, context);
+  const elsewhere = otherHomes(choices.homes ?? [], profiles, context).map((home) => render(input, home));
+  const { desired, warnings } = withoutRivals(
+    elsewhere.reduce((all, other) => unionOf(all, other.desired), here.desired),
   );
+  here.reports[0]?.warnings.push(...warnings);
+  return { desired, roots: [here, ...elsewhere].flatMap(({ roots }) => roots), reports: here.reports };
+}
+
+/** Whether the install at hand uses a record of the store. A project that was moved has no list of them. */
+function isInUseBy(
+  { state }: InstallTarget,
+  name: string,
+  artifact: Artifact,
+  context: Context,
+): (record: string) => boolean {
+  const uses = state.project.bundles.get(name)?.uses;
+  const isInstalled = state.ledger.local.bundles.get(name)?.digest === artifact.digest;
+  return (record) => uses?.includes(storePaths(context, [record])[0] ?? "") ?? isInstalled;
 }
 
 /** The kinds of component that were written for one harness. */

@@ -1,11 +1,14 @@
 import type { Capability } from "../bundle/capabilities.ts";
+import { type Selection, selectParts } from "../bundle/parts.ts";
 import { type BundleContents, contentsOf } from "../bundle/summary.ts";
 import type { HarnessReport } from "../harness/render.ts";
+import { profilesOf } from "../project/harness-choice.ts";
 import type { Project } from "../project/project.ts";
-import type { Session } from "../session.ts";
 import type { Applied } from "./apply.ts";
+import type { PartChanges } from "./changed-parts.ts";
 import type { DesiredState } from "./compare.ts";
 import { hasLauncher, LAUNCHER_FIX, LAUNCHER_PROBLEM, needsLauncher } from "./launcher.ts";
+import type { Planned } from "./plan.ts";
 import type { RenderedBundle } from "./render.ts";
 
 export interface InstalledSummary {
@@ -20,64 +23,105 @@ export interface InstalledSummary {
   /** What can run or reach out, and whom it trusts, that the install before could not. */
   readonly newCapabilities: readonly Capability[];
   readonly harnesses: readonly HarnessReport[];
+  /** How its parts differ from those installed before. Absent on a first install. */
+  readonly parts?: PartChanges;
+  /** The harnesses that it was not installed for before. */
+  readonly newHarnesses: readonly string[];
+  /** The parts that this user switched off. */
+  readonly disabled: readonly string[];
 }
 
 export interface InstallResult extends Applied {
   readonly bundles: readonly InstalledSummary[];
   /** What the user still has to do before the harnesses load it all. */
   readonly next: readonly string[];
+  /** From `auto`: one line on what it could not do. */
+  readonly notice?: string;
 }
 
-export async function installResult(
-  { session }: Project,
-  desired: DesiredState,
-  applied: Applied,
-): Promise<InstallResult> {
-  const { install, lock, profiles } = desired;
-  const bundles = await Promise.all(
-    install.map(async (rendered) => {
-      const { name, bundle, digest, signer = null, reports } = rendered;
-      const repository = rendered.linkedRoot ? undefined : lock.bundles.get(name)?.repository;
-      const newCapabilities = await capabilitiesGained(session, desired, rendered);
-      return {
-        name,
-        repository,
-        version: bundle.version,
-        digest,
-        signer,
-        contents: contentsOf(bundle),
-        newCapabilities,
-        harnesses: reports,
-      };
-    }),
-  );
+export async function installResult(project: Project, { desired }: Planned, applied: Applied): Promise<InstallResult> {
+  const { context } = project;
+  const { install, profiles } = desired;
+  const bundles = await Promise.all(install.map((rendered) => summaryOf(project, desired, rendered)));
+  const isChanged = applied.changes.length > 0;
+  const isNews = ({ parts, newHarnesses }: InstalledSummary): boolean =>
+    !parts || parts.added.length + parts.updated.length + newHarnesses.length > 0;
   const titleOf = (id: string): string => profiles.find((profile) => profile.id === id)?.title ?? id;
-  const reports = install.flatMap((rendered) => rendered.reports);
-  const approvals = reports.flatMap(({ harness, approvals }) =>
-    approvals.map((approval) => `${titleOf(harness)}: ${approval}`),
-  );
-  const warnings = reports.flatMap(({ harness, warnings }) =>
-    warnings.map((warning) => `${titleOf(harness)}: ${warning}`),
-  );
-  if (applied.changes.length > 0) for (const warning of new Set(warnings)) session.context.warn(warning);
-  const launcher =
-    install.some(needsLauncher) && !hasLauncher(session.context) ? [`${LAUNCHER_PROBLEM}. ${LAUNCHER_FIX}`] : [];
-  return { ...applied, bundles, next: [...launcher, ...new Set(applied.changes.length > 0 ? approvals : [])] };
+  const warnings = bundles
+    .filter((bundle) => isChanged && isNews(bundle))
+    .flatMap(({ harnesses }) =>
+      harnesses.flatMap(({ harness, warnings }) => warnings.map((text) => `${titleOf(harness)}: ${text}`)),
+    );
+  for (const warning of new Set(warnings)) context.warn(warning);
+
+  const hasNewParts = (name: string): boolean => bundles.find((one) => one.name === name)?.parts?.added.length !== 0;
+  const approvals = isChanged
+    ? await (await import("./approvals.ts")).approvalsOwed(desired, applied.changes, hasNewParts, context)
+    : [];
+  const launcher = install.some(needsLauncher) && !hasLauncher(context) ? [`${LAUNCHER_PROBLEM}. ${LAUNCHER_FIX}`] : [];
+  return { ...applied, bundles, next: [...launcher, ...approvals] };
 }
 
-async function capabilitiesGained(
-  session: Session,
-  { workspace, state, lock }: DesiredState,
+async function summaryOf(project: Project, desired: DesiredState, now: RenderedBundle): Promise<InstalledSummary> {
+  const { name, bundle, digest, signer = null, reports, disabled = [] } = now;
+  const { ledger } = desired.state;
+  const earlier = ledger.local.bundles.has(name)
+    ? await profilesOf(ledger.harnesses, desired.workspace, project.context).catch(() => [])
+    : [];
+  return {
+    name,
+    repository: now.linkedRoot ? undefined : desired.lock.bundles.get(name)?.repository,
+    version: bundle.version,
+    digest,
+    signer,
+    contents: contentsOf(bundle),
+    ...(await differences(project, desired, now)),
+    harnesses: reports,
+    newHarnesses: reports.map(({ harness }) => harness).filter((id) => !earlier.some((profile) => profile.id === id)),
+    disabled,
+  };
+}
+
+/** What can newly run, and which parts changed, since the install before. */
+async function differences(
+  { session, workspace, state }: Project,
+  { lock }: DesiredState,
   now: RenderedBundle,
-): Promise<Capability[]> {
-  const before = state.ledger.local.bundles.get(now.name);
-  if (before && before.digest === now.digest && before.signer === now.signer) return [];
+): Promise<Pick<InstalledSummary, "newCapabilities" | "parts">> {
+  const { name } = now;
+  const before = state.ledger.local.bundles.get(name);
+  const selection = state.project.bundles.get(name)?.selection ?? state.lock.bundles.get(name) ?? {};
+  const listed = ({ skills, exclude = [] }: Selection = {}): string =>
+    JSON.stringify([skills?.toSorted(), exclude.toSorted()]);
+  if (
+    before &&
+    before.digest === now.digest &&
+    before.signer === now.signer &&
+    listed(selection) === listed(now.selection)
+  ) {
+    return { newCapabilities: [], parts: now.digest ? { added: [], updated: [], removed: [] } : undefined };
+  }
+
   const { capabilitiesOf, newCapabilities } = await import("../bundle/capabilities.ts");
   const listOf = (signer: string | undefined): string[] => (signer ? [signer] : []);
   const current = capabilitiesOf(now.bundle, listOf(now.signer));
-  const repository = lock.bundles.get(now.name)?.repository;
-  if (!before?.digest || !repository) return current;
-  const { earlierIndex } = await import("../resolve/review.ts");
-  const earlier = await earlierIndex(session, workspace, { repository, digest: before.digest }, now.bundle);
-  return newCapabilities(capabilitiesOf(earlier, listOf(before.signer)), current);
+  const locked = lock.bundles.get(name);
+  if (!before?.digest || !locked) return { newCapabilities: current };
+  const [{ earlierIndex }, { changedParts }] = await Promise.all([
+    import("../resolve/review.ts"),
+    import("./changed-parts.ts"),
+  ]);
+  const entry = [state.lock.bundles.get(name), locked].find((one) => one?.digest === before.digest);
+  const whole = await earlierIndex(
+    session,
+    workspace,
+    entry ?? { repository: locked.repository, digest: before.digest },
+    now.bundle,
+  );
+  const skills = selection.skills?.filter((skill) => whole.components.skills.some((one) => one.name === skill));
+  const earlier = selectParts(whole, { skills, exclude: selection.exclude });
+  return {
+    newCapabilities: newCapabilities(capabilitiesOf(earlier, listOf(before.signer)), current),
+    parts: changedParts(earlier, now.bundle),
+  };
 }

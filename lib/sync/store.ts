@@ -1,22 +1,38 @@
+import { rmSync } from "node:fs";
+import { basename, join } from "node:path";
 import type { Context } from "../context.ts";
 import type { Difference } from "../install/difference.ts";
+import { type DisabledHooks, disabledHooksFolder } from "../launch/disabled.ts";
+import { saveChoices } from "../project/choices.ts";
 import { inspectCode, installCode } from "../store/code.ts";
 import { type ProjectRecord, saveProject, storePaths, type Usage } from "../store/projects.ts";
 import { saveRecords, unsavedRecords } from "../store/records.ts";
+import { sha256 } from "../support/digest.ts";
 import type { DesiredState } from "./compare.ts";
+import { installLauncher, needsLauncher } from "./launcher.ts";
 import type { RenderedBundle } from "./render.ts";
 
 /** Puts the code that the bundles run into the store. It writes nothing where that is intact. */
 export async function storeCode(desired: DesiredState, force: boolean, context: Context): Promise<void> {
-  for (const { code, content, bundle } of desired.install) {
+  if (desired.install.some(needsLauncher)) installLauncher(context);
+  for (const { code, content, bundle, packages } of desired.install) {
     if (!code) continue;
     await installCode(code, content, force, context);
-    await (await import("../pins/install.ts")).installPinned(bundle, context);
+    await (await import("../pins/install.ts")).installPinned(bundle, context, packages, force);
   }
 }
 
-export function storeRecords({ install }: DesiredState): void {
-  for (const { records, adapterRecords } of install) saveRecords(new Map([...records, ...adapterRecords]));
+export function storeRecords({ install, workspace, choices, harnesses }: DesiredState, context: Context): void {
+  const { folder, scope } = workspace;
+  for (const { records, adapterRecords, code, disabledHooks: hooks = [] } of install) {
+    saveRecords(new Map([...records, ...adapterRecords]));
+    if (!code) continue;
+    const file = join(disabledHooksFolder(context, basename(code.path)), `${sha256(folder)}.json`);
+    const record: DisabledHooks = { folder, scope, hooks };
+    if (hooks.length > 0) saveRecords(new Map([[file, Buffer.from(JSON.stringify(record))]]));
+    else rmSync(file, { force: true });
+  }
+  saveChoices(context, folder, { ...choices, harnesses });
 }
 
 /** The project's record once the desired state has come true. */
@@ -28,11 +44,12 @@ export async function projectAfter(
   // Still locked, so the project stays known to `status --all` and `enforce`.
   for (const name of remove)
     if (lock.bundles.has(name)) bundles.set(name, { uses: state.project.bundles.get(name)?.uses ?? [] });
-  for (const { name, bundle, code, records, adapterRecords, linkedRoot } of install) {
+  for (const { name, bundle, code, records, adapterRecords, linkedRoot, selection } of install) {
     const running = code ? [code.path, ...(await import("../pins/install.ts")).pinnedFolders(bundle, context)] : [];
     bundles.set(name, {
       uses: storePaths(context, [...records.keys(), ...adapterRecords.keys(), ...running]),
       linkedRoot,
+      selection,
     });
   }
   return { ...state.project, harnesses, bundles };

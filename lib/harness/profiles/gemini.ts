@@ -48,6 +48,7 @@ export const gemini: Profile = {
       scope: "project",
       problem: "The project's subagents are hidden until they are acknowledged",
       fix: "Acknowledge the project's subagents when `gemini` asks.",
+      renews: true,
       records: [{ file: { user: "{own}/acknowledgments/agents.json" }, at: ["{project}"] }],
     },
   ],

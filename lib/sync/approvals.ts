@@ -1,0 +1,37 @@
+import type { Context } from "../context.ts";
+import { harnessAdvice } from "../harness/advice.ts";
+import { realPathOf } from "../install/boundary.ts";
+import { isInside } from "../support/files.ts";
+import type { DesiredState } from "./compare.ts";
+import type { Change } from "./outcome.ts";
+
+/**
+ * What the user has to grant because of these changes. A harness asks once for a folder, unless its files show that it
+ * was granted, and again for anything that it approves by content.
+ */
+export async function approvalsOwed(
+  { workspace, state, profiles, install }: DesiredState,
+  changes: readonly Change[],
+  hasNewParts: (bundle: string) => boolean,
+  context: Context,
+): Promise<string[]> {
+  const written = changes.filter(({ action }) => action !== "remove");
+  const owed = new Set<string>();
+  for (const profile of written.length > 0 ? profiles : []) {
+    const advice = await harnessAdvice(profile, workspace.scope, workspace.root, context);
+    for (const { name, reports } of install) {
+      const report = reports.find(({ harness }) => harness === profile.id);
+      const changed = (report?.components ?? []).filter(
+        ({ where }) => where && written.some(({ path }) => isInside(realPathOf(where), path)),
+      );
+      const isNew = hasNewParts(name) || !state.ledger.harnesses.includes(profile.id);
+      for (const { components, fix, records, renews } of profile.approvals ?? []) {
+        const isConcerned =
+          report?.approvals.includes(fix) && changed.some(({ component }) => components.includes(component));
+        const isOpen = !records || advice.some((one) => one.fix === fix);
+        if (isConcerned && (renews || (isNew && isOpen))) owed.add(`${profile.title}: ${fix}`);
+      }
+    }
+  }
+  return [...owed];
+}

@@ -1,0 +1,115 @@
+import { SkillociError } from "../errors.ts";
+import { isSettled } from "../launch/stamp.ts";
+import { findHarnesses, type HarnessOptions, installedHarnesses } from "../project/harness-choice.ts";
+import { inWorkspace, type Project, type WritableProject } from "../project/project.ts";
+import { findWorkspace, type ScopeOptions } from "../project/workspace.ts";
+import { type Forbidden, forbiddenBundles } from "../resolve/forbidden.ts";
+import type { ResolvedEntry } from "../resolve/lock-entry.ts";
+import { verifyLocked } from "../resolve/verified.ts";
+import { type SessionOptions, settle, withSession } from "../session.ts";
+import { acceptedPart, notAccepted, ONLY_ACCEPTED, requireAccepted } from "./acceptance.ts";
+import { type Applied, apply } from "./apply.ts";
+import { renderAll } from "./desired.ts";
+import { evict } from "./evict.ts";
+import { planChanges } from "./plan.ts";
+import { type InstallResult, installResult } from "./result.ts";
+
+type AutoOptions = SessionOptions & ScopeOptions & Pick<HarnessOptions, "harnesses">;
+
+/** Someone is waiting for git or for a session to start. */
+const TIMEOUTS = { silence: 5000, total: 120_000 };
+
+/** `pull --auto`: the steps of a pull, for when nobody can be asked. */
+export function pullAuto(options: AutoOptions): Promise<InstallResult> {
+  // Warnings would repeat at every checkout. What matters is in the result's one line.
+  return withSession({ ...options, timeouts: TIMEOUTS, onProgress: undefined }, async (session) => {
+    const workspace = findWorkspace(options, session.context);
+    const idle = {
+      ...{ dryRun: false, lockfile: workspace.lockfile, lockfileChanged: false },
+      ...{ changes: [], backups: [], committable: [], bundles: [], next: [] },
+    };
+    if (!options.policy && isSettled(options, session.context)) return idle;
+
+    // First, so that a recall takes effect whatever else the lockfile asks for.
+    const recall = await inWorkspace(session, workspace, {}, async (project) => {
+      if (!project.state.lockBytes && project.state.ledger.owned.length === 0) return undefined;
+      await session.refreshPolicy("when-due");
+      const forbidden = await forbiddenBundles(session, workspace, project.state);
+      const names = forbidden.flatMap(({ name, installed }) => (installed ? [name] : []));
+      return { forbidden, evicted: names.length > 0 ? await evict(project, names) : idle };
+    });
+    if (!recall) return idle;
+
+    const { forbidden, evicted } = recall;
+    const reasons = forbidden.map(({ name, reason }) => `${name} is not installed: ${reason}`);
+    const pulled = await inWorkspace(session, workspace, {}, (project) => follow(project, forbidden, options)).catch(
+      (error: unknown): InstallResult => {
+        if (evicted.changes.length === 0 || !(error instanceof SkillociError)) throw error;
+        return { ...idle, notice: error.message };
+      },
+    );
+    return withEviction(pulled, evicted, reasons);
+  });
+}
+
+async function follow(
+  project: WritableProject,
+  forbidden: readonly Forbidden[],
+  options: AutoOptions,
+): Promise<InstallResult> {
+  const bundles = await verifyAccepted(project, forbidden);
+  const harnesses = await harnessesFor(project, options);
+  if (bundles.length > 0 && harnesses.length === 0) {
+    throw new SkillociError("invalid-input", "No harness was found on this machine", {
+      hint: "Name one, as in `skilloci pull --harness claude`.",
+    });
+  }
+  const desired = await renderAll(project, bundles, harnesses);
+  const planned = await planChanges(project, desired, { isBystander: () => true });
+  const result = await installResult(project, planned, await apply(project, planned));
+  return { ...result, notice: planned.skipped[0] };
+}
+
+/** Leaves out a bundle that its author has linked here, and one that the policy forbids. */
+async function verifyAccepted(project: Project, forbidden: readonly Forbidden[]): Promise<ResolvedEntry[]> {
+  const { session, workspace, state } = project;
+  const isLeftOut = (name: string): boolean =>
+    forbidden.some((one) => one.name === name && one.locked) ||
+    (state.project.bundles.get(name)?.linkedRoot !== undefined && state.ledger.local.bundles.has(name));
+  const entries = await Promise.all(
+    [...state.lock.bundles]
+      .filter(([name]) => !isLeftOut(name))
+      .map(async ([name, locked]) => ({ name, locked, accepted: await acceptedPart(project, name, locked) })),
+  );
+  const refused = entries.filter(({ accepted }) => !accepted).map(({ name }) => name);
+  if (refused.length > 0) throw notAccepted(refused);
+  const bundles = await settle(
+    entries.map(async ({ name, locked, accepted = locked }) => ({
+      ...{ name, locked },
+      verified: await verifyLocked(session, workspace, name, accepted, true),
+    })),
+  );
+  await requireAccepted(project, bundles, ONLY_ACCEPTED);
+  return bundles;
+}
+
+/** Those in use here and those named. Detection counts only where there never were any. */
+async function harnessesFor(project: Project, { harnesses: named = [] }: AutoOptions): Promise<string[]> {
+  const { workspace, state } = project;
+  const { harnesses: remembered, dropped } = state.choices;
+  const installed = installedHarnesses(workspace, state);
+  const wanted = named.filter((name) => !dropped.includes(name));
+  const inUse = [...installed, ...(state.ledger.harnesses.length === 0 ? remembered : [])];
+  const found = state.ledger.harnesses.length + remembered.length > 0 ? [] : await findHarnesses(project, {});
+  return [...new Set([...inUse, ...found, ...wanted])].sort();
+}
+
+function withEviction(pulled: InstallResult, evicted: Applied, reasons: readonly string[]): InstallResult {
+  const notice = [...reasons, ...(pulled.notice ? [pulled.notice] : [])].join("; ");
+  return {
+    ...pulled,
+    changes: [...evicted.changes, ...pulled.changes],
+    backups: [...evicted.backups, ...pulled.backups],
+    notice: notice || undefined,
+  };
+}

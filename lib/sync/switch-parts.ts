@@ -1,0 +1,96 @@
+import { partsOf, selectParts, switchableOff, unknownParts } from "../bundle/parts.ts";
+import type { CommonOptions } from "../context.ts";
+import { SkillociError } from "../errors.ts";
+import type { RegistryOptions } from "../oci/open.ts";
+import { type Choices, disabledIn, withDisabled } from "../project/choices.ts";
+import { currentHarnesses } from "../project/harness-choice.ts";
+import { withProject } from "../project/project.ts";
+import { nothingLocked, type ScopeOptions } from "../project/workspace.ts";
+import type { ResolvedEntry } from "../resolve/lock-entry.ts";
+import type { TrustOptions } from "../trust/signer.ts";
+import { ONLY_ACCEPTED, requireAccepted } from "./acceptance.ts";
+import { apply, preview, type WriteOptions } from "./apply.ts";
+import { choosing, renderAll, verifyAll } from "./desired.ts";
+import { besides, planChanges } from "./plan.ts";
+import { type InstallResult, installResult } from "./result.ts";
+
+export interface SwitchOptions
+  extends CommonOptions,
+    ScopeOptions,
+    WriteOptions,
+    RegistryOptions,
+    Pick<TrustOptions, "policy"> {
+  /** Each as KIND:NAME. It is switched in every locked bundle that has it. */
+  readonly parts: readonly string[];
+}
+
+/** Changes this user's choice of parts, and makes the disk match. The lockfile stays as it is. */
+export function switchParts(to: "off" | "on", options: SwitchOptions): Promise<InstallResult> {
+  return withProject(options, async (project) => {
+    const { workspace, state, context } = project;
+    if (state.lock.bundles.size === 0) throw nothingLocked(workspace, state);
+    const bundles = await verifyAll(project, []);
+    await requireAccepted(project, bundles, ONLY_ACCEPTED);
+    const choices = options.parts.reduce((all, part) => switched(all, part, to, bundles), state.choices);
+    const concerned = bundles.filter(
+      ({ name }) => String(disabledIn(choices, name)) !== String(disabledIn(state.choices, name)),
+    );
+    const harnesses = await currentHarnesses(project);
+    const rendered = await renderAll(choosing(project, choices), bundles, harnesses);
+    // An author's link is not ended on the side.
+    const install = rendered.install.filter(({ name }) => !state.project.bundles.get(name)?.linkedRoot);
+    if (to === "off" && state.lock.vendor.length > 0) {
+      context.warn(
+        `The committed files of ${state.lock.vendor.join(", ")} stay as they are; only their hooks can be switched off`,
+      );
+    }
+    const planned = await planChanges(
+      project,
+      { ...rendered, install },
+      { ...options, isBystander: besides(concerned) },
+    );
+    return installResult(project, planned, options.dryRun ? preview(planned) : await apply(project, planned));
+  });
+}
+
+function switched(choices: Choices, part: string, to: "off" | "on", bundles: readonly ResolvedEntry[]): Choices {
+  const offered = bundles.map(({ name, locked, verified }) => {
+    const bundle = selectParts(verified.artifact.index, locked);
+    return {
+      name,
+      bundle,
+      parts: [...partsOf(bundle).map(({ id }) => id), ...(to === "on" ? disabledIn(choices, name) : [])],
+    };
+  });
+  const holders = offered.filter(({ parts }) => parts.includes(part));
+  if (holders.length === 0) {
+    const excluding = bundles.find(({ locked }) => locked.exclude?.includes(part));
+    if (!excluding)
+      throw unknownParts(
+        "This install",
+        [part],
+        offered.flatMap(({ parts }) => parts),
+      );
+    throw new SkillociError(
+      "invalid-input",
+      `The lockfile leaves ${part} out of ${excluding.name}, for the whole team`,
+      {
+        hint: "To change that, run `skilloci pull REF --exclude ...` with the parts that should stay out, or `none`.",
+      },
+    );
+  }
+  const guarded = holders.find(({ bundle }) => to === "off" && !switchableOff(bundle).includes(part));
+  if (guarded) {
+    throw new SkillociError(
+      "invalid-input",
+      `${part} is a required hook of ${guarded.name}, so one person cannot disable it`,
+      {
+        hint: `The team can leave it out, with \`skilloci pull REF --exclude ${part}\`.`,
+      },
+    );
+  }
+  return holders.reduce((all, { name }) => {
+    const others = disabledIn(all, name).filter((id) => id !== part);
+    return withDisabled(all, name, to === "off" ? [...others, part] : others);
+  }, choices);
+}
