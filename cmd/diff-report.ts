@@ -1,5 +1,6 @@
 import type { Capability } from "../lib/bundle/capabilities.ts";
 import type { BundleDiff, ChangeKind, ComponentChange, FileChange } from "../lib/bundle/diff.ts";
+import type { UnsignedSource } from "../lib/resolve/lock-entry.ts";
 import { oneOf } from "./command.ts";
 import type { Flags } from "./flags.ts";
 import { count, printable } from "./format.ts";
@@ -45,6 +46,19 @@ export function diffReport(diff: BundleDiff, format: DiffFormat = "text"): Line[
         ...sections.flatMap(asMarkdown),
       ]
     : [{ text: `${before} -> ${after}`, style: "heading" }, ...verdict, ...sections.flatMap(asText)];
+}
+
+/** What a person says yes to before a git source is installed. */
+export function unsignedReport({ name, version, repository, commit, contents, capabilities }: UnsignedSource): Line[] {
+  const { skills, commands, agents } = contents;
+  const prompts = [count(skills.length, "skill"), count(commands.length, "command"), count(agents.length, "subagent")];
+  const rows = capabilities.map((found) => capabilityRow(found, "added"));
+  return [
+    { text: `${version ? `${name} ${version}` : name} from ${repository} at ${commit.slice(0, 12)}`, style: "heading" },
+    `It holds ${prompts.join(", ")}.`,
+    ...(rows.length > 0 ? asText({ title: "Can run or reach out", rows }) : ["It has no hook, server or script."]),
+    "",
+  ];
 }
 
 function sectionsOf({ capabilities, skills, commands, agents, files, settings }: BundleDiff): Section[] {

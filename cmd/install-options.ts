@@ -11,6 +11,8 @@ export function installOptions({ flags, common, terminal }: Invocation): PullOpt
     ...registryOptions(flags),
     harnesses: flags.harness,
     policy: flags.policy,
+    plugin: flags.plugin,
+    allowUnpinned: flags["allow-unpinned"],
   };
   if (!terminal.interactive || flags.yes) return { ...options, approve: flags.yes };
   return {
@@ -19,8 +21,19 @@ export function installOptions({ flags, common, terminal }: Invocation): PullOpt
       terminal.confirm(`${title} is here, but was never tested with skilloci. Install for it too?`),
     async approve(reviews) {
       const { diffReport } = await import("./diff-report.ts");
-      terminal.tell(reviews.flatMap(({ diff }) => [...diffReport(diff), ""]));
-      return terminal.confirm("Accept these new capabilities?");
+      const { remarksOf } = await import("../lib/resolve/review.ts");
+      const remarks = reviews.flatMap(remarksOf);
+      terminal.tell([...reviews.flatMap(({ diff }) => [...diffReport(diff), ""]), ...remarks]);
+      return terminal.confirm(remarks.length > 0 ? "Accept these changes?" : "Accept these new capabilities?");
+    },
+    async choosePlugin(plugins, canTakeAll) {
+      const choices = plugins.map(({ name, description }) => ({ value: name, label: name, hint: description?.slice(0, 60) }));
+      const whole = canTakeAll ? [{ value: "", label: "The whole repository" }] : [];
+      return (await terminal.select("Which plugin?", [...whole, ...choices])) || undefined;
+    },
+    async confirmUnsigned(source) {
+      terminal.tell((await import("./diff-report.ts")).unsignedReport(source));
+      return terminal.confirm(`Nobody signed this. Install ${source.name}?`);
     },
   };
 }

@@ -1,6 +1,8 @@
 import { SkillociError } from "../../lib/errors.ts";
 import { pin } from "../../lib/operations/pin.ts";
+import { describePin } from "../../lib/publish/compose-pins.ts";
 import type { Command } from "../command.ts";
+import { diffReport } from "../diff-report.ts";
 import { atMost, count, shortPath, table } from "../format.ts";
 import { registryOptions } from "../options.ts";
 
@@ -9,8 +11,9 @@ const MAX_CHANGES_SHOWN = 60;
 export const run: Command = async ({ args: [dir], flags, common }) => {
   const { plugin, update, check } = flags;
   const result = await pin({ ...common, ...registryOptions(flags), dir, plugin, update, check });
-  const { servers, scripts, changes, file } = result;
+  const { servers, scripts, changes, file, sources = [], diff } = result;
   const rows = table([
+    ...sources.map(({ from, plugin = "", resolved }) => [`${from} ${plugin}`.trimEnd(), "source", describePin(resolved)]),
     ...servers.map(({ name, tools, label }) => [
       name,
       tools ? count(tools.length, "tool") : "tools not recorded",
@@ -19,7 +22,7 @@ export const run: Command = async ({ args: [dir], flags, common }) => {
     ...scripts.map((path) => [path, "script", "uv's lock goes beside it"]),
   ]);
   if (changes.length === 0) {
-    const text = rows.length > 0 ? "The pins are up to date." : "Nothing to pin: no MCP server and no PEP 723 script.";
+    const text = rows.length > 0 ? "The pins are up to date." : "Nothing to pin: no source to fetch, no MCP server and no PEP 723 script.";
     return { result, lines: [...rows, { text, style: "good" }] };
   }
   if (check) {
@@ -30,7 +33,8 @@ export const run: Command = async ({ args: [dir], flags, common }) => {
       failure: new SkillociError("drift", "The pins are stale", { details: changes, hint }),
     };
   }
-  const written = servers.length > 0 || scripts.length === 0 ? [shortPath(file)] : [];
+  const written = servers.length + sources.length > 0 || scripts.length === 0 ? [shortPath(file)] : [];
   const text = `Review and commit ${[...written, ...(scripts.length > 0 ? ["each script's .lock"] : [])].join(" and ")}.`;
-  return { result, lines: [...rows, "", "Changed:", ...atMost(MAX_CHANGES_SHOWN, changes), { text, style: "good" }] };
+  const review = diff ? ["", ...diffReport(diff), ""] : [];
+  return { result, lines: [...rows, "", "Changed:", ...atMost(MAX_CHANGES_SHOWN, changes), ...review, { text, style: "good" }] };
 };

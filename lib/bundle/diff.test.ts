@@ -15,7 +15,7 @@ describe("what needs approval", () => {
     [{ hooks: [GUARD, { on: "stop", shell: "echo" }] }, ["hook stop"], []],
     [{ hooks: [{ ...GUARD, required: true }] }, [], ["hook before-tool (shell)"]],
     [{ files: { "hooks/guard.mjs": "new" } }, [], ["script hooks/guard.mjs"]],
-    [{ files: { "hooks/rules.json": "[1]" } }, [], ["script hooks/rules.json"]],
+    [{ files: { "hooks/rules.json": "[1]" } }, [], ["data hooks/rules.json"]],
     [{ files: { "skills/a/run.py": "", "lib/common": "" } }, ["script lib/common", "script skills/a/run.py"], []],
     [{ executable: ["README.md"] }, ["script README.md"], []],
     [{ hooks: [GUARD, { on: "stop", shell: 'sh "${ROOT}/README.md"' }] }, ["hook stop", "script README.md"], []],
@@ -54,7 +54,7 @@ describe("what needs approval", () => {
       "server memory",
       "tool memory/recall",
       "script hooks/guard.mjs",
-      "script hooks/rules.json",
+      "data hooks/rules.json",
       "package memory: memory",
     ]);
   });

@@ -1,6 +1,7 @@
 import { SkillociError } from "../errors.ts";
 import type { ImageIndex, ImageManifest } from "../oci/manifest.ts";
 import type { Descriptor } from "../oci/target.ts";
+import { unlessEmpty } from "../support/values.ts";
 import { NAME_PATTERN } from "./paths.ts";
 
 export { extractForeign } from "./foreign-extract.ts";
@@ -25,6 +26,7 @@ const VERSION_KEYS = [
   "com.skr.version",
   "org.opencontainers.image.version",
 ];
+const REQUIREMENT_KEYS = ["dev.toolhive.skills.requires", "dev.toolhive.plugins.requires", "com.skr.dependencies"];
 const REFERENCE_KEYS = ["io.agentskills.skill.ref", "org.opencontainers.image.ref.name"];
 
 type Labelled = Pick<Descriptor, "artifactType" | "annotations">;
@@ -50,6 +52,13 @@ export function foreignMetadata(manifest: ImageManifest): { name?: string; versi
     name: valuesOf(manifest, NAME_KEYS).find((name) => NAME_PATTERN.test(name)),
     version: valuesOf(manifest, VERSION_KEYS)[0],
   };
+}
+
+/** The references of the other artifacts that this one needs. Each tool writes a JSON list of them. */
+export function foreignRequirements(manifests: readonly Labelled[]): string[] | undefined {
+  const written = manifests.flatMap((manifest) => valuesOf(manifest, REQUIREMENT_KEYS));
+  const references = written.flatMap((list) => list.match(/[^\s,"[\]]+/g) ?? []).filter((word) => word !== "null");
+  return unlessEmpty([...new Set(references)]);
 }
 
 /** Every platform of a skill holds the same files. Taking the first installs the same bytes on every machine. */

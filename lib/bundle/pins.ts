@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { type GitFields, gitFieldSchemas } from "../git/locator.ts";
 import { DIGEST_PATTERN } from "../support/digest.ts";
 
 /** The content of skilloci.pins.json, and the `pins` of a signed config. */
@@ -94,6 +95,13 @@ export interface SurfaceEntry {
   readonly surface: Readonly<Record<string, unknown>>;
 }
 
+/** Fixes one entry of `sources:`. The pins file has these beside the servers' pins; a signed config has `origins`. */
+export interface SourcePin {
+  readonly from: string;
+  readonly plugin?: string;
+  readonly resolved: GitFields & { readonly repository: string; readonly version?: string; readonly digest: string };
+}
+
 export const NO_PINS: Pins = { pinsVersion: 1, servers: [] };
 
 const matching = (pattern: RegExp, message: string) => v.pipe(v.string(), v.regex(pattern, message));
@@ -162,7 +170,7 @@ const lock = v.object({
   instructions: section,
 });
 
-export const pinsSchema: v.GenericSchema<Pins> = v.object({
+const serverPins = v.object({
   pinsVersion: v.literal(1, "this skilloci reads version 1; upgrade it to read a later one"),
   servers: v.array(
     v.object({
@@ -172,3 +180,17 @@ export const pinsSchema: v.GenericSchema<Pins> = v.object({
     }),
   ),
 });
+
+export const pinsSchema: v.GenericSchema<Pins> = serverPins;
+
+export const sourcePinsSchema = v.optional(
+  v.array(
+    v.object({
+      from: v.string(),
+      plugin: v.optional(v.string()),
+      resolved: v.object({ repository: v.string(), ...gitFieldSchemas, version: v.optional(v.string()), digest }),
+    }),
+  ),
+);
+
+export const pinsFileSchema = v.object({ ...serverPins.entries, sources: sourcePinsSchema });

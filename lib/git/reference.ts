@@ -1,5 +1,6 @@
 import { unescape as decodeUrl } from "node:querystring";
 import { SkillociError } from "../errors.ts";
+import { isFolderPath } from "./locator.ts";
 
 export interface GitRemote {
   /** As the lockfile holds it: `github:owner/repo` or a `git+` URL, without credentials. */
@@ -17,8 +18,6 @@ export interface GitReference extends GitRemote {
   readonly ambiguous?: true;
 }
 
-export const COMMIT_PATTERN = /^[a-f0-9]{40}$/;
-
 const RANGE = /^[\^~><][\w.+*|=<>^~ -]{1,200}$/;
 const REF = /^(?![-+/.])(?!.*(\.\.|@\{|\/\/))[^\p{Cc} ~^:?*[\\]{1,255}$/u;
 const GITHUB = /^([a-z0-9][\w-]*)\/(?!\.+(?:\/|$))([\w.-]+?)(?:\.git)?(?:\/(.*))?$/is;
@@ -32,14 +31,24 @@ export function parseGitReference(given: string): GitReference {
   const text = given.trim();
   const [, place = "", ref, inner] = /^([^#]*)(?:#([^:]*)(?::(.*))?)?$/s.exec(text) ?? [];
   const found = place.startsWith("git+") ? parseUrl(place, text) : parseGitHub(place, text);
-  if (found.ref && ref) throw invalid(text, "it names two refs");
+  // In an address copied from the browser, what follows # is a place on the page.
+  const isAnchor = found.ambiguous || (ref === "readme" && GITHUB_URL.test(place));
   const path = [found.path, inner].flatMap((part) => part?.split("/") ?? []).filter((part) => part && part !== ".");
   if (path.length > 0 && !isFolderPath(path.join("/")))
     throw invalid(text, "its folder must lie inside the repository");
-  const wanted = found.ref ?? (ref || undefined);
-  if (wanted !== undefined && !isRange(wanted) && !REF.test(wanted))
-    throw invalid(text, "after # comes a branch, a tag, a commit, or a range that starts with ^ ~ > or <");
-  return { ...found, ref: wanted, path: path.join("/") || undefined };
+  return withRef({ ...found, path: path.join("/") || undefined }, isAnchor ? found.ref : ref || undefined);
+}
+
+/** For a repository from a lockfile or a pins file, which is as little to be trusted as one that was typed. */
+export function parseRepository(repository: string): GitRemote {
+  if (parseGitReference(repository).repository === repository) return { repository };
+  throw invalid(repository, "it is not a repository alone");
+}
+
+export function withRef(reference: GitReference, ref: string | undefined): GitReference {
+  if (ref === undefined || isRange(ref) || REF.test(ref)) return { ...reference, ref };
+  const reason = "after # comes a branch, a tag, a commit, or a range that starts with ^ ~ > or <";
+  throw invalid(`${reference.repository}#${ref}`, reason);
 }
 
 /** The reverse, without the login. */
@@ -55,10 +64,6 @@ export function urlOf({ repository, login }: GitRemote): string {
 
 export function isRange(ref: string): boolean {
   return RANGE.test(ref);
-}
-
-export function isFolderPath(path: string): boolean {
-  return !/(^|\/)\.{0,2}(\/|$)|[\\\p{Cc}]/u.test(path);
 }
 
 /** Also hides a password that holds a `/` or `#`, which no URL parser would take for one. */

@@ -4,7 +4,8 @@ import { inRange, sortTags } from "../oci/versions.ts";
 import { readIfPresent, textOf, writeAtomically } from "../support/files.ts";
 import { cachePath, notCached } from "./cache.ts";
 import { remoteFailure } from "./program.ts";
-import { COMMIT_PATTERN, type GitReference, type GitRemote, isRange } from "./reference.ts";
+import { COMMIT_PATTERN } from "./locator.ts";
+import { type GitReference, type GitRemote, isRange } from "./reference.ts";
 import { askRemote, noRepository } from "./remote.ts";
 
 export const DEFAULT_BRANCH = "HEAD";
@@ -21,7 +22,7 @@ export interface Revision {
 export interface Revisions extends Pick<GitReference, "path"> {
   readonly ref: string;
   /** For a range, each version in it, highest first. Otherwise one. */
-  readonly revisions: readonly Revision[];
+  readonly revisions: readonly [Revision, ...Revision[]];
 }
 
 /** Commits, by the full name of each ref. */
@@ -36,24 +37,23 @@ export async function resolveRef(reference: GitReference, context: Context): Pro
     return { ref: typed.toLowerCase(), path: reference.path, revisions: [{ commit: typed.toLowerCase() }] };
   const isFullName = typed === DEFAULT_BRANCH || (typed.startsWith("refs/") && !reference.ambiguous);
   const refs = await listRefs(reference, isFullName ? typed : undefined, context);
-  const revisionsOf = (ref: string): Revision[] =>
-    [ref, TAGS + ref, `refs/heads/${ref}`]
-      .flatMap((name) => {
-        const commit = refs.get(name);
-        return commit ? [{ commit, name, ...(name.startsWith(TAGS) && { tag: name.slice(TAGS.length) }) }] : [];
-      })
-      .slice(0, 1);
+  const revisionOf = (ref: string): Revision | undefined => {
+    const name = [ref, TAGS + ref, `refs/heads/${ref}`].find((one) => refs.has(one)) ?? "";
+    const commit = refs.get(name);
+    return commit ? { commit, name, tag: name.startsWith(TAGS) ? name.slice(TAGS.length) : undefined } : undefined;
+  };
 
   if (isRange(typed)) {
     const versions = await inRange((await sortTags(tagsOf(refs))).versions, typed);
-    if (versions.length === 0) throw await unknownRef(reference, `version tag in ${typed}`, refs);
-    return { ref: typed, path: reference.path, revisions: versions.flatMap(({ tag }) => revisionsOf(TAGS + tag)) };
+    const [highest, ...lower] = versions.flatMap(({ tag }) => revisionOf(TAGS + tag) ?? []);
+    if (!highest) throw await unknownRef(reference, `version tag in ${typed}`, refs);
+    return { ref: typed, path: reference.path, revisions: [highest, ...lower] };
   }
   const segments = reference.path?.split("/") ?? [];
   for (let taken = reference.ambiguous ? segments.length : 0; taken >= 0; taken--) {
     const ref = [typed, ...segments.slice(0, taken)].join("/");
-    const revisions = revisionsOf(ref);
-    if (revisions.length > 0) return { ref, path: segments.slice(taken).join("/") || undefined, revisions };
+    const revision = revisionOf(ref);
+    if (revision) return { ref, path: segments.slice(taken).join("/") || undefined, revisions: [revision] };
   }
   if (/^[a-f0-9]{7,39}$/.test(typed)) return { ref: typed, path: reference.path, revisions: [{ commit: typed }] };
   throw await unknownRef(reference, typed === DEFAULT_BRANCH ? "default branch" : `branch or tag ${typed}`, refs);

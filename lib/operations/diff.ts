@@ -1,17 +1,23 @@
+import { resolve } from "node:path";
+import { codeIdOf } from "../bundle/config.ts";
 import { type BundleDiff, type DiffSide, diffBundles, needsApproval } from "../bundle/diff.ts";
+import type { Bundle } from "../bundle/model.ts";
 import type { CommonOptions } from "../context.ts";
+import { isGitReference } from "../git/name.ts";
 import type { RegistryOptions } from "../oci/open.ts";
-import { parseReference } from "../oci/reference.ts";
 import { readableBundle } from "../resolve/artifact.ts";
-import { claimedSigners, type Opened, openArtifact } from "../resolve/open.ts";
+import { namesFolder } from "../resolve/folder-reference.ts";
+import { claimedSigners, openReference } from "../resolve/open.ts";
 import { type Session, withSession } from "../session.ts";
 import type { TrustOptions } from "../trust/signer.ts";
 
 export interface DiffOptions extends CommonOptions, TrustOptions, RegistryOptions {
-  /** The reference to compare from. */
+  /** The reference or source folder to compare from. */
   readonly before: string;
-  /** The reference to compare to. */
+  /** The reference or source folder to compare to. */
   readonly after: string;
+  /** One plugin of a marketplace, on each side that is a folder or in git. */
+  readonly plugin?: string;
   /** Also download both bundles' files, and give the changed lines. */
   readonly patch?: boolean;
 }
@@ -26,36 +32,57 @@ export interface DiffResult extends BundleDiff {
 export interface ComparedVersion {
   readonly name: string;
   readonly version?: string;
+  /** For a folder, the digest of its files and components. */
   readonly digest: string;
+  /** Set for a source folder, which nobody has signed yet. */
+  readonly folder?: string;
   /** Whose signature was verified; null if nobody's. */
   readonly signer: string | null;
 }
 
-/** Compares two bundles by their signed configs. It installs nothing. */
+interface Side extends Pick<DiffSide, "bundle">, Pick<ComparedVersion, "digest" | "signer" | "folder"> {
+  readonly signers?: readonly string[];
+  readable(): Promise<Bundle>;
+}
+
+/** Compares two bundles by their signed configs, and a folder as `push` would pack it. It installs nothing. */
 export function diff(options: DiffOptions): Promise<DiffResult> {
   return withSession(options, async (session) => {
-    const [from, to] = [parseReference(options.before), parseReference(options.after)];
-    const before = await openArtifact(session, from, options, "optional");
-    const after = await openArtifact(session, to, options, "optional");
-    const outline = diffBundles(await sideOf(before), await sideOf(after));
+    const [before, after] = [await sideOf(session, options.before, options), await sideOf(session, options.after, options)];
+    // A folder is yet to be signed, which is no change of signer.
+    const outline = diffBundles(
+      { bundle: before.bundle, signers: before.signers ?? after.signers ?? [] },
+      { bundle: after.bundle, signers: after.signers ?? before.signers ?? [] },
+    );
+    const described = ({ digest, signer, folder }: Side) => ({ digest, signer, ...(folder && { folder }) });
     return {
-      ...(options.patch ? await addPatches(outline, before, after, session) : outline),
-      before: { ...outline.before, digest: before.artifact.digest, signer: before.signer },
-      after: { ...outline.after, digest: after.artifact.digest, signer: after.signer },
+      ...(options.patch ? await addPatches(outline, before, after) : outline),
+      before: { ...outline.before, ...described(before) },
+      after: { ...outline.after, ...described(after) },
       needsApproval: needsApproval(outline),
     };
   });
 }
 
-/** A claim is labelled, so that it never passes for the verified signer of the same name. */
-async function sideOf({ artifact, resolved, signer }: Opened): Promise<DiffSide> {
-  if (signer) return { bundle: artifact.index, signers: [signer] };
-  const claims = await claimedSigners(resolved);
-  return { bundle: artifact.index, signers: claims.map(({ description }) => `${description}, not verified`) };
+async function sideOf(session: Session, text: string, options: DiffOptions): Promise<Side> {
+  const { context } = session;
+  if (namesFolder(text, context)) {
+    const { readComposed } = await import("../resolve/compose.ts");
+    const { bundle, root, findings } = await readComposed(session, resolve(context.cwd, text), { plugin: options.plugin });
+    for (const { severity, file, message } of findings)
+      if (severity === "error") context.warn(`${text} cannot be pushed as it is: ${file}: ${message}`);
+    return { bundle, digest: `sha256:${codeIdOf(bundle)}`, signer: null, folder: root, readable: async () => bundle };
+  }
+  // A signer's flags are for a side that can have one.
+  const applicable = isGitReference(text) ? { plugin: options.plugin } : { ...options, plugin: undefined };
+  const { artifact, resolved, signer } = await openReference(session, text, applicable, "optional");
+  // A claim is labelled, so that it never passes for the verified signer of the same name.
+  const claims = signer ? [] : await claimedSigners(resolved);
+  const signers = signer ? [signer] : claims.map(({ description }) => `${description}, not verified`);
+  return { bundle: artifact.index, digest: artifact.digest, signer, signers, readable: () => readableBundle(artifact, session) };
 }
 
-async function addPatches(outline: BundleDiff, before: Opened, after: Opened, session: Session): Promise<BundleDiff> {
+async function addPatches(outline: BundleDiff, before: Side, after: Side): Promise<BundleDiff> {
   const { withPatches } = await import("../bundle/diff-patches.ts");
-  const old = await readableBundle(before.artifact, session);
-  return withPatches(outline, old, await readableBundle(after.artifact, session));
+  return withPatches(outline, await before.readable(), await after.readable());
 }

@@ -13,7 +13,7 @@ export interface OutdatedBundle {
   readonly repository: string;
   readonly wanted: string;
   readonly current?: string;
-  /** What `update` would move to: a higher version in range, or the new digest of a tag such as `latest`. */
+  /** What `update` would move to: a higher version in range, the new digest of a tag such as `latest`, or a branch's commit. */
   readonly available?: string;
   /** What `update --latest` would move to. */
   readonly latest?: string;
@@ -30,10 +30,11 @@ export function outdated(options: OutdatedOptions = {}): Promise<OutdatedResult>
     const entries = selectLocked(workspace, readState(workspace, session.context));
     const bundles = await settle(
       entries.map(async ([name, locked]): Promise<OutdatedBundle> => {
-        const { tags, range, moved } = await (await resolverFor(session, workspace, locked.repository)).survey(locked);
-        const newer = (await sortTags(tags)).versions.filter(({ version }) => isOlder(locked.version, version));
-        const available = range ? (await inRange(newer, range))[0]?.version : moved;
-        const latest = (await inRange(newer, "*"))[0]?.version;
+        const survey = await (await resolverFor(session, workspace, locked.repository)).survey(locked);
+        const { range, moved, firstAllowed = async ([first]) => first } = survey;
+        const newer = (await sortTags(survey.tags)).versions.filter(({ version }) => isOlder(locked.version, version));
+        const available = range ? (await firstAllowed(await inRange(newer, range)))?.version : moved;
+        const latest = (await firstAllowed(await inRange(newer, "*")))?.version;
         return {
           name,
           repository: locked.repository,

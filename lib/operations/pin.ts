@@ -1,17 +1,23 @@
 import { join, resolve } from "node:path";
-import { matchAll } from "../bundle/pins/match.ts";
+import { contentOf, extractBundle } from "../bundle/content.ts";
+import type { BundleDiff } from "../bundle/diff.ts";
+import { matchAll, type PinnedServer } from "../bundle/pins/match.ts";
 import { describeServers, type ServerStatus } from "../bundle/pins/status.ts";
-import type { Pins, ServerPin } from "../bundle/pins.ts";
+import type { Pins, ServerPin, SourcePin } from "../bundle/pins.ts";
 import type { CommonOptions } from "../context.ts";
-import { hasCode, SkillociError } from "../errors.ts";
+import { SkillociError } from "../errors.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import { describeChange, normalized, type Pinning, pinServer, staleness } from "../pins/resolve.ts";
 import { inlineScripts, isScriptLocked, lockScript } from "../pins/scripts.ts";
-import { withSession } from "../session.ts";
+import { pinSources, reviewOfPins } from "../publish/compose-pins.ts";
+import { PINS_FILE } from "../resolve/source-pins.ts";
+import { type Session, withSession } from "../session.ts";
 import { lintFailure, lintSource } from "../source/lint.ts";
-import { readSource, type Source } from "../source/read.ts";
+import type { Source } from "../source/read.ts";
+import type { ComposedSource } from "../source/sources-flatten.ts";
 import { writeAtomically } from "../support/files.ts";
 import { compareText, formatJson } from "../support/json.ts";
+import { unlessEmpty } from "../support/values.ts";
 
 export interface PinOptions extends CommonOptions, RegistryOptions {
   /** The source folder. Default: the working folder. */
@@ -30,48 +36,52 @@ export interface PinResult {
   readonly servers: readonly ServerStatus[];
   /** The Python scripts that get a lock beside them, relative to the plugin root. */
   readonly scripts: readonly string[];
-  /** What was changed or, with `check`, is stale. Each line starts with its server or script. */
+  /** What was changed or, with `check`, is stale. Each line starts with its source, server or script. */
   readonly changes: readonly string[];
+  /** What each entry of `sources:` is fixed to. Folders need no pin. */
+  readonly sources?: readonly SourcePin[];
+  /** What the bundle holds now that it did not with the earlier pins, when a source moved or was added. */
+  readonly diff?: BundleDiff;
 }
 
-/** Resolves each MCP server to exact, hashed code, records its tools, and locks the Python scripts. */
+/** Fixes each source, resolves each MCP server to exact, hashed code, records its tools, and locks the Python scripts. */
 export function pin(options: PinOptions = {}): Promise<PinResult> {
-  return withSession(options, async ({ context }) => {
+  return withSession(options, async (session) => {
+    const { context } = session;
     if (options.check && options.update) {
       throw new SkillociError("invalid-input", "--check and --update exclude each other", {
         hint: "Pass one of them.",
       });
     }
     const folder = resolve(context.cwd, options.dir ?? ".");
-    const read = (ignore?: "pins"): Promise<Source> => readSource(folder, { plugin: options.plugin, ignore }, context);
-    // With --update, a damaged file is replaced. Any other fault shows again on the second reading.
-    const source = await read().catch((error: unknown) => {
-      if (options.update && hasCode(error, "invalid-input")) return read("pins");
-      throw error;
-    });
+    const sources = await pinSources(session, folder, options);
+    const { source } = sources;
     requireReadable(source);
 
     const { bundle, root } = source;
     const registry = { plainHttp: options.plainHttp, caFile: options.caFile };
     const pinning = { root, update: options.update ?? false, registry, context };
+    const jobs = await serversToPin(session, source, pinning);
     const undeclared = bundle.pins.servers.filter(({ name }) => !Object.hasOwn(bundle.components.mcpServers, name));
     // Plugins that share a marketplace's root share its pins file.
     const others = options.plugin !== undefined && root === folder ? undeclared : [];
-    const scripts = inlineScripts(bundle);
-    const file = join(root, "skilloci.pins.json");
+    const origins = Object.keys(bundle.origins ?? {});
+    const scripts = inlineScripts(bundle).filter((path) => !origins.some((origin) => path.startsWith(`${origin}/`)));
+    const file = join(root, PINS_FILE);
 
-    const { pins, changes } = options.check
-      ? await check(source, others, pinning)
-      : await renew(source, others, pinning);
-    if (!options.check && (changes.length > 0 || (options.update && pins.servers.length > 0))) {
-      writeAtomically(file, formatJson(pins));
-    }
+    const servers = options.check ? await check(source, jobs, others) : await renew(source, jobs, others);
+    const { pins } = servers;
+    const changes = [...sources.changes, ...servers.changes];
+    const own = { ...pins, servers: pins.servers.filter(({ name }) => !source.inherited.has(name)), sources: unlessEmpty(sources.pins) };
+    if (!options.check && (changes.length > 0 || (options.update && own.servers.length + sources.pins.length > 0)))
+      writeAtomically(file, formatJson(own));
     for (const path of scripts) {
       if (!options.check && (await lockScript(root, path, pinning.update, context))) changes.push(`${path}: locked`);
       if (options.check && !(await isScriptLocked(root, path, context)))
         changes.push(`${path}: its lock is stale or missing`);
     }
-    return { file, servers: describeServers({ ...bundle, pins }), scripts, changes };
+    const diff = options.check ? undefined : reviewOfPins(sources, { ...bundle, pins });
+    return { file, servers: describeServers({ ...bundle, pins }), scripts, changes, sources: own.sources, diff };
   });
 }
 
@@ -80,10 +90,20 @@ interface Outcome {
   readonly changes: string[];
 }
 
-async function renew({ bundle }: Source, others: readonly ServerPin[], pinning: Pinning): Promise<Outcome> {
-  const entries = [...others];
-  for (const known of matchAll(bundle.components.mcpServers, bundle.pins))
-    entries.push(await pinServer(known, pinning));
+type Job = readonly [PinnedServer, Pinning];
+
+/** Those whose source brought no pin, each with the plugin root to start it in. */
+async function serversToPin(session: Session, { bundle, inherited }: ComposedSource, pinning: Pinning): Promise<Job[]> {
+  const servers = matchAll(bundle.components.mcpServers, bundle.pins).filter(({ name }) => !inherited.has(name));
+  if (!servers.some(({ server }) => server.origin)) return servers.map((known) => [known, pinning]);
+  const tree = session.scratch();
+  await extractBundle(bundle, contentOf(bundle), tree);
+  return servers.map((known) => [known, { ...pinning, root: known.server.origin ? join(tree, known.server.origin) : pinning.root }]);
+}
+
+async function renew({ bundle, inherited }: ComposedSource, jobs: readonly Job[], others: readonly ServerPin[]): Promise<Outcome> {
+  const entries = [...others, ...bundle.pins.servers.filter(({ name }) => inherited.has(name))];
+  for (const job of jobs) entries.push(await pinServer(...job));
   const recorded = entries.filter(({ code, surface }) => code || surface);
   const pins = normalized(recorded.sort((a, b) => compareText(a.name, b.name)));
   const names = new Set([...pins.servers, ...bundle.pins.servers].map(({ name }) => name));
@@ -94,12 +114,12 @@ async function renew({ bundle }: Source, others: readonly ServerPin[], pinning: 
   return { pins, changes };
 }
 
-async function check({ bundle }: Source, others: readonly ServerPin[], pinning: Pinning): Promise<Outcome> {
+async function check({ bundle }: Source, jobs: readonly Job[], others: readonly ServerPin[]): Promise<Outcome> {
   const { pins, components } = bundle;
   const changes = pins.servers
     .filter((entry) => !Object.hasOwn(components.mcpServers, entry.name) && !others.includes(entry))
     .map(({ name }) => `${name}: no longer declared`);
-  for (const known of matchAll(components.mcpServers, pins)) {
+  for (const [known, pinning] of jobs) {
     changes.push(...(await staleness(known, pinning)).map((reason) => `${known.name}: ${reason}`));
   }
   return { pins, changes };

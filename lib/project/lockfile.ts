@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { nameSchema } from "../bundle/config-schema.ts";
 import { PART_PATTERN } from "../bundle/parts.ts";
 import { SkillociError } from "../errors.ts";
+import { type GitFields, gitFieldSchemas, locatorProblem } from "../git/locator.ts";
 import { DIGEST_PATTERN } from "../support/digest.ts";
 import { textOf } from "../support/files.ts";
 import { compareText, formatJson } from "../support/json.ts";
@@ -13,22 +14,25 @@ export { LOCKFILE_NAME } from "../store/project-root.ts";
 const LOCKFILE_VERSION = 1;
 
 /** All that it takes to fetch one exact bundle. */
-export interface Locator {
+export interface Locator extends GitFields {
   /** An `oci:` or `oci-archive:` path is relative to the lockfile. */
   readonly repository: string;
+  /** Of the manifest or, in git, of the fetched files. */
   readonly digest: string;
 }
 
 export interface LockedBundle extends Locator {
   /** The signed name, where the bundle is locked under another. */
   readonly name?: string;
-  /** What `update` follows: a range, a tag or a digest. */
+  /** What `update` follows: a range, a tag or a digest; in git also a branch, a commit or `HEAD`. */
   readonly wanted: string;
   readonly version?: string;
   /** Only says where to look first. */
   readonly signatures: readonly string[];
   readonly signers: readonly Signer[];
   readonly unsigned?: true;
+  /** No signer is locked: whoever the policy names may sign. */
+  readonly signersFromPolicy?: true;
   readonly skills?: readonly string[];
   /** Parts that the team leaves out. */
   readonly exclude?: readonly string[];
@@ -42,6 +46,14 @@ export interface Lockfile {
 
 export const EMPTY_LOCKFILE: Lockfile = { bundles: new Map(), vendor: [] };
 
+// biome-ignore format: where it comes from, what it is, who vouches for it, what is taken of it
+const FIELD_ORDER = [
+  "name", "repository", "path", "plugin", "marketplace", "wanted",
+  "version", "commit", "digest",
+  "signatures", "signers", "unsigned", "signersFromPolicy",
+  "skills", "exclude",
+] as const satisfies readonly (keyof LockedBundle)[];
+
 const digest = v.pipe(v.string(), v.regex(DIGEST_PATTERN, "expected sha256: and 64 hex digits"));
 
 /** Strict, because a field that we do not know may be a restriction. */
@@ -53,12 +65,14 @@ export const lockfileSchema = v.strictObject({
     v.strictObject({
       name: v.optional(nameSchema),
       repository: v.string(),
+      ...gitFieldSchemas,
       wanted: v.string(),
       version: v.optional(v.string()),
       digest,
       signatures: v.optional(v.array(digest), []),
       signers: v.optional(v.array(signerSchema), []),
       unsigned: v.optional(v.literal(true)),
+      signersFromPolicy: v.optional(v.literal(true)),
       skills: v.optional(v.array(nameSchema)),
       exclude: v.optional(
         v.array(v.pipe(v.string(), v.regex(PART_PATTERN, "expected KIND:NAME, such as skill:review"))),
@@ -84,9 +98,12 @@ export function parseLockfile(bytes: Buffer, file: string): Lockfile {
     });
   }
   const { bundles, vendor = [] } = validate(lockfileSchema, document, origin);
-  for (const [name, { signers, unsigned }] of Object.entries(bundles)) {
-    if (signers.length > 0 !== Boolean(unsigned)) continue;
-    throw new SkillociError("untrusted-signer", `${file} must give ${name} either signers or "unsigned": true`, origin);
+  for (const [name, entry] of Object.entries(bundles)) {
+    const problem = locatorProblem(entry);
+    if (problem) throw new SkillociError("invalid-input", `${file}: ${name} ${problem}`, origin);
+    if ([entry.signers.length > 0, entry.unsigned, entry.signersFromPolicy].filter(Boolean).length === 1) continue;
+    const choices = 'either signers or "unsigned": true or "signersFromPolicy": true';
+    throw new SkillociError("untrusted-signer", `${file} must give ${name} ${choices}`, origin);
   }
   return { bundles: new Map(Object.entries(bundles).sort(([a], [b]) => compareText(a, b))), vendor };
 }
@@ -95,21 +112,10 @@ export function parseLockfile(bytes: Buffer, file: string): Lockfile {
 export function formatLockfile({ bundles, vendor }: Lockfile): string {
   const entries = [...bundles]
     .sort(([a], [b]) => compareText(a, b))
-    .map(([key, { name, repository, wanted, version, digest, signatures, signers, unsigned, skills, exclude }]) => [
-      key,
-      {
-        name,
-        repository,
-        wanted,
-        version,
-        digest,
-        signatures,
-        signers,
-        unsigned,
-        skills: skills?.toSorted(),
-        exclude: exclude?.toSorted(),
-      },
-    ]);
+    .map(([key, entry]) => {
+      const sorted = { ...entry, skills: entry.skills?.toSorted(), exclude: entry.exclude?.toSorted() };
+      return [key, Object.fromEntries(FIELD_ORDER.map((field) => [field, sorted[field]]))];
+    });
   return formatJson({
     lockfileVersion: LOCKFILE_VERSION,
     vendor: vendor.length > 0 ? vendor.toSorted() : undefined,

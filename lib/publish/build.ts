@@ -9,7 +9,9 @@ import { BUILT_IN_PROFILES } from "../harness/catalog.ts";
 import { generateAdapter } from "../harness/generate.ts";
 import { nativePlugin } from "../plugin/plugin.ts";
 import { lintSource, requireClean } from "../source/lint.ts";
-import { readSource, type Source, type SourceOptions } from "../source/read.ts";
+import { readComposed } from "../resolve/compose.ts";
+import { Session } from "../session.ts";
+import type { Source, SourceOptions } from "../source/read.ts";
 
 export interface BuildOptions {
   /** The source folder. Default: `cwd`. */
@@ -24,13 +26,15 @@ export interface BuildOptions {
 export async function readCleanSource(
   options: BuildOptions,
   naming: Pick<SourceOptions, "version" | "fallbackName">,
-  context: Context,
+  given: Session | Context,
 ): Promise<Source> {
+  const session = "context" in given ? given : new Session({ cwd: given.cwd, env: given.env });
+  const context = "context" in given ? given.context : given;
   context.step("Reading the source");
-  const source = await readSource(
+  const source = await readComposed(
+    session,
     resolve(context.cwd, options.dir ?? "."),
     { ...naming, plugin: options.plugin },
-    context,
   );
   requireClean(lintSource(source), context);
   if (!options.allowUnpinned) requirePinned(source.bundle);

@@ -8,13 +8,24 @@ import { isIndex, manifestFrom, parseManifest } from "../oci/manifest.ts";
 import { readBlob } from "../oci/read.ts";
 import type { Descriptor, FetchedManifest, Target } from "../oci/target.ts";
 import type { Session } from "../session.ts";
+import type { Finding } from "../source/findings.ts";
 import { readStoredBlob } from "../store/records.ts";
 import { hexOf } from "../support/digest.ts";
 
-/** A bundle behind a manifest. Its content is checked against the inventory as it is read. */
+/** A bundle behind a manifest or a commit. Its content is checked against the inventory as it is read. */
 export interface Artifact {
   readonly digest: string;
-  readonly format: "artifact" | "image" | "foreign";
+  readonly format: "artifact" | "image" | "foreign" | "git";
+  /** Where one digest can be read as more than one bundle, says which this is. */
+  readonly readingId?: string;
+  /** What lint found in a git source that was just resolved. */
+  readonly findings?: readonly Finding[];
+  /** The plugins that could be taken instead, where a marketplace was read as a whole. */
+  readonly plugins?: readonly string[];
+  /** What another tool's artifact says that it needs beside it. */
+  readonly requiredBundles?: readonly string[];
+  /** Where its referrers are. Absent for a git source. */
+  readonly repository?: Repository;
   readonly index: BundleIndex;
   /** The inventory of the adapter layer. */
   readonly adapters: readonly FileEntry[];
@@ -93,6 +104,7 @@ export async function readArtifact(
   return {
     digest: manifest.descriptor.digest,
     format: layout.shape,
+    repository,
     index,
     adapters,
     metadata: [manifest.bytes, configBytes],
@@ -105,6 +117,12 @@ export async function readArtifact(
 /** The bundle with its files readable, for as long as the session lasts. */
 export function readableBundle({ index, content }: Artifact, session: Session): Promise<Bundle> {
   return extractBundle(index, content, session.scratch());
+}
+
+/** skilloci installs one bundle for each reference, so it names what another tool would have fetched too. */
+export function warnOfRequired({ index, requiredBundles }: Artifact, { context }: Session): void {
+  if (!requiredBundles) return;
+  context.warn(`${index.name} requires ${requiredBundles.join(", ")}, which it does not hold: add each one yourself`);
 }
 
 /** A signature names neither repository nor tag, so the signed name and version are checked against what was asked for. */

@@ -1,6 +1,6 @@
 import { codeIdOf } from "../bundle/config.ts";
 import { contentOf, indexOf } from "../bundle/content.ts";
-import { extractForeign, foreignLayers, foreignMetadata, pickForeignManifest } from "../bundle/foreign.ts";
+import { extractForeign, foreignLayers, foreignMetadata, foreignRequirements, pickForeignManifest } from "../bundle/foreign.ts";
 import { SkillociError } from "../errors.ts";
 import { isIndex, parseIndex, parseManifest } from "../oci/manifest.ts";
 import { readBlob } from "../oci/read.ts";
@@ -52,6 +52,8 @@ export async function readForeignArtifact(
   return {
     digest,
     format: "foreign",
+    repository,
+    requiredBundles: foreignRequirements([manifest, ...(isIndex(signed) ? [parseIndex(signed)] : [])]),
     index,
     adapters: [],
     metadata,

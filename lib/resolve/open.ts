@@ -2,64 +2,99 @@ import type { BundleIndex } from "../bundle/model.ts";
 import { selectParts } from "../bundle/parts.ts";
 import { hasCode, messageOf } from "../errors.ts";
 import type { Reference } from "../oci/reference.ts";
-import type { LockedBundle } from "../project/lockfile.ts";
-import { findWorkspace, readState, type ScopeOptions, selectLocked } from "../project/workspace.ts";
+import type { Locator, LockedBundle } from "../project/lockfile.ts";
+import { findWorkspace, readState, type ScopeOptions, selectLocked, type Workspace } from "../project/workspace.ts";
 import { type Session, settle } from "../session.ts";
 import { claimedSigner, findSignatures } from "../trust/signatures.ts";
 import type { TrustOptions } from "../trust/signer.ts";
-import { type Artifact, readArtifact } from "./artifact.ts";
-import { requireSuccessor } from "./lock-entry.ts";
-import {
-  lockedName,
-  type ResolvedManifest,
-  resolveBundle,
-  trustFromOptions,
-  verifyLocked,
-  verifyResolved,
-} from "./verified.ts";
+import type { Verdict } from "../trust/verify.ts";
+import { type Artifact, warnOfRequired } from "./artifact.ts";
+import { refuseFolder } from "./folder-reference.ts";
+import { type GitOptions, requireSuccessor } from "./lock-entry.ts";
+import { resolveInRegistry } from "./registry-resolver.ts";
+import { isSameSource, type Resolution, resolverFor } from "./resolver.ts";
+import { isAsked, type ResolvedManifest, trustFromOptions, verifyLocked } from "./verified.ts";
 
-export interface Opened {
+export interface OpenedBundle {
   readonly artifact: Artifact;
-  readonly resolved: ResolvedManifest;
+  readonly locator: Locator;
+  /** Absent for a git source. */
+  readonly resolved?: ResolvedManifest;
   /** Whose signature was verified; null if nobody's. */
   readonly signer: string | null;
+  /** Absent where it was read unverified. */
+  readonly verdict?: Verdict;
 }
 
+export interface Opened extends OpenedBundle {
+  readonly resolved: ResolvedManifest;
+}
+
+type OpenOptions = TrustOptions & ScopeOptions & GitOptions;
+type TrustIs = "required" | "optional";
+
 /**
- * A bundle by reference, checked against the signers of the flags, else of the lockfile's entry for that
- * repository, else of the policy. With none of those it is refused, or if trust is `optional`, read unverified.
+ * A bundle by any kind of reference, checked against the signers of the flags, else of the lockfile's entry for it,
+ * else of the policy. With none of those it is refused, or if trust is `optional`, read unverified.
  */
+export async function openReference(
+  session: Session,
+  text: string,
+  options: OpenOptions,
+  trustIs: TrustIs,
+): Promise<OpenedBundle> {
+  refuseFolder(text, session.context);
+  const workspace = findWorkspace(options, session.context);
+  const found = await (await resolverFor(session, workspace, text)).resolve(text, options);
+  const opened = await open(session, workspace, found, options, trustIs);
+  warnOfRequired(opened.artifact, session);
+  return opened;
+}
+
+/** The same, for a command that needs an OCI manifest. */
 export async function openArtifact(
   session: Session,
   reference: Reference,
   options: TrustOptions & ScopeOptions,
-  trustIs: "required" | "optional",
+  trustIs: TrustIs,
 ): Promise<Opened> {
+  const workspace = findWorkspace(options, session.context);
+  const found = await resolveInRegistry(session, workspace, reference);
+  return { ...(await open(session, workspace, found, options, trustIs)), resolved: found.resolved };
+}
+
+async function open(
+  session: Session,
+  workspace: Workspace,
+  found: Resolution,
+  options: OpenOptions,
+  trustIs: TrustIs,
+): Promise<OpenedBundle> {
   const { context } = session;
-  const workspace = findWorkspace(options, context);
-  const name = lockedName(workspace, reference.repository, context.cwd);
+  const { locator, resolved } = found;
   const asked = await trustFromOptions(options, session);
-  const isAsked = asked.signers.length > 0 || asked.unsigned;
-  const entries = isAsked
+  const entries = isAsked(asked)
     ? []
-    : [...readState(workspace, context).lock.bundles].filter(([, { repository }]) => repository === name);
+    : [...readState(workspace, context).lock.bundles].filter(([, entry]) => isSameSource(entry, locator));
   const locked = entries[0]?.[1];
-  const resolved = await resolveBundle(session, reference);
-  const verifying = async (): Promise<Opened> => {
-    const verified = await verifyResolved(session, resolved, name, locked ?? asked);
-    const { artifact, signer } = verified;
-    const [key, entry] = entries.find(([key, one]) => (one.name ?? key) === artifact.index.name) ?? entries[0] ?? [];
+  const verifying = async (): Promise<OpenedBundle> => {
+    const { artifact, signer, verdict } = await found.verify(locked ?? asked);
+    const { index } = artifact;
+    const [key, entry] = entries.find(([key, one]) => (one.name ?? key) === index.name) ?? entries[0] ?? [];
     // Trust that comes from the lockfile comes with its name and version.
-    if (key && entry && trustIs === "required") requireSuccessor(key, entry, resolved.tag ?? entry.wanted, artifact);
-    return { artifact, resolved, signer };
+    if (key && entry && trustIs === "required") requireSuccessor(key, entry, found.tag ?? entry.wanted, artifact);
+    if (artifact.format === "git" && trustIs === "required") {
+      const { requireConsent, requirePinsOrConsent, requireSound } = await import("./git-checks.ts");
+      const isLocked = entry?.digest === artifact.digest;
+      requireSound(artifact, {}, context);
+      await requirePinsOrConsent(index, async () => (isLocked ? index : undefined), options, context);
+      if (!asked.unsigned && !isLocked) await requireConsent(locator, index, {}, options);
+    }
+    return { artifact, locator, resolved, signer, verdict };
   };
   if (trustIs === "required" || asked.signers.length > 0 || options.policy) return verifying();
 
-  const unverified = async (): Promise<Opened> => ({
-    artifact: await readArtifact(resolved.repository, resolved.manifest, session),
-    resolved,
-    signer: null,
-  });
+  const unverified = async (): Promise<OpenedBundle> => ({ artifact: await found.read(), locator, resolved, signer: null });
   if (!locked && !(await session.policy())) return unverified();
   // Looking at what a new signer published is what these commands are for.
   return verifying().catch((error: unknown) => {
@@ -70,10 +105,11 @@ export async function openArtifact(
 }
 
 /** Who the signatures say made them. Nothing here is verified. */
-export async function claimedSigners({
-  repository,
-  manifest,
-}: ResolvedManifest): Promise<{ description: string; flags: string }[]> {
+export async function claimedSigners(
+  resolved: ResolvedManifest | undefined,
+): Promise<{ description: string; flags: string }[]> {
+  if (!resolved) return [];
+  const { repository, manifest } = resolved;
   const claims = new Map<string, { description: string; flags: string }>();
   for await (const signature of findSignatures(await repository.target(), manifest.descriptor.digest, [])) {
     const claim = claimedSigner(signature);

@@ -1,3 +1,4 @@
+import { SkillociError } from "../errors.ts";
 import { parseReference, type Reference } from "../oci/reference.ts";
 import { versionOfTag } from "../oci/versions.ts";
 import type { LockedBundle } from "../project/lockfile.ts";
@@ -20,7 +21,13 @@ export function registryResolver(session: Session, workspace: Workspace): Resolv
   };
 
   return {
-    resolve: (text) => resolveInRegistry(session, workspace, parseReference(text)),
+    resolve(text, { plugin }) {
+      const reference = parseReference(text);
+      if (plugin === undefined) return resolveInRegistry(session, workspace, reference);
+      throw new SkillociError("invalid-input", `${reference.repository} holds one bundle, not a marketplace`, {
+        hint: "Leave out --plugin, which is for a git reference.",
+      });
+    },
 
     async follow(locked, latest) {
       const wanted = wantedReference(locked);
@@ -35,7 +42,9 @@ export function registryResolver(session: Session, workspace: Workspace): Resolv
       const target = await session.target(repository);
       const tags = await target.tags();
       const digest = tag && !versionOfTag(tag) ? (await target.resolve(tag))?.descriptor.digest : undefined;
-      return { tags, range, moved: digest === locked.digest ? undefined : digest };
+      const { firstUnrevoked } = await import("./forbidden-versions.ts");
+      const moved = digest === locked.digest ? undefined : digest;
+      return { tags, range, moved, firstAllowed: (versions) => firstUnrevoked(session, open(locked.repository), versions) };
     },
 
     async verifyLocked(name, locked, prefetch) {

@@ -1,15 +1,17 @@
+import { gitIdentity, isGit, isGitReference } from "../git/name.ts";
 import type { Locator, LockedBundle } from "../project/lockfile.ts";
 import type { Workspace } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
 import type { Signer } from "../trust/signer.ts";
 import type { Artifact } from "./artifact.ts";
+import type { PluginOptions } from "./marketplace.ts";
 import type { Verified } from "./signature.ts";
 import type { ResolvedManifest, Trust } from "./verified.ts";
 
 /** One kind of place that bundles come from. */
 export interface Resolver {
   /** What a reference that someone typed leads to. */
-  resolve(reference: string): Promise<Resolution>;
+  resolve(reference: string, options: PluginOptions): Promise<Resolution>;
   /** What a lockfile entry's `wanted` leads to now or, with `latest`, the highest stable version. */
   follow(locked: LockedBundle, latest: boolean): Promise<Resolution>;
   /** What there is beside the locked bundle, without fetching any of it. */
@@ -34,14 +36,31 @@ export interface Resolution {
   verify(trust: Trust, prefetch?: boolean): Promise<Verified>;
 }
 
+interface Version {
+  readonly version: string;
+  readonly tag: string;
+}
+
 export interface Survey {
   readonly tags: readonly string[];
   /** The range that the entry follows, if it follows one. */
   readonly range?: string;
   /** Where a moving name, such as `latest`, points now, if that is no longer the locked bundle. */
   readonly moved?: string;
+  /** The first of these that the policy has not revoked, where that can be told without fetching them. */
+  firstAllowed?(versions: readonly Version[]): Promise<Version | undefined>;
 }
 
-export async function resolverFor(session: Session, workspace: Workspace, _reference: string): Promise<Resolver> {
+export async function resolverFor(session: Session, workspace: Workspace, reference: string): Promise<Resolver> {
+  if (isGitReference(reference.trim())) return (await import("./git-resolver.ts")).gitResolver(session);
   return (await import("./registry-resolver.ts")).registryResolver(session, workspace);
+}
+
+/** Whether two locators are versions of one bundle. */
+export function isSameSource(a: Locator, b: Locator): boolean {
+  const identityOf = ({ marketplace, plugin, ...own }: Locator): string => {
+    const { repository, path } = marketplace ?? own;
+    return JSON.stringify([isGit(repository) ? gitIdentity(repository) : repository, path, plugin]);
+  };
+  return identityOf(a) === identityOf(b);
 }

@@ -3,9 +3,11 @@ import type { BundleIndex } from "../bundle/model.ts";
 import { selectParts } from "../bundle/parts.ts";
 import { NO_PINS } from "../bundle/pins.ts";
 import { SkillociError } from "../errors.ts";
-import type { LockedBundle } from "../project/lockfile.ts";
+import { gitIdentity } from "../git/name.ts";
+import type { Locator, LockedBundle } from "../project/lockfile.ts";
 import type { Workspace } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
+import { defined, unlessEmpty } from "../support/values.ts";
 import { describeSigner } from "../trust/signer.ts";
 import type { ResolvedEntry } from "./lock-entry.ts";
 import { resolverFor } from "./resolver.ts";
@@ -15,6 +17,10 @@ export interface Review {
   readonly name: string;
   readonly diff: BundleDiff;
   readonly needsApproval: boolean;
+  /** Skills that were chosen by name, and that the new version no longer has. */
+  readonly removedSkills?: readonly string[];
+  /** The repository that a marketplace now gives for the plugin, where that has changed. */
+  readonly movedTo?: string;
 }
 
 export interface ApprovalOptions {
@@ -30,8 +36,25 @@ export async function review(
 ): Promise<Review> {
   const { index } = verified.artifact;
   const before = await earlierIndex(session, workspace, earlier, index);
-  const diff = diffBundles(sideOf(before, earlier), sideOf(index, locked));
-  return { name, diff, needsApproval: needsApproval(diff) };
+  // Asking for more of the same bundle is its own consent. An exclusion that was merely not repeated is not.
+  const compared =
+    earlier.digest === locked.digest
+      ? { ...earlier, skills: locked.skills, exclude: locked.exclude && earlier.exclude }
+      : earlier;
+  const diff = diffBundles(sideOf(before, compared), sideOf(index, locked));
+  const stillOffered = offeredOf(index, earlier.skills);
+  const removedSkills = unlessEmpty(earlier.skills?.filter((skill) => !stillOffered?.includes(skill)) ?? []);
+  const hasMoved = locked.marketplace && gitIdentity(locked.repository) !== gitIdentity(earlier.repository);
+  const notable = defined({ removedSkills, movedTo: hasMoved ? locked.repository : undefined });
+  return { name, diff, needsApproval: needsApproval(diff) || Object.keys(notable).length > 0, ...notable };
+}
+
+/** What a review asks about, beside its diff. */
+export function remarksOf({ name, removedSkills = [], movedTo }: Review): string[] {
+  return [
+    ...removedSkills.map((skill) => `${name}: the chosen skill ${skill} is gone upstream, and would be removed`),
+    ...(movedTo ? [`${name}: its marketplace now takes it from ${movedTo}`] : []),
+  ];
 }
 
 export async function requireApproval(reviews: readonly Review[], { approve }: ApprovalOptions): Promise<void> {
@@ -42,14 +65,12 @@ export async function requireApproval(reviews: readonly Review[], { approve }: A
       `${name}: ${capability.kind} ${capability.name} ${capability.detail}`.trimEnd(),
     ),
   );
-  throw new SkillociError(
-    "needs-approval",
-    "The new version can do things that the locked one cannot, so nothing was changed",
-    {
-      details,
-      hint: "Read what is listed. To accept it, run the same command with --yes.",
-    },
-  );
+  const problem =
+    details.length > 0 ? "can do things that the locked one cannot" : "differs in a way that needs your approval";
+  throw new SkillociError("needs-approval", `The new version ${problem}, so nothing was changed`, {
+    details: [...open.flatMap(remarksOf), ...details],
+    hint: "Read what is listed. To accept it, run the same command with --yes.",
+  });
 }
 
 /**
@@ -59,7 +80,7 @@ export async function requireApproval(reviews: readonly Review[], { approve }: A
 export async function earlierIndex(
   session: Session,
   workspace: Workspace,
-  earlier: Pick<LockedBundle, "repository" | "digest" | "version">,
+  earlier: Locator & Pick<LockedBundle, "version">,
   next: BundleIndex,
 ): Promise<BundleIndex> {
   try {
@@ -83,7 +104,16 @@ export async function earlierIndex(
   }
 }
 
-function sideOf(index: BundleIndex, { skills, exclude, signers }: LockedBundle): DiffSide {
-  const offered = skills?.filter((name) => index.components.skills.some((skill) => skill.name === name));
-  return { bundle: selectParts(index, { skills: offered, exclude }), signers: signers.map(describeSigner) };
+/** Those of the chosen skills that a version has. */
+export function offeredOf({ components }: BundleIndex, skills: readonly string[] | undefined): string[] | undefined {
+  return skills?.filter((name) => components.skills.some((skill) => skill.name === name));
+}
+
+export function chosenOf(index: BundleIndex, { skills, exclude }: LockedBundle): BundleIndex {
+  return selectParts(index, { skills: offeredOf(index, skills), exclude });
+}
+
+function sideOf(index: BundleIndex, locked: LockedBundle): DiffSide {
+  const signers = locked.signersFromPolicy ? ["those that the policy names"] : locked.signers.map(describeSigner);
+  return { bundle: chosenOf(index, locked), signers };
 }

@@ -1,11 +1,16 @@
 import { SkillociError } from "../errors.ts";
-import { versionOfTag } from "../oci/versions.ts";
 import type { LockedBundle } from "../project/lockfile.ts";
 import type { Workspace } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
-import { entryOf, type ResolvedEntry } from "./lock-entry.ts";
-import { resolveBundle, verifyResolved } from "./verified.ts";
-import { isOlder, wantedReference } from "./wanted.ts";
+import { isRevokedEntry } from "./forbidden-versions.ts";
+import { entryOf, type GitOptions, type ResolvedEntry } from "./lock-entry.ts";
+import { resolverFor } from "./resolver.ts";
+import { isOlder } from "./wanted.ts";
+
+interface SuccessorOptions extends Pick<GitOptions, "allowUnpinned"> {
+  /** Take the highest stable version, whatever the entry wants. */
+  readonly latest?: boolean;
+}
 
 /** What a lockfile entry wants by now, if that is something else. */
 export async function successorOf(
@@ -13,25 +18,27 @@ export async function successorOf(
   workspace: Workspace,
   name: string,
   earlier: LockedBundle,
-  latest = false,
+  options: SuccessorOptions | boolean = {},
 ): Promise<ResolvedEntry | undefined> {
-  const wanted = wantedReference(workspace, earlier);
-  const resolved = await resolveBundle(session, latest ? { repository: wanted.repository } : wanted);
-  if (resolved.manifest.descriptor.digest === earlier.digest) return undefined;
+  const { latest = false, allowUnpinned } = typeof options === "boolean" ? { latest: options } : options;
+  const found = await (await resolverFor(session, workspace, earlier.repository)).follow(earlier, latest);
+  const { digest, commit, marketplace } = found.locator;
+  // Rewritten history can hold the same files, and colleagues need a commit that is still there.
+  const isSameCommit = commit === earlier.commit && marketplace?.commit === earlier.marketplace?.commit;
+  if (digest === earlier.digest && isSameCommit) return undefined;
+  const mayGoBack = await isRevokedEntry(session, workspace, earlier);
   // The locked version may be a pre-release, above every stable one.
-  if (latest && isOlder(resolved.tag, earlier.version)) return undefined;
-  resolved.repository.prefetch(resolved.manifest);
-  const verified = await verifyResolved(session, resolved, earlier.repository, earlier);
+  if (latest && !mayGoBack && isOlder(found.tag, earlier.version)) return undefined;
+  const verified = await found.verify(earlier, true);
   const { version } = verified.artifact.index;
-  if (isOlder(version, earlier.version)) {
+  // On a branch, the version is only what a manifest says today.
+  if (!mayGoBack && (found.tag || !commit) && isOlder(version, earlier.version)) {
+    const [repository, mark] = [marketplace?.repository ?? earlier.repository, commit ? "#" : ":"];
     throw new SkillociError(
       "digest-mismatch",
-      `${earlier.repository}:${earlier.wanted} now gives ${version}, which is older than the locked ${earlier.version}`,
-      {
-        hint: `Ask the publisher why. To go back on purpose, run \`skilloci pull ${earlier.repository}:${version}\`.`,
-      },
+      `${repository}${mark}${earlier.wanted} now gives ${version}, which is older than the locked ${earlier.version}`,
+      { hint: `Ask the publisher why. To go back on purpose, run \`skilloci pull ${repository}${mark}${commit ? found.tag : version}\`.` },
     );
   }
-  const moved = wanted.range ? `^${versionOfTag(resolved.tag ?? "")}` : resolved.tag;
-  return entryOf(name, { ...earlier, wanted: (latest && moved) || earlier.wanted }, earlier, verified, earlier);
+  return entryOf(session, workspace, { name, found, verified, trust: earlier, earlier }, { allowUnpinned });
 }

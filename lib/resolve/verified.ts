@@ -16,22 +16,27 @@ export interface ResolvedManifest {
   readonly tag?: string;
 }
 
-export type Trust = Pick<TrustRequest, "signers" | "unsigned">;
+export type Trust = Pick<TrustRequest, "signers" | "unsigned" | "signersFromPolicy">;
 
 export async function trustFromOptions(
   options: TrustOptions,
   session: Session,
-): Promise<{ signers: Signer[]; unsigned: boolean }> {
+): Promise<Required<Trust>> {
   const signers = await signersFromOptions(options, session.context);
-  return { signers, unsigned: signers.length === 0 && options.allowUnsigned === true };
+  return { signers, unsigned: signers.length === 0 && options.allowUnsigned === true, signersFromPolicy: options.signersFromPolicy === true };
+}
+
+/** Whether the flags say whom to trust. */
+export function isAsked({ signers = [], unsigned, signersFromPolicy }: Trust): boolean {
+  return signers.length > 0 || unsigned === true || signersFromPolicy === true;
 }
 
 export async function resolveBundle(session: Session, reference: Reference): Promise<ResolvedManifest> {
-  const { resolveReference } = await import("../oci/versions.ts");
   const repository = new Repository(reference.repository, session);
   if (reference.digest)
     return { repository, manifest: await repository.manifest(reference.digest), tag: reference.tag };
-  return { repository, ...(await resolveReference(await repository.target(), reference)) };
+  const { resolveUnrevoked } = await import("./forbidden-versions.ts");
+  return { repository, ...(await resolveUnrevoked(session, repository, reference)) };
 }
 
 /** Checks what a reference led to. `name` is the repository as the lockfile and the policy know it. */

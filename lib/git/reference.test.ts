@@ -1,0 +1,62 @@
+import { describe, expect, it } from "vitest";
+import { gitIdentity, isGitReference } from "./name.ts";
+import { formatGitReference, parseGitReference } from "./reference.ts";
+
+describe("git references", () => {
+  it.each([
+    ["acme/kit", "github:acme/kit"],
+    [" github:acme/kit.git/ \n", "github:acme/kit"],
+    ["acme/kit/skills/a/#release/2", "github:acme/kit/skills/a#release/2"],
+    ["acme/kit#>=1.2 <3", "github:acme/kit#>=1.2 <3"],
+    ["github.com/acme/kit.js", "github:acme/kit.js"],
+    ["https://github.com/acme/kit?tab=readme-ov-file", "github:acme/kit"],
+    ["https://github.com/acme/kit#readme", "github:acme/kit"],
+    ["https://github.com/acme/kit/tree/main/my%20skills", "github:acme/kit/my skills#main"],
+    ["https://github.com/acme/kit/blob/main/skills/a/SKILL.md#usage", "github:acme/kit/skills/a#main"],
+    ["git+https://me:secret@Git.Example/a/kit.git#v1", "git+https://git.example/a/kit.git#v1"],
+    ["git+ssh://git@git.example:2222/a/kit#:plugins/x", "git+ssh://git@git.example:2222/a/kit#:plugins/x"],
+    ["git+file:///srv/my kit#^1.2", "git+file:///srv/my kit#^1.2"],
+  ])("reads %j", (text, canonical) => {
+    expect(isGitReference(text.trim())).toBe(true);
+    expect(formatGitReference(parseGitReference(text))).toBe(canonical);
+  });
+
+  it.each(["ghcr.io/acme/kit", "localhost/kit", "git:5000/kit", "registry:5000/kit:1", "oci:dir/kit"])(
+    "leaves %s to the registries",
+    (text) => expect(isGitReference(text)).toBe(false),
+  );
+
+  it.each([
+    "acme/kit#--upload-pack=x",
+    "acme/kit#+main",
+    "acme/kit/../other",
+    "acme/..",
+    "git+ext::sh -c x",
+    "git+fd://3/x",
+    "git+ssh://-oProxyCommand=x/kit",
+    "git+ssh://-o@git.example/kit",
+    "git+ssh://me:secret@git.example/kit",
+    "git+https://git.example/kit?token=secret",
+    "git+https://me:sec/ret@git.example/kit",
+    "git+https://me:secret@git.example/kit#a b",
+    "git+file://relative/kit",
+    "https://github.com/acme/kit/issues/1",
+  ])("refuses %s, and repeats no secret", (text) => {
+    expect(() => parseGitReference(text)).toThrow(/^(?!.*sec\/?ret).*is not a valid reference/);
+  });
+
+  it.each([
+    ["git@github.com:acme/kit.git", "git+ssh://git@github.com/acme/kit.git"],
+    ["acme/kit@v1", "acme/kit#v1"],
+  ])("says how to write %s", (text, better) => {
+    expect(() => parseGitReference(text)).toThrow(expect.objectContaining({ hint: expect.stringContaining(better) }));
+  });
+
+  it.each([
+    "github:Acme/Kit",
+    "git+ssh://git@github.com:22/acme/kit.git",
+    "git+https://www.github.com./other/../%61cme//kit/",
+  ])("gives %s the one name that a policy matches", (text) => {
+    expect(gitIdentity(text)).toBe("git:github.com/acme/kit");
+  });
+});

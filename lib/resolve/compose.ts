@@ -1,0 +1,94 @@
+import { requireParts } from "../bundle/parts.ts";
+import { listOf } from "../support/values.ts";
+import type { SourcePin } from "../bundle/pins.ts";
+import { hasCode, SkillociError } from "../errors.ts";
+import type { Checkout } from "../git/checkout.ts";
+import type { Session } from "../session.ts";
+import { readSource, type Source, type SourceOptions } from "../source/read.ts";
+import type { ComposedSource } from "../source/sources-flatten.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+/** How `pin` takes part in a reading. It resolves a source that has no pin, which is otherwise an error. */
+export interface SourcePinning {
+  /** The top source's pins that stand. */
+  readonly kept: readonly SourcePin[];
+  /** Receives each pin that belongs in the top source's pins file. */
+  readonly used: SourcePin[];
+  /** To see what the kept pins gave: a source without one is left out, and so is a chosen part that it lacked. */
+  readonly isRetrospect?: boolean;
+}
+
+/** Where a reading stands among nested sources. */
+export interface Walk {
+  readonly session: Session;
+  readonly pinning?: SourcePinning;
+  /** The plugin root of the top source, whose pins also serve the nested sources that bring none. */
+  readonly top: string;
+  /** The sources that led here, outermost first. */
+  readonly trail: readonly { readonly id: string; readonly name: string }[];
+}
+
+/** A source, with the fetched commit that it lies in, if it does. */
+export interface Located {
+  readonly source: Source;
+  readonly checkout?: Checkout;
+}
+
+const MAX_DEPTH = 16;
+
+/** A source folder with its `sources:` flattened into it. Every command that takes a source reads it through here. */
+export async function readComposed(
+  session: Session,
+  folder: string,
+  options: SourceOptions,
+): Promise<ComposedSource> {
+  return withSources(session, await readSource(folder, options, session.context), options.plugin);
+}
+
+export function withSources(session: Session, source: Source, plugin?: string, pinning?: SourcePinning): Promise<ComposedSource> {
+  return compose({ source }, plugin, { session, pinning, top: source.root, trail: [] });
+}
+
+/** The same for a fetched commit. */
+export async function readSnapshot(session: Session, snapshot: Snapshot): Promise<Source> {
+  const source = await (await import("./git-source.ts")).readFetched(session, snapshot);
+  const { checkout, locator } = snapshot;
+  return compose({ source, checkout }, locator.plugin, { session, top: source.root, trail: [] });
+}
+
+async function compose(located: Located, plugin: string | undefined, outer: Walk): Promise<ComposedSource> {
+  const { source } = located;
+  const entries = source.manifest.sources ?? [];
+  if (entries.length === 0) return { ...source, inherited: new Set() };
+  // A commit is checked out once, so its folder names it.
+  const step = { id: `${source.root} ${plugin ?? ""}`, name: source.bundle.name };
+  const walk = { ...outer, trail: [...outer.trail, step] };
+  const isCycle = outer.trail.some(({ id }) => id === step.id);
+  if (isCycle || walk.trail.length > MAX_DEPTH) {
+    const problem = isCycle ? "form a cycle" : `nest more than ${MAX_DEPTH} deep`;
+    throw new SkillociError("invalid-input", `The sources ${problem}: ${walk.trail.map(({ name }) => name).join(" -> ")}`, {
+      hint: "Take one of them out of the `sources:` of the one before it.",
+    });
+  }
+  const [{ openSource }, { flatten }, { lintSource }] = await Promise.all([
+    import("./compose-entry.ts"),
+    import("../source/sources-flatten.ts"),
+    import("../source/lint.ts"),
+  ]);
+  const members = [];
+  for (const entry of entries) {
+    const opened = await openSource(entry, located, walk).catch((error: unknown) => {
+      if (!walk.pinning?.isRetrospect || !hasCode(error, "unpinned")) throw error;
+    });
+    if (!opened) continue;
+    const { origin, content } = opened;
+    if ("source" in content) {
+      const inner = await compose(content, entry.plugin, walk);
+      const bundle = { ...inner.bundle, version: origin.version ?? inner.bundle.version };
+      members.push({ entry, origin, bundle, findings: lintSource(inner).findings });
+    } else members.push({ entry, origin, bundle: content, findings: [] });
+  }
+  for (const { entry, bundle } of walk.pinning?.isRetrospect ? [] : members)
+    requireParts(bundle, [...listOf(entry.only), ...listOf(entry.exclude)]);
+  return flatten(source, members);
+}

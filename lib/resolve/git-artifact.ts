@@ -1,0 +1,95 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import * as v from "valibot";
+import { canonicalJson, checkConfig, configDocument, decodeConfig } from "../bundle/config.ts";
+import { sha256Schema } from "../bundle/config-schema.ts";
+import { type Content, indexOf } from "../bundle/content.ts";
+import type { Bundle } from "../bundle/model.ts";
+import { SkillociError } from "../errors.ts";
+import type { Locator } from "../project/lockfile.ts";
+import type { Session } from "../session.ts";
+import { type Records, readRecord, readStoredBlob, recordPath } from "../store/records.ts";
+import { sha256 } from "../support/digest.ts";
+import type { Artifact } from "./artifact.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+/**
+ * What skilloci made of a snapshot. The store keeps it, so that an install is checked offline,
+ * and stays good when a later skilloci would read the same files differently.
+ */
+export interface Reading {
+  readonly path?: string;
+  readonly plugin?: string;
+  /** Shaped like a signed config. */
+  readonly config: Buffer;
+  /** Files of the bundle that the commit does not hold: repaired ones, and those of its `sources:`. */
+  readonly added: readonly Buffer[];
+}
+
+const recordSchema = v.object({
+  path: v.optional(v.string()),
+  plugin: v.optional(v.string()),
+  config: sha256Schema,
+  added: v.array(sha256Schema),
+});
+
+export function readingOf({ locator: { path, plugin }, checkout }: Snapshot, bundle: Bundle): Reading {
+  const config = { ...indexOf(bundle), adapters: [] };
+  checkConfig(config);
+  const fetched = new Set(checkout.entries.map(({ hash }) => hash));
+  const added = bundle.files.filter(({ sha256 }) => !fetched.has(sha256)).map((file) => bundle.read(file.path));
+  return { path, plugin, config: Buffer.from(canonicalJson(configDocument(config))), added };
+}
+
+/** Undefined unless the store has all of it intact. */
+export function keptReading({ context }: Session, locator: Locator): Reading | undefined {
+  const record = readRecord(recordPath(context, "readings", keyOf(locator)), recordSchema);
+  const [config, ...added] = record ? [record.config, ...record.added].map((hash) => readStoredBlob(context, hash)) : [];
+  return config && added.every((bytes) => bytes !== undefined) ? { ...record, config, added } : undefined;
+}
+
+export function readingRecord({ context }: Session, locator: Locator, { path, plugin, config, added }: Reading): Records {
+  const record = { path, plugin, config: sha256(config), added: added.map((bytes) => sha256(bytes)) };
+  return new Map([[recordPath(context, "readings", keyOf(locator)), Buffer.from(canonicalJson(record))]]);
+}
+
+/** `version` is the tag's or the lockfile's. `fetch` is called only if a file is wanted. */
+export function artifactOf(
+  { digest }: Locator,
+  reading: Reading,
+  version: string | undefined,
+  fetch: () => Promise<Snapshot>,
+): Artifact {
+  const { config, codeId } = decodeConfig(reading.config, false);
+  const { adapters, ...read } = config;
+  const index = { ...read, version: version ?? read.version };
+  const content: Content = async (visit) => {
+    const { folder, entries } = (await fetch()).checkout;
+    const fetched = new Map(entries.map(({ hash, path }) => [hash, join(folder, path)]));
+    const added = new Map(reading.added.map((bytes) => [sha256(bytes), bytes]));
+    for (const file of index.files) {
+      const location = fetched.get(file.sha256);
+      const bytes = location ? readFileSync(location) : added.get(file.sha256);
+      if (bytes) await visit(file, bytes);
+      else throw new SkillociError("digest-mismatch", `The store lists ${file.path}, which the locked commit does not hold`, {
+          hint: "Run `skilloci remove NAME` and `skilloci cache prune`, then pull it again.",
+        });
+    }
+  };
+  return {
+    digest,
+    format: "git",
+    readingId: `${digest} ${sha256(reading.config)} ${index.version ?? ""}`,
+    index,
+    adapters,
+    metadata: [reading.config, ...reading.added],
+    content,
+    adapterContent: async () => {},
+    codeId,
+  };
+}
+
+/** With the repository, which names a bundle that has no manifest. */
+function keyOf({ repository, digest }: Locator): string {
+  return `${repository} ${digest}`;
+}

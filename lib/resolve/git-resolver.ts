@@ -1,0 +1,117 @@
+import { SkillociError } from "../errors.ts";
+import { type GitReference, isRange, parseGitReference, parseRepository, withRef } from "../git/reference.ts";
+import { versionOfTag } from "../oci/versions.ts";
+import type { Locator, LockedBundle } from "../project/lockfile.ts";
+import type { Session } from "../session.ts";
+import type { Finding } from "../source/findings.ts";
+import type { Source } from "../source/read.ts";
+import { applyPolicy } from "../trust/policy.ts";
+import type { Artifact } from "./artifact.ts";
+import { artifactOf, keptReading, type Reading, readingOf, readingRecord } from "./git-artifact.ts";
+import type { PluginOptions } from "./marketplace.ts";
+import type { Resolution, Resolver } from "./resolver.ts";
+import { admit, checkSignature, type Verified } from "./signature.ts";
+import type { Snapshot } from "./snapshot.ts";
+import type { Trust } from "./verified.ts";
+
+interface Read {
+  readonly artifact: Artifact;
+  readonly reading: Reading;
+}
+
+/** Git repositories. What is installed already is checked without git, and without the code that reads sources. */
+export function gitResolver(session: Session): Resolver {
+  return {
+    resolve: (text, options) => resolveInGit(session, parseGitReference(text), options),
+
+    async follow(locked, latest) {
+      const reference = wantedReference(locked);
+      const followsVersions = isRange(locked.wanted) || versionOfTag(locked.wanted) !== undefined;
+      const ref = latest && followsVersions ? ">=0" : reference.ref;
+      const found = await resolveInGit(session, { ...reference, ref }, { plugin: locked.plugin });
+      const moved = isRange(locked.wanted) ? `^${versionOfTag(found.tag ?? "")}` : found.tag;
+      return { ...found, wanted: (latest && followsVersions && moved) || locked.wanted };
+    },
+
+    async survey(locked) {
+      const reference = wantedReference(locked);
+      await (await import("./snapshot.ts")).requireAllowed(session, reference);
+      const { listTags, resolveRef } = await import("../git/refs.ts");
+      const { wanted, marketplace } = locked;
+      if (isRange(wanted)) return { tags: await listTags(reference, session.context), range: wanted };
+      if (versionOfTag(wanted)) return { tags: await listTags(reference, session.context) };
+      // A plugin that lives elsewhere can move while its marketplace stands still.
+      const { commit } = marketplace
+        ? (await resolveInGit(session, reference, { plugin: locked.plugin })).locator
+        : (await resolveRef(reference, session.context)).revisions[0];
+      return { tags: [], moved: locked.commit?.startsWith(commit ?? "") ? undefined : commit };
+    },
+
+    async verifyLocked(_name, locked) {
+      if (locked.marketplace) applyPolicy(await session.policy(), { ...locked, ...locked.marketplace });
+      return verify(session, locked, locked, () => readLocked(session, locked, locked.version));
+    },
+
+    requireSignedBy: ({ repository }) => Promise.reject(neverSigned(repository)),
+    readLocked: async (locator) => (await readLocked(session, locator)).artifact,
+  };
+}
+
+async function resolveInGit(session: Session, reference: GitReference, options: PluginOptions): Promise<Resolution> {
+  const { resolveSnapshot } = await import("./git-reference.ts");
+  const { snapshot, wanted, tag } = await resolveSnapshot(session, reference, options);
+  const { locator } = snapshot;
+  const read = async (): Promise<Read> => {
+    const { source, findings } = await readAndLint(session, snapshot);
+    // Other projects of this user may stand on the kept one.
+    const reading = keptReading(session, locator) ?? readingOf(snapshot, source.bundle);
+    const artifact = artifactOf(locator, reading, versionOfTag(tag ?? ""), async () => snapshot);
+    return { reading, artifact: { ...artifact, findings, plugins: snapshot.plugins } };
+  };
+  return {
+    locator,
+    wanted,
+    tag,
+    read: async () => (await read()).artifact,
+    verify: (trust) => verify(session, locator, trust, read),
+  };
+}
+
+async function verify(session: Session, locator: Locator, trust: Trust, read: () => Promise<Read>): Promise<Verified> {
+  const { repository, digest } = locator;
+  if (trust.signers?.length || trust.signersFromPolicy) throw neverSigned(repository);
+  const noSignatures = { target: () => Promise.reject(neverSigned(repository)) };
+  const verdict = await checkSignature(session, noSignatures, { repository, digest, unsigned: true }, []);
+  const { artifact, reading } = await read();
+  const verified = await admit(session, artifact, verdict);
+  return { ...verified, records: new Map([...verified.records, ...readingRecord(session, locator, reading)]) };
+}
+
+/** Nothing that lint finds stops a locked bundle: a later skilloci may be stricter than the one that locked it. */
+async function readLocked(session: Session, locator: Locator, version?: string): Promise<Read> {
+  const fetch = async (): Promise<Snapshot> => (await import("./snapshot.ts")).fetchSnapshot(session, locator);
+  let reading = keptReading(session, locator);
+  // An entry whose folder or plugin was edited no longer matches its digest, as fetching it will show.
+  if (!reading || (locator.commit && (reading.path !== locator.path || reading.plugin !== locator.plugin))) {
+    const snapshot = await fetch();
+    reading = readingOf(snapshot, (await (await import("./compose.ts")).readSnapshot(session, snapshot)).bundle);
+  }
+  return { reading, artifact: artifactOf(locator, reading, version, fetch) };
+}
+
+async function readAndLint(session: Session, snapshot: Snapshot): Promise<{ source: Source; findings: readonly Finding[] }> {
+  const [{ readSnapshot }, { lintSource }] = await Promise.all([import("./compose.ts"), import("../source/lint.ts")]);
+  const source = await readSnapshot(session, snapshot);
+  return { source, findings: lintSource(source).findings };
+}
+
+function wantedReference({ marketplace, wanted, ...own }: LockedBundle): GitReference {
+  const { repository, path } = marketplace ?? own;
+  return withRef({ ...parseRepository(repository), path }, wanted);
+}
+
+function neverSigned(repository: string): SkillociError {
+  return new SkillociError("unsigned", `${repository} is a git source, so it has no signature to check`, {
+    hint: "Leave out the signer and pass --allow-unsigned, or ask its author for a signed bundle.",
+  });
+}

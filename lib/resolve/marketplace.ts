@@ -1,0 +1,88 @@
+import type { Context } from "../context.ts";
+import { SkillociError } from "../errors.ts";
+import { type Checkout, SUBMODULE } from "../git/checkout.ts";
+import { type GitReference, type GitRemote, parseGitReference } from "../git/reference.ts";
+import { type Entry, isPluginItself, listPlugins, mustChoose, remoteOf } from "../source/dialects/marketplace.ts";
+import { isWithin, readTree, type Tree } from "../source/tree.ts";
+import { asText } from "../support/values.ts";
+
+export interface PluginChoice {
+  readonly name: string;
+  readonly description?: string;
+}
+
+export interface PluginOptions {
+  /** One plugin of a marketplace in git. */
+  readonly plugin?: string;
+  /** Asked when a marketplace has several plugins and none is named. With `canTakeAll`, it may answer with none. */
+  readonly choosePlugin?: (plugins: readonly PluginChoice[], canTakeAll: boolean) => Promise<string | undefined>;
+}
+
+export function modesOf({ entries }: Checkout): Map<string, string> {
+  return new Map(entries.flatMap(({ path, mode }) => (mode === SUBMODULE ? [] : [[path, mode]])));
+}
+
+/** The entry to read or, where the folder is read as a whole, the names of those that it has. */
+export async function chooseEntry(
+  checkout: Checkout,
+  path: string | undefined,
+  { plugin, choosePlugin }: PluginOptions,
+  context: Context,
+): Promise<Entry | string[]> {
+  requireFolder(checkout, path ?? ".");
+  if (plugin !== undefined) return entryNamed(checkout, path, plugin, context);
+  if (!checkout.entries.some((entry) => entry.path.endsWith("marketplace.json"))) return [];
+  const tree = treeOf(checkout, path, context);
+  const [entries, canTakeAll] = [listPlugins(tree), isPluginItself(tree)];
+  if (entries.length > 1 && choosePlugin) {
+    const choices = entries.map(({ name, fields }) => ({ name, description: asText(fields.description) }));
+    const chosen = await choosePlugin(choices, canTakeAll);
+    if (chosen !== undefined) return entryNamed(checkout, path, chosen, context);
+  }
+  if (canTakeAll) return entries.map(({ name }) => name);
+  if (entries[0] && entries.length === 1) return entries[0];
+  throw mustChoose(`${checkout.remote.repository} is a marketplace of ${entries.length} plugins`, entries);
+}
+
+export function entryNamed(checkout: Checkout, path: string | undefined, plugin: string, context: Context): Entry {
+  const { repository } = checkout.remote;
+  const entries = listPlugins(treeOf(checkout, path, context));
+  const entry = entries.find(({ name }) => name === plugin);
+  if (entry) return entry;
+  if (entries.length > 0) throw mustChoose(`${repository} has no plugin named ${plugin}`, entries);
+  throw new SkillociError("invalid-input", `${repository} is not a marketplace`, { hint: "Leave out --plugin." });
+}
+
+/** Where a plugin lives that the marketplace only lists. */
+export function referenceOf(entry: Entry, marketplace: GitRemote): GitReference {
+  const { url, path = "", ref = "" } = remoteOf(entry);
+  const place = url.replace(/^([\w.-]+@[\w.-]+):/, "ssh://$1/").replace(/^(?!https:\/\/github\.com\/)(?=\w+:\/\/)/, "git+");
+  const { login: _, ...reference } = parseGitReference(`${place}#${ref}:${path}`);
+  requireReachable(reference.repository, marketplace);
+  return reference;
+}
+
+/** What was fetched from elsewhere may not name this machine's repositories. */
+export function requireReachable(repository: string, from: GitRemote): void {
+  if (!repository.startsWith("git+file:") || from.repository.startsWith("git+file:")) return;
+  throw new SkillociError("invalid-input", `${from.repository} names ${repository}, a place on this machine`, {
+    hint: "Tell its author.",
+  });
+}
+
+export function requireFolder({ remote, commit, entries }: Checkout, folder: string): void {
+  const submodule = entries.find(({ path, mode }) => mode === SUBMODULE && isWithin(path, folder));
+  if (submodule) {
+    throw new SkillociError("unsupported-format", `${submodule.path} is a submodule, which skilloci does not fetch`, {
+      hint: `Name the submodule's own repository, which .gitmodules of ${remote.repository} gives.`,
+    });
+  }
+  if (entries.some(({ path }) => path !== folder && isWithin(folder, path))) return;
+  throw new SkillociError("invalid-input", `${remote.repository} has no folder ${folder} at ${commit.slice(0, 12)}`, {
+    hint: "Check the path. To take one plugin of a marketplace by its name, use --plugin.",
+  });
+}
+
+function treeOf(checkout: Checkout, path: string | undefined, context: Context): Tree {
+  return readTree(checkout.folder, context, modesOf(checkout)).subtree(path ?? ".");
+}

@@ -1,0 +1,80 @@
+import { realpathSync } from "node:fs";
+import { canonicalJson } from "../bundle/config.ts";
+import { LIMITS } from "../bundle/limits.ts";
+import { SkillociError } from "../errors.ts";
+import { type Checkout, checkOut } from "../git/checkout.ts";
+import type { GitPlace } from "../git/locator.ts";
+import { type GitRemote, parseRepository } from "../git/reference.ts";
+import type { Revision } from "../git/refs.ts";
+import type { Locator } from "../project/lockfile.ts";
+import type { Session } from "../session.ts";
+import type { Entry } from "../source/dialects/marketplace.ts";
+import { digestOf } from "../support/digest.ts";
+import { defined } from "../support/values.ts";
+import { applyPolicy } from "../trust/policy.ts";
+import { entryNamed } from "./marketplace.ts";
+
+/** What was fetched for one git source, before anything is made of it. */
+export interface Snapshot {
+  readonly locator: Locator & GitPlace;
+  readonly checkout: Checkout;
+  /** What a marketplace in another repository says of the plugin. */
+  readonly entry?: Entry;
+  /** Of a marketplace that is read as a whole. */
+  readonly plugins?: readonly string[];
+}
+
+const checkouts = new WeakMap<Session, Map<string, Promise<Checkout>>>();
+
+/** The policy has its say before any request. */
+export async function requireAllowed(session: Session, { repository }: GitRemote): Promise<void> {
+  applyPolicy(await session.policy(), { repository, unsigned: true });
+}
+
+/** Once for each session, since several plugins often come from one marketplace. */
+export async function checkoutOf(session: Session, remote: GitRemote, revision: Revision): Promise<Checkout> {
+  await requireAllowed(session, remote);
+  const known = checkouts.get(session) ?? new Map<string, Promise<Checkout>>();
+  checkouts.set(session, known);
+  const key = `${remote.repository} ${revision.commit}`;
+  const checkout =
+    known.get(key) ?? checkOut(remote, revision, realpathSync(session.scratch()), LIMITS, session.context);
+  known.set(key, checkout);
+  return checkout;
+}
+
+/**
+ * The digest covers the commit's files and which of them were asked for, and nothing of how skilloci reads them.
+ * Lockfiles hold it, so its form can never change.
+ */
+export function snapshotOf(
+  checkout: Checkout,
+  { path, plugin, marketplace }: Pick<Locator, "path" | "plugin" | "marketplace">,
+  entry?: Entry,
+): Snapshot {
+  const files = checkout.entries.map(({ path, mode, hash }) => [path, mode, hash]);
+  const digest = digestOf(canonicalJson({ files, path, plugin, entry: entry?.fields }));
+  const { remote, commit } = checkout;
+  return {
+    locator: defined({ repository: remote.repository, commit, path, plugin, marketplace, digest }),
+    checkout,
+    entry,
+  };
+}
+
+/** Fetches exactly what a lockfile or a pins file names. `typed` may hold the login for its repository. */
+export async function fetchSnapshot(session: Session, locator: Locator, typed?: GitRemote): Promise<Snapshot> {
+  const { repository, commit, plugin = "", marketplace, digest } = locator;
+  if (!commit) throw new SkillociError("offline", `The store no longer holds ${repository}@${digest}`);
+  const fetch = (place: GitPlace): Promise<Checkout> =>
+    checkoutOf(session, typed?.repository === place.repository ? typed : parseRepository(place.repository), {
+      commit: place.commit,
+    });
+  const entry = marketplace && entryNamed(await fetch(marketplace), marketplace.path, plugin, session.context);
+  const snapshot = snapshotOf(await fetch({ repository, commit }), locator, entry);
+  if (snapshot.locator.digest === digest) return snapshot;
+  throw new SkillociError("digest-mismatch", `Commit ${commit} of ${repository} does not hold the locked content`, {
+    details: [`locked: ${digest}`, `fetched: ${snapshot.locator.digest}`],
+    hint: "Restore the lockfile or pins file from version control, and find out who changed it.",
+  });
+}
