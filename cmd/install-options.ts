@@ -27,7 +27,11 @@ export function installOptions({ flags, common, terminal }: Invocation): PullOpt
       return terminal.confirm(remarks.length > 0 ? "Accept these changes?" : "Accept these new capabilities?");
     },
     async choosePlugin(plugins, canTakeAll) {
-      const choices = plugins.map(({ name, description }) => ({ value: name, label: name, hint: description?.slice(0, 60) }));
+      const choices = plugins.map(({ name, description }) => ({
+        value: name,
+        label: name,
+        hint: description?.slice(0, 60),
+      }));
       const whole = canTakeAll ? [{ value: "", label: "The whole repository" }] : [];
       return (await terminal.select("Which plugin?", [...whole, ...choices])) || undefined;
     },

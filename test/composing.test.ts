@@ -28,7 +28,8 @@ function plugin(name, skills) {
   };
 }
 
-const within = (folder, files) => Object.fromEntries(Object.entries(files).map(([path, text]) => [`${folder}/${path}`, text]));
+const within = (folder, files) =>
+  Object.fromEntries(Object.entries(files).map(([path, text]) => [`${folder}/${path}`, text]));
 
 async function greetings(user) {
   const file = ["settings.local.json", "settings.json"].find((name) => existsSync(join(user.project, ".claude", name)));
@@ -62,7 +63,9 @@ describe("sources", () => {
     });
     const reference = `${newLayout()}:1.0.0`;
     expect((await publisher.json(["push", reference, source])).error.code).toBe("unpinned");
-    expect((await publisher.json(["pin", source])).error.details).toEqual([expect.stringContaining("`exclude: [skill:review]`")]);
+    expect((await publisher.json(["pin", source])).error.details).toEqual([
+      expect.stringContaining("`exclude: [skill:review]`"),
+    ]);
     writeTree(source, manifest("company", sources.with(2, { ...sources[2], exclude: "skill:review" })));
     await publisher.ok(["pin", source]);
 
@@ -153,14 +156,20 @@ describe("sources", () => {
     expect(contents.skills).toEqual(["common", "deep"]);
     const { digest } = origins["sources/middle/sources/inner"];
     const rules = [{ prefix: "*", signers: "any" }];
-    const policy = join(scratch({ "policy.json": JSON.stringify({ rules, revoked: { digests: [digest] } }) }), "policy.json");
+    const policy = join(
+      scratch({ "policy.json": JSON.stringify({ rules, revoked: { digests: [digest] } }) }),
+      "policy.json",
+    );
     const refused = await newUser().json(["pull", reference, "--key", publisher.publicKey, "--policy", policy]);
     expect(refused.error).toMatchObject({ code: "policy-denied", message: expect.stringContaining("revoked") });
   });
 
   it("are linted and linked as part of the bundle", async () => {
     forge.repository("acme/linked", plugin("linked", ["theirs"]));
-    const source = scratch({ ...manifest("team", [{ from: "acme/linked" }], { router: "theirs" }), "skills/ours/SKILL.md": skillText("ours") });
+    const source = scratch({
+      ...manifest("team", [{ from: "acme/linked" }], { router: "theirs" }),
+      "skills/ours/SKILL.md": skillText("ours"),
+    });
     const user = forge.newUser();
     await user.ok(["pin", source]);
     expect(await user.ok(["lint", source])).toMatchObject({ skills: ["ours", "theirs"], router: "theirs" });
@@ -171,8 +180,11 @@ describe("sources", () => {
 
   it("are refused when they form a cycle, leave a fetched repository, or lack their signature", async () => {
     const messageOf = async (sources, files = {}) =>
-      (await publisher.json(["pin", join(scratch({ ...within("a", manifest("a", sources)), ...files }), "a")])).error.message;
-    expect(await messageOf([{ from: "../b" }], within("b", manifest("b", [{ from: "../a" }])))).toContain("cycle: a -> b -> a");
+      (await publisher.json(["pin", join(scratch({ ...within("a", manifest("a", sources)), ...files }), "a")])).error
+        .message;
+    expect(await messageOf([{ from: "../b" }], within("b", manifest("b", [{ from: "../a" }])))).toContain(
+      "cycle: a -> b -> a",
+    );
     forge.repository("acme/ping", manifest("ping", [{ from: "acme/pong" }]));
     forge.repository("acme/pong", manifest("pong", [{ from: "acme/ping" }]));
     expect(await messageOf([{ from: "acme/ping" }])).toContain("cycle: a -> ping -> pong -> ping");

@@ -118,11 +118,14 @@ describe("another tool's artifact", () => {
     await user.ok(["verify", "--offline"]);
   });
 
-  it.each(["dev.toolhive.skills.requires", "com.skr.dependencies"])("names the others that it requires: %s", async (key) => {
-    const reference = await publish({ ...DRAFT, annotations: { [key]: '["ghcr.io/acme/a:1","ghcr.io/acme/b"]' } });
-    const { code, stderr } = await newUser().run(["pull", reference, "--allow-unsigned", "--harness", "claude"]);
-    expect([code, stderr]).toEqual([0, expect.stringContaining("requires ghcr.io/acme/a:1, ghcr.io/acme/b,")]);
-  });
+  it.each(["dev.toolhive.skills.requires", "com.skr.dependencies"])(
+    "names the others that it requires: %s",
+    async (key) => {
+      const reference = await publish({ ...DRAFT, annotations: { [key]: '["ghcr.io/acme/a:1","ghcr.io/acme/b"]' } });
+      const { code, stderr } = await newUser().run(["pull", reference, "--allow-unsigned", "--harness", "claude"]);
+      expect([code, stderr]).toEqual([0, expect.stringContaining("requires ghcr.io/acme/a:1, ghcr.io/acme/b,")]);
+    },
+  );
 
   it("can be inspected, shows drift, and is removed whole", async () => {
     const user = newUser();

@@ -39,7 +39,9 @@ describe("a git source", () => {
 
   it("has a digest that depends on the files alone, and that no release may change", async () => {
     forge.repository("acme/fixed", { "SKILL.md": "---\nname: fixed\ndescription: Stays.\n---\n" });
-    expect((await forge.newUser().ok(["inspect", "acme/fixed"])).digest).toBe("sha256:93326005559d7b23776e7d952e1dfa78ab4cc26096a8c81705d0ca955eedb884");
+    expect((await forge.newUser().ok(["inspect", "acme/fixed"])).digest).toBe(
+      "sha256:93326005559d7b23776e7d952e1dfa78ab4cc26096a8c81705d0ca955eedb884",
+    );
   });
 
   it("stays no drift when the store holds another reading of the same files", async () => {
@@ -90,7 +92,9 @@ describe("a git source", () => {
     await user.ok(["pull", "acme/tagged#^1.2", ...ACCEPT]);
     upstream.commit(kitFiles("1.3.0"), { tag: "v1.3.0" });
     upstream.commit({ "README.md": "Two." }, { tag: "v2.0.0" });
-    expect((await user.ok(["outdated"])).bundles).toMatchObject([{ current: "1.2.0", available: "1.3.0", latest: "2.0.0" }]);
+    expect((await user.ok(["outdated"])).bundles).toMatchObject([
+      { current: "1.2.0", available: "1.3.0", latest: "2.0.0" },
+    ]);
     const compared = await user.ok(["diff", "acme/tagged#v1.2.0", "acme/tagged#v1.3.0", "--patch"]);
     expect(compared).toMatchObject({ needsApproval: true, commands: [{ name: "kit-ship", change: "added" }] });
     expect((await user.json(["update"])).error.code).toBe("needs-approval");
@@ -109,7 +113,10 @@ describe("a git source", () => {
     const user = forge.newUser();
     await user.ok(["pull", "https://github.com/acme/tree/tree/release/2/skills/b", ...ACCEPT]);
     await user.ok(["pull", `git+file://${upstream.folder}#${upstream.first.slice(0, 8)}`, "--skill", "a", ...ACCEPT]);
-    expect(lockedBy(user)).toMatchObject({ b: { path: "skills/b", wanted: "release/2" }, tree: { commit: upstream.first } });
+    expect(lockedBy(user)).toMatchObject({
+      b: { path: "skills/b", wanted: "release/2" },
+      tree: { commit: upstream.first },
+    });
     expect(skillsOf(user)).toEqual(["a", "b"]);
   });
 
@@ -154,12 +161,19 @@ describe("a marketplace", () => {
       name: "market",
       plugins: [
         { name: "one", source: "./plugins/one", description: "The first." },
-        { name: "far", skills: ["./extra/c"], source: { source: "git-subdir", url: "other/far", path: "tools/kit", sha } },
+        {
+          name: "far",
+          skills: ["./extra/c"],
+          source: { source: "git-subdir", url: "other/far", path: "tools/kit", sha },
+        },
         { name: "local", source: { source: "url", url: `file://${far.folder}` } },
       ],
     },
   });
-  const market = forge.repository("acme/market", { ...listing(far.first), "plugins/one/skills/a/SKILL.md": skillText("a") });
+  const market = forge.repository("acme/market", {
+    ...listing(far.first),
+    "plugins/one/skills/a/SKILL.md": skillText("a"),
+  });
 
   it("lists its plugins, or asks for one and then asks once", async () => {
     const user = forge.newUser();
@@ -188,7 +202,9 @@ describe("a marketplace", () => {
     expect(snapshot(join(colleague.project, ".claude/skills"))).toEqual(snapshot(join(user.project, ".claude/skills")));
     await user.ok(["update"]);
     expect(textIn(user, ".claude/skills/c/SKILL.md")).toContain("Newer.");
-    expect(await user.json(["pull", "acme/market", "--plugin", "local", ...ACCEPT])).toMatchObject(failure(2, "on this machine"));
+    expect(await user.json(["pull", "acme/market", "--plugin", "local", ...ACCEPT])).toMatchObject(
+      failure(2, "on this machine"),
+    );
   });
 });
 
@@ -246,7 +262,10 @@ describe("fetching", () => {
 
   it("refuses submodules and LFS files among what is taken", async () => {
     const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${"0".repeat(64)}\nsize 9\n`;
-    const upstream = forge.repository("acme/partial", { ...skillFiles("partial", ["a", "b"]), "skills/b/model.bin": pointer });
+    const upstream = forge.repository("acme/partial", {
+      ...skillFiles("partial", ["a", "b"]),
+      "skills/b/model.bin": pointer,
+    });
     upstream.git("update-index", "--add", "--cacheinfo", `160000,${upstream.first},skills/c`);
     upstream.commit({});
     const user = forge.newUser();
@@ -262,7 +281,10 @@ describe("fetching", () => {
     const user = forge.newUser();
     const pulling = (reference, options) => user.json(["pull", reference, ...ACCEPT], options);
     expect(await pulling("acme/plain", { env: { PATH: scratch() } })).toMatchObject(failure(2, "needs git"));
-    expect(await pulling("acme/plain#nope")).toMatchObject({ exit: 6, error: { hint: expect.stringContaining("main") } });
+    expect(await pulling("acme/plain#nope")).toMatchObject({
+      exit: 6,
+      error: { hint: expect.stringContaining("main") },
+    });
     expect(await pulling("acme/absent")).toMatchObject(failure(6, "no git repository"));
     expect(await pulling("acme/plain/nope")).toMatchObject(failure(2, "has no folder nope"));
     writeTree(user.project, { "my/skills/SKILL.md": skillText("a") });
@@ -274,6 +296,7 @@ describe("fetching", () => {
       (text) => text.replace(/"commit": "\w+"/, '"commit": "--upload-pack=true"'),
       (text) => text.replace('"HEAD"', '"--upload-pack=true"'),
     ];
-    for (const edit of edits) expect((await colleagueOf(user, forge.newUser(), edit).json(["update", ...CLAUDE])).exit).toBe(2);
+    for (const edit of edits)
+      expect((await colleagueOf(user, forge.newUser(), edit).json(["update", ...CLAUDE])).exit).toBe(2);
   });
 });

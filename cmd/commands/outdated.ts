@@ -7,7 +7,7 @@ export const run: Command = async ({ flags, common }) => {
   const result = await outdated({ ...common, ...scopeOptions(flags), ...registryOptions(flags) });
   if (result.bundles.length === 0)
     return { result, lines: [{ text: "Every bundle is at its newest version.", style: "good" }] };
-  const cell = (text = "-"): string => 
+  const cell = (text = "-"): string =>
     text.startsWith("sha256:") ? shortDigest(text) : text.replace(/^([a-f0-9]{12})[a-f0-9]{28}$/, "$1");
   const rows = result.bundles.map(({ name, current, wanted, available, latest }) => [
     name,

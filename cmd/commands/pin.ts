@@ -13,7 +13,11 @@ export const run: Command = async ({ args: [dir], flags, common }) => {
   const result = await pin({ ...common, ...registryOptions(flags), dir, plugin, update, check });
   const { servers, scripts, changes, file, sources = [], diff } = result;
   const rows = table([
-    ...sources.map(({ from, plugin = "", resolved }) => [`${from} ${plugin}`.trimEnd(), "source", describePin(resolved)]),
+    ...sources.map(({ from, plugin = "", resolved }) => [
+      `${from} ${plugin}`.trimEnd(),
+      "source",
+      describePin(resolved),
+    ]),
     ...servers.map(({ name, tools, label }) => [
       name,
       tools ? count(tools.length, "tool") : "tools not recorded",
@@ -22,7 +26,10 @@ export const run: Command = async ({ args: [dir], flags, common }) => {
     ...scripts.map((path) => [path, "script", "uv's lock goes beside it"]),
   ]);
   if (changes.length === 0) {
-    const text = rows.length > 0 ? "The pins are up to date." : "Nothing to pin: no source to fetch, no MCP server and no PEP 723 script.";
+    const text =
+      rows.length > 0
+        ? "The pins are up to date."
+        : "Nothing to pin: no source to fetch, no MCP server and no PEP 723 script.";
     return { result, lines: [...rows, { text, style: "good" }] };
   }
   if (check) {
@@ -36,5 +43,8 @@ export const run: Command = async ({ args: [dir], flags, common }) => {
   const written = servers.length + sources.length > 0 || scripts.length === 0 ? [shortPath(file)] : [];
   const text = `Review and commit ${[...written, ...(scripts.length > 0 ? ["each script's .lock"] : [])].join(" and ")}.`;
   const review = diff ? ["", ...diffReport(diff), ""] : [];
-  return { result, lines: [...rows, "", "Changed:", ...atMost(MAX_CHANGES_SHOWN, changes), ...review, { text, style: "good" }] };
+  return {
+    result,
+    lines: [...rows, "", "Changed:", ...atMost(MAX_CHANGES_SHOWN, changes), ...review, { text, style: "good" }],
+  };
 };

@@ -34,8 +34,11 @@ export const gitFieldSchemas = {
 /** What is wrong with a stored repository and its git fields, if anything. It never quotes them. */
 export function locatorProblem(locator: GitFields & { readonly repository: string }): string | undefined {
   const { repository, commit, path, plugin, marketplace } = locator;
-  if (!isGit(repository)) return (commit ?? path ?? plugin ?? marketplace) ? "has git's fields, but is not in git" : undefined;
+  if (!isGit(repository))
+    return (commit ?? path ?? plugin ?? marketplace) ? "has git's fields, but is not in git" : undefined;
   if (!commit) return "has no commit";
-  const hasLogin = [repository, marketplace?.repository ?? ""].some((url) => /^git\+(http|ssh:\/\/[^/]*:).*@/.test(url));
+  const hasLogin = [repository, marketplace?.repository ?? ""].some((url) =>
+    /^git\+(http|ssh:\/\/[^/]*:).*@/.test(url),
+  );
   return hasLogin ? "has credentials in its URL, where they must not be kept" : undefined;
 }

@@ -3,8 +3,8 @@ import { SkillociError } from "../errors.ts";
 import { inRange, sortTags } from "../oci/versions.ts";
 import { readIfPresent, textOf, writeAtomically } from "../support/files.ts";
 import { cachePath, notCached } from "./cache.ts";
-import { remoteFailure } from "./program.ts";
 import { COMMIT_PATTERN } from "./locator.ts";
+import { remoteFailure } from "./program.ts";
 import { type GitReference, type GitRemote, isRange } from "./reference.ts";
 import { askRemote, noRepository } from "./remote.ts";
 

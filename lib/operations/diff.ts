@@ -48,7 +48,10 @@ interface Side extends Pick<DiffSide, "bundle">, Pick<ComparedVersion, "digest" 
 /** Compares two bundles by their signed configs, and a folder as `push` would pack it. It installs nothing. */
 export function diff(options: DiffOptions): Promise<DiffResult> {
   return withSession(options, async (session) => {
-    const [before, after] = [await sideOf(session, options.before, options), await sideOf(session, options.after, options)];
+    const [before, after] = [
+      await sideOf(session, options.before, options),
+      await sideOf(session, options.after, options),
+    ];
     // A folder is yet to be signed, which is no change of signer.
     const outline = diffBundles(
       { bundle: before.bundle, signers: before.signers ?? after.signers ?? [] },
@@ -68,7 +71,9 @@ async function sideOf(session: Session, text: string, options: DiffOptions): Pro
   const { context } = session;
   if (namesFolder(text, context)) {
     const { readComposed } = await import("../resolve/compose.ts");
-    const { bundle, root, findings } = await readComposed(session, resolve(context.cwd, text), { plugin: options.plugin });
+    const { bundle, root, findings } = await readComposed(session, resolve(context.cwd, text), {
+      plugin: options.plugin,
+    });
     for (const { severity, file, message } of findings)
       if (severity === "error") context.warn(`${text} cannot be pushed as it is: ${file}: ${message}`);
     return { bundle, digest: `sha256:${codeIdOf(bundle)}`, signer: null, folder: root, readable: async () => bundle };
@@ -79,7 +84,13 @@ async function sideOf(session: Session, text: string, options: DiffOptions): Pro
   // A claim is labelled, so that it never passes for the verified signer of the same name.
   const claims = signer ? [] : await claimedSigners(resolved);
   const signers = signer ? [signer] : claims.map(({ description }) => `${description}, not verified`);
-  return { bundle: artifact.index, digest: artifact.digest, signer, signers, readable: () => readableBundle(artifact, session) };
+  return {
+    bundle: artifact.index,
+    digest: artifact.digest,
+    signer,
+    signers,
+    readable: () => readableBundle(artifact, session),
+  };
 }
 
 async function addPatches(outline: BundleDiff, before: Side, after: Side): Promise<BundleDiff> {

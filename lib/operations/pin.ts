@@ -72,7 +72,11 @@ export function pin(options: PinOptions = {}): Promise<PinResult> {
     const servers = options.check ? await check(source, jobs, others) : await renew(source, jobs, others);
     const { pins } = servers;
     const changes = [...sources.changes, ...servers.changes];
-    const own = { ...pins, servers: pins.servers.filter(({ name }) => !source.inherited.has(name)), sources: unlessEmpty(sources.pins) };
+    const own = {
+      ...pins,
+      servers: pins.servers.filter(({ name }) => !source.inherited.has(name)),
+      sources: unlessEmpty(sources.pins),
+    };
     if (!options.check && (changes.length > 0 || (options.update && own.servers.length + sources.pins.length > 0)))
       writeAtomically(file, formatJson(own));
     for (const path of scripts) {
@@ -98,10 +102,17 @@ async function serversToPin(session: Session, { bundle, inherited }: ComposedSou
   if (!servers.some(({ server }) => server.origin)) return servers.map((known) => [known, pinning]);
   const tree = session.scratch();
   await extractBundle(bundle, contentOf(bundle), tree);
-  return servers.map((known) => [known, { ...pinning, root: known.server.origin ? join(tree, known.server.origin) : pinning.root }]);
+  return servers.map((known) => [
+    known,
+    { ...pinning, root: known.server.origin ? join(tree, known.server.origin) : pinning.root },
+  ]);
 }
 
-async function renew({ bundle, inherited }: ComposedSource, jobs: readonly Job[], others: readonly ServerPin[]): Promise<Outcome> {
+async function renew(
+  { bundle, inherited }: ComposedSource,
+  jobs: readonly Job[],
+  others: readonly ServerPin[],
+): Promise<Outcome> {
   const entries = [...others, ...bundle.pins.servers.filter(({ name }) => inherited.has(name))];
   for (const job of jobs) entries.push(await pinServer(...job));
   const recorded = entries.filter(({ code, surface }) => code || surface);

@@ -8,9 +8,9 @@ import type { Context } from "../context.ts";
 import { BUILT_IN_PROFILES } from "../harness/catalog.ts";
 import { generateAdapter } from "../harness/generate.ts";
 import { nativePlugin } from "../plugin/plugin.ts";
-import { lintSource, requireClean } from "../source/lint.ts";
 import { readComposed } from "../resolve/compose.ts";
 import { Session } from "../session.ts";
+import { lintSource, requireClean } from "../source/lint.ts";
 import type { Source, SourceOptions } from "../source/read.ts";
 
 export interface BuildOptions {
@@ -31,11 +31,10 @@ export async function readCleanSource(
   const session = "context" in given ? given : new Session({ cwd: given.cwd, env: given.env });
   const context = "context" in given ? given.context : given;
   context.step("Reading the source");
-  const source = await readComposed(
-    session,
-    resolve(context.cwd, options.dir ?? "."),
-    { ...naming, plugin: options.plugin },
-  );
+  const source = await readComposed(session, resolve(context.cwd, options.dir ?? "."), {
+    ...naming,
+    plugin: options.plugin,
+  });
   requireClean(lintSource(source), context);
   if (!options.allowUnpinned) requirePinned(source.bundle);
   for (const { name, pinned, label } of describeServers(source.bundle))

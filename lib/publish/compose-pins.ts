@@ -27,7 +27,11 @@ export interface PinnedSources {
 }
 
 /** Resolves each source that has no pin or, with `update`, every one. It writes nothing. */
-export async function pinSources(session: Session, folder: string, { plugin, update, check }: Request): Promise<PinnedSources> {
+export async function pinSources(
+  session: Session,
+  folder: string,
+  { plugin, update, check }: Request,
+): Promise<PinnedSources> {
   const { own, earlier } = await readOwn(session, folder, { plugin, update });
   const used: SourcePin[] = [];
   const source = await withSources(session, own, plugin, { kept: update ? [] : earlier, used });
@@ -36,7 +40,9 @@ export async function pinSources(session: Session, folder: string, { plugin, upd
   const changes = [
     ...moves.flatMap(({ pin, was }) => {
       if (!was) return [`${nameOf(pin)}: ${check ? "not pinned" : `added at ${describePin(pin.resolved)}`}`];
-      return isDeepStrictEqual(was, pin.resolved) ? [] : [`${nameOf(pin)}: ${describePin(was)} -> ${describePin(pin.resolved)}`];
+      return isDeepStrictEqual(was, pin.resolved)
+        ? []
+        : [`${nameOf(pin)}: ${describePin(was)} -> ${describePin(pin.resolved)}`];
     }),
     ...earlier.filter((pin) => !findPin(pins, pin)).map((pin) => `${nameOf(pin)}: no longer a source`),
   ];
@@ -68,12 +74,19 @@ async function readOwn(
   }
 }
 
-async function earlierBundle(session: Session, own: Source, plugin: string | undefined, kept: readonly SourcePin[]): Promise<BundleIndex> {
+async function earlierBundle(
+  session: Session,
+  own: Source,
+  plugin: string | undefined,
+  kept: readonly SourcePin[],
+): Promise<BundleIndex> {
   try {
     return (await withSources(session, own, plugin, { kept, used: [], isRetrospect: true })).bundle;
   } catch (error) {
     if (!(error instanceof SkillociError)) throw error;
-    session.context.warn(`The earlier sources cannot be read, so all that the new ones hold counts as new: ${error.message}`);
+    session.context.warn(
+      `The earlier sources cannot be read, so all that the new ones hold counts as new: ${error.message}`,
+    );
     return own.bundle;
   }
 }

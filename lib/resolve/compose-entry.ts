@@ -32,7 +32,8 @@ interface OpenedSource {
 export function openSource(entry: SourceEntry, parent: Located, walk: Walk): Promise<OpenedSource> {
   const isFolder = isFolderReference(entry.from);
   if (!isFolder && !isGitReference(entry.from)) return openBundle(entry, parent, walk);
-  if (entry.key ?? entry.identity) throw refusal(entry, "has no signature to check", "Take its `key` or `identity` out.");
+  if (entry.key ?? entry.identity)
+    throw refusal(entry, "has no signature to check", "Take its `key` or `identity` out.");
   return isFolder ? openFolder(entry, parent, walk) : openGit(entry, parent, walk);
 }
 
@@ -41,7 +42,8 @@ async function openFolder(entry: SourceEntry, parent: Located, { session }: Walk
   const { plugin } = entry;
   const from = entry.from.replaceAll("\\", "/");
   const folder = pathFrom(parent, entry, from);
-  if (!checkout) return { origin: { from }, content: { source: await readSource(folder, { plugin }, session.context) } };
+  if (!checkout)
+    return { origin: { from }, content: { source: await readSource(folder, { plugin }, session.context) } };
   const path = relative(checkout.folder, folder).replaceAll(sep, "/") || ".";
   requireFolder(checkout, path);
   const source = await readFetched(session, { checkout, locator: { path, plugin } });
@@ -51,7 +53,11 @@ async function openFolder(entry: SourceEntry, parent: Located, { session }: Walk
 async function openGit(entry: SourceEntry, parent: Located, walk: Walk): Promise<OpenedSource> {
   const { session } = walk;
   if (statSync(resolve(parent.source.root, entry.from), { throwIfNoEntry: false })?.isDirectory())
-    throw refusal(entry, "is a folder here, and could be a GitHub repository", `Write ./${entry.from} or github:${entry.from}.`);
+    throw refusal(
+      entry,
+      "is a folder here, and could be a GitHub repository",
+      `Write ./${entry.from} or github:${entry.from}.`,
+    );
   const reference = parseGitReference(entry.from);
   if (parent.checkout) requireReachable(reference.repository, parent.checkout.remote);
   const key = { from: formatGitReference(reference), plugin: entry.plugin };
@@ -61,7 +67,11 @@ async function openGit(entry: SourceEntry, parent: Located, walk: Walk): Promise
   });
   const { repository, commit, digest, path, version, marketplace } = resolved;
   if (gitIdentity(marketplace?.repository ?? repository) !== gitIdentity(reference.repository))
-    throw refusal(entry, `is pinned to another repository in ${PINS_FILE}`, "Find out who changed it, then run `skilloci pin --update`.");
+    throw refusal(
+      entry,
+      `is pinned to another repository in ${PINS_FILE}`,
+      "Find out who changed it, then run `skilloci pin --update`.",
+    );
   applyPolicy(await session.policy(), { repository, digest, unsigned: true });
   const snapshot = await fetchSnapshot(session, resolved, reference);
   const from = marketplace ? formatGitReference({ repository, path }) : key.from;

@@ -1,11 +1,11 @@
 import { requireParts } from "../bundle/parts.ts";
-import { listOf } from "../support/values.ts";
 import type { SourcePin } from "../bundle/pins.ts";
 import { hasCode, SkillociError } from "../errors.ts";
 import type { Checkout } from "../git/checkout.ts";
 import type { Session } from "../session.ts";
 import { readSource, type Source, type SourceOptions } from "../source/read.ts";
 import type { ComposedSource } from "../source/sources-flatten.ts";
+import { listOf } from "../support/values.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 /** How `pin` takes part in a reading. It resolves a source that has no pin, which is otherwise an error. */
@@ -37,15 +37,16 @@ export interface Located {
 const MAX_DEPTH = 16;
 
 /** A source folder with its `sources:` flattened into it. Every command that takes a source reads it through here. */
-export async function readComposed(
-  session: Session,
-  folder: string,
-  options: SourceOptions,
-): Promise<ComposedSource> {
+export async function readComposed(session: Session, folder: string, options: SourceOptions): Promise<ComposedSource> {
   return withSources(session, await readSource(folder, options, session.context), options.plugin);
 }
 
-export function withSources(session: Session, source: Source, plugin?: string, pinning?: SourcePinning): Promise<ComposedSource> {
+export function withSources(
+  session: Session,
+  source: Source,
+  plugin?: string,
+  pinning?: SourcePinning,
+): Promise<ComposedSource> {
   return compose({ source }, plugin, { session, pinning, top: source.root, trail: [] });
 }
 
@@ -66,9 +67,13 @@ async function compose(located: Located, plugin: string | undefined, outer: Walk
   const isCycle = outer.trail.some(({ id }) => id === step.id);
   if (isCycle || walk.trail.length > MAX_DEPTH) {
     const problem = isCycle ? "form a cycle" : `nest more than ${MAX_DEPTH} deep`;
-    throw new SkillociError("invalid-input", `The sources ${problem}: ${walk.trail.map(({ name }) => name).join(" -> ")}`, {
-      hint: "Take one of them out of the `sources:` of the one before it.",
-    });
+    throw new SkillociError(
+      "invalid-input",
+      `The sources ${problem}: ${walk.trail.map(({ name }) => name).join(" -> ")}`,
+      {
+        hint: "Take one of them out of the `sources:` of the one before it.",
+      },
+    );
   }
   const [{ openSource }, { flatten }, { lintSource }] = await Promise.all([
     import("./compose-entry.ts"),

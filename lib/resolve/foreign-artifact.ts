@@ -1,6 +1,12 @@
 import { codeIdOf } from "../bundle/config.ts";
 import { contentOf, indexOf } from "../bundle/content.ts";
-import { extractForeign, foreignLayers, foreignMetadata, foreignRequirements, pickForeignManifest } from "../bundle/foreign.ts";
+import {
+  extractForeign,
+  foreignLayers,
+  foreignMetadata,
+  foreignRequirements,
+  pickForeignManifest,
+} from "../bundle/foreign.ts";
 import { SkillociError } from "../errors.ts";
 import { isIndex, parseIndex, parseManifest } from "../oci/manifest.ts";
 import { readBlob } from "../oci/read.ts";

@@ -44,11 +44,17 @@ export function readingOf({ locator: { path, plugin }, checkout }: Snapshot, bun
 /** Undefined unless the store has all of it intact. */
 export function keptReading({ context }: Session, locator: Locator): Reading | undefined {
   const record = readRecord(recordPath(context, "readings", keyOf(locator)), recordSchema);
-  const [config, ...added] = record ? [record.config, ...record.added].map((hash) => readStoredBlob(context, hash)) : [];
+  const [config, ...added] = record
+    ? [record.config, ...record.added].map((hash) => readStoredBlob(context, hash))
+    : [];
   return config && added.every((bytes) => bytes !== undefined) ? { ...record, config, added } : undefined;
 }
 
-export function readingRecord({ context }: Session, locator: Locator, { path, plugin, config, added }: Reading): Records {
+export function readingRecord(
+  { context }: Session,
+  locator: Locator,
+  { path, plugin, config, added }: Reading,
+): Records {
   const record = { path, plugin, config: sha256(config), added: added.map((bytes) => sha256(bytes)) };
   return new Map([[recordPath(context, "readings", keyOf(locator)), Buffer.from(canonicalJson(record))]]);
 }
@@ -71,9 +77,14 @@ export function artifactOf(
       const location = fetched.get(file.sha256);
       const bytes = location ? readFileSync(location) : added.get(file.sha256);
       if (bytes) await visit(file, bytes);
-      else throw new SkillociError("digest-mismatch", `The store lists ${file.path}, which the locked commit does not hold`, {
-          hint: "Run `skilloci remove NAME` and `skilloci cache prune`, then pull it again.",
-        });
+      else
+        throw new SkillociError(
+          "digest-mismatch",
+          `The store lists ${file.path}, which the locked commit does not hold`,
+          {
+            hint: "Run `skilloci remove NAME` and `skilloci cache prune`, then pull it again.",
+          },
+        );
     }
   };
   return {

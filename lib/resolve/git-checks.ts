@@ -17,7 +17,11 @@ const WORTH_A_WARNING = ["invisible-unicode", "dangling-link", "differing-copy",
 const MAX_SHOWN = 20;
 
 /** Refuses a source that would install broken or incomplete, as far as the chosen parts go. */
-export function requireSound({ index, findings = [], plugins = [] }: Artifact, selection: Selection, context: Context): void {
+export function requireSound(
+  { index, findings = [], plugins = [] }: Artifact,
+  selection: Selection,
+  context: Context,
+): void {
   const found = concerning(findings, index, selection);
   const errors = found.filter(({ rule, severity }) => severity === "error" && !AUTHORS_CONCERN.includes(rule));
   if (errors.length > 0) {
@@ -58,7 +62,8 @@ export async function requirePinsOrConsent(
       hint: "Pass --allow-unpinned to run whatever their registry serves, or leave one out with --exclude server:NAME.",
     });
   }
-  for (const { name, pinned, label } of describeServers(chosen)) if (!pinned) context.warn(`MCP server ${name}: ${label}`);
+  for (const { name, pinned, label } of describeServers(chosen))
+    if (!pinned) context.warn(`MCP server ${name}: ${label}`);
 }
 
 /** Nobody signs a git source, so it takes the flag or a person's yes. */
@@ -71,7 +76,8 @@ export async function requireConsent(
   const chosen = selectParts(index, selection);
   const capabilities = capabilitiesOf(chosen, []).filter(({ kind }) => kind !== "signer");
   const { name, version } = index;
-  if (await confirmUnsigned?.({ name, version, repository, commit, contents: contentsOf(chosen), capabilities })) return;
+  if (await confirmUnsigned?.({ name, version, repository, commit, contents: contentsOf(chosen), capabilities }))
+    return;
   const listed = capabilities.map(({ kind, name, detail }) => `can run or reach: ${kind} ${name} ${detail}`.trimEnd());
   throw new SkillociError("unsigned", `${name} comes from git, where nobody signed it, so nothing was installed`, {
     details: confirmUnsigned ? [] : listed.slice(0, MAX_SHOWN),

@@ -99,7 +99,10 @@ async function readLocked(session: Session, locator: Locator, version?: string):
   return { reading, artifact: artifactOf(locator, reading, version, fetch) };
 }
 
-async function readAndLint(session: Session, snapshot: Snapshot): Promise<{ source: Source; findings: readonly Finding[] }> {
+async function readAndLint(
+  session: Session,
+  snapshot: Snapshot,
+): Promise<{ source: Source; findings: readonly Finding[] }> {
   const [{ readSnapshot }, { lintSource }] = await Promise.all([import("./compose.ts"), import("../source/lint.ts")]);
   const source = await readSnapshot(session, snapshot);
   return { source, findings: lintSource(source).findings };

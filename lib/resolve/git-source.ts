@@ -12,7 +12,11 @@ import type { Snapshot } from "./snapshot.ts";
 /** Reads a folder of a fetched commit as `push` would read it in a clone, without its `sources:`. */
 export async function readFetched(
   session: Session,
-  { checkout, entry, locator: { path = ".", plugin } }: Pick<Snapshot, "checkout" | "entry"> & {
+  {
+    checkout,
+    entry,
+    locator: { path = ".", plugin },
+  }: Pick<Snapshot, "checkout" | "entry"> & {
     readonly locator: Pick<Snapshot["locator"], "path" | "plugin">;
   },
 ): Promise<Source> {

@@ -56,7 +56,9 @@ export function entryNamed(checkout: Checkout, path: string | undefined, plugin:
 /** Where a plugin lives that the marketplace only lists. */
 export function referenceOf(entry: Entry, marketplace: GitRemote): GitReference {
   const { url, path = "", ref = "" } = remoteOf(entry);
-  const place = url.replace(/^([\w.-]+@[\w.-]+):/, "ssh://$1/").replace(/^(?!https:\/\/github\.com\/)(?=\w+:\/\/)/, "git+");
+  const place = url
+    .replace(/^([\w.-]+@[\w.-]+):/, "ssh://$1/")
+    .replace(/^(?!https:\/\/github\.com\/)(?=\w+:\/\/)/, "git+");
   const { login: _, ...reference } = parseGitReference(`${place}#${ref}:${path}`);
   requireReachable(reference.repository, marketplace);
   return reference;

@@ -94,7 +94,12 @@ async function open(
   };
   if (trustIs === "required" || asked.signers.length > 0 || options.policy) return verifying();
 
-  const unverified = async (): Promise<OpenedBundle> => ({ artifact: await found.read(), locator, resolved, signer: null });
+  const unverified = async (): Promise<OpenedBundle> => ({
+    artifact: await found.read(),
+    locator,
+    resolved,
+    signer: null,
+  });
   if (!locked && !(await session.policy())) return unverified();
   // Looking at what a new signer published is what these commands are for.
   return verifying().catch((error: unknown) => {

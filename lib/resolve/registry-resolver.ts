@@ -44,7 +44,12 @@ export function registryResolver(session: Session, workspace: Workspace): Resolv
       const digest = tag && !versionOfTag(tag) ? (await target.resolve(tag))?.descriptor.digest : undefined;
       const { firstUnrevoked } = await import("./forbidden-versions.ts");
       const moved = digest === locked.digest ? undefined : digest;
-      return { tags, range, moved, firstAllowed: (versions) => firstUnrevoked(session, open(locked.repository), versions) };
+      return {
+        tags,
+        range,
+        moved,
+        firstAllowed: (versions) => firstUnrevoked(session, open(locked.repository), versions),
+      };
     },
 
     async verifyLocked(name, locked, prefetch) {

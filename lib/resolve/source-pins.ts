@@ -10,9 +10,14 @@ export const PINS_FILE = "skilloci.pins.json";
 export function readSourcePins(root: string): readonly SourcePin[] {
   const bytes = readIfPresent(join(root, PINS_FILE));
   const origin = { what: PINS_FILE, hint: "Restore it from git, or delete it and run `skilloci pin`." };
-  return (bytes && validate(v.object({ sources: sourcePinsSchema }), readJsonc(bytes, PINS_FILE), origin).sources) ?? [];
+  return (
+    (bytes && validate(v.object({ sources: sourcePinsSchema }), readJsonc(bytes, PINS_FILE), origin).sources) ?? []
+  );
 }
 
-export function findPin(pins: readonly SourcePin[], { from, plugin }: Omit<SourcePin, "resolved">): SourcePin | undefined {
+export function findPin(
+  pins: readonly SourcePin[],
+  { from, plugin }: Omit<SourcePin, "resolved">,
+): SourcePin | undefined {
   return pins.find((pin) => pin.from === from && pin.plugin === plugin);
 }

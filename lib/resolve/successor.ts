@@ -37,7 +37,9 @@ export async function successorOf(
     throw new SkillociError(
       "digest-mismatch",
       `${repository}${mark}${earlier.wanted} now gives ${version}, which is older than the locked ${earlier.version}`,
-      { hint: `Ask the publisher why. To go back on purpose, run \`skilloci pull ${repository}${mark}${commit ? found.tag : version}\`.` },
+      {
+        hint: `Ask the publisher why. To go back on purpose, run \`skilloci pull ${repository}${mark}${commit ? found.tag : version}\`.`,
+      },
     );
   }
   return entryOf(session, workspace, { name, found, verified, trust: earlier, earlier }, { allowUnpinned });

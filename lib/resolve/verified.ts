@@ -18,12 +18,13 @@ export interface ResolvedManifest {
 
 export type Trust = Pick<TrustRequest, "signers" | "unsigned" | "signersFromPolicy">;
 
-export async function trustFromOptions(
-  options: TrustOptions,
-  session: Session,
-): Promise<Required<Trust>> {
+export async function trustFromOptions(options: TrustOptions, session: Session): Promise<Required<Trust>> {
   const signers = await signersFromOptions(options, session.context);
-  return { signers, unsigned: signers.length === 0 && options.allowUnsigned === true, signersFromPolicy: options.signersFromPolicy === true };
+  return {
+    signers,
+    unsigned: signers.length === 0 && options.allowUnsigned === true,
+    signersFromPolicy: options.signersFromPolicy === true,
+  };
 }
 
 /** Whether the flags say whom to trust. */

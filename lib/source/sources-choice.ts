@@ -1,7 +1,7 @@
 import { posix } from "node:path";
+import { LIMITS } from "../bundle/limits.ts";
 import type { Bundle, BundleIndex, Components } from "../bundle/model.ts";
 import { type Selection, selectParts } from "../bundle/parts.ts";
-import { LIMITS } from "../bundle/limits.ts";
 import type { Finding } from "./findings.ts";
 import { enclosing } from "./tree.ts";
 
@@ -26,15 +26,20 @@ export function concerning(findings: readonly Finding[], whole: BundleIndex, sel
 export function cutTo(bundle: Bundle, selection: Selection): Bundle {
   const { components: chosen } = selectParts(bundle, selection);
   // These are no parts, so `only` cannot name them.
-  const components = selection.only ? { ...chosen, extras: undefined, languageServers: undefined, omitted: undefined, adapters: {} } : chosen;
+  const components = selection.only
+    ? { ...chosen, extras: undefined, languageServers: undefined, omitted: undefined, adapters: {} }
+    : chosen;
   const [kept, all] = [new Set(pathsOf(components)), new Set(pathsOf(bundle.components))];
   if (kept.size === all.size) return { ...bundle, components };
 
   const programs = [...components.hooks, ...Object.values(components.mcpServers)];
   const texts = (wanted: (path: string) => boolean): Buffer[] =>
-    bundle.files.filter(({ path, size }) => size <= LIMITS.textBytes && wanted(path)).map(({ path }) => bundle.read(path));
+    bundle.files
+      .filter(({ path, size }) => size <= LIMITS.textBytes && wanted(path))
+      .map(({ path }) => bundle.read(path));
   const ofParts = texts((path) => kept.has(enclosing(all, path) ?? ""));
-  const isScript = (path: string): boolean => !enclosing(all, path) && !ABOUT_THE_PLUGIN.test(path) && !path.startsWith("test");
+  const isScript = (path: string): boolean =>
+    !enclosing(all, path) && !ABOUT_THE_PLUGIN.test(path) && !path.startsWith("test");
   const ofPrograms = programs.length > 0 ? [Buffer.from(JSON.stringify(programs)), ...texts(isScript)] : [];
   const isUsed = (path: string): boolean =>
     ofPrograms.some((text) => text.includes(path)) ||

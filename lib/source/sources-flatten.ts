@@ -55,10 +55,19 @@ export function flatten(own: Source, members: readonly Member[]): ComposedSource
   ]);
   const files = [
     ...own.bundle.files,
-    ...placed.flatMap(({ folder, bundle }) => bundle.files.map((file) => ({ ...file, path: `${folder}/${file.path}` }))),
+    ...placed.flatMap(({ folder, bundle }) =>
+      bundle.files.map((file) => ({ ...file, path: `${folder}/${file.path}` })),
+    ),
   ].sort((a, b) => compareText(a.path, b.path));
   const findings = [...own.findings, ...placed.flatMap((one) => one.findings)];
-  checkSettings({ ...components, requires: own.bundle.components.requires }, { under: (folder) => filesUnder(files, folder).map((file) => ({ ...file, location: file.path, executable: false, tracked: true })) }, findings);
+  checkSettings(
+    { ...components, requires: own.bundle.components.requires },
+    {
+      under: (folder) =>
+        filesUnder(files, folder).map((file) => ({ ...file, location: file.path, executable: false, tracked: true })),
+    },
+    findings,
+  );
 
   const inherited = placed.flatMap(({ bundle }) => pinsOf(bundle));
   const isInherited = new Set(inherited.map(({ name }) => name));
@@ -79,13 +88,23 @@ export function flatten(own: Source, members: readonly Member[]): ComposedSource
     stream: (path) => inMember(path, (member, inner) => member.stream(inner)) ?? own.bundle.stream(path),
   };
   const peek = (path: string): Buffer => inMember(path, (member, inner) => member.read(inner)) ?? own.peek(path);
-  return { ...own, bundle, findings, peek, headers: new Map([...headersOf(bundle), ...own.headers]), inherited: isInherited };
+  return {
+    ...own,
+    bundle,
+    findings,
+    peek,
+    headers: new Map([...headersOf(bundle), ...own.headers]),
+    inherited: isInherited,
+  };
 }
 
 /** Cuts a member to what was chosen of it, and gives it a folder that is not taken. */
 function place({ entry, bundle: whole, origin, findings }: Member, taken: Set<string>): Placed {
   const selection = { only: entry.only === undefined ? undefined : listOf(entry.only), exclude: listOf(entry.exclude) };
-  const bundle = cutTo({ ...whole, components: { ...whole.components, hooks: namedHooks(whole.components.hooks) } }, selection);
+  const bundle = cutTo(
+    { ...whole, components: { ...whole.components, hooks: namedHooks(whole.components.hooks) } },
+    selection,
+  );
   const stem = `${SOURCES_FOLDER}/${whole.name.replace(/\.+$/, "")}`;
   let folder = stem;
   for (let count = 2; taken.has(foldPath(folder)); count++) folder = `${stem}-${count}`;

@@ -42,8 +42,9 @@ export function under(folder: string, { components }: Pick<Bundle, "components">
 export function merge(contributions: readonly [Contribution, ...Contribution[]]): Components {
   requireNoClash(contributions);
   const all = contributions.map(({ components }) => components);
-  const byName = <Item extends { readonly name: string }>(pick: (one: Components) => readonly Item[] | undefined): Item[] =>
-    all.flatMap((one) => pick(one) ?? []).sort((a, b) => compareText(a.name, b.name));
+  const byName = <Item extends { readonly name: string }>(
+    pick: (one: Components) => readonly Item[] | undefined,
+  ): Item[] => all.flatMap((one) => pick(one) ?? []).sort((a, b) => compareText(a.name, b.name));
   return defined({
     ...contributions[0].components,
     skills: byName(({ skills }) => skills),
@@ -55,13 +56,21 @@ export function merge(contributions: readonly [Contribution, ...Contribution[]])
     hooks: mergeHooks(contributions),
     mcpServers: sortedRecord(all.flatMap(({ mcpServers }) => Object.entries(mcpServers))),
     router: all.find(({ router }) => router)?.router,
-    tools: mergeRecords(all.map(({ tools }) => tools), bothRanges),
-    requires: sortedRecord(
-      all.flatMap(({ requires, skills }, position) =>
-        Object.entries(requires).filter(([name]) => position === 0 || skills.some((skill) => skill.name === name)),
-      ).reverse(),
+    tools: mergeRecords(
+      all.map(({ tools }) => tools),
+      bothRanges,
     ),
-    adapters: mergeRecords(all.map(({ adapters }) => adapters), mergeAdapters),
+    requires: sortedRecord(
+      all
+        .flatMap(({ requires, skills }, position) =>
+          Object.entries(requires).filter(([name]) => position === 0 || skills.some((skill) => skill.name === name)),
+        )
+        .reverse(),
+    ),
+    adapters: mergeRecords(
+      all.map(({ adapters }) => adapters),
+      mergeAdapters,
+    ),
   });
 }
 
