@@ -1,6 +1,8 @@
 import { buffer } from "node:stream/consumers";
-import { createContext } from "../lib/context.ts";
+import { type Context, createContext } from "../lib/context.ts";
 import { asSkillociError, SkillociError } from "../lib/errors.ts";
+import { VERSION_1_WAITS } from "../lib/harness/profiles/hooks/version-1.ts";
+import type { Reply } from "../lib/launch/hook-reply.ts";
 
 /** `skilloci run`: what the config entries that we write start. Its stdout belongs to the harness. */
 export async function launch([kind, ...args]: readonly string[]): Promise<void> {
@@ -12,14 +14,17 @@ export async function launch([kind, ...args]: readonly string[]): Promise<void> 
       process.exitCode = exitCode ?? 1;
       if (signal) process.kill(process.pid, signal);
     } else if (kind === "hook" || kind === "router") {
-      const start =
+      const input = await buffer(process.stdin);
+      const { stdout, stderr, exitCode } =
         kind === "hook"
-          ? (await import("../lib/launch/hook.ts")).runHook
-          : (await import("../lib/launch/router.ts")).runRouter;
-      const { stdout, stderr, exitCode } = await start(args, await buffer(process.stdin), context);
+          ? await hook(args, input, context)
+          : await (await import("../lib/launch/router.ts")).runRouter(args, input, context);
       if (stdout) process.stdout.write(stdout);
       if (stderr) process.stderr.write(stderr);
       process.exitCode = exitCode;
+    } else if (kind === "follow") {
+      const { runFollow } = await import("../lib/follow/run.ts");
+      process.stdout.write(await runFollow(args, () => buffer(process.stdin), context));
     } else {
       throw new SkillociError("invalid-input", "`run` takes `server`, `hook` or `router`", {
         hint: "Harnesses call it from the entries that `skilloci pull` writes.",
@@ -32,4 +37,10 @@ export async function launch([kind, ...args]: readonly string[]): Promise<void> 
     // Exit code 2 from a hook denies the action, and only the hook's own logic may decide that.
     process.exitCode = kind === "hook" || kind === "router" ? 1 : exitCode;
   }
+}
+
+async function hook(args: readonly string[], input: Buffer, context: Context): Promise<Reply> {
+  const { runHook, stopScripts } = await import("../lib/launch/hook.ts");
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, stopScripts);
+  return runHook(args, input, context, VERSION_1_WAITS);
 }

@@ -1,8 +1,9 @@
 import * as v from "valibot";
 import { configFiles, flag, optional, pattern, place, template, text, texts, variable } from "./profile-fields.ts";
 
+const events = v.record(text, v.pipe(v.string(), v.regex(/^[A-Za-z][\w.-]*$/, "must be the name of an event")));
 const anyHooks = {
-  events: v.record(text, v.pipe(v.string(), v.regex(/^[A-Za-z][\w.-]*$/, "must be the name of an event"))),
+  events,
   protocol: optional(
     v.strictObject({
       native: flag,
@@ -10,11 +11,17 @@ const anyHooks = {
       mcpTools: pattern,
       context: optional(template),
       deny: optional(v.record(text, template)),
+      ask: optional(template),
+      update: optional(template),
+      warn: optional(template),
+      needsReply: flag,
+      longestWait: optional(v.pipe(v.number("must be a number, without quotes"), v.minValue(11))),
     }),
     {},
   ),
   unheard: optional(texts),
   guest: optional(v.strictObject({ of: texts, variable })),
+  rootOnly: flag,
 };
 export const hookDialectSchema = v.variant("channel", [
   v.strictObject({
@@ -23,6 +30,10 @@ export const hookDialectSchema = v.variant("channel", [
     files: configFiles,
     entry: template,
     list: flag,
+    regex: flag,
+    mcpEvents: optional(events),
+    cmd: flag,
+    // Has no effect, since no entry fails any more.
     deniesOnFailure: flag,
   }),
   v.strictObject({ ...anyHooks, channel: v.literal("plugin"), folder: place, source: text }),

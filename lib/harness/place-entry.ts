@@ -1,29 +1,112 @@
+import * as v from "valibot";
 import type { DesiredEntry } from "../install/desired.ts";
+import { launcherPath } from "../launch/location.ts";
+import { textOf } from "../support/files.ts";
 import type { Json } from "../support/json.ts";
-import { type AdapterEntry, CALLER_SLOT } from "./adapter.ts";
-import { chooseFile } from "./config-choice.ts";
+import { validate } from "../support/validate.ts";
+import { type AdapterEntry, CALLER_SLOT, readAdapterIndex } from "./adapter.ts";
+import { type ChosenFile, chooseFile } from "./config-choice.ts";
+import { entriesOf, launchOf } from "./hook-entries.ts";
 import { hookFiles } from "./locations.ts";
 import { hidingWarning, type Installation, inFile, type Placed } from "./placement.ts";
+import { flag, optional, template } from "./profile-fields.ts";
+
+const planSchema = v.object({
+  args: v.array(v.pipe(v.string(), v.regex(/^(\w+|\{positions\})$/))),
+  template,
+  hooks: v.array(
+    v.object({
+      position: optional(v.number()),
+      matcher: optional(v.string()),
+      guards: flag,
+      seconds: optional(v.number()),
+    }),
+  ),
+  keys: optional(template),
+  handler: optional(template),
+  regex: flag,
+  cmd: flag,
+});
 
 /** Gives a hook or server entry its config file. */
-export function placeEntry({ component, slot, name, value }: AdapterEntry, site: Installation): Placed[] {
+export function placeEntry(given: AdapterEntry, site: Installation): Placed[] {
+  const { component, slot, name } = given;
   const { hooks, mcpServers } = site.profile;
   const isServer = slot === "servers";
   const config = chooseFile(isServer ? (mcpServers?.files ?? []) : hookFiles(site.profile), site, site.occupancy);
   if (!config) return [];
   const list = isServer ? mcpServers?.list : hooks?.channel === "config" && hooks.list;
-  const entry: DesiredEntry = {
-    ...inFile(config),
-    kind: isServer && !list ? "key" : "item",
-    at: [...(config.at ?? []), ...(list ? [] : [name])],
-    value: isServer ? value : withCaller(value, [site.scope, ...site.guests].join(" ")),
-    ...(isServer && mcpServers?.mayLose && { mayLose: mcpServers.mayLose }),
-  };
-  return [{ component, where: config.file, entry, warning: hidingWarning(config, site) }];
+  const values = isServer ? [serverValue(given.value, site, config)] : hookValues(given, site, config);
+  return values.map((value) => {
+    const entry: DesiredEntry = {
+      ...inFile(config),
+      kind: isServer && !list ? "key" : "item",
+      at: [...(config.at ?? []), ...(list ? [] : [name])],
+      value,
+      ...(isServer && mcpServers?.mayLose && { mayLose: mcpServers.mayLose }),
+    };
+    return { component, where: config.file, entry, warning: hidingWarning(config, site) };
+  });
 }
 
-function withCaller(value: Json, caller: string): Json {
-  return JSON.parse(JSON.stringify(value), (_, item: Json) =>
-    typeof item === "string" && item.startsWith("skilloci run ") ? item.replace(CALLER_SLOT, caller) : item,
+/** Leaves out the hooks that the team did, and is nothing when no hook is left. */
+export function hookModuleAt(bytes: Buffer, site: Installation): Buffer | undefined {
+  let isEmpty = false;
+  const source = textOf(bytes)
+    .replace(/(?<=^const HOOKS = )\[\n[\s\S]*?\n\](?=;$)/m, (list) => {
+      if (site.excludedHooks.length === 0) return list;
+      // Version 1 gives each hook its own arguments.
+      const all = JSON.parse(list) as { position?: number; args?: string[] }[];
+      const kept = all.filter(({ position, args }) => !site.excludedHooks.includes(position ?? Number(args?.[3])));
+      isEmpty = kept.length === 0;
+      return JSON.stringify(kept, null, 2);
+    })
+    .replace(/(?<=^const LAUNCHER = )null(?=;$)/m, (none) =>
+      site.scope === "user" ? JSON.stringify(launcherPath(site.context)) : none,
+    );
+  return isEmpty ? undefined : Buffer.from(source);
+}
+
+/** Only a file that no colleague gets may name a path of this machine. */
+function isPersonal(site: Installation, config: ChosenFile): boolean {
+  return site.adapter.version > 1 && (site.scope === "user" || config.personal === true);
+}
+
+function hookValues(entry: AdapterEntry, site: Installation, config: ChosenFile): Json[] {
+  const caller = [site.scope, ...site.guests].join(" ");
+  if (site.adapter.version === 1) {
+    if (site.excludedHooks.length > 0 && site.excludedHooks.includes(earlyPosition(entry, site))) return [];
+    return [
+      mapTexts(entry.value, (text) => (text.startsWith("skilloci run ") ? text.replace(CALLER_SLOT, caller) : text)),
+    ];
+  }
+  const origin = { what: `The adapter for ${site.profile.id}`, code: "bad-artifact" } as const;
+  const { args, hooks, ...plan } = validate(planSchema, entry.value, origin);
+  const wanted = hooks.filter(({ position = -1 }) => !site.excludedHooks.includes(position));
+  const context = isPersonal(site, config) ? site.context : undefined;
+  return entriesOf({ ...plan, hooks: wanted }, (positions) =>
+    launchOf(`${args.join(" ").replace("{positions}", positions)} ${caller}`, context),
+  );
+}
+
+/** A handler that starts no launcher is written only where every hook has an entry, in their order. */
+function earlyPosition({ component, value }: AdapterEntry, { adapter, profile }: Installation): number {
+  if (component !== "hooks") return -1;
+  const text = JSON.stringify(value);
+  const named = /skilloci run hook \w+ (\d+) /.exec(text)?.[1];
+  const all = named ? [] : readAdapterIndex(adapter, profile.id).entries.filter((other) => other.component === "hooks");
+  return Number(named ?? all.findIndex((other) => JSON.stringify(other.value) === text));
+}
+
+function serverValue(value: Json, site: Installation, config: ChosenFile): Json {
+  if (!isPersonal(site, config) || !JSON.stringify(value).includes('"run","server"')) return value;
+  const program = launcherPath(site.context) + (site.context.platform === "win32" ? ".cmd" : "");
+  // The server itself may be called skilloci, as may no other word of the entry.
+  return JSON.parse(
+    JSON.stringify(value).replace(/(?<!"name":)"skilloci"(?!\])/, () => JSON.stringify(program)),
   ) as Json;
+}
+
+function mapTexts(value: Json, change: (text: string) => string): Json {
+  return JSON.parse(JSON.stringify(value), (_, item: Json) => (typeof item === "string" ? change(item) : item)) as Json;
 }

@@ -15,13 +15,15 @@ export interface Caller {
 
 const CLAIM_MILLISECONDS = 60_000;
 
-/** Reads `PROTOCOL SCOPE [GUEST_VARIABLE...]`. */
-export function readCaller([protocol, scope, ...guests]: readonly string[], context: Context): Caller {
+/** Reads `PROTOCOL SCOPE [GUEST_VARIABLE...]`. What follows is meant for a shell, and only some shells keep it to themselves. */
+export function readCaller([protocol, scope, ...rest]: readonly string[], context: Context): Caller {
   if (protocol === undefined || scope === undefined) {
     throw new SkillociError("invalid-input", "This `skilloci run` entry lacks arguments", {
       hint: "Run `skilloci pull --force` to write it again.",
     });
   }
+  const end = rest.findIndex((word) => !/^\w+$/.test(word));
+  const guests = end < 0 ? rest : rest.slice(0, end);
   return {
     protocol: JSON.parse(readStoredFile(context, protocol).toString()) as StoredProtocol,
     scope,
@@ -33,17 +35,25 @@ export function readCaller([protocol, scope, ...guests]: readonly string[], cont
  * A bundle installed at both scopes is called twice for each event. The first call claims the event for its scope,
  * and only the other scope's call stands down. In any doubt the hook runs: twice is better than never.
  */
-export function isRepeat(what: string, payload: Payload, caller: Caller, context: Context): boolean {
-  if (!payload.session_id) return false;
+export function unclaimed<Item>(
+  items: readonly Item[],
+  nameOf: (item: Item) => string,
+  payload: Payload,
+  caller: Caller,
+  context: Context,
+): readonly Item[] {
+  if (!payload.session_id || items.length === 0) return items;
   const folder = join(context.dirs.cache, "hook-claims");
   const { timestamp: _, ...event } = payload;
-  const claim = join(folder, fingerprint(JSON.stringify([what, caller.protocol.harness, event])));
+  const call = fingerprint(JSON.stringify([caller.protocol.harness, event]));
   try {
     mkdirSync(folder, { recursive: true });
     dropOldClaims(folder);
-    return !["", caller.scope].includes(claimFor(caller.scope, claim));
+    return items.filter((item) =>
+      ["", caller.scope].includes(claimFor(caller.scope, join(folder, `${call}-${fingerprint(nameOf(item))}`))),
+    );
   } catch {
-    return false;
+    return items;
   }
 }
 

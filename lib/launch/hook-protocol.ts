@@ -1,5 +1,6 @@
-import type { Hook, ToolKind } from "../bundle/model.ts";
+import type { Hook } from "../bundle/model.ts";
 import type { Json, JsonObject } from "../support/json.ts";
+import { isRecord } from "../support/values.ts";
 
 /** How a harness talks to a hook, where that differs from the plugin protocol that a bundle's scripts speak. */
 export interface HookProtocol {
@@ -13,45 +14,51 @@ export interface HookProtocol {
   readonly context?: JsonObject;
   /** By event, the reply that denies with the reason `{text}`. Default: exit code 2 and the reason on stderr. */
   readonly deny?: Readonly<Record<string, JsonObject>>;
+  /** The reply that asks the user about a tool call, with the reason `{text}`. Default: a denial. */
+  readonly ask?: JsonObject;
+  /** The reply that runs the tool with `{input}` instead. */
+  readonly update?: JsonObject;
+  /** The reply that shows the user `{text}`. Default: stderr alone. */
+  readonly warn?: JsonObject;
+  /** It reads stderr as the reply when stdout is empty, so it gets `{}`. */
+  readonly needsReply?: boolean;
+  /** The most seconds that it can be made to wait for a hook. */
+  readonly longestWait?: number;
 }
 
 /** The adapter's file that a config entry names, so that the launcher loads no profile. */
 export interface StoredProtocol extends HookProtocol {
   readonly harness: string;
   readonly events: Readonly<Record<string, string>>;
+  /** Absent in adapters of version 1, whose entries give the launcher no more time than the hook has. */
+  readonly version?: number;
+  /** The caller is a module of ours, which takes the verdict as it is. */
+  readonly module?: boolean;
 }
 
 export type Payload = Readonly<Record<string, Json | undefined>>;
 
-export const TOOLS_OF_KIND: Readonly<Record<ToolKind, readonly string[]>> = {
-  shell: ["Bash", "PowerShell"],
-  read: ["Read"],
-  edit: ["Edit", "Write", "MultiEdit", "NotebookEdit"],
-  search: ["Grep", "Glob"],
-  web: ["WebFetch", "WebSearch"],
-  mcp: ["mcp__.*"],
-};
+/** The replies of the plugin protocol, which several harnesses have taken over. */
+export const PLUGIN_REPLIES = {
+  context: { hookSpecificOutput: { hookEventName: "{event}", additionalContext: "{text}" } },
+  ask: {
+    hookSpecificOutput: { hookEventName: "{event}", permissionDecision: "ask", permissionDecisionReason: "{text}" },
+  },
+  update: { hookSpecificOutput: { hookEventName: "{event}", updatedInput: "{input}" } },
+  warn: { systemMessage: "{text}" },
+} as const;
+
+/** A harness lets the action through when it gives up on a hook, so it is told to wait this much longer than we do. */
+export const GRACE_SECONDS = 10;
+const REQUIRED_SECONDS = 20;
+const OPTIONAL_SECONDS = 590;
+const DAY_SECONDS = 86_400;
 
 const RENAMED_EVENTS = new Map([
   ["prompt", "UserPromptSubmit"],
   ["before-tool", "PreToolUse"],
   ["after-tool", "PostToolUse"],
 ]);
-
-const PAYLOAD_ALIASES = {
-  session_id: ["sessionId", "conversation_id"],
-  tool_name: ["toolName"],
-  tool_input: ["toolInput", "toolArgs"],
-  tool_response: ["toolResponse", "toolResult", "tool_result", "tool_output"],
-};
-
-const INPUT_ALIASES = {
-  command: ["cmd"],
-  file_path: ["filePath", "absolute_path", "target_file", "path"],
-  content: ["file_text"],
-  old_string: ["oldString", "old_str", "oldText"],
-  new_string: ["newString", "new_str", "newText"],
-};
 
 export function pluginEventName(event: string): string {
   return RENAMED_EVENTS.get(event) ?? event.replace(/(?:^|-)(.)/g, (_, letter: string) => letter.toUpperCase());
@@ -61,68 +68,29 @@ export function isToolEvent(event: string): boolean {
   return event === "before-tool" || event === "after-tool";
 }
 
-/** The hook's choice of tools or session sources, as one matcher of the plugin protocol. */
-export function matcherOf(hook: Hook): string | undefined {
-  const names = hook.tools?.flatMap((kind) => TOOLS_OF_KIND[kind]).join("|");
-  return hook.matcher ?? (hook.tools?.includes("mcp") ? `^(${names})$` : names);
+/** Only these events have an action to deny. Denying `stop` would keep the agent going for ever. */
+export function canDeny(event: string): boolean {
+  return event === "before-tool" || event === "prompt";
+}
+
+/** A guard denies the action whenever it fails. */
+export function isGuard({ required, on }: Pick<Hook, "required" | "on">): boolean {
+  return required === true && canDeny(on);
+}
+
+/** In seconds. */
+export function timeLimit(hook: Hook, { longestWait = DAY_SECONDS }: HookProtocol): number {
+  return Math.min(hook.timeout ?? (isGuard(hook) ? REQUIRED_SECONDS : OPTIONAL_SECONDS), longestWait - GRACE_SECONDS);
 }
 
 export function parseObject(text: string): Payload | undefined {
   try {
-    return asObject(JSON.parse(text));
+    return asObject(JSON.parse(text.trim()));
   } catch {
     return undefined;
   }
 }
 
 export function asObject(value: Json | undefined): Payload | undefined {
-  return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as Payload) : undefined;
-}
-
-export function readPayload(input: Buffer): Payload {
-  return withAliases(parseObject(input.toString()) ?? {}, PAYLOAD_ALIASES);
-}
-
-/** The harness's payload as a script expects it, or nothing when the hook does not apply to it. */
-export function translatePayload(payload: Payload, hook: Hook, protocol: HookProtocol): Payload | undefined {
-  const common = { ...payload, hook_event_name: pluginEventName(hook.on) };
-  const matcher = matcherOf(hook);
-  if (hook.on === "session-start") {
-    const source = typeof payload.source === "string" && payload.source !== "new" ? payload.source : "startup";
-    return matches(matcher, source) ? { ...common, source } : undefined;
-  }
-  if (Array.isArray(payload.prompt)) {
-    return { ...common, prompt: payload.prompt.flatMap((part) => asObject(part)?.text ?? []).join("\n") };
-  }
-  if (!isToolEvent(hook.on)) return common;
-
-  const names = pluginToolNames(String(payload.tool_name ?? ""), protocol);
-  // A payload that names no tool cannot show that a guard does not apply.
-  const name = names.find((candidate) => candidate === "" || matches(matcher, candidate));
-  if (name === undefined) return undefined;
-  const given = payload.tool_input;
-  const input = typeof given === "string" ? parseObject(given) : asObject(given);
-  const aliased = input && !name.startsWith("mcp__") ? withAliases(input, INPUT_ALIASES) : input;
-  return { ...common, tool_name: name, tool_input: (aliased as JsonObject | undefined) ?? given };
-}
-
-function pluginToolNames(name: string, { tools = {}, mcpTools }: HookProtocol): string[] {
-  const known = Object.keys(tools).filter((tool) => tools[tool]?.includes(name));
-  if (known.length > 0) return known;
-  const mcp = mcpTools === undefined ? null : new RegExp(mcpTools).exec(name);
-  return [mcp ? `mcp__${mcp[1]}__${mcp[2]}` : name];
-}
-
-/** Plain names are compared whole; anything else is a regular expression. */
-function matches(matcher: string | undefined, name: string): boolean {
-  if (!matcher || matcher === "*") return true;
-  return /^[\w|]+$/.test(matcher) ? matcher.split("|").includes(name) : new RegExp(matcher).test(name);
-}
-
-function withAliases(object: Payload, aliases: Readonly<Record<string, readonly string[]>>): Payload {
-  const found = Object.entries(aliases).flatMap(([key, others]) => {
-    const alias = others.find((other) => object[other] !== undefined);
-    return alias === undefined ? [] : [[key, object[alias]]];
-  });
-  return { ...Object.fromEntries(found), ...object };
+  return isRecord(value) ? (value as Payload) : undefined;
 }

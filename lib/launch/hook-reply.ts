@@ -1,51 +1,48 @@
+import type { JsonObject } from "../support/json.ts";
 import { fillObject } from "../support/template.ts";
-import { asObject, parseObject, type StoredProtocol } from "./hook-protocol.ts";
+import { PLUGIN_REPLIES, pluginEventName, type StoredProtocol } from "./hook-protocol.ts";
+import { merge, type Verdict } from "./hook-verdict.ts";
 
 export interface Reply {
   readonly stdout: string;
   readonly stderr: string;
-  readonly exitCode: number;
+  /** Never another, since harnesses disagree on what others mean. */
+  readonly exitCode: 0 | 2;
 }
 
 export const SILENCE: Reply = { stdout: "", stderr: "", exitCode: 0 };
-const DENY = 2;
 
-/** What a script answered, in the harness's words. */
-export function translateReply(reply: Reply, event: string, protocol: StoredProtocol): Reply {
-  if (reply.exitCode === DENY) return denial(reply.stderr, event, protocol);
-  // Some harnesses read any other code as a denial.
-  if (reply.exitCode !== 0) return { stdout: "", stderr: reply.stderr, exitCode: 1 };
+/** A verdict in the harness's words. */
+export function replyTo(on: string, verdict: Verdict, given: StoredProtocol): Reply {
+  const protocol = given.native ? { ...PLUGIN_REPLIES, ...given } : given;
+  const { denied, ask, input, text, warning, answer } = verdict;
+  // Nothing can be denied at the start of a session.
+  if (denied && on === "session-start") return replyTo(on, { text, warning: denied }, given);
+  if (protocol.module) return { ...SILENCE, stdout: JSON.stringify({ denied, ask, input, text, warning }) };
 
-  const answer = parseObject(reply.stdout);
-  const specific = asObject(answer?.hookSpecificOutput) ?? answer ?? {};
-  // Few harnesses can ask the user on a hook's behalf, and a question must not become a yes.
-  const refused = specific.permissionDecision === "deny" || specific.permissionDecision === "ask";
-  const halted = answer?.continue === false && (event === "prompt" || event === "before-tool");
-  if (refused || halted || answer?.decision === "block" || answer?.decision === "deny") {
-    return denial(
-      String(specific.permissionDecisionReason ?? answer?.reason ?? answer?.stopReason ?? ""),
-      event,
-      protocol,
-    );
+  const event = protocol.events[on] ?? pluginEventName(on);
+  const filled = (template: JsonObject | undefined, value: string | object | undefined): JsonObject[] =>
+    template && value ? [fillObject(template, { event, text: value as string, input: value as JsonObject })] : [];
+  const refusal = denied ?? (protocol.ask ? undefined : ask);
+  if (refusal) {
+    const [denial] = filled(protocol.deny?.[on], refusal);
+    if (denial) return { ...SILENCE, stdout: line(denial) };
+    const halt = protocol.native && answer?.continue === false ? line({ continue: false, stopReason: refusal }) : "";
+    return { stdout: halt, stderr: `${refusal}\n`, exitCode: 2 };
   }
 
-  const plain = event === "session-start" || event === "prompt" ? reply.stdout : "";
-  const text = answer ? (specific.additionalContext ?? answer.additionalContext ?? answer.additional_context) : plain;
-  const told = typeof text === "string" && text.trim() ? contextReply(text, event, protocol) : SILENCE;
-  return { ...told, stderr: reply.stderr };
+  if (verdict.output) return { stdout: verdict.output, stderr: verdict.stderr ?? "", exitCode: 0 };
+  const parts = [
+    ...(protocol.native && answer ? [answer] : []),
+    ...filled(protocol.context, text),
+    ...filled(protocol.warn, warning),
+    ...filled(protocol.update, input),
+    ...filled(protocol.ask, ask),
+  ];
+  const stdout = parts.length > 0 || protocol.needsReply ? line(parts.reduce(merge, {})) : (text ?? "");
+  return { stdout, stderr: [verdict.stderr, warning && `${warning}\n`].filter(Boolean).join(""), exitCode: 0 };
 }
 
-export function contextReply(text: string, event: string, { context, events }: StoredProtocol): Reply {
-  const stdout = context ? `${JSON.stringify(fillObject(context, { text, event: events[event] }))}\n` : text;
-  return { ...SILENCE, stdout };
-}
-
-function denial(reason: string, event: string, { deny, events }: StoredProtocol): Reply {
-  // A denial without a reason counts as a failed hook on some harnesses.
-  const text = reason.trim() || "A hook denied this action.";
-  // Nothing can be denied at the start of a session.
-  if (event === "session-start") return { stdout: "", stderr: `${text}\n`, exitCode: 1 };
-  const template = deny?.[event];
-  if (!template) return { stdout: "", stderr: `${text}\n`, exitCode: DENY };
-  return { ...SILENCE, stdout: `${JSON.stringify(fillObject(template, { text, event: events[event] }))}\n` };
+function line(reply: object): string {
+  return `${JSON.stringify(reply)}\n`;
 }

@@ -1,95 +1,77 @@
-import { spawnSync } from "node:child_process";
-import { mkdirSync, statSync } from "node:fs";
-import { join } from "node:path";
 import type { Hook } from "../bundle/model.ts";
+import { namedHooks } from "../bundle/parts.ts";
 import type { Context } from "../context.ts";
-import { SkillociError } from "../errors.ts";
-import { openRuntime, type Runtime } from "../store/runtime.ts";
-import { isRepeat, readCaller } from "./hook-caller.ts";
-import { type Payload, readPayload, translatePayload } from "./hook-protocol.ts";
-import { type Reply, SILENCE, translateReply } from "./hook-reply.ts";
+import { asSkillociError, SkillociError } from "../errors.ts";
+import { openRuntime, type Runtime, rootOf } from "../store/runtime.ts";
+import { callsOf, decide, type NamedHook } from "./hook-call.ts";
+import { readCaller, unclaimed } from "./hook-caller.ts";
+import { asPulled } from "./hook-matcher.ts";
+import { readPayload } from "./hook-payload.ts";
+import { isGuard, type StoredProtocol } from "./hook-protocol.ts";
+import { type Reply, replyTo, SILENCE } from "./hook-reply.ts";
+import { combine, failureOf } from "./hook-verdict.ts";
+import { withSearchPath } from "./location.ts";
+import { refuseRevoked } from "./policy.ts";
 
-const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
-const SHELLS = new Map([
-  ["bash", ["bash", "-c"]],
-  ["powershell", ["pwsh", "-NoProfile", "-Command"]],
-]);
+export { stopScripts } from "./hook-process.ts";
 
-/** `skilloci run hook CODE INDEX PROTOCOL SCOPE [GUEST_VARIABLE...]` */
-export async function runHook(args: readonly string[], input: Buffer, context: Context): Promise<Reply> {
-  const [codeId = "", index = "", ...rest] = args;
+/** By harness, in seconds: how long it waits for an entry without a timeout, and for any entry. */
+export type EarlyWaits = Readonly<Record<string, { readonly usual?: number; readonly longest?: number }>>;
+
+/** `skilloci run hook CODE POSITIONS PROTOCOL SCOPE [GUEST_VARIABLE...]`, where POSITIONS is such as `0_2`. */
+export async function runHook(
+  [codeId = "", positions = "", ...rest]: readonly string[],
+  input: Buffer,
+  context: Context,
+  waits: EarlyWaits = {},
+): Promise<Reply> {
   const runtime = openRuntime(context, codeId);
   const caller = readCaller(rest, context);
-  const hook = /^\d+$/.test(index) ? runtime.hooks[Number(index)] : undefined;
-  if (!hook || hook.native) {
-    throw new SkillociError("invalid-input", `${runtime.name} has no hook ${index} to start`, {
+  const { protocol } = caller;
+  const hooks = hooksAt(positions, runtime);
+  const on = hooks[0]?.on ?? "";
+  const payload = readPayload(input);
+  if (caller.isGuest) return SILENCE;
+
+  const calls = callsOf(hooks, payload, protocol, Object.keys(runtime.mcpServers ?? {}));
+  if (calls.length === 0) return replyTo(on, {}, protocol);
+  try {
+    await refuseRevoked(codeId, context, {
+      scope: caller.scope,
+      atSessionStart: on === "session-start",
+      harness: protocol.harness,
+    });
+  } catch (error) {
+    const { message, hint = "" } = asSkillociError(error);
+    return replyTo(on, combine(calls.map(({ hook }) => failureOf(hook, `${message}. ${hint}`))), protocol);
+  }
+
+  const first = unclaimed(calls, ({ hook }) => `${codeId} ${hook.name}`, payload, caller, context);
+  const env = withSearchPath(context);
+  const spawn = context.platform === "win32" ? (await import("cross-spawn")).default.spawn : undefined;
+  const verdict = await decide(first, payload, {
+    bundle: runtime.name,
+    protocol,
+    surroundings: (hook) => ({ root: rootOf(runtime, hook), data: runtime.data, env, cwd: context.cwd, spawn }),
+    secondsLeft: (hook) => (protocol.version || !isGuard(hook) ? Infinity : leftOfEarlyEntry(hook, protocol, waits)),
+  });
+  return replyTo(on, verdict, protocol);
+}
+
+function hooksAt(positions: string, runtime: Runtime): NamedHook[] {
+  const all = namedHooks(runtime.hooks);
+  return positions.split("_").map((position) => {
+    const hook = /^\d+$/.test(position) ? all[Number(position)] : undefined;
+    if (hook && !hook.native) return asPulled(hook, runtime.name);
+    throw new SkillociError("invalid-input", `${runtime.name} has no hook ${position} to start`, {
       hint: "Run `skilloci pull --force` to write its entries again.",
     });
-  }
-
-  const { protocol } = caller;
-  const given = readPayload(input);
-  const payload = protocol.native ? given : translatePayload(given, hook, protocol);
-  if (!payload || caller.isGuest || isRepeat(`${codeId} ${index}`, given, caller, context)) return SILENCE;
-
-  const variables = variablesOf(runtime, payload, context);
-  const reply = await start(hook, runtime, variables, protocol.native ? input : JSON.stringify(payload), context);
-  return protocol.native ? reply : translateReply(reply, hook.on, protocol);
-}
-
-/** What the plugin protocol promises a script, under both of its spellings. */
-function variablesOf({ root, data }: Runtime, payload: Payload, context: Context): Map<string, string> {
-  const project = context.env.CLAUDE_PROJECT_DIR || (typeof payload.cwd === "string" ? payload.cwd : context.cwd);
-  return new Map([
-    ["PLUGIN_ROOT", root],
-    ["PLUGIN_DATA", data],
-    ["CLAUDE_PLUGIN_ROOT", root],
-    ["CLAUDE_PLUGIN_DATA", data],
-    ["CLAUDE_PROJECT_DIR", project],
-  ]);
-}
-
-async function start(
-  hook: Hook,
-  runtime: Runtime,
-  variables: ReadonlyMap<string, string>,
-  input: Buffer | string,
-  context: Context,
-): Promise<Reply> {
-  mkdirSync(runtime.data, { recursive: true });
-  const [program = "", ...args] =
-    hook.run?.map((word) => argument(word, runtime, variables)) ?? shellLine(hook, context);
-  // Node alone cannot start a .cmd launcher or a script with a #! line on Windows.
-  const spawn = context.platform === "win32" ? (await import("cross-spawn")).default.sync : spawnSync;
-  const { status, stdout, stderr, error, signal } = spawn(program, args, {
-    cwd: context.cwd,
-    // Python would write its caches into the signed tree.
-    env: { ...context.env, PYTHONDONTWRITEBYTECODE: "1", ...Object.fromEntries(variables) },
-    input,
-    timeout: hook.timeout && Math.ceil(hook.timeout * 1000),
-    maxBuffer: MAX_OUTPUT_BYTES,
-    windowsHide: true,
-  });
-  if (status !== null) return { stdout: String(stdout), stderr: String(stderr), exitCode: status };
-  throw new SkillociError("program-failed", `A hook of ${runtime.name} did not finish: ${error?.message ?? signal}`, {
-    hint: "Run `skilloci doctor` to check the programs that it needs.",
   });
 }
 
-function argument(word: string, { root }: Runtime, variables: ReadonlyMap<string, string>): string {
-  const filled = word.replace(/\$\{(\w+)\}/g, (whole, name: string) => variables.get(name) ?? whole);
-  return filled === word && isFileOf(root, word) ? join(root, word) : filled;
-}
-
-function isFileOf(root: string, word: string): boolean {
-  try {
-    return !/^[\\/]|(^|[\\/])\.\.([\\/]|$)/.test(word) && statSync(join(root, word)).isFile();
-  } catch {
-    return false;
-  }
-}
-
-function shellLine(hook: Hook, context: Context): string[] {
-  const usual = [context.platform === "win32" ? "bash" : "/bin/sh", "-c"];
-  return [...(SHELLS.get(String(hook.extra?.shell)) ?? usual), hook.shell ?? ""];
+/** An entry of version 1 gives the harness the hook's own timeout, and its clock started before this process did. */
+function leftOfEarlyEntry({ timeout }: Hook, { harness }: StoredProtocol, waits: EarlyWaits): number {
+  const { usual = 30, longest = Infinity } = waits[harness] ?? {};
+  const wait = Math.min(timeout ?? usual, longest);
+  return wait - Math.min(wait / 4, 2) - process.uptime();
 }

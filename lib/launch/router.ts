@@ -1,15 +1,17 @@
 import type { Context } from "../context.ts";
 import { readStoredFile } from "../store/runtime.ts";
-import { isRepeat, readCaller } from "./hook-caller.ts";
-import { readPayload } from "./hook-protocol.ts";
-import { contextReply, type Reply, SILENCE } from "./hook-reply.ts";
+import { readCaller, unclaimed } from "./hook-caller.ts";
+import { readPayload } from "./hook-payload.ts";
+import { type Reply, replyTo, SILENCE } from "./hook-reply.ts";
+import { refuseRevoked } from "./policy.ts";
 
 /** `skilloci run router TEXT PROTOCOL SCOPE [GUEST_VARIABLE...]` */
 export async function runRouter(args: readonly string[], input: Buffer, context: Context): Promise<Reply> {
   const [textId = "", ...rest] = args;
   const caller = readCaller(rest, context);
-  const text = readStoredFile(context, textId).toString();
-  const payload = readPayload(input);
-  if (caller.isGuest || isRepeat(textId, payload, caller, context)) return SILENCE;
-  return contextReply(text, "session-start", caller.protocol);
+  const stored = readStoredFile(context, textId).toString();
+  if (caller.isGuest) return SILENCE;
+  await refuseRevoked(textId, context, { scope: caller.scope, atSessionStart: true, harness: caller.protocol.harness });
+  const [text] = unclaimed([stored], () => textId, readPayload(input), caller, context);
+  return replyTo("session-start", { text }, caller.protocol);
 }

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { StdioServer } from "../bundle/model.ts";
-import { exactArgs, npmRoot } from "../bundle/pins/exact.ts";
+import { npmRoot } from "../bundle/pins/exact.ts";
+import { launchArgs } from "../bundle/pins/loaded-image.ts";
 import { installFolder, type PinnedServer, treeOf } from "../bundle/pins/match.ts";
 import { type CodeRequest, programName } from "../bundle/pins/request.ts";
 import type { NpmPin, PythonPin } from "../bundle/pins.ts";
@@ -46,7 +47,7 @@ export function serverCommand(
     const path = [folder, env[pathKey]].filter(Boolean).join(context.platform === "win32" ? ";" : ":");
     return { command, args: request.args.map(expand), env: { ...env, [pathKey]: path }, cwd };
   }
-  const args = request && code ? exactArgs(server.args, request, code) : server.args;
+  const args = request && code ? launchArgs(server, request, code, context) : server.args;
   const command = server.command.startsWith("./") ? join(folders.root, expand(server.command)) : expand(server.command);
   return { command, args: args.map(expand), env, cwd };
 }

@@ -5,6 +5,7 @@ import { SkillociError } from "../errors.ts";
 import { openRuntime, rootOf } from "../store/runtime.ts";
 import { offerDataFolder } from "./data-folder.ts";
 import { withSearchPath } from "./location.ts";
+import { refuseRevoked } from "./policy.ts";
 import { serverCommand } from "./server-command.ts";
 
 interface ServerExit {
@@ -17,6 +18,7 @@ const FORWARDED: readonly NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP", "SI
 /** `skilloci run server CODE_ID NAME`. A harness waits for this at every start, so it loads nothing heavy. */
 export async function runServer([codeId = "", name = ""]: readonly string[], context: Context): Promise<ServerExit> {
   const runtime = openRuntime(context, codeId);
+  await refuseRevoked(codeId, context);
   const server = runtime.mcpServers[name];
   if (server?.type !== "stdio") {
     throw new SkillociError("invalid-input", `${runtime.name} has no MCP server "${name}" to start`, {

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { execute } from "../../test/support/programs.ts";
 import { scratch, skillText, testContext, writeTree } from "../../test/support/scratch.ts";
@@ -73,21 +72,30 @@ describe("nativePlugin", () => {
     expect(needsFlatSkills((await bundleOf({})).bundle, "gemini")).toBe(false);
   });
 
-  it.each([true, false])("denies for a hook that cannot start only if it is required (%s)", async (required) => {
-    const { bundle, folder } = await bundleOf({
-      hooks: [{ on: "before-tool", tool: "shell", run: ["no-such-program"], required }],
-    });
-    const [{ hooks }] = JSON.parse(filesOf(bundle, "claude")["hooks/hooks.json"]).hooks.PreToolUse;
-    expect((await execute("sh", ["-c", hooks[0].command])).code).toBe(required ? 2 : 127);
-
-    writeTree(folder, filesOf(bundle, "cursor"));
-    const answer = async (tool_name) => {
-      const options = { input: JSON.stringify({ tool_name, cwd: folder }), env: { HOME: folder } };
-      return JSON.parse(
-        (await execute(process.execPath, [join(folder, ".native/cursor/hook.mjs"), "before-tool"], options)).stdout,
-      );
-    };
-    expect((await answer("Shell")).permission).toBe(required ? "deny" : undefined);
-    expect(await answer("Read")).toEqual({});
+  it.each([
+    ["cannot start", ["no-such-program"], false],
+    ["crashes", ["false"], false],
+    ["replies with a denial", ["echo", '{"decision":"deny"}'], true],
+  ])("denies for a required hook that %s, as after a pull", async (_, run, deniesAnyway) => {
+    for (const required of [true, false]) {
+      const { bundle, folder } = await bundleOf({ hooks: [{ on: "before-tool", tool: "shell", run, required }] });
+      const answer = async (packaging, file, commandOf, tool_name) => {
+        const files = filesOf(bundle, packaging);
+        writeTree(folder, files);
+        const env = { HOME: folder, CLAUDE_PLUGIN_ROOT: folder, CURSOR_PLUGIN_ROOT: folder };
+        return execute("sh", ["-c", commandOf(JSON.parse(files[file]).hooks)], {
+          input: JSON.stringify({ tool_name }),
+          env,
+        });
+      };
+      const nested = ({ PreToolUse }) => PreToolUse[0].hooks[0].command;
+      const inCursor = (tool) =>
+        answer("cursor", ".native/cursor/hooks.json", (all) => all.preToolUse[0].command, tool);
+      const denies = required || deniesAnyway;
+      expect((await answer("codex", ".native/codex/hooks.json", nested, "Bash")).code).toBe(denies ? 2 : 0);
+      expect((await answer("claude", "hooks/hooks.json", nested, "Bash")).code === 2).toBe(required);
+      expect((await inCursor("Shell")).stdout.includes('"permission":"deny"')).toBe(denies);
+      expect(await inCursor("Read")).toMatchObject({ code: 0, stdout: "" });
+    }
   });
 });

@@ -3,7 +3,7 @@ import { pathInSkill } from "../../bundle/paths.ts";
 import { compareText } from "../../support/json.ts";
 import type { RouterChannel } from "../profile.ts";
 import { type AdapterDraft, withFrontmatter } from "./draft.ts";
-import { addHookEntry, GENERATED, launcherArguments } from "./hooks.ts";
+import { addTextEntry, GENERATED, launcherArguments } from "./hooks.ts";
 
 const BINDING_NOUNS = { actions: "the action", roles: "the role", tiers: "the model tier" } as const;
 
@@ -45,7 +45,7 @@ function addText(draft: AdapterDraft, router: RouterChannel, component: "router"
   switch (router.channel) {
     case "hook": {
       const args = launcherArguments(draft, ["router", draft.addStored(`${name}.md`, text)]);
-      addHookEntry(draft, component, { on: "session-start", matcher: router.matcher }, args);
+      addTextEntry(draft, component, router.matcher, args);
       break;
     }
     case "plugin": {

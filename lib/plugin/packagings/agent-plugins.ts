@@ -1,7 +1,7 @@
 import { type Packaging, shellWord } from "../packaging.ts";
 import { fitServers } from "../servers.ts";
 import { byName, omitAll, plainEntry } from "./common.ts";
-import { describeHook } from "./shell-hooks.ts";
+import { describeHook } from "./hooks.ts";
 
 const SCHEMAS = "https://agent-plugins.org/schemas/1.0.0";
 

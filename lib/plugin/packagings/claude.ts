@@ -2,16 +2,20 @@ import { parseFrontmatter } from "../../bundle/frontmatter.ts";
 import { findFile } from "../../bundle/paths.ts";
 import { withFrontmatter } from "../../harness/dialects/draft.ts";
 import { claude as profile } from "../../harness/profiles/claude.ts";
+import { CLAUDE_HOOKS } from "../../harness/profiles/hooks/claude.ts";
+import { alsoSpelled, matcherOf } from "../../launch/hook-matcher.ts";
+import { isGuard, pluginEventName } from "../../launch/hook-protocol.ts";
 import type { JsonObject } from "../../support/json.ts";
 import { type Draft, type Packaging, SUPPORT, shellWord, unlessEmpty } from "../packaging.ts";
 import { type Converted, contentText, convertPrompts, type PromptKind } from "../prompts.ts";
 import { fitServers } from "../servers.ts";
 import { folderOf, misplacedSkills } from "../skills.ts";
 import { byName, contentJson, plainEntry } from "./common.ts";
-import { eventMap, routerHooks } from "./shell-hooks.ts";
+import { eventMap, hooksFor, launcherEntries, type PluginHook, routerEntries } from "./hooks.ts";
 
 const MANIFEST = ".claude-plugin/plugin.json";
 const MARKETPLACE = ".claude-plugin/marketplace.json";
+const ROOT = "${CLAUDE_PLUGIN_ROOT}";
 const HOOKS = "hooks/hooks.json";
 
 export const claude: Packaging = {
@@ -75,16 +79,45 @@ function withStrictHeader({ name, text }: Converted): Converted {
 
 /** hooks/hooks.json is always read, and a manifest can only add to it. */
 function addHooks(draft: Draft): string | undefined {
-  const all = [...routerHooks(draft, profile), ...draft.bundle.components.hooks];
-  if (draft.alone) {
-    if (all.length > 0) draft.json(HOOKS, { hooks: eventMap(draft, all) });
-    return undefined;
-  }
-  const declared = JSON.stringify(contentJson(draft, HOOKS) ?? {});
-  const rest = all.filter(
-    (hook) => hook.run || !declared.includes(JSON.stringify(hook.shell ?? hook.native?.prompt ?? hook.native?.url)),
+  const declared = JSON.stringify(draft.alone ? {} : (contentJson(draft, HOOKS) ?? {}));
+  const hooks = hooksFor(draft, CLAUDE_HOOKS)
+    .filter(
+      ({ run, shell, native }) => run || !declared.includes(JSON.stringify(shell ?? native?.prompt ?? native?.url)),
+    )
+    .map((hook) => withOwnServers(hook, draft));
+  const entries = [
+    ...routerEntries(draft, profile),
+    ...hooks
+      .filter((hook) => !needsLauncher(hook))
+      .map((hook) => [pluginEventName(hook.on), plainGroup(hook, draft)] as const),
+    ...launcherEntries(draft, "claude", CLAUDE_HOOKS, hooks.filter(needsLauncher), ROOT),
+  ];
+  if (entries.length === 0) return undefined;
+  const path = draft.json(draft.alone ? HOOKS : `${SUPPORT}/claude/hooks.json`, { hooks: eventMap(entries) });
+  return draft.alone ? undefined : path;
+}
+
+/** Claude Code speaks the scripts' protocol, so most hooks need no Node. */
+function needsLauncher(hook: PluginHook): boolean {
+  return isGuard(hook) || hook.origin !== undefined;
+}
+
+function plainGroup(hook: PluginHook, { bundle }: Draft): object {
+  const words = hook.run?.map((word) =>
+    findFile(bundle.files, word) ? `"${ROOT}"/${shellWord(word)}` : shellWord(word),
   );
-  return rest.length > 0 ? draft.json(`${SUPPORT}/claude/hooks.json`, { hooks: eventMap(draft, rest) }) : undefined;
+  const line = words?.join(" ") ?? hook.shell ?? "";
+  const exports = `export PLUGIN_ROOT="${ROOT}" PLUGIN_DATA="\${CLAUDE_PLUGIN_DATA}"; `;
+  const command = words || /\$\{?PLUGIN_(ROOT|DATA)/.test(line) ? exports + line : line;
+  const handler = hook.native ?? { type: "command", command };
+  return { matcher: matcherOf(hook), hooks: [{ timeout: hook.timeout, ...handler, ...hook.extra }] };
+}
+
+/** A plugin's servers get its name in front of theirs. */
+function withOwnServers(hook: PluginHook, { bundle, metadata }: Draft): PluginHook {
+  const spell = (matcher: string, server: string): string =>
+    alsoSpelled(matcher, `mcp__${server}__`, `mcp__plugin_${metadata.name}_${server}__`);
+  return { ...hook, matcher: hook.matcher && Object.keys(bundle.components.mcpServers).reduce(spell, hook.matcher) };
 }
 
 function addServers(draft: Draft): string | undefined {

@@ -1,20 +1,20 @@
-import { HOOK_EVENTS } from "../../bundle/model.ts";
 import { findFile } from "../../bundle/paths.ts";
 import { secretsOf } from "../../bundle/placeholders.ts";
 import { codex as profile } from "../../harness/profiles/codex.ts";
+import { CODEX_HOOKS } from "../../harness/profiles/hooks/codex.ts";
+import { pluginEventName } from "../../launch/hook-protocol.ts";
 import { type Draft, type Packaging, SUPPORT, shellWord, unlessEmpty } from "../packaging.ts";
 import { convertPrompts } from "../prompts.ts";
 import { type FittedServer, fitServers, soleVariable } from "../servers.ts";
 import { skillFolders } from "../skills.ts";
 import { bearerIn, bearerOf, byName, eachOf, omitAll } from "./common.ts";
-import { eventMap, hooksOn, routerHooks } from "./shell-hooks.ts";
+import { eventMap, hooksFor, launcherEntries, routerEntries } from "./hooks.ts";
 
 const MANIFEST = ".codex-plugin/plugin.json";
 /** With its `$schema`, this Agent Plugins manifest hides ours: https://github.com/openai/codex/issues/39895 */
 const PREFERRED = "plugin.json";
 const FOLDER = `${SUPPORT}/codex`;
-const EVENTS = [
-  ...HOOK_EVENTS,
+const FURTHER_EVENTS = [
   "session-end",
   "permission-request",
   "pre-compact",
@@ -22,6 +22,10 @@ const EVENTS = [
   "subagent-start",
   "subagent-stop",
 ];
+const DIALECT = {
+  ...CODEX_HOOKS,
+  events: { ...CODEX_HOOKS.events, ...Object.fromEntries(FURTHER_EVENTS.map((on) => [on, pluginEventName(on)])) },
+};
 
 export const codex: Packaging = {
   id: "codex",
@@ -29,7 +33,10 @@ export const codex: Packaging = {
 
   build(draft) {
     const { name } = draft.metadata;
-    const hooks = eventMap(draft, [...routerHooks(draft, profile), ...hooksOn(draft, EVENTS)]);
+    const hooks = eventMap([
+      ...routerEntries(draft, profile),
+      ...launcherEntries(draft, "codex", DIALECT, hooksFor(draft, DIALECT), "${CLAUDE_PLUGIN_ROOT}"),
+    ]);
     // Both are named even when empty, or Codex would read the files that are meant for Claude Code.
     const files = {
       hooks: draft.json(`${FOLDER}/hooks.json`, { hooks }),

@@ -1,13 +1,12 @@
-import { HOOK_EVENTS } from "../../bundle/model.ts";
+import { KIMI_HOOKS } from "../../harness/profiles/hooks/kimi.ts";
 import { kimi as profile } from "../../harness/profiles/kimi.ts";
 import { COMMANDS } from "../../harness/profiles/shared.ts";
-import { pluginEventName } from "../../launch/hook-protocol.ts";
 import { type Packaging, SUPPORT, unlessEmpty } from "../packaging.ts";
 import { addPromptFolder, contextText } from "../prompts.ts";
 import { fitServers, soleVariable } from "../servers.ts";
 import { skillFolders } from "../skills.ts";
 import { bearerIn, bearerOf, byName, plainEntry } from "./common.ts";
-import { describeHook, hooksOn, shellLine, toolMatcher } from "./shell-hooks.ts";
+import { hooksFor, launcherEntries } from "./hooks.ts";
 
 const MANIFEST = ".kimi-plugin/plugin.json";
 
@@ -23,12 +22,10 @@ export const kimi: Packaging = {
       passes: (place, key, template) =>
         place === "env" ? soleVariable(template) === key : Boolean(bearerOf(key, template)),
     });
-    const hooks = hooksOn(draft, HOOK_EVENTS).map((hook) => {
-      if (hook.on === "session-start")
-        draft.omit(`${describeHook(hook)}'s output`, "Kimi Code runs the hook and drops what it prints");
-      const command = `export CLAUDE_PLUGIN_ROOT="$KIMI_PLUGIN_ROOT"; ${shellLine(draft, hook)}`;
-      return { event: pluginEventName(hook.on), matcher: toolMatcher(hook), command, timeout: hook.timeout };
-    });
+    // A plugin's hooks start in its folder.
+    const hooks = launcherEntries(draft, "kimi", KIMI_HOOKS, hooksFor(draft, KIMI_HOOKS), ".").map(
+      ([, entry]) => entry,
+    );
     draft.json(MANIFEST, {
       ...draft.metadata,
       repository: undefined,

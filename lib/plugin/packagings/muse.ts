@@ -1,14 +1,17 @@
-import { HOOK_EVENTS } from "../../bundle/model.ts";
 import { pathInSkill } from "../../bundle/paths.ts";
+import { MUSE_HOOKS } from "../../harness/profiles/hooks/muse.ts";
+import { EVENTS } from "../../harness/profiles/hooks/shared.ts";
 import { muse as profile } from "../../harness/profiles/muse.ts";
-import { pluginEventName } from "../../launch/hook-protocol.ts";
+import { matcherOf } from "../../launch/hook-matcher.ts";
+import { isGuard, isToolEvent, pluginEventName } from "../../launch/hook-protocol.ts";
 import { formatJson } from "../../support/json.ts";
 import { type Draft, type Packaging, SUPPORT, shellWord } from "../packaging.ts";
 import { fitServers } from "../servers.ts";
 import { omitAll } from "./common.ts";
-import { describeHook, hooksOn, routerHooks, shellLine, toolMatcher } from "./shell-hooks.ts";
+import { addLauncher, addRouterReply, describeHook, hooksFor } from "./hooks.ts";
 
 const MANIFEST = ".muse-plugin/plugin.json";
+const DIALECT = { ...MUSE_HOOKS, events: EVENTS };
 const MAX_MANIFEST_BYTES = 128 * 1024;
 const MAX_FILES = 4096;
 
@@ -53,16 +56,23 @@ function idOf(name: string): string {
 
 /** A script for each, because two hooks may not name the same one. */
 function hooksOf(draft: Draft): object[] {
-  const hooks = [...routerHooks(draft, profile), ...hooksOn(draft, HOOK_EVENTS)].filter(
+  const hooks = hooksFor(draft, DIALECT).filter(
     (hook) =>
-      !(hook.on.endsWith("-tool") && toolMatcher(hook)) ||
-      draft.omit(describeHook(hook), "the format cannot limit a hook to some tools"),
+      !(isToolEvent(hook.on) && matcherOf(hook)) || draft.omit(describeHook(hook), "its tools' names are not known"),
   );
-  return hooks.map((hook, index) => {
-    const id = `${hook.on}-${index + 1}`;
+  const [router, launcher] = [addRouterReply(draft, profile), hooks[0] && addLauncher(draft, "muse", DIALECT, hooks)];
+  const lines = [
+    ...(router ? [{ on: "session-start", line: `cat "$root/${router}"` }] : []),
+    ...hooks.map((hook) => ({
+      on: hook.on,
+      line: `node "$root/${launcher}" ${hook.position}${isGuard(hook) ? " || exit 2" : ""}`,
+    })),
+  ];
+  return lines.map(({ on, line }, index) => {
+    const id = `${on}-${index + 1}`;
     const path = `${SUPPORT}/muse/${id}.sh`;
-    draft.text(path, `export CLAUDE_PLUGIN_ROOT="$(cd "$(dirname "$0")/../.." && pwd)"\n${shellLine(draft, hook)}\n`);
-    return { id, event: pluginEventName(hook.on), command: ["bash", path] };
+    draft.text(path, `root="$(dirname "$0")/../.."\n${line}\n`);
+    return { id, event: pluginEventName(on), command: ["bash", path] };
   });
 }
 

@@ -8,7 +8,7 @@ const SHELL_TOOL = /^(bash|shell|shell_command|exec_command|run_shell_command|ru
 
 /**
  * A model that keeps what it was sent and gives the usual answer. The next request that offers a shell tool gets
- * `nextCall` (a command) or else `nextText`, if one is set, with `nextTokens` as its reported size.
+ * `nextCall` (a command, or a function from the offered tools to `{ name, input }`) or else `nextText`, if one is set, with `nextTokens` as its reported size.
  * Such a request waits, ten seconds at most, while `holdUntil()` is false: some harnesses connect their MCP servers
  * in the background, and would be done before those are.
  */
@@ -31,7 +31,9 @@ export async function startModel() {
     const reply = { text: `## Objective\n- ${USUAL_ANSWER}\n\n## Next Move\n1. (none)`, tokens: 10 };
     const shell = shellOf(tools);
     if (shell) {
-      reply.call = model.nextCall && { name: shell.name, input: inputFor(shell, model.nextCall) };
+      const { nextCall } = model;
+      reply.call =
+        typeof nextCall === "function" ? nextCall(tools) : nextCall && callOf(shell, commandFor(shell, nextCall));
       reply.text = model.nextText ?? reply.text;
       reply.tokens = model.nextTokens ?? reply.tokens;
       Object.assign(model, { nextCall: undefined, nextText: undefined, nextTokens: undefined });
@@ -60,7 +62,7 @@ function toolsOf({ tools }) {
     .filter(({ name }) => name);
 }
 
-function schemaOf(tool) {
+export function schemaOf(tool) {
   return tool.input_schema ?? tool.parametersJsonSchema ?? tool.parameters ?? {};
 }
 
@@ -70,12 +72,14 @@ function shellOf(tools) {
   );
 }
 
-/** The command, and a harmless value for whatever else the tool's schema demands. */
-function inputFor(tool, command) {
+function commandFor(tool, command) {
+  return { [schemaOf(tool).properties.cmd ? "cmd" : "command"]: command };
+}
+
+/** The given fields, and a harmless value for whatever else the tool's schema demands. */
+export function callOf(tool, fields) {
   const { properties, required = [] } = schemaOf(tool);
   const fillers = { string: "A test", boolean: false, number: 30, integer: 30 };
-  const input = Object.fromEntries(
-    required.map((key) => [key, properties[key].enum?.[0] ?? fillers[properties[key].type]]),
-  );
-  return { ...input, [properties.cmd ? "cmd" : "command"]: command };
+  const rest = required.map((key) => [key, properties[key].enum?.[0] ?? fillers[properties[key].type]]);
+  return { name: tool.name, input: { ...Object.fromEntries(rest), ...fields } };
 }

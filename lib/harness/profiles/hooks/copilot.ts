@@ -10,8 +10,8 @@ export const COPILOT_HOOKS: HookDialect = {
     stop: "agentStop",
   },
   entry: { type: "command", matcher: "{matcher}", command: "{command}", timeoutSec: "{seconds}" },
-  deniesOnFailure: true,
   guest: { of: ["claude"], variable: "COPILOT_PROJECT_DIR" },
+  regex: true,
   protocol: {
     tools: {
       Bash: ["bash"],
@@ -26,6 +26,8 @@ export const COPILOT_HOOKS: HookDialect = {
     },
     mcpTools: "^(.+)-(.+)$",
     context: { additionalContext: "{text}" },
+    ask: { permissionDecision: "ask", permissionDecisionReason: "{text}" },
+    update: { modifiedArgs: "{input}" },
     deny: {
       "before-tool": { permissionDecision: "deny", permissionDecisionReason: "{text}" },
       "after-tool": { additionalContext: "{text}" },

@@ -1,5 +1,6 @@
+import { PLUGIN_REPLIES } from "../../../launch/hook-protocol.ts";
 import type { HookDialect } from "../../hook-dialect.ts";
-import { EVENTS, HOOK_GROUP, NESTED_CONTEXT } from "./shared.ts";
+import { EVENTS, HOOK_GROUP } from "./shared.ts";
 
 export const DROID_HOOKS: HookDialect = {
   channel: "config",
@@ -7,6 +8,8 @@ export const DROID_HOOKS: HookDialect = {
   files: [{ path: "{own}/hooks.json" }, { path: "{own}/settings.json", at: ["hooks"], ifHolds: "hooks" }],
   events: EVENTS,
   entry: HOOK_GROUP,
+  regex: true,
+  cmd: true,
   protocol: {
     tools: {
       Bash: ["Execute"],
@@ -19,6 +22,6 @@ export const DROID_HOOKS: HookDialect = {
       WebSearch: ["WebSearch"],
     },
     mcpTools: "^(.+?)___(.+)$",
-    context: NESTED_CONTEXT,
+    ...PLUGIN_REPLIES,
   },
 };

@@ -1,5 +1,5 @@
 import type { HookDialect } from "../../hook-dialect.ts";
-import { NESTED_CONTEXT } from "./shared.ts";
+import { NESTED_CONTEXT, SYSTEM_MESSAGE } from "./shared.ts";
 
 const DENY = { decision: "deny", reason: "{text}" };
 
@@ -14,7 +14,8 @@ export const GEMINI_HOOKS: HookDialect = {
     stop: "AfterAgent",
   },
   entry: { matcher: "{matcher}", hooks: [{ type: "command", command: "{command}", timeout: "{milliseconds}" }] },
-  deniesOnFailure: true,
+  regex: true,
+  rootOnly: true,
   protocol: {
     tools: {
       Bash: ["run_shell_command"],
@@ -28,6 +29,10 @@ export const GEMINI_HOOKS: HookDialect = {
     },
     mcpTools: "^mcp_(.+?)_(.+)$",
     context: NESTED_CONTEXT,
+    ask: { decision: "ask", systemMessage: "{text}" },
+    update: { hookSpecificOutput: { hookEventName: "{event}", tool_input: "{input}" } },
+    warn: SYSTEM_MESSAGE,
+    needsReply: true,
     deny: { prompt: DENY, "before-tool": DENY, "after-tool": DENY, stop: DENY },
   },
 };

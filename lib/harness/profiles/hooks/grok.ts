@@ -1,5 +1,6 @@
+import { PLUGIN_REPLIES } from "../../../launch/hook-protocol.ts";
 import type { HookDialect } from "../../hook-dialect.ts";
-import { EVENTS, HOOK_GROUP, NESTED_CONTEXT } from "./shared.ts";
+import { EVENTS, HOOK_GROUP } from "./shared.ts";
 
 export const GROK_HOOKS: HookDialect = {
   channel: "config",
@@ -8,6 +9,7 @@ export const GROK_HOOKS: HookDialect = {
   unheard: ["session-start", "prompt"],
   entry: HOOK_GROUP,
   guest: { of: ["claude", "cursor"], variable: "GROK_HOOK_EVENT" },
+  regex: true,
   protocol: {
     tools: {
       Bash: ["run_terminal_command", "run_terminal_cmd"],
@@ -20,6 +22,6 @@ export const GROK_HOOKS: HookDialect = {
       WebSearch: ["web_search"],
     },
     mcpTools: "^(.+?)__(.+)$",
-    context: NESTED_CONTEXT,
+    ...PLUGIN_REPLIES,
   },
 };

@@ -9,10 +9,12 @@ export const KIMI_HOOKS: HookDialect = {
   unheard: ["session-start", "after-tool"],
   // Any other key stops the whole config from loading.
   entry: { event: "{event}", command: "{command}", matcher: "{matcher}", timeout: "{seconds}" },
+  regex: true,
+  cmd: true,
   protocol: {
     tools: {
       Bash: ["Bash"],
-      Read: ["Read"],
+      Read: ["Read", "ReadMediaFile"],
       Edit: ["Edit"],
       Write: ["Write"],
       Grep: ["Grep"],
@@ -21,5 +23,6 @@ export const KIMI_HOOKS: HookDialect = {
       WebSearch: ["WebSearch"],
     },
     mcpTools: MCP_TOOLS,
+    longestWait: 600,
   },
 };

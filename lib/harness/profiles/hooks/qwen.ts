@@ -1,12 +1,15 @@
+import { PLUGIN_REPLIES } from "../../../launch/hook-protocol.ts";
 import type { HookDialect } from "../../hook-dialect.ts";
-import { EVENTS, MCP_TOOLS, NESTED_CONTEXT } from "./shared.ts";
+import { EVENTS, HOOK_GROUP, MCP_TOOLS } from "./shared.ts";
 
 export const QWEN_HOOKS: HookDialect = {
   channel: "config",
   files: [{ path: "{own}/settings.json", at: ["hooks"] }],
   events: EVENTS,
-  // Its unit of time has changed between versions, so the launcher alone keeps the time-out.
-  entry: { matcher: "{matcher}", hooks: [{ type: "command", command: "{command}" }] },
+  entry: HOOK_GROUP,
+  regex: true,
+  cmd: true,
+  rootOnly: true,
   protocol: {
     tools: {
       Bash: ["run_shell_command"],
@@ -19,6 +22,8 @@ export const QWEN_HOOKS: HookDialect = {
       WebSearch: ["web_search"],
     },
     mcpTools: MCP_TOOLS,
-    context: NESTED_CONTEXT,
+    ...PLUGIN_REPLIES,
+    // It reads a larger number as milliseconds.
+    longestWait: 999,
   },
 };

@@ -1,3 +1,5 @@
+import { PLUGIN_REPLIES } from "../../../launch/hook-protocol.ts";
+
 export const EVENTS = {
   "session-start": "SessionStart",
   prompt: "UserPromptSubmit",
@@ -11,7 +13,5 @@ export const HOOK_GROUP = {
   hooks: [{ type: "command", command: "{command}", timeout: "{seconds}" }],
 } as const;
 
-export const NESTED_CONTEXT = {
-  hookSpecificOutput: { hookEventName: "{event}", additionalContext: "{text}" },
-} as const;
+export const { context: NESTED_CONTEXT, warn: SYSTEM_MESSAGE } = PLUGIN_REPLIES;
 export const MCP_TOOLS = "^mcp__(.+?)__(.+)$";

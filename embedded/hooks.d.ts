@@ -1,0 +1,2 @@
+// In a native plugin, hooks.js is this module.
+export { default } from "./opencode-hooks.ts";

@@ -1,0 +1,71 @@
+// The events that pi and oh-my-pi share.
+import type { Payload } from "../lib/launch/hook-protocol.ts";
+import type { Verdict } from "../lib/launch/hook-verdict.ts";
+import type { JsonObject } from "../lib/support/json.ts";
+import type { RunHooks } from "./harness-module.ts";
+
+declare const runHooks: RunHooks;
+
+interface ToolCall {
+  readonly toolName: string;
+  readonly input: JsonObject;
+}
+interface Events {
+  session_start: object;
+  before_agent_start: { systemPrompt: string | string[] };
+  tool_call: ToolCall;
+  tool_result: ToolCall & { content: JsonObject[] };
+  input: { text: string };
+  agent_before_settle: { entries: object[] };
+}
+interface Session {
+  readonly cwd: string;
+  readonly hasUI?: boolean;
+  readonly sessionManager?: { getSessionId(): string };
+  readonly ui: { notify(text: string, level: string): void; confirm(title: string, text: string): Promise<boolean> };
+}
+export interface Pi {
+  on<Name extends keyof Events>(name: Name, handler: (event: Events[Name], session: Session) => unknown): void;
+  sendMessage(message: object, options: object): void;
+  registerMcpServer(name: string, server: object): void;
+}
+
+export async function run(on: string, session: Session, fields: Payload = {}): Promise<Verdict> {
+  const verdict = await runHooks(on, {
+    cwd: session.cwd,
+    session_id: session.sessionManager?.getSessionId(),
+    ...fields,
+  });
+  if (verdict.warning && session.hasUI) session.ui.notify(verdict.warning, "warning");
+  return verdict;
+}
+
+export default function addSharedHooks(pi: Pi): void {
+  let started: Promise<Verdict> | undefined;
+  pi.on("session_start", () => {
+    started = undefined;
+  });
+  // The system prompt is built again for each turn, so text that is added to it outlasts compaction.
+  pi.on("before_agent_start", async ({ systemPrompt }, session) => {
+    started ??= run("session-start", session);
+    const { text } = await started;
+    if (!text) return undefined;
+    return { systemPrompt: Array.isArray(systemPrompt) ? [...systemPrompt, text] : `${systemPrompt}\n\n${text}` };
+  });
+  pi.on("tool_call", async (call, session) => {
+    const { denied, ask, input } = await run("before-tool", session, {
+      tool_name: call.toolName,
+      tool_input: call.input,
+    });
+    if (denied) return { block: true, reason: denied };
+    if (ask && !(session.hasUI && (await session.ui.confirm(`Run ${call.toolName}?`, ask))))
+      return { block: true, reason: ask };
+    // pi takes a change in place, and oh-my-pi from the result.
+    return input && { input: Object.assign(call.input, input) };
+  });
+  pi.on("tool_result", async ({ toolName, input, content }, session) => {
+    const call = { tool_name: toolName, tool_input: input, tool_response: content };
+    const { denied, text = denied } = await run("after-tool", session, call);
+    return text ? { content: [...content, { type: "text", text }] } : undefined;
+  });
+}

@@ -1,0 +1,106 @@
+import type { Hook, ToolKind } from "../bundle/model.ts";
+import { asObject, type HookProtocol, type Payload } from "./hook-protocol.ts";
+
+export const TOOLS_OF_KIND: Readonly<Record<ToolKind, readonly string[]>> = {
+  shell: ["Bash", "PowerShell"],
+  read: ["Read"],
+  edit: ["Edit", "Write", "MultiEdit", "NotebookEdit"],
+  search: ["Grep", "Glob"],
+  web: ["WebFetch", "WebSearch"],
+  mcp: ["mcp__.*"],
+};
+
+/** The hook's choice of tools or session sources, as one matcher of the plugin protocol. Nothing matches all. */
+export function matcherOf({ matcher, tools }: Pick<Hook, "matcher" | "tools">): string | undefined {
+  if (matcher?.trim()) return matcher.trim() === "*" ? undefined : matcher;
+  const names = tools?.flatMap((kind) => TOOLS_OF_KIND[kind]).join("|");
+  return tools?.includes("mcp") ? `^(${names})$` : names || undefined;
+}
+
+/** The names, if the matcher is a list such as `Edit|Write` or `Edit, Write`. Any other is a regular expression. */
+export function listedNames(matcher: string | undefined): string[] | undefined {
+  return matcher && /^[\w ,|-]+$/.test(matcher) ? (matcher.match(/[\w-]+/g) ?? []) : undefined;
+}
+
+/** A pattern that does not compile cannot show that a guard does not apply. */
+export function matches(matcher: string | undefined, name: string): boolean {
+  return !matcher || (listedNames(matcher)?.includes(name) ?? compiled(matcher)?.test(name) ?? true);
+}
+
+export function compiled(pattern: string): RegExp | undefined {
+  try {
+    return new RegExp(pattern);
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * The names, in the plugin protocol, that the called tool has and the matcher accepts.
+ * `servers` are known MCP servers, whose reading of an ambiguous name comes first.
+ */
+export function matchedTools(
+  matcher: string | undefined,
+  payload: Payload,
+  protocol: HookProtocol,
+  servers: readonly string[] = [],
+): string[] {
+  const name = String(payload.tool_name ?? "");
+  // A payload that names no tool cannot show that a guard does not apply.
+  if (name === "") return [name];
+  const { tools = {} } = protocol;
+  const known = Object.keys(tools).filter((tool) => tools[tool]?.includes(name));
+  const exact = exactMcpName(payload);
+  // An event for MCP calls alone gives the tool's bare name.
+  const isBare = /MCPExecution$/.test(String(payload.hook_event_name)) && !name.startsWith("MCP:");
+  const readings =
+    known.length > 0 && !isBare ? [] : mcpReadings(isBare ? `MCP:${name}` : name, matcher, protocol.mcpTools);
+  const mcp = exact ? [exact] : readings;
+  if (mcp.length === 0) return (known.length > 0 ? known : [name]).filter((tool) => matches(matcher, tool));
+
+  const isKnown = (tool: string): number => Number(servers.some((server) => tool.startsWith(`mcp__${server}__`)));
+  // Harnesses spell a name's hyphens and dots as they please, most often as underscores.
+  const loose = matcher && withUnderscores(matcher);
+  return mcp
+    .filter((tool) => matches(matcher, tool) || matches(loose, tool.replace(/\W/g, "_")))
+    .sort((a, b) => isKnown(b) - isKnown(a));
+}
+
+function withUnderscores(matcher: string): string {
+  return matcher.replace(/(\[[^\]]*\])|\\?-|\\\./g, (_, characterClass?: string) => characterClass ?? "_");
+}
+
+function exactMcpName({ mcp_context, mcp_server_name, tool_name }: Payload): string | undefined {
+  const { server_name = mcp_server_name, tool_name: tool = tool_name } = asObject(mcp_context) ?? {};
+  return typeof server_name === "string" ? `mcp__${server_name}__${String(tool).replace(/^MCP:/, "")}` : undefined;
+}
+
+/** A name that joins server and tool with a sign that either may hold can be read in several ways. */
+function mcpReadings(name: string, matcher: string | undefined, pattern: string | undefined): string[] {
+  const found = pattern === undefined ? null : new RegExp(pattern, "d").exec(name);
+  const [, server, tool] = found?.indices ?? [];
+  if (!tool) return [];
+  if (!server) {
+    // The harness does not say which server it is, so it may be any that the matcher names.
+    const named = matcher?.match(/(?<=mcp__)[\w-]+?(?=__)/g) ?? [];
+    return [...named, "unknown"].map((one) => `mcp__${one}__${name.slice(...tool)}`);
+  }
+  const [sign, both] = [name.slice(server[1], tool[0]), name.slice(server[0], tool[1])];
+  const readings = [`${name.slice(...server)}__${name.slice(...tool)}`];
+  for (let at = both.indexOf(sign, 1); sign && at > 0; at = both.indexOf(sign, at + 1)) {
+    readings.push(`${both.slice(0, at)}__${both.slice(at + sign.length).replace(/^_/, "")}`);
+  }
+  return [...new Set(readings)].map((reading) => `mcp__${reading}`);
+}
+
+/** The matcher, and the same with `from` spelled as `to`. */
+export function alsoSpelled(matcher: string, from: string, to: string): string {
+  return matcher.includes(from) ? `${matcher}|${matcher.replaceAll(from, to)}` : matcher;
+}
+
+/** A plugin's own servers and subagents carry its name, which they lose when `pull` installs them. */
+export function asPulled<One extends Hook>(hook: One, bundle: string): One {
+  const plugin = hook.origin?.split("/").at(-1) ?? bundle;
+  const matcher = hook.matcher && alsoSpelled(hook.matcher, `mcp__plugin_${plugin}_`, "mcp__");
+  return matcher ? { ...hook, matcher: alsoSpelled(matcher, `${plugin}:`, "") } : hook;
+}

@@ -1,0 +1,136 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import type { Hook } from "../bundle/model.ts";
+import type { Environment } from "../context.ts";
+import { messageOf } from "../errors.ts";
+import { offerDataFolder } from "./data-folder.ts";
+import type { Payload } from "./hook-protocol.ts";
+import { quoteVariables } from "./shell-line.ts";
+
+/** Where a hook runs. */
+export interface Surroundings {
+  /** The plugin root. */
+  readonly root: string;
+  readonly data: string;
+  readonly env: Environment;
+  readonly cwd: string;
+  /** Stands in for Node's own, which cannot start a .cmd file or a script with a #! line on Windows. */
+  readonly spawn?: typeof spawn;
+}
+
+export interface Exit {
+  readonly stdout: string;
+  readonly stderr: string;
+  /** Or why it has none, as the end of a sentence. */
+  readonly code: number | string;
+}
+
+const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
+/** How long the output may stay open after the exit. A program that the hook left in the background may hold it. */
+const LINGER_MILLISECONDS = 1000;
+const WINDOWS = process.platform === "win32";
+const SHELLS = new Map([
+  ["bash", ["bash", "-c"]],
+  ["powershell", ["pwsh", "-NoProfile", "-Command"]],
+]);
+
+const running = new Set<ChildProcess>();
+
+/** For a launcher that is told to end. */
+export function stopScripts(): void {
+  running.forEach(kill);
+}
+
+/** Never rejects, and never takes longer than `seconds`. */
+export async function runScript(hook: Hook, payload: Payload, seconds: number, around: Surroundings): Promise<Exit> {
+  const cwd = typeof payload.cwd === "string" && kindOf(payload.cwd) === "folder" ? payload.cwd : around.cwd;
+  const variables = {
+    PLUGIN_ROOT: around.root,
+    PLUGIN_DATA: offerDataFolder(around.data),
+    CLAUDE_PLUGIN_ROOT: around.root,
+    CLAUDE_PLUGIN_DATA: around.data,
+    CLAUDE_PROJECT_DIR: around.env.CLAUDE_PROJECT_DIR || cwd,
+  };
+  const [program = "", ...args] = hook.run?.map((word) => argument(word, variables)) ?? shellCommand(hook, variables);
+  try {
+    const child = (around.spawn ?? spawn)(program, args, {
+      cwd,
+      // Python would write its caches into the signed tree.
+      env: { ...around.env, PYTHONDONTWRITEBYTECODE: "1", ...variables },
+      // A process group of its own, so that all that it started can be ended with it.
+      detached: !WINDOWS,
+      windowsHide: true,
+    });
+    child.stdin?.on("error", () => {}).end(JSON.stringify(payload));
+    return await exitOf(child, seconds);
+  } catch (error) {
+    return { stdout: "", stderr: "", code: `could not start (${messageOf(error)})` };
+  }
+}
+
+function exitOf(child: ChildProcess, seconds: number): Promise<Exit> {
+  running.add(child);
+  return new Promise((resolve) => {
+    const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
+    let size = 0;
+    const finish = (code: Exit["code"]): void => {
+      clearTimeout(timer);
+      running.delete(child);
+      for (const stream of child.stdio) stream?.destroy();
+      child.removeAllListeners("exit").unref();
+      resolve({
+        code,
+        stdout: Buffer.concat(output.stdout).toString(),
+        stderr: Buffer.concat(output.stderr).toString(),
+      });
+    };
+    // It is not asked to end, because what it says from now on does not count.
+    const giveUp = (why: string): void => {
+      kill(child);
+      finish(why);
+    };
+    let timer = setTimeout(giveUp, seconds * 1000, `timed out after ${Number(seconds.toFixed(1))} s`);
+    for (const name of ["stdout", "stderr"] as const) {
+      child[name]?.on("data", (chunk: Buffer) => {
+        size += chunk.length;
+        if (size > MAX_OUTPUT_BYTES) giveUp("printed more than 64 MiB");
+        else output[name].push(chunk);
+      });
+    }
+    child.on("error", (error) => finish(`could not start (${error.message})`));
+    child.on("exit", (status, signal) => {
+      const done = (): void => finish(status ?? `was ended by ${signal}`);
+      clearTimeout(timer);
+      timer = setTimeout(() => setImmediate(done), LINGER_MILLISECONDS);
+      child.on("close", done);
+    });
+  });
+}
+
+function kill(child: ChildProcess): void {
+  try {
+    process.kill(-Number(child.pid), "SIGKILL");
+  } catch {
+    child.kill("SIGKILL");
+  }
+}
+
+function argument(word: string, variables: Readonly<Record<string, string>>): string {
+  const filled = word.replace(/\$\{([A-Z_]+)\}/g, (whole, name: string) => variables[name] ?? whole);
+  const path = join(variables.PLUGIN_ROOT ?? "", word);
+  return filled === word && !/^[\\/]|(^|[\\/])\.\.([\\/]|$)/.test(word) && kindOf(path) === "file" ? path : filled;
+}
+
+function shellCommand({ shell = "", extra }: Hook, variables: Readonly<Record<string, string>>): string[] {
+  const start = SHELLS.get(String(extra?.shell)) ?? [WINDOWS ? "bash" : "/bin/sh", "-c"];
+  return [...start, extra?.shell === "powershell" ? shell : quoteVariables(shell, variables)];
+}
+
+function kindOf(path: string): "file" | "folder" | undefined {
+  try {
+    return statSync(path).isDirectory() ? "folder" : "file";
+  } catch {
+    return undefined;
+  }
+}
