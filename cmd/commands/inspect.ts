@@ -10,7 +10,8 @@ import type { Line } from "../terminal.ts";
 const LONG_DESCRIPTION = /^(.{77}).{4,}/u;
 
 export const run: Command = async ({ args: [reference = ""], flags, common }) => {
-  const result = await inspect({ ...common, ...trustOptions(flags), ...registryOptions(flags), reference });
+  const options = { ...common, ...trustOptions(flags), ...registryOptions(flags) };
+  const result = await inspect({ ...options, reference, plugin: flags.plugin });
   const { name, version = "", description, digest, contents, files, size, capabilities, tools } = result;
   const section = (title: string, lines: readonly string[]): Line[] =>
     lines.length > 0 ? ["", heading(title), ...lines] : [];
@@ -24,6 +25,10 @@ export const run: Command = async ({ args: [reference = ""], flags, common }) =>
     ...section("Attestations", result.attestations.flatMap(attestationLines)),
     ...section("Can run or reach", capabilityLines(capabilities, "  ", 40)),
     ...section("Needs on PATH", table(Object.entries(tools), "  ")),
+    ...section(
+      "Needs these bundles too",
+      result.requiredBundles.map((line) => `  ${line}`),
+    ),
     ...section("Parts", partLines(result)),
     ...section("Built from", table(Object.values(result.origins).map(originRow), "  ")),
   ];
@@ -32,14 +37,14 @@ export const run: Command = async ({ args: [reference = ""], flags, common }) =>
 
 function partLines({ parts, origins }: InspectResult): string[] {
   const rows = parts.map(({ id, origin, description = "" }) => {
-    const from = origin === undefined ? "" : `(from ${origins[origin]?.name}) `;
+    const from = origin === undefined ? "" : `(from ${origins[origin]?.from}) `;
     return [id, from + description.replace(/\s+/g, " ").replace(LONG_DESCRIPTION, "$1...")];
   });
   return table(rows, "  ");
 }
 
-function originRow({ name, from, commit, digest = "", license = "no licence stated" }: Origin): string[] {
-  return [name, from, commit?.slice(0, 12) ?? shortDigest(digest), license];
+function originRow({ name, version = "", from, commit, digest = "", license = "no licence stated" }: Origin): string[] {
+  return [`${name} ${version}`, from, commit?.slice(0, 12) ?? shortDigest(digest), license];
 }
 
 function attestationLines({ kind, signer, verified, build }: InspectResult["attestations"][number]): string[] {

@@ -6,7 +6,7 @@ import { registryOptions, scopeOptions, trustOptions } from "../options.ts";
 
 export const run: Command = async ({ args: [reference], flags, common }) => {
   const options = { ...common, ...scopeOptions(flags), ...trustOptions(flags), ...registryOptions(flags) };
-  const result = await sbom({ ...options, reference, output: flags.output });
+  const result = await sbom({ ...options, reference, plugin: flags.plugin, output: flags.output });
   if (result.output === undefined) return { result, lines: formatSbom(result.sbom).trimEnd().split("\n") };
   return {
     result,

@@ -7,16 +7,17 @@ import { type BundleContents, contentsOf } from "../bundle/summary.ts";
 import type { CommonOptions } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import type { RegistryOptions } from "../oci/open.ts";
-import { parseReference } from "../oci/reference.ts";
 import { type AttachedPackages, describeAttachments, findAttachments } from "../pins/carry/attachment.ts";
 import { type AttestationStatus, describeAttestations } from "../publish/attached.ts";
 import type { Artifact } from "../resolve/artifact.ts";
-import { claimedSigners, openArtifact } from "../resolve/open.ts";
+import { claimedSigners, openReference } from "../resolve/open.ts";
 import { withSession } from "../session.ts";
 import type { TrustOptions } from "../trust/signer.ts";
 
 export interface InspectOptions extends CommonOptions, TrustOptions, RegistryOptions {
   readonly reference: string;
+  /** One plugin of a git reference's marketplace. */
+  readonly plugin?: string;
 }
 
 export interface InspectResult extends Metadata {
@@ -43,6 +44,8 @@ export interface InspectResult extends Metadata {
   readonly origins: Readonly<Record<string, Origin>>;
   readonly attestations: readonly AttestationStatus[];
   readonly packages: readonly AttachedPackages[];
+  /** What another tool's artifact says that it needs beside it. */
+  readonly requiredBundles: readonly string[];
 }
 
 /** An older bundle has its descriptions only in its files, which are read for them up to this size. */
@@ -51,16 +54,18 @@ const MAX_BYTES_READ = 1024 * 1024;
 /** Shows a bundle from its manifest and config. It installs nothing. */
 export function inspect(options: InspectOptions): Promise<InspectResult> {
   return withSession(options, async (session) => {
-    const { artifact, resolved, signer } = await openArtifact(
+    const { artifact, resolved, signer, verdict } = await openReference(
       session,
-      parseReference(options.reference),
+      options.reference,
       options,
       "optional",
     );
     const { index } = artifact;
     const size = index.files.reduce((sum, file) => sum + file.size, 0);
-    const descriptions = "descriptions" in index || size <= MAX_BYTES_READ ? await describe(artifact) : {};
-    const target = await resolved.repository.target();
+    const descriptions =
+      "descriptions" in index || artifact.format === "git" || size <= MAX_BYTES_READ ? await describe(artifact) : {};
+    const target = await resolved?.repository.target();
+    const trusted = verdict?.signed ? verdict.signer : undefined;
     const { name, version, description, license, author, homepage, repository, keywords } = index;
     return {
       ...{ name, version, description, license, author, homepage, repository, keywords },
@@ -77,8 +82,9 @@ export function inspect(options: InspectOptions): Promise<InspectResult> {
       size,
       parts: partsOf(index).map((part) => ({ ...part, description: descriptions[part.id] })),
       origins: index.origins ?? {},
-      attestations: await describeAttestations(target, artifact.digest, undefined, session.context),
-      packages: describeAttachments(await findAttachments(target, artifact.digest)),
+      attestations: target ? await describeAttestations(target, artifact.digest, trusted, session.context) : [],
+      packages: target ? describeAttachments(await findAttachments(target, artifact.digest)) : [],
+      requiredBundles: artifact.requiredBundles ?? [],
     };
   });
 }

@@ -3,9 +3,8 @@ import { dirname, resolve } from "node:path";
 import type { CommonOptions } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import type { RegistryOptions } from "../oci/open.ts";
-import { parseReference } from "../oci/reference.ts";
 import type { ScopeOptions } from "../project/workspace.ts";
-import { lockedBundles, openArtifact } from "../resolve/open.ts";
+import { lockedBundles, openReference } from "../resolve/open.ts";
 import { formatSbom, sbomOfBundle, sbomOfLockfile } from "../sbom/document.ts";
 import type { Sbom } from "../sbom/model.ts";
 import { type Session, withSession } from "../session.ts";
@@ -14,6 +13,8 @@ import type { TrustOptions } from "../trust/signer.ts";
 export interface SbomOptions extends CommonOptions, ScopeOptions, TrustOptions, RegistryOptions {
   /** Default: every bundle of the lockfile, without the parts that it leaves out. */
   readonly reference?: string;
+  /** One plugin of a git reference's marketplace. */
+  readonly plugin?: string;
   /** Also write the document to this file. */
   readonly output?: string;
 }
@@ -40,7 +41,7 @@ export function sbom(options: SbomOptions = {}): Promise<SbomResult> {
 }
 
 async function ofBundle(session: Session, reference: string, options: SbomOptions): Promise<Sbom> {
-  return sbomOfBundle((await openArtifact(session, parseReference(reference), options, "optional")).artifact);
+  return sbomOfBundle((await openReference(session, reference, options, "optional")).artifact);
 }
 
 async function ofLockfile(session: Session, options: SbomOptions): Promise<Sbom> {

@@ -59,7 +59,7 @@ export async function publishSource(session: Session, options: PushOptions, atta
   };
   // Unlocking a key takes a while, so one that is named is unlocked while the source is read.
   const early = options.key ? await startSigning(options, context) : undefined;
-  const source = await readCleanSource(options, naming, context);
+  const source = await readCleanSource(options, naming, session);
   const { bundle } = source;
   const tag = reference.tag ?? defaultTag(repository, bundle.version);
   const keyless = options.keyless ?? (source.signing === "keyless" && !options.unsigned);
