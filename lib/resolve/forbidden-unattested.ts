@@ -3,7 +3,7 @@ import type { Context } from "../context.ts";
 import { type Records, readRecord, recordPath } from "../store/records.ts";
 import { findAttestations, verifyAttestation } from "../trust/attestations.ts";
 import { denied } from "../trust/policy.ts";
-import { type Signature, signatureSchema } from "../trust/signatures.ts";
+import { signatureSchema } from "../trust/signatures.ts";
 import type { Signer } from "../trust/signer.ts";
 import type { Checked } from "./signature.ts";
 
@@ -23,14 +23,16 @@ export async function requireAttestations(
     for (const kind of rule.require ?? []) {
       const pathOf = (signer: Signer): string =>
         recordPath(context, "signatures", `${digest} ${kind} ${canonicalJson(signer)}`);
-      const candidates = async function* (): AsyncIterable<Signature> {
-        for (const signer of lists[0]?.signers ?? []) {
-          const stored = readRecord(pathOf(signer), signatureSchema);
-          if (stored) yield stored;
-        }
-        yield* findAttestations(await repository.target(), digest, kind);
-      };
-      const found = await verifyAttestation(digest, kind, candidates(), lists);
+      const stored = (lists[0]?.signers ?? []).flatMap((signer) => readRecord(pathOf(signer), signatureSchema) ?? []);
+      const found =
+        (await verifyAttestation(digest, kind, stored, lists, { ...context, offline: true })) ??
+        (await verifyAttestation(
+          digest,
+          kind,
+          findAttestations(await repository.target(), digest, kind),
+          lists,
+          context,
+        ));
       if (!found) {
         const message = `${acceptance.repository}@${digest} lacks ${NOUNS[kind]} from a trusted signer, which the policy requires`;
         throw denied(rule, message, [], "Ask the publisher to push it again with `skilloci push REF --attest`.");
