@@ -52,7 +52,7 @@ describe("nativePlugin", () => {
       const remote = { type: "http", url: "https://mcp.example/", headers: { "X-Key": "key ${SECRET}" } };
       const { bundle } = await bundleOf({ mcpServers: { remote, local: { command: "serve", args: ["${SECRET}"] } } });
       expect(JSON.stringify(filesOf(bundle, packaging))).not.toContain("SECRET");
-      expect(omissions(bundle, packaging).filter((text) => text.includes("${SECRET}"))).toHaveLength(2);
+      expect(omissions(bundle, packaging).filter((text) => /SECRET|X-Key/.test(text))).toHaveLength(2);
     },
   );
 

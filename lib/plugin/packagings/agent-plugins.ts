@@ -1,9 +1,17 @@
+import type { JsonObject } from "../../support/json.ts";
 import { type Packaging, shellWord } from "../packaging.ts";
-import { fitServers } from "../servers.ts";
-import { byName, omitAll, plainEntry } from "./common.ts";
+import { PLUGIN_STDIO, serverEntries } from "../servers.ts";
+import { REMOTE } from "../../harness/profiles/shared.ts";
+import { omitAll } from "./common.ts";
 import { describeHook } from "./hooks.ts";
 
 const SCHEMAS = "https://agent-plugins.org/schemas/1.0.0";
+const SERVERS = {
+  stdio: { type: "stdio", ...PLUGIN_STDIO },
+  http: { type: "streamable-http", ...REMOTE },
+  sse: { type: "sse", ...REMOTE },
+  plugin: { root: "${PLUGIN_ROOT}", data: "${PLUGIN_DATA}" },
+};
 
 export const agentPlugins: Packaging = {
   id: "agent-plugins",
@@ -13,14 +21,8 @@ export const agentPlugins: Packaging = {
 
   build(draft) {
     draft.json("plugin.json", { $schema: `${SCHEMAS}/plugin.schema.json`, ...draft.metadata });
-    const servers = fitServers(draft, { root: "${PLUGIN_ROOT}", data: "${PLUGIN_DATA}" });
-    const mcpServers = byName(servers, ({ server }) => {
-      const entry = { type: server.type === "http" ? "streamable-http" : server.type, ...plainEntry(server) };
-      if (server.type !== "stdio") return entry;
-      // Variables do not expand in `command`, and a relative `cwd` has to say that it is one.
-      const cwd = server.cwd && (/^(\.\/|\$\{)/.test(server.cwd) ? server.cwd : `./${server.cwd}`);
-      return { ...entry, command: server.command.replace("${PLUGIN_ROOT}/", "./"), cwd };
-    });
+    const entries = Object.entries(serverEntries(draft, SERVERS));
+    const mcpServers = Object.fromEntries(entries.map(([name, entry]) => [name, withRelativePaths(entry)]));
     if (Object.keys(draft.bundle.components.mcpServers).length > 0) {
       draft.json("mcp.json", { $schema: `${SCHEMAS}/mcp.schema.json`, mcpServers });
     }
@@ -34,3 +36,11 @@ export const agentPlugins: Packaging = {
 
   install: (dir) => [`qwen extensions install ${shellWord(dir)}`, `copilot plugin install ${shellWord(dir)}`],
 };
+
+/** Variables do not expand in `command`, and a relative `cwd` has to say that it is one. */
+function withRelativePaths(entry: JsonObject): object {
+  const { command, cwd } = entry;
+  if (typeof command !== "string") return entry;
+  const folder = typeof cwd === "string" && !/^(\.\/|\$\{)/.test(cwd) ? `./${cwd}` : cwd;
+  return { ...entry, command: command.replace("${PLUGIN_ROOT}/", "./"), cwd: folder };
+}

@@ -8,9 +8,10 @@ import { isGuard, pluginEventName } from "../../launch/hook-protocol.ts";
 import type { JsonObject } from "../../support/json.ts";
 import { type Draft, type Packaging, SUPPORT, shellWord, unlessEmpty } from "../packaging.ts";
 import { type Converted, contentText, convertPrompts, type PromptKind } from "../prompts.ts";
-import { fitServers } from "../servers.ts";
+import { DOLLAR_SECRETS, serverEntries } from "../servers.ts";
+import { MCP_JSON, STDIO } from "../../harness/profiles/shared.ts";
 import { folderOf, misplacedSkills } from "../skills.ts";
-import { byName, contentJson, plainEntry } from "./common.ts";
+import { contentJson } from "./common.ts";
 import { eventMap, hooksFor, launcherEntries, type PluginHook, routerEntries } from "./hooks.ts";
 
 const MANIFEST = ".claude-plugin/plugin.json";
@@ -121,17 +122,15 @@ function withOwnServers(hook: PluginHook, { bundle, metadata }: Draft): PluginHo
 }
 
 function addServers(draft: Draft): string | undefined {
-  const servers = fitServers(draft, {
-    root: "${CLAUDE_PLUGIN_ROOT}",
-    data: "${CLAUDE_PLUGIN_DATA}",
-    expands: true,
-    keepsExtra: true,
+  const mcpServers = serverEntries(draft, {
+    ...MCP_JSON,
+    stdio: { type: "stdio", ...STDIO },
+    secrets: DOLLAR_SECRETS,
+    active: undefined,
+    keeps: Object.values(draft.bundle.components.mcpServers).flatMap(({ extra = {} }) => Object.keys(extra)),
+    plugin: { root: ROOT, data: "${CLAUDE_PLUGIN_DATA}" },
   });
-  if (servers.length === 0) return undefined;
-  for (const { name, server } of servers) {
-    if (server.type === "stdio" && server.cwd) draft.omit(`cwd of MCP server ${name}`, "Claude Code ignores it");
-  }
-  const mcpServers = byName(servers, ({ server }) => ({ ...server.extra, type: server.type, ...plainEntry(server) }));
+  if (!unlessEmpty(mcpServers)) return undefined;
   if (!draft.alone) return draft.json(`${SUPPORT}/claude/mcp.json`, { mcpServers });
   draft.json(".mcp.json", { mcpServers });
   return undefined;

@@ -5,9 +5,9 @@ import { CODEX_HOOKS } from "../../harness/profiles/hooks/codex.ts";
 import { pluginEventName } from "../../launch/hook-protocol.ts";
 import { type Draft, type Packaging, SUPPORT, shellWord, unlessEmpty } from "../packaging.ts";
 import { convertPrompts } from "../prompts.ts";
-import { type FittedServer, fitServers, soleVariable } from "../servers.ts";
+import { PLUGIN_STDIO, serverEntries } from "../servers.ts";
 import { skillFolders } from "../skills.ts";
-import { bearerIn, bearerOf, byName, eachOf, omitAll } from "./common.ts";
+import { eachOf, omitAll } from "./common.ts";
 import { eventMap, hooksFor, launcherEntries, routerEntries } from "./hooks.ts";
 
 const MANIFEST = ".codex-plugin/plugin.json";
@@ -26,6 +26,7 @@ const DIALECT = {
   ...CODEX_HOOKS,
   events: { ...CODEX_HOOKS.events, ...Object.fromEntries(FURTHER_EVENTS.map((on) => [on, pluginEventName(on)])) },
 };
+const SERVERS = { ...profile.mcpServers, stdio: { ...PLUGIN_STDIO, env_vars: "{variables}" }, plugin: { root: "." } };
 
 export const codex: Packaging = {
   id: "codex",
@@ -40,7 +41,7 @@ export const codex: Packaging = {
     // Both are named even when empty, or Codex would read the files that are meant for Claude Code.
     const files = {
       hooks: draft.json(`${FOLDER}/hooks.json`, { hooks }),
-      mcpServers: draft.json(`${FOLDER}/mcp.json`, { mcpServers: serversOf(draft) }),
+      mcpServers: draft.json(`${FOLDER}/mcp.json`, { mcpServers: serverEntries(draft, SERVERS) }),
     };
     const commands = draft.alone ? commandsAsSkills(draft) : [];
     draft.json(MANIFEST, {
@@ -76,32 +77,4 @@ function commandsAsSkills(draft: Draft): string[] {
   const commands = convertPrompts(draft, profile, "commands");
   for (const { name, text } of commands) draft.text(`${FOLDER}/skills/${name}/SKILL.md`, text);
   return commands.length > 0 ? [`./${FOLDER}/skills/`] : [];
-}
-
-function serversOf(draft: Draft): object {
-  const servers = fitServers(draft, {
-    root: ".",
-    passes: (place, key, template) =>
-      place === "env" ? soleVariable(template) === key : Boolean(soleVariable(template) ?? bearerOf(key, template)),
-  });
-  const usable = servers.filter(
-    ({ name, server }) => server.type !== "sse" || draft.omit(`MCP server ${name}`, "Codex has no SSE transport"),
-  );
-  return byName(usable, entryOf);
-}
-
-function entryOf({ server, passed }: FittedServer): object {
-  if (server.type === "stdio") {
-    const { command, args, env, cwd } = server;
-    return { command, args, cwd, env: unlessEmpty(env), env_vars: unlessEmpty(Object.keys(passed)) };
-  }
-  const named = Object.entries(passed)
-    .map(([key, template]) => [key, soleVariable(template)])
-    .filter(([, variable]) => variable);
-  return {
-    url: server.url,
-    http_headers: unlessEmpty(server.headers),
-    env_http_headers: unlessEmpty(Object.fromEntries(named)),
-    bearer_token_env_var: bearerIn(passed),
-  };
 }

@@ -1,18 +1,7 @@
-import type { McpServer, Prompt } from "../../bundle/model.ts";
+import type { Prompt } from "../../bundle/model.ts";
 import { findFile } from "../../bundle/paths.ts";
 import { readJsonc } from "../../support/documents.ts";
-import { type Draft, unlessEmpty } from "../packaging.ts";
-import { type FittedServer, soleVariable } from "../servers.ts";
-
-/** The entry that most formats share, less its `type`. */
-export function plainEntry(server: McpServer): Record<string, unknown> {
-  if (server.type !== "stdio") return { url: server.url, headers: unlessEmpty(server.headers) };
-  return { command: server.command, args: server.args, env: unlessEmpty(server.env), cwd: server.cwd };
-}
-
-export function byName(servers: readonly FittedServer[], entryOf: (fitted: FittedServer) => object): object {
-  return Object.fromEntries(servers.map((fitted) => [fitted.name, entryOf(fitted)]));
-}
+import { type Draft } from "../packaging.ts";
 
 export function omitAll(draft: Draft, kind: "commands" | "agents"): void {
   const noun = kind === "agents" ? "subagent" : "command";
@@ -38,14 +27,4 @@ export function addPackageJson(draft: Draft, fields: object): void {
     version: draft.metadata.version,
     ...fields,
   });
-}
-
-export function bearerOf(header: string, template: string): string | undefined {
-  return header.toLowerCase() === "authorization" ? soleVariable(template, "Bearer ") : undefined;
-}
-
-export function bearerIn(headers: Readonly<Record<string, string>>): string | undefined {
-  return Object.entries(headers)
-    .map(([header, template]) => bearerOf(header, template))
-    .find(Boolean);
 }

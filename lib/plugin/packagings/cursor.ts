@@ -5,13 +5,13 @@ import { CURSOR_HOOKS } from "../../harness/profiles/hooks/cursor.ts";
 import { SUBAGENTS } from "../../harness/profiles/shared.ts";
 import { type Packaging, SUPPORT, shellWord, unlessEmpty } from "../packaging.ts";
 import { addPromptFolder, contextText } from "../prompts.ts";
-import { fitServers } from "../servers.ts";
+import { DOLLAR_SECRETS, PLUGIN_STDIO, serverEntries } from "../servers.ts";
 import { skillFolders } from "../skills.ts";
-import { byName, plainEntry } from "./common.ts";
 import { eventMap, hooksFor, launcherEntries } from "./hooks.ts";
 
 const MANIFEST = ".cursor-plugin/plugin.json";
 const ROOT = "${CURSOR_PLUGIN_ROOT}";
+const SERVERS = { ...profile.mcpServers, stdio: PLUGIN_STDIO, secrets: DOLLAR_SECRETS, plugin: { root: ROOT } };
 
 export const cursor: Packaging = {
   id: "cursor",
@@ -21,8 +21,10 @@ export const cursor: Packaging = {
     const { author, description } = draft.metadata;
     const router = contextText(draft, profile);
     const hooks = eventMap(launcherEntries(draft, "cursor", CURSOR_HOOKS, hooksFor(draft, CURSOR_HOOKS), ROOT));
-    const servers = fitServers(draft, { root: ROOT, expands: true, active: /\$\{/ });
-    const secrets = servers.flatMap(({ server }) => secretsOf(server));
+    const mcpServers = serverEntries(draft, SERVERS);
+    const secrets = Object.entries(draft.bundle.components.mcpServers).flatMap(([name, server]) =>
+      Object.hasOwn(mcpServers, name) ? secretsOf(server) : [],
+    );
     const properties = Object.fromEntries(
       secrets.map(({ variable }) => [variable, { type: "string", title: variable }]),
     );
@@ -37,9 +39,7 @@ export const cursor: Packaging = {
         draft.text(`${SUPPORT}/cursor/router.mdc`, withFrontmatter({ description, alwaysApply: true }, router)),
       // Both are named even when empty, or Cursor would read the files that are meant for others.
       hooks: draft.json(`${SUPPORT}/cursor/hooks.json`, { version: 1, hooks }),
-      mcpServers: draft.json(`${SUPPORT}/cursor/mcp.json`, {
-        mcpServers: byName(servers, ({ server }) => plainEntry(server)),
-      }),
+      mcpServers: draft.json(`${SUPPORT}/cursor/mcp.json`, { mcpServers }),
       variables: secrets.length > 0 ? { type: "object", properties } : undefined,
     });
   },

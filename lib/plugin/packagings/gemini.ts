@@ -3,13 +3,13 @@ import { gemini as profile } from "../../harness/profiles/gemini.ts";
 import { GEMINI_HOOKS } from "../../harness/profiles/hooks/gemini.ts";
 import { type Draft, type Packaging, SUPPORT, shellWord, unlessEmpty } from "../packaging.ts";
 import { addPromptFolder, contextText } from "../prompts.ts";
-import { fitServers } from "../servers.ts";
-import { byName, plainEntry } from "./common.ts";
+import { DOLLAR_SECRETS, PLUGIN_STDIO, serverEntries } from "../servers.ts";
 import { describeHook, eventMap, hooksFor, launcherEntries } from "./hooks.ts";
 
 const MANIFEST = "gemini-extension.json";
 const HOOKS = "hooks/hooks.json";
 const SHARED = "Claude Code reads the same path (`pull --plugin-dir` has it)";
+const SERVERS = { ...profile.mcpServers, stdio: PLUGIN_STDIO, secrets: DOLLAR_SECRETS, plugin: { root: "${extensionPath}" } };
 
 export const gemini: Packaging = {
   id: "gemini",
@@ -19,19 +19,13 @@ export const gemini: Packaging = {
   build(draft) {
     const { name, version, description } = draft.metadata;
     const router = contextText(draft, profile);
-    const servers = fitServers(draft, { root: "${extensionPath}", expands: true, active: /\$[\w{]/ });
     draft.json(MANIFEST, {
       name,
       version,
       description,
       // A context file outlives compaction, which a hook's text does not.
       contextFileName: router && draft.text(`${SUPPORT}/gemini/router.md`, router).slice(2),
-      mcpServers: unlessEmpty(
-        byName(servers, ({ server }) => ({
-          type: server.type === "stdio" ? undefined : server.type,
-          ...plainEntry(server),
-        })),
-      ),
+      mcpServers: unlessEmpty(serverEntries(draft, SERVERS)),
     });
     addPromptFolder(draft, profile, "commands", "commands");
     addAgents(draft);

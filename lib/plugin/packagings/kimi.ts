@@ -3,12 +3,12 @@ import { kimi as profile } from "../../harness/profiles/kimi.ts";
 import { COMMANDS } from "../../harness/profiles/shared.ts";
 import { type Packaging, SUPPORT, unlessEmpty } from "../packaging.ts";
 import { addPromptFolder, contextText } from "../prompts.ts";
-import { fitServers, soleVariable } from "../servers.ts";
+import { PLUGIN_STDIO, serverEntries } from "../servers.ts";
 import { skillFolders } from "../skills.ts";
-import { bearerIn, bearerOf, byName, plainEntry } from "./common.ts";
 import { hooksFor, launcherEntries } from "./hooks.ts";
 
 const MANIFEST = ".kimi-plugin/plugin.json";
+const SERVERS = { ...profile.mcpServers, stdio: PLUGIN_STDIO, plugin: { root: "." } };
 
 export const kimi: Packaging = {
   id: "kimi",
@@ -16,12 +16,6 @@ export const kimi: Packaging = {
 
   build(draft) {
     const router = contextText(draft, profile);
-    const servers = fitServers(draft, {
-      root: ".",
-      // A server inherits the environment, so a variable under its own name needs no entry.
-      passes: (place, key, template) =>
-        place === "env" ? soleVariable(template) === key : Boolean(bearerOf(key, template)),
-    });
     // A plugin's hooks start in its folder.
     const hooks = launcherEntries(draft, "kimi", KIMI_HOOKS, hooksFor(draft, KIMI_HOOKS), ".").map(
       ([, entry]) => entry,
@@ -34,13 +28,7 @@ export const kimi: Packaging = {
       agents: addPromptFolder(draft, profile, "agents", `${SUPPORT}/kimi/agents`),
       systemPromptPath: router && draft.text(`${SUPPORT}/kimi/router.md`, router),
       hooks: unlessEmpty(hooks),
-      mcpServers: unlessEmpty(
-        byName(servers, ({ server, passed }) => ({
-          ...plainEntry(server),
-          transport: server.type === "sse" ? "sse" : undefined,
-          bearerTokenEnvVar: bearerIn(passed),
-        })),
-      ),
+      mcpServers: unlessEmpty(serverEntries(draft, SERVERS)),
     });
   },
 

@@ -6,7 +6,7 @@ import { matcherOf } from "../../launch/hook-matcher.ts";
 import { isGuard, isToolEvent, pluginEventName } from "../../launch/hook-protocol.ts";
 import { formatJson } from "../../support/json.ts";
 import { type Draft, type Packaging, SUPPORT, shellWord } from "../packaging.ts";
-import { fitServers } from "../servers.ts";
+import { serverEntries } from "../servers.ts";
 import { omitAll } from "./common.ts";
 import { addLauncher, addRouterReply, describeHook, hooksFor } from "./hooks.ts";
 
@@ -77,19 +77,6 @@ function hooksOf(draft: Draft): object[] {
 }
 
 function serversOf(draft: Draft): object[] {
-  return fitServers(draft, { root: "." }).flatMap(({ name, server }): object[] => {
-    if (server.type === "sse") return draft.omit(`MCP server ${name}`, "the format has no SSE transport") ?? [];
-    const settings =
-      server.type === "stdio"
-        ? [...Object.keys(server.env), ...(server.cwd && server.cwd !== "./" ? ["cwd"] : [])]
-        : Object.keys(server.headers);
-    for (const key of settings)
-      draft.omit(`${key} of MCP server ${name}`, "the format's servers have only a command or a URL");
-    const id = idOf(name);
-    return [
-      server.type === "stdio"
-        ? { id, command: [server.command, ...server.args] }
-        : { id, transport: "http", url: server.url },
-    ];
-  });
+  const form = { stdio: { command: "{argv}" }, http: { transport: "http", url: "{url}" }, plugin: { root: "." } };
+  return Object.entries(serverEntries(draft, form)).map(([name, entry]) => ({ id: idOf(name), ...entry }));
 }
