@@ -8,6 +8,8 @@ import { combine, failureOf, type Verdict, verdictOf } from "./hook-verdict.ts";
 
 export interface NamedHook extends Hook {
   readonly name: string;
+  /** Among the bundle's hooks. */
+  readonly position: number;
 }
 
 /** A hook that applies to the event, with what its script is to be given. */

@@ -2,7 +2,7 @@ import type { Hook, ToolKind } from "../bundle/model.ts";
 import { asObject, type HookProtocol, type Payload } from "./hook-protocol.ts";
 
 export const TOOLS_OF_KIND: Readonly<Record<ToolKind, readonly string[]>> = {
-  shell: ["Bash", "PowerShell"],
+  shell: ["Bash", "PowerShell", "Monitor"],
   read: ["Read"],
   edit: ["Edit", "Write", "MultiEdit", "NotebookEdit"],
   search: ["Grep", "Glob"],

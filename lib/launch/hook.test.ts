@@ -1,11 +1,16 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it, vi } from "vitest";
+import { beforeEach, describe, expect, it, vi } from "vitest";
 import { builtIn, CODE_ID } from "../../test/support/adapters.ts";
 import { scratch, testContext, writeTree } from "../../test/support/scratch.ts";
 import { sha256 } from "../support/digest.ts";
 import { runHook } from "./hook.ts";
 import { runRouter } from "./router.ts";
+
+// A launcher is a new process for each call.
+beforeEach(() => {
+  vi.spyOn(process, "uptime").mockReturnValue(0);
+});
 
 const SILENCE = { stdout: "", stderr: "", exitCode: 0 };
 const call = { session_id: "s", tool_name: "Bash", tool_input: { command: "ls" } };

@@ -2,16 +2,19 @@ import type { Hook } from "../bundle/model.ts";
 import { namedHooks } from "../bundle/parts.ts";
 import type { Context } from "../context.ts";
 import { asSkillociError, SkillociError } from "../errors.ts";
-import { openRuntime, type Runtime, rootOf } from "../store/runtime.ts";
+import { codeFolder, openRuntime, type Runtime, rootOf } from "../store/runtime.ts";
+import { disabledHooks } from "./disabled.ts";
 import { callsOf, decide, type NamedHook } from "./hook-call.ts";
 import { readCaller, unclaimed } from "./hook-caller.ts";
 import { asPulled } from "./hook-matcher.ts";
 import { readPayload } from "./hook-payload.ts";
-import { isGuard, type StoredProtocol } from "./hook-protocol.ts";
+import { GRACE_SECONDS, isGuard, type StoredProtocol, timeLimit } from "./hook-protocol.ts";
 import { type Reply, replyTo, SILENCE } from "./hook-reply.ts";
 import { combine, failureOf } from "./hook-verdict.ts";
 import { withSearchPath } from "./location.ts";
 import { refuseRevoked } from "./policy.ts";
+import { restoreIfPruned } from "./restore.ts";
+import { withNotice } from "./session-notice.ts";
 
 export { stopScripts } from "./hook-process.ts";
 
@@ -25,6 +28,7 @@ export async function runHook(
   context: Context,
   waits: EarlyWaits = {},
 ): Promise<Reply> {
+  await restoreIfPruned(codeFolder(context, codeId), context);
   const runtime = openRuntime(context, codeId);
   const caller = readCaller(rest, context);
   const { protocol } = caller;
@@ -33,7 +37,10 @@ export async function runHook(
   const payload = readPayload(input);
   if (caller.isGuest) return SILENCE;
 
-  const calls = callsOf(hooks, payload, protocol, Object.keys(runtime.mcpServers ?? {}));
+  const disabled = disabledHooks(codeId, caller.scope, context);
+  const calls = callsOf(hooks, payload, protocol, Object.keys(runtime.mcpServers ?? {})).filter(
+    ({ hook }) => hook.required || !disabled.includes(hook.position),
+  );
   if (calls.length === 0) return replyTo(on, {}, protocol);
   try {
     await refuseRevoked(codeId, context, {
@@ -53,25 +60,27 @@ export async function runHook(
     bundle: runtime.name,
     protocol,
     surroundings: (hook) => ({ root: rootOf(runtime, hook), data: runtime.data, env, cwd: context.cwd, spawn }),
-    secondsLeft: (hook) => (protocol.version || !isGuard(hook) ? Infinity : leftOfEarlyEntry(hook, protocol, waits)),
+    secondsLeft: (hook) => secondsLeft(hook, protocol, waits),
   });
-  return replyTo(on, verdict, protocol);
+  const entry = `${codeId} ${positions}`;
+  return replyTo(on, on === "session-start" ? withNotice(verdict, entry, payload, caller, context) : verdict, protocol);
 }
 
 function hooksAt(positions: string, runtime: Runtime): NamedHook[] {
   const all = namedHooks(runtime.hooks);
   return positions.split("_").map((position) => {
     const hook = /^\d+$/.test(position) ? all[Number(position)] : undefined;
-    if (hook && !hook.native) return asPulled(hook, runtime.name);
+    if (hook && !hook.native) return { ...asPulled(hook, runtime.name), position: Number(position) };
     throw new SkillociError("invalid-input", `${runtime.name} has no hook ${position} to start`, {
       hint: "Run `skilloci pull --force` to write its entries again.",
     });
   });
 }
 
-/** An entry of version 1 gives the harness the hook's own timeout, and its clock started before this process did. */
-function leftOfEarlyEntry({ timeout }: Hook, { harness }: StoredProtocol, waits: EarlyWaits): number {
-  const { usual = 30, longest = Infinity } = waits[harness] ?? {};
-  const wait = Math.min(timeout ?? usual, longest);
+/** Of the harness's wait, which began before this process did. An entry of version 1 gave it the hook's own timeout. */
+function secondsLeft(hook: Hook, protocol: StoredProtocol, waits: EarlyWaits): number {
+  if (!protocol.version && !isGuard(hook)) return Infinity;
+  const { usual = 30, longest = Infinity } = waits[protocol.harness] ?? {};
+  const wait = protocol.version ? timeLimit(hook, protocol) + GRACE_SECONDS : Math.min(hook.timeout ?? usual, longest);
   return wait - Math.min(wait / 4, 2) - process.uptime();
 }

@@ -2,10 +2,11 @@ import { spawn } from "node:child_process";
 import { matchPins } from "../bundle/pins/match.ts";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
-import { openRuntime, rootOf } from "../store/runtime.ts";
+import { codeFolder, openRuntime, rootOf } from "../store/runtime.ts";
 import { offerDataFolder } from "./data-folder.ts";
 import { withSearchPath } from "./location.ts";
 import { refuseRevoked } from "./policy.ts";
+import { restoreIfPruned } from "./restore.ts";
 import { serverCommand } from "./server-command.ts";
 
 interface ServerExit {
@@ -17,6 +18,7 @@ const FORWARDED: readonly NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP", "SI
 
 /** `skilloci run server CODE_ID NAME`. A harness waits for this at every start, so it loads nothing heavy. */
 export async function runServer([codeId = "", name = ""]: readonly string[], context: Context): Promise<ServerExit> {
+  await restoreIfPruned(codeFolder(context, codeId), context);
   const runtime = openRuntime(context, codeId);
   await refuseRevoked(codeId, context);
   const server = runtime.mcpServers[name];

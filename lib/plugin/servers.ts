@@ -23,7 +23,8 @@ export function serverEntries(draft: Draft, form: ServerForm): Record<string, Js
 export function portableServers(draft: Draft): [string, McpServer][] {
   const servers = serversOf(draft);
   for (const [name, { extra = {} }] of servers) {
-    for (const key of Object.keys(extra)) draft.omit(`The setting ${key} of MCP server ${name}`, "it is another harness's");
+    for (const key of Object.keys(extra))
+      draft.omit(`The setting ${key} of MCP server ${name}`, "it is another harness's");
   }
   return servers;
 }

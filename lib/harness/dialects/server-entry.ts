@@ -30,7 +30,11 @@ const NETWORK_VARIABLES = [
 ];
 
 /** No value, where the entry cannot be written. Each problem is a sentence. */
-export function serverEntry(name: string, server: McpServer, form: ServerForm): { value?: JsonObject; problems: string[] } {
+export function serverEntry(
+  name: string,
+  server: McpServer,
+  form: ServerForm,
+): { value?: JsonObject; problems: string[] } {
   const writing: Writing = { name, form, losses: new Set(), obstacles: [] };
   const entry = server.type === "stdio" ? stdioEntry(server, writing) : remoteEntry(server, writing);
   const extra = Object.entries(server.extra ?? {});
@@ -51,9 +55,14 @@ function stdioEntry(server: StdioServer, writing: Writing): JsonObject {
     losses.add(`gets ${passed.join(", ")} only if the harness passes its environment on`);
   }
   const rest = Object.entries(server.env).filter(([key]) => !passed.includes(key));
-  const [command = "", ...args] = [server.command, ...server.args].map((word) => translate(word, "command line", writing));
+  const [command = "", ...args] = [server.command, ...server.args].map((word) =>
+    translate(word, "command line", writing),
+  );
   const [env, cwd] = [translateEach(rest, "env", writing), workingFolder(server, writing)];
-  const unplaced = [...(hasSlot(form.stdio, "env") ? [] : Object.keys(env)), ...(cwd && cwd !== "./" && !hasSlot(form.stdio, "cwd") ? ["cwd"] : [])];
+  const unplaced = [
+    ...(hasSlot(form.stdio, "env") ? [] : Object.keys(env)),
+    ...(cwd && cwd !== "./" && !hasSlot(form.stdio, "cwd") ? ["cwd"] : []),
+  ];
   if (unplaced.length > 0) losses.add(`is written without ${unplaced.join(", ")}`);
   const variables = [...new Set([...passed, ...(form.variables ?? []), ...NETWORK_VARIABLES])];
   return fillObject(form.stdio, { name, command, args, argv: [command, ...args], env, cwd, variables });
@@ -65,7 +74,8 @@ function workingFolder({ command, args, cwd }: StdioServer, writing: Writing): s
     return cwd && translate(cwd, "command line", writing);
   }
   if (!cwd) writing.losses.add("starts in the plugin's folder, not in the project");
-  else if (cwd !== root) writing.obstacles.push("the format finds the plugin's files only from the plugin's own folder");
+  else if (cwd !== root)
+    writing.obstacles.push("the format finds the plugin's files only from the plugin's own folder");
   return "./";
 }
 

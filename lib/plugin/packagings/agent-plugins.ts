@@ -1,7 +1,7 @@
+import { REMOTE } from "../../harness/profiles/shared.ts";
 import type { JsonObject } from "../../support/json.ts";
 import { type Packaging, shellWord } from "../packaging.ts";
 import { PLUGIN_STDIO, serverEntries } from "../servers.ts";
-import { REMOTE } from "../../harness/profiles/shared.ts";
 import { omitAll } from "./common.ts";
 import { describeHook } from "./hooks.ts";
 

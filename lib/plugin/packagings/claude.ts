@@ -3,16 +3,17 @@ import { findFile } from "../../bundle/paths.ts";
 import { withFrontmatter } from "../../harness/dialects/draft.ts";
 import { claude as profile } from "../../harness/profiles/claude.ts";
 import { CLAUDE_HOOKS } from "../../harness/profiles/hooks/claude.ts";
+import { MCP_JSON, STDIO } from "../../harness/profiles/shared.ts";
+import type { NamedHook } from "../../launch/hook-call.ts";
 import { alsoSpelled, matcherOf } from "../../launch/hook-matcher.ts";
 import { isGuard, pluginEventName } from "../../launch/hook-protocol.ts";
 import type { JsonObject } from "../../support/json.ts";
 import { type Draft, type Packaging, SUPPORT, shellWord, unlessEmpty } from "../packaging.ts";
 import { type Converted, contentText, convertPrompts, type PromptKind } from "../prompts.ts";
 import { DOLLAR_SECRETS, serverEntries } from "../servers.ts";
-import { MCP_JSON, STDIO } from "../../harness/profiles/shared.ts";
 import { folderOf, misplacedSkills } from "../skills.ts";
 import { contentJson } from "./common.ts";
-import { eventMap, hooksFor, launcherEntries, type PluginHook, routerEntries } from "./hooks.ts";
+import { eventMap, hooksFor, launcherEntries, routerEntries } from "./hooks.ts";
 
 const MANIFEST = ".claude-plugin/plugin.json";
 const MARKETPLACE = ".claude-plugin/marketplace.json";
@@ -99,11 +100,11 @@ function addHooks(draft: Draft): string | undefined {
 }
 
 /** Claude Code speaks the scripts' protocol, so most hooks need no Node. */
-function needsLauncher(hook: PluginHook): boolean {
+function needsLauncher(hook: NamedHook): boolean {
   return isGuard(hook) || hook.origin !== undefined;
 }
 
-function plainGroup(hook: PluginHook, { bundle }: Draft): object {
+function plainGroup(hook: NamedHook, { bundle }: Draft): object {
   const words = hook.run?.map((word) =>
     findFile(bundle.files, word) ? `"${ROOT}"/${shellWord(word)}` : shellWord(word),
   );
@@ -115,7 +116,7 @@ function plainGroup(hook: PluginHook, { bundle }: Draft): object {
 }
 
 /** A plugin's servers get its name in front of theirs. */
-function withOwnServers(hook: PluginHook, { bundle, metadata }: Draft): PluginHook {
+function withOwnServers(hook: NamedHook, { bundle, metadata }: Draft): NamedHook {
   const spell = (matcher: string, server: string): string =>
     alsoSpelled(matcher, `mcp__${server}__`, `mcp__plugin_${metadata.name}_${server}__`);
   return { ...hook, matcher: hook.matcher && Object.keys(bundle.components.mcpServers).reduce(spell, hook.matcher) };

@@ -1,7 +1,7 @@
 import type { Prompt } from "../../bundle/model.ts";
 import { findFile } from "../../bundle/paths.ts";
 import { readJsonc } from "../../support/documents.ts";
-import { type Draft } from "../packaging.ts";
+import type { Draft } from "../packaging.ts";
 
 export function omitAll(draft: Draft, kind: "commands" | "agents"): void {
   const noun = kind === "agents" ? "subagent" : "command";

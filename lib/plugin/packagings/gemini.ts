@@ -9,7 +9,12 @@ import { describeHook, eventMap, hooksFor, launcherEntries } from "./hooks.ts";
 const MANIFEST = "gemini-extension.json";
 const HOOKS = "hooks/hooks.json";
 const SHARED = "Claude Code reads the same path (`pull --plugin-dir` has it)";
-const SERVERS = { ...profile.mcpServers, stdio: PLUGIN_STDIO, secrets: DOLLAR_SECRETS, plugin: { root: "${extensionPath}" } };
+const SERVERS = {
+  ...profile.mcpServers,
+  stdio: PLUGIN_STDIO,
+  secrets: DOLLAR_SECRETS,
+  plugin: { root: "${extensionPath}" },
+};
 
 export const gemini: Packaging = {
   id: "gemini",

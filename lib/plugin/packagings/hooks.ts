@@ -3,7 +3,7 @@ import launcher from "../../../embedded/plugin-launcher.ts?module";
 import runtime from "../../../embedded/plugin-runtime.ts?library";
 import type { Hook } from "../../bundle/model.ts";
 import { namedHooks } from "../../bundle/parts.ts";
-import { lossOf, obstacleTo, type PositionedHook, plansOf, storedProtocol } from "../../harness/dialects/hook-plans.ts";
+import { lossOf, obstacleTo, plansOf, storedProtocol } from "../../harness/dialects/hook-plans.ts";
 import type { HookDialect } from "../../harness/hook-dialect.ts";
 import { entriesOf } from "../../harness/hook-entries.ts";
 import type { Profile } from "../../harness/profile.ts";
@@ -14,13 +14,11 @@ import type { JsonObject } from "../../support/json.ts";
 import { type Draft, SUPPORT } from "../packaging.ts";
 import { contextText } from "../prompts.ts";
 
-export type PluginHook = NamedHook & PositionedHook;
-
 /** data.json, beside the code that reads it. */
 export interface PluginData {
   readonly name: string;
   readonly protocol: StoredProtocol;
-  readonly hooks: readonly PluginHook[];
+  readonly hooks: readonly NamedHook[];
   readonly serverNames: readonly string[];
   /** Added to what the session-start hooks say. */
   readonly router?: string;
@@ -33,7 +31,7 @@ export function describeHook(hook: Hook): string {
 }
 
 /** The hooks that the harness can run. The rest are reported. */
-export function hooksFor(draft: Draft, dialect: HookDialect): PluginHook[] {
+export function hooksFor(draft: Draft, dialect: HookDialect): NamedHook[] {
   return namedHooks(draft.bundle.components.hooks).flatMap((hook, position) => {
     const obstacle = obstacleTo(hook, dialect);
     if (obstacle) return draft.omit(describeHook(hook), obstacle) ?? [];
@@ -44,7 +42,7 @@ export function hooksFor(draft: Draft, dialect: HookDialect): PluginHook[] {
 }
 
 /** Returns the launcher's path in the plugin. */
-export function addLauncher(draft: Draft, id: string, dialect: HookDialect, hooks: readonly PluginHook[]): string {
+export function addLauncher(draft: Draft, id: string, dialect: HookDialect, hooks: readonly NamedHook[]): string {
   addData(draft, id, dialect, hooks);
   return draft.text(`${SUPPORT}/${id}/launcher.mjs`, launcher).slice("./".length);
 }
@@ -54,7 +52,7 @@ export function launcherEntries(
   draft: Draft,
   id: string,
   dialect: HookDialect,
-  hooks: readonly PluginHook[],
+  hooks: readonly NamedHook[],
   root: string,
 ): [event: string, entry: JsonObject][] {
   if (hooks.length === 0 || dialect.channel !== "config") return [];
@@ -94,7 +92,7 @@ export function addHookModule(draft: Draft, profile: Profile, more: object): str
   return draft.text(`${SUPPORT}/${id}/hooks.js`, `${runtime}\n${head}\n\n${dialect.source}`);
 }
 
-function addData(draft: Draft, id: string, dialect: HookDialect, hooks: readonly PluginHook[], more?: object): void {
+function addData(draft: Draft, id: string, dialect: HookDialect, hooks: readonly NamedHook[], more?: object): void {
   const serverNames = Object.keys(draft.bundle.components.mcpServers);
   const data: PluginData = { name: draft.metadata.name, protocol: storedProtocol(id, dialect), hooks, serverNames };
   draft.json(`${SUPPORT}/${id}/data.json`, { ...data, ...more });

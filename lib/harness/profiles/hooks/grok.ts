@@ -12,7 +12,7 @@ export const GROK_HOOKS: HookDialect = {
   regex: true,
   protocol: {
     tools: {
-      Bash: ["run_terminal_command", "run_terminal_cmd"],
+      Bash: ["run_terminal_command", "run_terminal_cmd", "monitor"],
       Read: ["read_file"],
       Edit: ["search_replace"],
       Write: ["write", "search_replace"],

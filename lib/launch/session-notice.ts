@@ -1,0 +1,20 @@
+import type { Context } from "../context.ts";
+import { behindNotice } from "./behind.ts";
+import { type Caller, unclaimed } from "./hook-caller.ts";
+import type { Payload } from "./hook-protocol.ts";
+import { combine, type Verdict } from "./hook-verdict.ts";
+
+/** At the start of a session, the first entry that runs says when the install is behind the lockfile. */
+export function withNotice(
+  verdict: Verdict,
+  entry: string,
+  payload: Payload,
+  caller: Caller,
+  context: Context,
+): Verdict {
+  const notice = behindNotice(caller.scope, context);
+  const [first] = unclaimed(notice ? [notice] : [], String, payload, { ...caller, scope: entry }, context);
+  if (!first) return verdict;
+  const { native, warn } = caller.protocol;
+  return combine([{ ...verdict, output: undefined }, native || warn ? { warning: first } : { text: first }]);
+}
