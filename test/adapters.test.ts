@@ -41,7 +41,8 @@ describe("every harness at once", () => {
     await user.ok(["verify"]);
     expect(user.read("AGENTS.md")).toMatch(/^# Ours\n/);
     expect(existsSync(join(user.project, "opencode.json"))).toBe(false);
-    const { "skilloci.lock.json": _, ...written } = snapshot(user.project);
+    // A personal settings file is never committed, and names the launcher by its path.
+    const { "skilloci.lock.json": _, ".claude/settings.local.json": __, ...written } = snapshot(user.project);
     for (const text of ["never-on-disk", user.project, user.home]) expect(JSON.stringify(written)).not.toContain(text);
 
     await user.ok(["remove", "repo-lifecycle"]);

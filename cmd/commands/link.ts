@@ -8,7 +8,8 @@ export const run: Command = async (invocation) => {
     ...installOptions(invocation),
     dir: invocation.args[0],
     plugin: invocation.flags.plugin,
+    policy: invocation.flags.policy,
   });
-  const note = "Edits to skills and scripts show at once. After any other change, run `skilloci link` again.";
+  const note = "Edits to scripts and linked skills show at once. After any other change, run `skilloci link` again.";
   return { result, lines: [...installReport(result), note] };
 };

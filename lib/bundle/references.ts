@@ -23,6 +23,8 @@ export interface Whereabouts {
   readonly file: string;
   /** The folder of the skill that the file belongs to. */
   readonly skill?: string;
+  /** The folder of the inventory that is the plugin root, in a composed bundle. */
+  readonly origin?: string;
 }
 
 const ROOT = /(\$\{(?:(?:[A-Z]+_)?PLUGIN_ROOT|extensionPath)(?::?-[^}]*)?\}|\$[A-Z]+_PLUGIN_ROOT\b)("?\/[\w.@+/-]*)?/g;
@@ -65,7 +67,7 @@ export function whereaboutsOf(
     filesByOrigin.set(bundle.files, known.set(origin, files));
   }
   const skill = part && part.path !== path ? inner(part.path) : undefined;
-  return { files: known.get(origin ?? "") ?? bundle.files, file: inner(path), skill };
+  return { files: known.get(origin ?? "") ?? bundle.files, file: inner(path), skill, origin };
 }
 
 /** The innermost origin that holds the file. */

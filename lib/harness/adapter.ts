@@ -27,6 +27,8 @@ export interface Adapter {
   /** Sorted by path. */
   readonly files: readonly FileEntry[];
   read(path: string): Buffer;
+  /** A file of the bundle's content that the index lists under `texts`. */
+  text?(path: string): Buffer;
 }
 
 interface Part {
@@ -37,26 +39,49 @@ interface Part {
   readonly scope?: Scope;
 }
 
-const FILE_SLOTS = ["commands", "agents", "command-skills", "rules", "router-plugin", "hook-plugin", "block"] as const;
+const FILE_SLOTS = [
+  "commands",
+  "agents",
+  "command-skills",
+  "rules",
+  "router-plugin",
+  "hook-plugin",
+  "block",
+  "workflows",
+  "output-styles",
+  "language-servers",
+] as const;
 
 /** `name` is a path inside the slot, and `from` is a file of the adapter. */
 export type AdapterFile = Part & {
   readonly slot: (typeof FILE_SLOTS)[number];
   readonly name: string;
   readonly from: string;
+  /** A command that only the user may start. */
+  readonly userOnly?: true;
 };
 
 /** `name` is the server's, or the harness's name for the event. */
 export type AdapterEntry = Part & { readonly slot: "hooks" | "servers"; readonly name: string; readonly value: Json };
 
 /** What could not be carried over whole. */
-export type AdapterNote = Part & { readonly text: string };
+export type AdapterNote = Part & {
+  readonly text: string;
+  /** The item is not installed at all. */
+  readonly skipped?: true;
+};
 
 /** Says what goes into which of a profile's slots, and never where a slot is. */
 export interface AdapterIndex {
   readonly files: readonly AdapterFile[];
   readonly entries: readonly AdapterEntry[];
   readonly notes: readonly AdapterNote[];
+  /** The files of the inventory that may have to be rewritten. All others are copied unread. */
+  readonly texts: ReadonlySet<string>;
+  /** The skills whose scripts work only inside the plugin's tree. */
+  readonly rooted: readonly string[];
+  /** The skills that only the user may start. */
+  readonly userOnly: readonly string[];
 }
 
 const part = { component: v.picklist(COMPONENTS), item: v.optional(v.string()), scope: v.optional(v.picklist(SCOPES)) };
@@ -66,11 +91,20 @@ const name = v.pipe(
 );
 const value = v.custom<Json>((input) => typeof input === "object" && input !== null, "expected an object");
 
+const yes = v.optional(v.literal(true));
+const names = v.optional(v.array(v.string()), []);
+
 const versionSchema = v.object({ version: v.pipe(v.number(), v.integer()) });
 export const indexSchema = v.object({
-  files: v.optional(v.array(v.object({ ...part, slot: v.picklist(FILE_SLOTS), name, from: v.string() })), []),
+  files: v.optional(
+    v.array(v.object({ ...part, slot: v.picklist(FILE_SLOTS), name, from: v.string(), userOnly: yes })),
+    [],
+  ),
   entries: v.optional(v.array(v.object({ ...part, slot: v.picklist(["hooks", "servers"]), name, value })), []),
-  notes: v.optional(v.array(v.object({ ...part, text: v.string() })), []),
+  notes: v.optional(v.array(v.object({ ...part, text: v.string(), skipped: yes })), []),
+  texts: names,
+  rooted: names,
+  userOnly: names,
 });
 
 /** The index is signed, but it is still outside data. */
@@ -89,5 +123,5 @@ export function readAdapterIndex(adapter: Adapter, harness: string): AdapterInde
   }
   const index = parseJson(indexSchema, bytes, origin);
   for (const { from } of index.files) demand(from);
-  return index;
+  return { ...index, texts: new Set(index.texts) };
 }

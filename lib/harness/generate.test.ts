@@ -96,9 +96,18 @@ describe("commands and subagents", () => {
     });
     const { files, warnings } = rendered(bundle, ["claude", "opencode"]);
     const fields = (path) => parseFrontmatter(Buffer.from(files[path]), path).data;
-    expect(fields(".claude/agents/check.md")).toEqual({ description: "d", model: "pinned-1", tools: "Read" });
-    expect(fields(".opencode/agents/check.md")).toEqual({ description: "d", mode: "subagent" });
-    expect(warnings).toBe("subagent check is not limited to the tools that it lists");
+    expect(fields(".claude/agents/check.md")).toEqual({
+      name: "check",
+      description: "d",
+      model: "pinned-1",
+      tools: "Read",
+    });
+    expect(fields(".opencode/agents/check.md")).toEqual({
+      description: "d",
+      mode: "subagent",
+      permission: expect.objectContaining({ edit: "deny" }),
+    });
+    expect(warnings).toBe("");
   });
 });
 
@@ -135,7 +144,7 @@ describe("hooks and the router", () => {
   it("never makes a missing launcher deny the end of a turn", () => {
     const hooks = [guard, { on: "stop", run: ["true"] }].map((hook) => ({ ...hook, required: true }));
     const commands = rendered(bundleWith({ hooks }), ["claude"]).entries.map(({ value }) => value.hooks[0].command);
-    expect(commands.map((command) => command.endsWith("|| exit 2"))).toEqual([true, false]);
+    expect(commands.map((command) => command.endsWith("exit 2"))).toEqual([true, false]);
   });
 
   it("warns of a router that is longer than the harness keeps", () => {

@@ -1,23 +1,44 @@
 import { stringify as toToml } from "smol-toml";
 import { stringify as toYaml } from "yaml";
 import type { Bundle, GeneratedFile } from "../bundle/model.ts";
+import { pathInSkill } from "../bundle/paths.ts";
+import { textOf } from "../support/files.ts";
 import { formatJson } from "../support/json.ts";
 import { fillObject } from "../support/template.ts";
 import { AdapterDraft } from "./dialects/draft.ts";
+import { addExtras } from "./dialects/extras.ts";
 import { addHooks } from "./dialects/hooks.ts";
 import { addPrompts } from "./dialects/prompts.ts";
 import { addContextTexts } from "./dialects/router.ts";
 import { addServers } from "./dialects/servers.ts";
+import { addSkillSupport } from "./dialects/skills.ts";
 import type { Profile } from "./profile.ts";
+import { withPlainNames } from "./texts/rewrite.ts";
+import { surveyOf } from "./texts/survey.ts";
 
 /** The bundle in one harness's dialects. The same input gives the same bytes on any machine. */
 export function generateAdapter(bundle: Bundle, profile: Profile, codeId: string): GeneratedFile[] {
-  const draft = new AdapterDraft(bundle, profile, codeId);
+  return [...draftAdapter(bundle, profile, codeId).finish(surveyOf(bundle)), ...ownManifest(bundle, profile)];
+}
+
+export function draftAdapter(bundle: Bundle, profile: Profile, codeId: string): AdapterDraft {
+  const draft = new AdapterDraft(withPlainRouter(bundle), profile, codeId);
+  addSkillSupport(draft, bundle);
   addPrompts(draft);
+  addExtras(draft);
   addContextTexts(draft);
   addHooks(draft);
   addServers(draft);
-  return [...draft.finish(), ...ownManifest(bundle, profile)];
+  return draft;
+}
+
+/** A hook or a plugin gives the router's text to the model as it is signed, so `plugin:name` is settled here. */
+function withPlainRouter(bundle: Bundle): Bundle {
+  const skill = bundle.components.skills.find(({ name }) => name === bundle.components.router);
+  if (!skill) return bundle;
+  const file = pathInSkill(skill, "SKILL.md");
+  const text = withPlainNames(textOf(bundle.read(file)), { bundle, path: file, part: skill });
+  return { ...bundle, read: (path) => (path === file ? Buffer.from(text) : bundle.read(path)) };
 }
 
 function ownManifest(bundle: Bundle, { manifest }: Profile): GeneratedFile[] {

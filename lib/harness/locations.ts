@@ -1,7 +1,7 @@
 import { posix, win32 } from "node:path";
 import { splitTemplate } from "../bundle/placeholders.ts";
 import type { Context } from "../context.ts";
-import type { ConfigFile, Place, Profile, Scope } from "./profile.ts";
+import type { ConfigFile, Place, Profile, RuleDialect, Scope } from "./profile.ts";
 
 /** One harness in one scope on one machine: all that is needed to turn a place into a path. */
 export interface Site {
@@ -19,6 +19,9 @@ export interface ConfigLocation {
   readonly serversAt?: readonly string[];
 }
 
+/** Below the project or the home folder: a copy of each plugin whose texts name its files. */
+export const TREES = ".agents/skilloci";
+
 /** Every folder that the harness reads skills from, the best first. */
 export function skillFolders(profile: Profile, scope: Scope, project: string, context: Context): string[] {
   const places = profile.skills.flatMap((folder) => {
@@ -33,7 +36,9 @@ export function configFiles(profile: Profile, scope: Scope, project: string, con
   const site = { profile, scope, project, context };
   const found = new Map<string, ConfigLocation>();
   const servers = profile.mcpServers?.files ?? [];
-  for (const config of [...servers, ...hookFiles(profile), ...routerFiles(profile)]) {
+  const { access, languageServers } = profile;
+  const others = [access, languageServers].flatMap((slot) => (slot && "files" in slot ? slot.files : []));
+  for (const config of [...servers, ...hookFiles(profile), ...routerFiles(profile), ...others]) {
     const file = locate(config.path, site);
     if (file === undefined) continue;
     const serversAt = servers.includes(config) ? { serversAt: config.at ?? [] } : {};
@@ -44,9 +49,14 @@ export function configFiles(profile: Profile, scope: Scope, project: string, con
 
 /** Every folder in which we may put single files. */
 export function ownFolders(profile: Profile, scope: Scope, project: string, context: Context): string[] {
-  const slots = [profile.commands, profile.agents, profile.router, profile.hooks];
+  const { commands, agents, router, hooks, workflows, outputStyles, rules, languageServers } = profile;
+  const slots = [commands, agents, router, hooks, workflows, outputStyles, rules, languageServers];
   const places = slots.flatMap((slot) => (slot && "folder" in slot ? [slot.folder] : []));
-  return locateAll(["{own}", ...places], { profile, scope, project, context });
+  return locateAll(["{own}", TREES, ...places], { profile, scope, project, context });
+}
+
+export function rulesOf({ rules, router }: Profile): RuleDialect | undefined {
+  return rules ?? (router?.channel === "rules" ? router : undefined);
 }
 
 export function hookFiles({ hooks }: Profile): readonly ConfigFile[] {

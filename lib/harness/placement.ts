@@ -3,10 +3,10 @@ import { join, relative, sep } from "node:path";
 import type { DesiredEntry, DesiredFile, DesiredFolder, FileContent } from "../install/desired.ts";
 import { sha256 } from "../support/digest.ts";
 import { textOf } from "../support/files.ts";
-import type { Adapter, AdapterFile } from "./adapter.ts";
+import type { Adapter, AdapterFile, AdapterIndex } from "./adapter.ts";
 import { type ChosenFile, chooseFile, type Occupancy, presentAt } from "./config-choice.ts";
-import { formatOf, locate, routerFiles, type Site } from "./locations.ts";
-import type { Component } from "./profile.ts";
+import { formatOf, locate, routerFiles, rulesOf, type Site } from "./locations.ts";
+import type { Component, Place } from "./profile.ts";
 
 /** One part of an adapter, given its place on this machine. */
 export interface Placed {
@@ -23,6 +23,7 @@ export interface Installation extends Site {
   /** The install name. */
   readonly name: string;
   readonly adapter: Adapter;
+  readonly index: AdapterIndex;
   readonly occupancy: Occupancy;
   /** Positions, among the whole bundle's hooks, of those that the team left out. */
   readonly excludedHooks: readonly number[];
@@ -34,19 +35,15 @@ export interface Installation extends Site {
   readonly commandSkills: string | undefined;
 }
 
+export function contentOf(bytes: Buffer): FileContent {
+  return { size: bytes.length, sha256: sha256(bytes), from: bytes };
+}
+
 /** Nothing, where the profile has no such slot. */
-export function placeFile({ component, slot, name, from }: AdapterFile, site: Installation): Placed[] {
-  const { router, hooks, commands, agents } = site.profile;
-  const bytes = site.adapter.read(from);
-  const content: FileContent = { size: bytes.length, sha256: sha256(bytes), from: bytes };
+export function placeFile({ component, slot, name }: AdapterFile, bytes: Buffer, site: Installation): Placed[] {
+  const { router, hooks, commands, agents, workflows, outputStyles } = site.profile;
   const flatName = `${site.name}-${name.replaceAll("/", "-")}`;
 
-  if (slot === "command-skills") {
-    const where = site.commandSkills;
-    if (!where) return [];
-    const folder = { path: join(where, name.replaceAll("/", "-")), files: new Map([["SKILL.md", content]]) };
-    return [{ component, where, folder }];
-  }
   if (slot === "block") {
     const config = router?.channel === "block" && chooseFile(router.files, site, site.occupancy);
     if (!config) return [];
@@ -54,15 +51,24 @@ export function placeFile({ component, slot, name, from }: AdapterFile, site: In
     return [{ component, where: config.file, entry, warning: hidingWarning(config, site) }];
   }
 
-  const owner = { commands, agents, rules: router, "router-plugin": router, "hook-plugin": hooks }[slot];
-  const folder = owner && "folder" in owner && locate(owner.folder, site);
+  const byName: Partial<Record<AdapterFile["slot"], { folder: Place }>> = {
+    commands,
+    agents,
+    workflows,
+    "output-styles": outputStyles,
+  };
+  const byInstall: Partial<Record<AdapterFile["slot"], object>> = {
+    rules: component === "rules" ? rulesOf(site.profile) : router,
+    "router-plugin": router,
+    "hook-plugin": hooks,
+  };
+  const owner = byName[slot] ?? byInstall[slot];
+  const folder = owner && "folder" in owner && locate(owner.folder as Place, site);
   if (!folder) return [];
-  if (slot === "commands" || slot === "agents") {
-    return [{ component, where: folder, file: { path: join(folder, name), ...content } }];
-  }
+  if (byName[slot]) return [{ component, where: folder, file: { path: join(folder, name), ...contentOf(bytes) } }];
   const path = join(folder, flatName);
-  const entry = slot === "rules" ? listing(path, site) : undefined;
-  return [{ component, where: path, file: { path, ...content }, entry }];
+  const entry = slot === "rules" && owner === router ? listing(path, site) : undefined;
+  return [{ component, where: component === "rules" ? folder : path, file: { path, ...contentOf(bytes) }, entry }];
 }
 
 export function hidingWarning({ file, hides = [] }: ChosenFile, site: Site): string | undefined {

@@ -30,8 +30,24 @@ const prompts = v.strictObject({
   suffix,
   fields: optional(template),
   nested: flag,
+  separator: optional(text),
+  lowerCase: flag,
   arguments: optional(text),
+  positional: flag,
+  shell: optional(v.pipe(v.string(), v.regex(/COMMAND./, "must hold COMMAND and a closing sign, as in !`COMMAND`"))),
   openers: optional(texts),
+  limits: optional(
+    v.strictObject({ tools: v.record(text, texts), denies: optional(v.strictObject({ servers: optional(template) })) }),
+  ),
+});
+
+const inFolder = v.strictObject({ folder: place });
+const rules = v.strictObject({
+  folder: place,
+  suffix,
+  frontmatter: optional(template),
+  forFiles: optional(template),
+  onRequest: optional(template),
 });
 
 const anyChannel = {
@@ -82,8 +98,15 @@ export const profileSchema = v.strictObject({
   detect: optional(v.strictObject({ programs: optional(texts), folders: places, variables: optional(texts) })),
   skills: v.array(v.union([...place.options, v.strictObject({ path: place, unless: variable })])),
   ignoreFile: optional(v.pipe(v.string(), v.regex(/^\.\w+ignore$/, "must be a name such as .acmeignore"))),
+  skillVariable: optional(text),
+  userOnlySkills: optional(v.picklist(["frontmatter", "policy"])),
+  access: optional(v.strictObject({ files: configFiles, rule: text, value: optional(text), fromSubfolders: flag })),
   commands: optional(prompts),
   agents: optional(prompts),
+  workflows: optional(inFolder),
+  outputStyles: optional(inFolder),
+  rules: optional(rules),
+  languageServers: optional(v.union([inFolder, v.strictObject({ files: configFiles, entry: template })])),
   router: optional(router),
   hooks: optional(hookDialectSchema),
   mcpServers: optional(servers),

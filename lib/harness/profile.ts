@@ -14,6 +14,10 @@ export const COMPONENTS = [
   "hooks",
   "mcpServers",
   "files",
+  "workflows",
+  "outputStyles",
+  "rules",
+  "languageServers",
 ] as const;
 export type Component = (typeof COMPONENTS)[number];
 
@@ -42,9 +46,20 @@ export interface Profile {
   readonly skills: readonly SkillFolder[];
   /** For a harness that will not read what git ignores: its own ignore file, in which that can be undone. */
   readonly ignoreFile?: string;
+  /** What it replaces with a skill's own folder in a SKILL.md. Such a harness runs a skill's inline commands too. */
+  readonly skillVariable?: string;
+  /** What keeps a skill from the model: `disable-model-invocation`, or the policy in `agents/openai.yaml`. */
+  readonly userOnlySkills?: "frontmatter" | "policy";
+  /** For a harness that asks before it reads outside the folder that it works in. */
+  readonly access?: Access;
   /** Without this, commands are delivered as skills. */
   readonly commands?: PromptDialect;
   readonly agents?: PromptDialect;
+  readonly workflows?: { readonly folder: Place };
+  readonly outputStyles?: { readonly folder: Place };
+  /** Default: the router's channel, if that is a rules folder. */
+  readonly rules?: RuleDialect;
+  readonly languageServers?: LanguageServerDialect;
   readonly router?: RouterChannel;
   readonly hooks?: HookDialect;
   readonly mcpServers?: ServerDialect;
@@ -73,15 +88,64 @@ export interface PromptDialect {
   readonly format: "source" | "markdown" | "toml" | "json";
   /** Default: the format's usual one. */
   readonly suffix?: string;
-  /** A template with `{name}`, `{description}`, `{argumentHint}`, `{model}` and, outside Markdown, `{body}`. */
+  /**
+   * A template with `{name}`, `{description}`, `{argumentHint}`, `{model}`, `{userOnly}`, `{tools}`, `{denied}` and,
+   * outside Markdown, `{body}`.
+   */
   readonly fields?: JsonObject;
   /** Whether a namespace is a subfolder. Otherwise it is joined to the name with `-`. */
   readonly nested?: boolean;
+  /** What joins a namespace to the name when the command is called. Default: a colon. */
+  readonly separator?: string;
+  /** It takes only names of lower-case letters, digits and hyphens. */
+  readonly lowerCase?: boolean;
   /** What stands for `$ARGUMENTS`. */
   readonly arguments?: string;
+  /** It fills `$1`, `$2` and so on. */
+  readonly positional?: boolean;
+  /** How a command is run before the text is sent, written for one called `COMMAND`. */
+  readonly shell?: string;
+  /** Without this, a subagent that may not write or run commands is skipped. */
+  readonly limits?: ToolLimits;
   /** Two-character openers that make the harness run or read something. */
   readonly openers?: readonly string[];
 }
+
+/** How a subagent is held to its tools. */
+export interface ToolLimits {
+  /** The harness's tools for each of Claude Code's. Those that are granted fill `{tools}`. */
+  readonly tools: Readonly<Record<string, readonly string[]>>;
+  /** It takes a table of what is withheld, `{denied}`. `servers` are the rows that withhold every MCP tool. */
+  readonly denies?: { readonly servers?: JsonObject };
+}
+
+/** The setting that lets the agent read a plugin's files. */
+export interface Access {
+  readonly files: readonly ConfigFile[];
+  /** An item of the list there, with the `{folder}` or a gitignore `{pattern}` for it. */
+  readonly rule: string;
+  /** Makes `rule` a key, with this value. */
+  readonly value?: string;
+  /** It asks for the project's own files too, when it was started in a subfolder. */
+  readonly fromSubfolders?: boolean;
+}
+
+export interface RuleDialect {
+  readonly folder: Place;
+  readonly suffix?: string;
+  /** The frontmatter of a rule that always applies. */
+  readonly frontmatter?: JsonObject;
+  /** That of a rule for some files: a template with the list `{globs}`, or `{globLine}` with commas. */
+  readonly forFiles?: JsonObject;
+  /** That of a rule which the model picks by its `{description}`. */
+  readonly onRequest?: JsonObject;
+}
+
+export type LanguageServerDialect =
+  /** A folder in which Claude Code finds plugins. */
+  | { readonly folder: Place }
+  /** `entry` has `{command}`, `{args}`, `{argv}`, `{env}`, `{extensions}`, `{extensionToLanguage}` and `{initialization}`. */
+  | { readonly files: readonly ConfigFile[]; readonly entry: JsonObject };
 
 /** One of the files that may hold our entries. The first that is there is used, else the first that may be created. */
 export interface ConfigFile {

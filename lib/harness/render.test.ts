@@ -112,8 +112,8 @@ describe("beside other harnesses", () => {
 
   it("has a hook stand down only for a guest that has its own entry", () => {
     const command = (ids) => rendered(withHook, ids).entries[0].value.hooks[0].command;
-    expect(command(["claude"])).toMatch(/ project$/);
-    expect(command(["claude", "grok"])).toMatch(/ project GROK_HOOK_EVENT$/);
+    expect(command(["claude"])).toMatch(/ project `/);
+    expect(command(["claude", "grok"])).toMatch(/ project GROK_HOOK_EVENT `/);
   });
 
   it("keeps one copy of a command that is delivered as a skill", () => {
@@ -144,7 +144,7 @@ it("installs the author's files for a harness, but never over settings or a trus
 });
 
 it.each([
-  [{ version: 2 }, "unsupported-format"],
+  [{ version: 3 }, "unsupported-format"],
   [
     { version: 1, files: [{ component: "commands", slot: "commands", name: "../x.md", from: "install/x" }] },
     "bad-artifact",

@@ -1,6 +1,4 @@
-import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { BundleIndex } from "../bundle/model.ts";
 import type { Context } from "../context.ts";
 import type { Desired, DesiredEntry, DesiredFile, DesiredFolder } from "../install/desired.ts";
 import { compareText } from "../support/json.ts";
@@ -8,19 +6,20 @@ import { type Adapter, readAdapterIndex } from "./adapter.ts";
 import { placeAuthorFiles } from "./author-files.ts";
 import { locateAll, movedHomes, type Site } from "./locations.ts";
 import { placeEntry } from "./place-entry.ts";
-import { type Installation, type Placed, placeFile } from "./placement.ts";
+import { type PartPlacing, placePart } from "./place-part.ts";
+import { placeSkills } from "./place-skills.ts";
+import type { Installation, Placed } from "./placement.ts";
 import type { Component, Place, Profile, Scope } from "./profile.ts";
 import { componentsOf, type HarnessReport, type Outcome, reportOf } from "./report.ts";
-import { commandSkillFolder, coverWithFolders, foldersOf, skillContents } from "./skill-folders.ts";
+import { commandSkillFolder, coverWithFolders, foldersOf } from "./skill-folders.ts";
+import { type Company, Rewriter } from "./texts/rewriter.ts";
+import { accessEntry } from "./texts/tree.ts";
 import { isWritten, supportOf } from "./tiers.ts";
 
 export type { HarnessReport };
 
-export interface RenderInput {
-  /** The install name. */
-  readonly name: string;
-  /** Skills, commands, subagents and servers that its components do not list are left out. */
-  readonly bundle: BundleIndex;
+/** Skills, commands, subagents and servers that the bundle's components do not list are left out. */
+export interface RenderInput extends Company {
   readonly harnesses: readonly { readonly profile: Profile; readonly adapter: Adapter }[];
   readonly scope: Scope;
   /** The project's root, or the home folder at user scope. */
@@ -31,6 +30,8 @@ export interface RenderInput {
   readonly excludedHooks?: readonly number[];
   /** The harnesses whose files are committed, and so have to be the same on every machine. */
   readonly vendored?: readonly string[];
+  /** Gives only what is committed, without the settings that name folders of this machine. */
+  readonly committed?: boolean;
   /** Harnesses that have this bundle at user scope too. It only adds warnings, as project files may be shared. */
   readonly alsoAtUserScope?: readonly string[];
 }
@@ -47,25 +48,43 @@ export function render(input: RenderInput, context: Context): Rendered {
   const sites = installations(input, context);
   const choices = sites.map(foldersOf);
   const skillRoots = coverWithFolders(choices);
-  const skills = [...skillContents(input.bundle)];
-  const folders = skillRoots.flatMap((root) => skills.map(([name, files]) => ({ path: join(root, name), files })));
+  const rewriter = new Rewriter(input);
+  const folders = placeSkills(input.bundle, skillRoots, sites, rewriter);
 
   const outcomes = sites.map((site, index): Outcome => {
-    const { placed, notes } = placeAdapter(input.bundle, site);
-    const where = choices[index]?.find((folder) => skillRoots.includes(folder));
-    if (where) placed.push({ component: "skills", where });
+    const skills = choices[index]?.find((folder) => skillRoots.includes(folder));
+    const { placed, notes } = placeAdapter({ bundle: input.bundle, site, sites, skills, rewriter });
+    if (skills) placed.unshift({ component: "skills", where: skills });
     if (isWritten(supportOf(site.profile, "files", site.scope))) {
       placed.push(...placeAuthorFiles(input.bundle, site, () => folders.map(({ path }) => path)));
     }
     return { site, placed, notes };
   });
   const shared = outcomes.map((outcome) => withSharedRouter(outcome, outcomes));
-  const desired = merge(folders, shared);
+  const desired = withPluginTree(merge(folders, shared), input, sites, rewriter);
   const moved = input.scope === "user" ? sites.flatMap(movedHomes) : [];
+  const reports = shared.map((outcome) => reportOf(outcome, input.bundle, input.alsoAtUserScope ?? []));
+  // These hold for every harness, and are said once.
+  const omitted = (input.bundle.components.omitted ?? []).map((part) => `not in the bundle: ${part}`);
+  reports[0]?.warnings.push(...rewriter.clashWarnings(), ...omitted);
+  return { desired, roots: [...new Set([input.project, ...moved])], reports };
+}
+
+/** Adds what the rewritten texts point to, and lets each harness read it. */
+function withPluginTree(
+  desired: Desired,
+  input: RenderInput,
+  sites: readonly Installation[],
+  rewriter: Rewriter,
+): Desired {
+  const [first, ...others] = sites.toSorted((a, b) => Number(b.vendored) - Number(a.vendored));
+  const tree = first && rewriter.tree({ sites: [first, ...others], skills: undefined });
+  const used = input.committed ? [] : rewriter.usedFolders(input.project);
+  const entries = used.flatMap((folder) => sites.flatMap((site) => accessEntry(folder, site) ?? []));
   return {
-    desired,
-    roots: [...new Set([input.project, ...moved])],
-    reports: shared.map((outcome) => reportOf(outcome, input.bundle, input.alsoAtUserScope ?? [])),
+    ...desired,
+    folders: [...desired.folders, ...(tree ? [tree] : [])],
+    entries: [...desired.entries, ...entries],
   };
 }
 
@@ -74,6 +93,7 @@ function installations(input: RenderInput, context: Context): Installation[] {
   const harnesses = input.harnesses.toSorted((a, b) => compareText(a.profile.id, b.profile.id));
   const sites = harnesses.map((harness) => ({
     ...harness,
+    index: readAdapterIndex(harness.adapter, harness.profile.id),
     name,
     scope,
     project,
@@ -100,8 +120,9 @@ function onlyServerFile(site: Site): string[] {
   return files.length === 1 ? files : [];
 }
 
-function placeAdapter(bundle: BundleIndex, site: Installation): Omit<Outcome, "site"> {
-  const { files, entries, notes } = readAdapterIndex(site.adapter, site.profile.id);
+function placeAdapter(placing: PartPlacing): Omit<Outcome, "site"> {
+  const { bundle, site } = placing;
+  const { files, entries, notes } = site.index;
   const wanted = componentsOf(bundle, site.profile);
   const applies = ({ component, item, scope = site.scope }: { component: Component; item?: string; scope?: Scope }) => {
     const items = wanted.get(component);
@@ -110,7 +131,7 @@ function placeAdapter(bundle: BundleIndex, site: Installation): Omit<Outcome, "s
   };
   return {
     placed: [
-      ...files.filter(applies).flatMap((file) => placeFile(file, site)),
+      ...files.filter(applies).flatMap((file) => placePart(file, placing)),
       ...entries.filter(applies).flatMap((entry) => placeEntry(entry, site)),
     ],
     notes: notes.filter(applies),

@@ -1,7 +1,6 @@
-import type { BundleIndex } from "../bundle/model.ts";
+import { type BundleIndex, EXTRA_KINDS } from "../bundle/model.ts";
 import type { AdapterNote } from "./adapter.ts";
-import type { Site } from "./locations.ts";
-import type { Placed } from "./placement.ts";
+import type { Installation, Placed } from "./placement.ts";
 import type { Component, Profile, Tier } from "./profile.ts";
 import { isWritten, supportOf } from "./tiers.ts";
 
@@ -24,7 +23,7 @@ export interface HarnessReport {
 
 /** What became of one harness's adapter. */
 export interface Outcome {
-  readonly site: Site;
+  readonly site: Installation;
   readonly placed: Placed[];
   readonly notes: AdapterNote[];
   readonly sharesRouter?: true;
@@ -32,7 +31,17 @@ export interface Outcome {
 
 /** The components that a bundle has for a harness, each with the names of its items. */
 export function componentsOf({ components }: BundleIndex, { id }: Profile): Map<Component, Set<string>> {
-  const { skills, commands, agents, router, hooks, mcpServers, adapters } = components;
+  const {
+    skills,
+    commands,
+    agents,
+    router,
+    hooks,
+    mcpServers,
+    adapters,
+    extras = [],
+    languageServers = [],
+  } = components;
   const names = (items: readonly { name: string }[]): string[] => items.map(({ name }) => name);
   const all: [Component, string[]][] = [
     ["skills", names(skills)],
@@ -43,6 +52,8 @@ export function componentsOf({ components }: BundleIndex, { id }: Profile): Map<
     ["hooks", hooks.map(({ on }) => on)],
     ["mcpServers", Object.keys(mcpServers)],
     ["files", [adapters[id]?.files ?? []].flat()],
+    ...EXTRA_KINDS.map((kind): [Component, string[]] => [kind, names(extras.filter((extra) => extra.kind === kind))]),
+    ["languageServers", names(languageServers)],
   ];
   return new Map(all.filter(([, items]) => items.length > 0).map(([component, items]) => [component, new Set(items)]));
 }
@@ -74,6 +85,11 @@ function componentReport(component: Component, { site, placed, notes, sharesRout
     return { component, tier: "declared", where, note: "by a marked block that another harness needs" };
   }
   if (!isWritten(support)) return { component, ...support };
+  if (where && component === "agents" && site.adapter.version === 1 && site.profile.agents?.format !== "source") {
+    return { component, tier: "declared", where, note: "from an earlier skilloci, so not held to their tools" };
+  }
+  const skipped = notes.filter((note) => note.component === component && note.skipped).map(({ item }) => item);
+  if (where && skipped.length > 0) return { component, tier: "declared", where, note: `without ${skipped.join(", ")}` };
   if (where) return { component, ...support, where };
   const explained = notes.some((note) => note.component === component) ? "see the warnings" : undefined;
   const note = explained ?? site.profile.unsupported?.[component] ?? "the bundle's adapter has nothing for it";

@@ -1,5 +1,5 @@
-import { dirname } from "node:path";
-import type { BundleIndex } from "../bundle/model.ts";
+import { dirname, posix } from "node:path";
+import type { BundleIndex, Skill } from "../bundle/model.ts";
 import { filesUnder } from "../bundle/paths.ts";
 import type { FileContent } from "../install/desired.ts";
 import { compareText } from "../support/json.ts";
@@ -34,7 +34,7 @@ export function commandSkillFolder(site: Site, all: readonly Site[]): string | u
   return foldersOf(site).find((folder) => wanted.includes(folder));
 }
 
-function ownSkillFolder(site: Site): string | undefined {
+export function ownSkillFolder(site: Site): string | undefined {
   const folders = foldersOf(site);
   return folders.find((folder) => dirname(folder) === locate("{own}", site)) ?? folders[0];
 }
@@ -45,18 +45,23 @@ export function foldersOf({ profile, scope, project, context }: Site): string[] 
 }
 
 /** Each skill's files by their path inside it, keyed by the skill's name. */
-export function skillContents({ components, files }: BundleIndex): Map<string, Map<string, FileContent>> {
-  return new Map(
-    components.skills.map((skill) => {
-      const start = skill.path === "." ? 0 : skill.path.length + 1;
-      const contents = new Map<string, FileContent>();
-      for (const { path, size, sha256, executable } of filesUnder(files, skill.path)) {
-        contents.set(
-          path.slice(start),
-          executable ? { size, sha256, executable, from: path } : { size, sha256, from: path },
-        );
-      }
-      return [skill.name, contents];
-    }),
-  );
+export function skillContents(bundle: BundleIndex): Map<string, Map<string, FileContent>> {
+  return new Map(bundle.components.skills.map((skill) => [skill.name, filesOfSkill(bundle, skill)]));
+}
+
+export function filesOfSkill({ files }: BundleIndex, skill: Skill): Map<string, FileContent> {
+  const start = skill.path === "." ? 0 : skill.path.length + 1;
+  const contents = new Map<string, FileContent>();
+  for (const { path, size, sha256, executable } of filesUnder(files, skill.path)) {
+    contents.set(
+      path.slice(start),
+      executable ? { size, sha256, executable, from: path } : { size, sha256, from: path },
+    );
+  }
+  return contents;
+}
+
+/** The skill as it is in each of the author's copies for some harnesses. */
+export function variantsOf(skill: Skill): Skill[] {
+  return (skill.variants ?? []).map((folder) => ({ ...skill, path: posix.join(skill.origin ?? ".", folder) }));
 }

@@ -1,4 +1,5 @@
-import { hookFiles, routerFiles, templateOf } from "./locations.ts";
+import { listOf } from "../support/values.ts";
+import { hookFiles, routerFiles, rulesOf, templateOf } from "./locations.ts";
 import type { Component, Place, Profile, Scope, Tier } from "./profile.ts";
 
 export interface Support {
@@ -31,7 +32,7 @@ export function isWritten({ tier }: Support): boolean {
 }
 
 function placesOf(profile: Profile, component: Component): readonly Place[] {
-  const { router, hooks } = profile;
+  const { router, hooks, languageServers } = profile;
   switch (component) {
     case "skills":
       return profile.skills.map((folder) => (typeof folder === "object" && "path" in folder ? folder.path : folder));
@@ -47,6 +48,14 @@ function placesOf(profile: Profile, component: Component): readonly Place[] {
       return hooks && "folder" in hooks ? [hooks.folder] : hookFiles(profile).map(({ path }) => path);
     case "mcpServers":
       return profile.mcpServers?.files.map(({ path }) => path) ?? [];
+    case "workflows":
+    case "outputStyles":
+      return listOf(profile[component]?.folder);
+    case "rules":
+      return listOf(rulesOf(profile)?.folder);
+    case "languageServers":
+      if (!languageServers) return [];
+      return "folder" in languageServers ? [languageServers.folder] : languageServers.files.map(({ path }) => path);
     case "files":
       return ["{own}"];
   }

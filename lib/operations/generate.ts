@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Bundle } from "../bundle/model.ts";
 import { findFile } from "../bundle/paths.ts";
+import { originOf } from "../bundle/references.ts";
 import type { CommonOptions } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import { type Backup, backUp } from "../install/backup.ts";
@@ -16,9 +17,10 @@ import {
   writeOutput,
 } from "../plugin/output.ts";
 import { type PackagingReport, POSSIBLY_AUTHORED, type SideBySide, sideBySide } from "../plugin/side-by-side.ts";
+import { readComposed } from "../resolve/compose.ts";
 import { withSession } from "../session.ts";
 import { lintSource, requireClean } from "../source/lint.ts";
-import { readSource, type Source } from "../source/read.ts";
+import type { Source } from "../source/read.ts";
 import { sha256 } from "../support/digest.ts";
 import { readJsonc } from "../support/documents.ts";
 import { isRecord } from "../support/values.ts";
@@ -53,8 +55,9 @@ export interface GenerateResult {
 
 /** Writes each harness's native packaging from the one source. With `check`, differences are returned, not thrown. */
 export function generate(options: GenerateOptions = {}): Promise<GenerateResult> {
-  return withSession(options, async ({ context }) => {
-    const source = await readSource(resolve(context.cwd, options.dir ?? "."), { plugin: options.plugin }, context);
+  return withSession(options, async (session) => {
+    const { context } = session;
+    const source = await readComposed(session, resolve(context.cwd, options.dir ?? "."), { plugin: options.plugin });
     requireClean(lintSource(source), context);
     const { bundle, root } = source;
     const folder = options.out === undefined ? root : realPathOf(resolve(context.cwd, options.out));
@@ -85,16 +88,22 @@ export function generate(options: GenerateOptions = {}): Promise<GenerateResult>
 }
 
 /** What the source was read from is input, even where a packaging has a file of the same name. */
-function authoredFiles({ root, findings }: Source, written: Written): string[] {
+function authoredFiles({ root, findings, bundle }: Source, written: Written): string[] {
   const unread = findings.filter(({ rule }) => rule === "unread-manifest").map(({ file }) => file);
-  return POSSIBLY_AUTHORED.filter(
+  const inToml = bundle.components.commands
+    .filter(({ path }) => !existsSync(join(root, path)))
+    .map(({ path }) => path.replace(/md$/, "toml"));
+  return [...POSSIBLY_AUTHORED, ...inToml].filter(
     (path) => existsSync(join(root, path)) && !written.has(path) && !unread.includes(path),
   );
 }
 
 function outputOf(bundle: Bundle, { files, copies }: SideBySide, inPlace: boolean): Map<string, OutputFile> {
   const output = new Map<string, OutputFile>();
-  const content = inPlace ? [] : bundle.files.map(({ path }) => [path, path] as const);
+  // What comes from the bundle's sources is not in the working tree.
+  const content = bundle.files
+    .filter(({ path }) => !inPlace || originOf(bundle, path) !== undefined)
+    .map(({ path }) => [path, path] as const);
   for (const [path, from] of [...content, ...copies]) {
     const entry = findFile(bundle.files, from);
     if (entry) output.set(path, { ...entry, read: () => bundle.read(from) });

@@ -1,6 +1,7 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { codeIdOf } from "../bundle/config.ts";
 import { contentOf } from "../bundle/content.ts";
+import { partsOf } from "../bundle/parts.ts";
 import type { CommonOptions } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import { realPathOf } from "../install/boundary.ts";
@@ -8,8 +9,10 @@ import type { DesiredFolder } from "../install/desired.ts";
 import { chooseHarnesses, type HarnessOptions } from "../project/harness-choice.ts";
 import { type Project, withProject } from "../project/project.ts";
 import { refuseHomeAsProject, type ScopeOptions } from "../project/workspace.ts";
+import { readComposed } from "../resolve/compose.ts";
+import { admitLink } from "../resolve/signature.ts";
 import { lintSource, requireClean } from "../source/lint.ts";
-import { readSource, type Source } from "../source/read.ts";
+import type { Source } from "../source/read.ts";
 import { codePlace, runsCode } from "../store/code.ts";
 import { sha256 } from "../support/digest.ts";
 import { isInside } from "../support/files.ts";
@@ -21,8 +24,14 @@ import { planChanges } from "../sync/plan.ts";
 import type { InstallTarget } from "../sync/render.ts";
 import { type RenderedBundle, renderAt } from "../sync/render.ts";
 import { type InstallResult, installResult } from "../sync/result.ts";
+import type { TrustOptions } from "../trust/signer.ts";
 
-export interface LinkOptions extends CommonOptions, ScopeOptions, HarnessOptions, WriteOptions {
+export interface LinkOptions
+  extends CommonOptions,
+    ScopeOptions,
+    HarnessOptions,
+    WriteOptions,
+    Pick<TrustOptions, "policy"> {
   /** The source folder. Default: `cwd`. */
   readonly dir?: string;
   readonly plugin?: string;
@@ -33,9 +42,10 @@ export type LinkResult = InstallResult;
 /** Installs a working tree, unsigned. Skills are links and scripts run in place, so edits to them show at once. */
 export function link(options: LinkOptions = {}): Promise<LinkResult> {
   return withProject(options, async (project) => {
-    const { context, workspace, state } = project;
-    const source = await readSource(resolve(context.cwd, options.dir ?? "."), { plugin: options.plugin }, context);
+    const { session, context, workspace, state } = project;
+    const source = await readComposed(session, resolve(context.cwd, options.dir ?? "."), { plugin: options.plugin });
     requireClean(lintSource(source), context);
+    await admitLink(session, realPathOf(source.root), source.bundle);
     refuseHomeAsProject(workspace, state, options, context);
     const { name } = source.bundle;
     if (state.ledger.vendor.bundles.has(name)) {
@@ -58,35 +68,41 @@ async function renderLinked(
   const { bundle } = source;
   const { name } = bundle;
   const linkedRoot = realPathOf(source.root);
+  // The programs of a bundle's sources are not in the working tree, so such a bundle runs from a copy.
+  const runsInPlace = !partsOf(bundle).some(({ kind, origin }) => origin && (kind === "hook" || kind === "server"));
   // Without the files, so that an edit does not make harnesses ask for approval again.
-  const codeId = sha256(`${linkedRoot}\0${codeIdOf({ ...bundle, files: [] })}`);
+  const codeId = sha256(`${linkedRoot}\0${codeIdOf(runsInPlace ? { ...bundle, files: [] } : bundle)}`);
   const sources = new Set([...bundle.files, ...bundle.components.skills].map(({ path }) => resolve(linkedRoot, path)));
   const isSource = (path: string): boolean => sources.has(locate(path));
   const adapted = await generateAdapters(session, bundle, codeId, target.profiles);
   const { desired, roots, reports } = renderAt(target, name, bundle, adapted.harnesses, context);
+  const folders = desired.folders.filter(({ path }) => !isSource(path)).map((one) => asLink(one, source, linkedRoot));
+  const copied = new Set(folders.flatMap(({ path, linkTo }) => (linkTo ? [] : basename(path))));
+  const copies = bundle.components.skills.filter((skill) => copied.has(skill.name)).map((skill) => skill.name);
+  if (copies.length > 0) context.warn(`These skills are copies, so link again after an edit: ${copies.join(", ")}`);
   const linked: RenderedBundle = {
     ...{ name, bundle, linkedRoot, roots, reports },
     content: contentOf(bundle),
     // What the author keeps where the harness looks for it is loaded already.
     desired: {
-      folders: desired.folders
-        .filter(({ path }) => !isSource(path))
-        .map((folder) => asLink(folder, source, linkedRoot)),
+      folders,
       files: desired.files.filter(({ path }) => !isSource(path)),
       entries: desired.entries,
     },
     records: new Map(),
     adapterRecords: adapted.records,
-    code: runsCode(bundle) ? codePlace(context, name, codeId, bundle, linkedRoot) : undefined,
+    code: runsCode(bundle) ? codePlace(context, name, codeId, bundle, runsInPlace ? linkedRoot : undefined) : undefined,
   };
   return { ...target, lock: target.state.lock, install: [linked], remove: [], isSource };
 }
 
-/** A command that is delivered as a skill stays a copy. */
+/** A skill that had to be rewritten, or comes from one of the sources, stays a copy. So does a command. */
 function asLink(folder: DesiredFolder, { bundle }: Source, root: string): DesiredFolder {
   const skill = bundle.components.skills.find(({ name }) => name === basename(folder.path));
-  if (!skill || typeof folder.files.get("SKILL.md")?.from !== "string") return folder;
-  const linkTo = resolve(root, skill.path);
+  const file = folder.files.get("SKILL.md")?.from;
+  const isAsWritten = [...folder.files.values()].every(({ from }) => typeof from === "string");
+  if (!skill || skill.origin || typeof file !== "string" || !isAsWritten) return folder;
+  const linkTo = resolve(root, dirname(file));
   if (!isInside(linkTo, locate(folder.path))) return { ...folder, linkTo };
   throw new SkillociError("invalid-input", `The skill ${skill.name} would be linked inside itself`, {
     hint: "Add --global, or name another folder with --project.",

@@ -7,10 +7,9 @@ import { Boundary, realPathOf } from "../install/boundary.ts";
 import { planPlace } from "../install/plan-place.ts";
 import { transact } from "../install/transaction.ts";
 import type { RegistryOptions } from "../oci/open.ts";
-import { parseReference } from "../oci/reference.ts";
 import { findWorkspace, readState, type ScopeOptions, selectLocked } from "../project/workspace.ts";
 import type { Artifact } from "../resolve/artifact.ts";
-import { openArtifact } from "../resolve/open.ts";
+import { openReference } from "../resolve/open.ts";
 import { requireAlsoSignedBy, verifyLocked } from "../resolve/verified.ts";
 import { type Session, withSession } from "../session.ts";
 import { isInside } from "../support/files.ts";
@@ -42,6 +41,7 @@ export interface PullPluginResult {
 /** Unpacks a verified bundle as one harness's native plugin. It touches neither the lockfile nor the harness. */
 export function pullPlugin(options: PullPluginOptions): Promise<PullPluginResult> {
   return withSession(options, async (session) => {
+    await session.refreshPolicy();
     const { context } = session;
     const { dryRun = false, force = false } = options;
     const named = resolve(context.cwd, options.pluginDir);
@@ -98,8 +98,7 @@ async function verifiedArtifact(
   session: Session,
   options: PullPluginOptions,
 ): Promise<{ artifact: Artifact; signer: string | null }> {
-  if (options.reference !== undefined)
-    return openArtifact(session, parseReference(options.reference), options, "required");
+  if (options.reference !== undefined) return openReference(session, options.reference, options, "required");
   const workspace = findWorkspace(options, session.context);
   const [first, ...others] = selectLocked(workspace, readState(workspace, session.context), options.as);
   if (!first || others.length > 0)

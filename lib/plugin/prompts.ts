@@ -2,6 +2,7 @@ import { AdapterDraft } from "../harness/dialects/draft.ts";
 import { addPrompts } from "../harness/dialects/prompts.ts";
 import { bindingsText, routerText } from "../harness/dialects/router.ts";
 import type { Profile } from "../harness/profile.ts";
+import { compareText } from "../support/json.ts";
 import type { Draft } from "./packaging.ts";
 
 export type PromptKind = "commands" | "agents";
@@ -17,15 +18,24 @@ export function convertPrompts(draft: Draft, profile: Profile, kind: PromptKind)
   const { components } = draft.bundle;
   const only = { ...components, commands: [], agents: [], [kind]: components[kind] };
   const read = (path: string): Buffer => Buffer.from(contentText(draft, path));
-  const adapter = new AdapterDraft({ ...draft.bundle, components: only, read }, profile, "");
+  const adapter = new AdapterDraft({ ...draft.bundle, components: only, read }, asPackaged(profile), "");
   addPrompts(adapter);
-  // That note sends the user to a native plugin, which this is.
-  const notes = adapter.notes.filter(({ text }) => !text.includes("plugin root"));
-  draft.omissions.push(...notes.map(({ text }) => `The ${text}.`));
-  return adapter.finish().flatMap(({ path, content }) => {
-    const name = /^install\/[^/]+\/(.+)/.exec(path)?.[1];
-    return name ? [{ name, text: content.toString() }] : [];
-  });
+  draft.omissions.push(...adapter.notes.map(({ text }) => `The ${text}.`));
+  return adapter
+    .slotted()
+    .map(({ name, content }) => ({ name, text: content.toString() }))
+    .sort((a, b) => compareText(a.name, b.name));
+}
+
+/** What a harness does for the files that `pull` writes, and not for those of a native plugin. */
+function asPackaged(profile: Profile): Profile {
+  const { commands, agents, userOnlySkills } = profile;
+  // A packaging writes one file for each command, and the policy would be a second.
+  if (userOnlySkills === "policy") return { ...profile, userOnlySkills: undefined };
+  if (!commands || !agents?.limits?.denies) return profile;
+  // OpenCode 2 takes a plugin's commands and subagents through its API, which gets only their text.
+  const plain = { ...commands, positional: undefined, shell: undefined };
+  return { ...profile, commands: plain, agents: { ...agents, limits: undefined } };
 }
 
 /** With Unix line endings, so that every checkout generates the same files. */

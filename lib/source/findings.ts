@@ -39,6 +39,8 @@ export const RULES = {
   "differing-copy": ["warning", "Keep one copy, or choose with `skills:` in skilloci.yaml."],
   "not-executable": ["warning", "Run `chmod +x` or `git update-index --chmod=+x` on it."],
   "hook-dialect": ["warning", "Check that the script reads the hook input that docs/manifest.md describes."],
+  "ambiguous-path": ["warning", "Write ${PLUGIN_ROOT}/PATH for the bundle's file, or ${CLAUDE_PROJECT_DIR}/PATH for the project's."],
+  "hook-matcher": ["warning", "Write tool names joined by | or a comma, or a valid regular expression."],
   skipped: ["warning", "Correct it if it should be installed; the rest of the plugin is packed."],
   garbled: ["warning", "Save the file as UTF-8."],
   "not-carried": ["warning", "Files for one harness can go in a folder named by `adapters.<id>.files`."],

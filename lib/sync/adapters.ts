@@ -1,13 +1,14 @@
 import { buffer } from "node:stream/consumers";
 import { inventorySchema } from "../bundle/config-schema.ts";
-import { inventoryOf } from "../bundle/content.ts";
+import { type Content, contentOf, inventoryOf } from "../bundle/content.ts";
 import type { Bundle, FileEntry } from "../bundle/model.ts";
 import { filesUnder, findFile } from "../bundle/paths.ts";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
-import { ADAPTER_VERSION, type Adapter, adapterFolder } from "../harness/adapter.ts";
+import { ADAPTER_VERSION, type Adapter, adapterFolder, readAdapterIndex } from "../harness/adapter.ts";
 import { BUILT_IN_PROFILES } from "../harness/catalog.ts";
 import type { Profile } from "../harness/profile.ts";
+import { warningOfDeadReferences } from "../harness/texts/earlier.ts";
 import { type Artifact, readableBundle } from "../resolve/artifact.ts";
 import type { Session } from "../session.ts";
 import { blobRecords, type Records, readRecord, readStoredBlob, recordPath } from "../store/records.ts";
@@ -16,7 +17,11 @@ export interface Adapted {
   readonly harnesses: readonly { readonly profile: Profile; readonly adapter: Adapter }[];
   /** The adapters' files, which the launcher reads from the store. */
   readonly records: Records;
+  /** The bundle's files, for installing them beside these adapters. */
+  readonly content: Content;
 }
+
+type Blobs = Map<string, Buffer>;
 
 /** The files of one adapter. */
 interface Inventory {
@@ -53,14 +58,12 @@ export async function loadAdapters(
     const earlier = isInUse(inventoryPath(context, artifact, profile, 1)) ? kept(profile, 1) : undefined;
     return earlier ?? signedInventory(artifact, profile) ?? kept(profile, ADAPTER_VERSION);
   });
-  const absent = new Set(
-    found.flatMap((one) => one?.files.filter((file) => !isAtHand(file)) ?? []).map(({ sha256 }) => sha256),
+  const isAbsent = (file: FileEntry): boolean => !isAtHand(file);
+  await fetchInto(
+    blobs,
+    artifact.adapterContent,
+    found.flatMap((one) => one?.files.filter(isAbsent) ?? []),
   );
-  if (absent.size > 0) {
-    await artifact.adapterContent(async ({ sha256 }, data) => {
-      if (absent.has(sha256)) blobs.set(sha256, Buffer.isBuffer(data) ? data : await buffer(data));
-    });
-  }
 
   const inventories = new Map<string, Buffer>();
   const harnesses = [];
@@ -77,9 +80,28 @@ export async function loadAdapters(
       };
     }
     if (inventory.record) inventories.set(inventory.record, Buffer.from(JSON.stringify(inventory.files)));
-    harnesses.push({ profile, adapter: adapterOf(inventory, blobs) });
+    const text = (path: string): Buffer => blobAt(path, artifact.index.files, blobs);
+    harnesses.push({ profile, adapter: { ...adapterOf(inventory, blobs), text } });
   }
-  return { harnesses, records: new Map([...blobRecords(context, [...blobs.values()]), ...inventories]) };
+  // Kept in the store like an adapter's own files, so that `verify` repeats the rewriting without the layers.
+  const texts = harnesses.flatMap(({ profile, adapter }) => [...readAdapterIndex(adapter, profile.id).texts]);
+  const entries = [...new Set(texts)].flatMap((path) => findFile(artifact.index.files, path) ?? []);
+  await fetchInto(blobs, artifact.content, entries.filter(isAbsent));
+
+  const isEarlier = harnesses.some(({ adapter }) => adapter.version === 1);
+  return {
+    harnesses,
+    records: new Map([...blobRecords(context, [...blobs.values()]), ...inventories]),
+    content: isEarlier ? warningOfDeadReferences(artifact.content, artifact.index, context.warn) : artifact.content,
+  };
+}
+
+async function fetchInto(blobs: Blobs, content: Content, files: readonly FileEntry[]): Promise<void> {
+  const wanted = new Set(files.map(({ sha256 }) => sha256));
+  if (wanted.size === 0) return;
+  await content(async ({ sha256 }, data) => {
+    if (wanted.has(sha256)) blobs.set(sha256, Buffer.isBuffer(data) ? data : await buffer(data));
+  });
 }
 
 /** The newest version that the artifact holds and this client knows. */
@@ -92,9 +114,14 @@ function signedInventory({ adapters }: Artifact, { id }: Profile): Inventory | u
   return undefined;
 }
 
-function inventoryPath(context: Context, { digest }: Artifact, profile: Profile, version: number): string {
+function inventoryPath(
+  context: Context,
+  { digest, readingId = digest }: Artifact,
+  profile: Profile,
+  version: number,
+): string {
   const identity = BUILT_IN_PROFILES.includes(profile) ? profile.id : JSON.stringify(profile);
-  return recordPath(context, "adapters", `${digest} ${identity}${version > 1 ? ` ${version}` : ""}`);
+  return recordPath(context, "adapters", `${readingId} ${identity}${version > 1 ? ` ${version}` : ""}`);
 }
 
 /** For a working tree, which has no signed adapters. */
@@ -108,17 +135,15 @@ export async function generateAdapters(
   const harnesses = [];
   for (const profile of profiles) {
     const files = await generateInto(blobs, bundle, profile, codeId);
-    harnesses.push({ profile, adapter: adapterOf({ version: ADAPTER_VERSION, files }, blobs) });
+    harnesses.push({
+      profile,
+      adapter: { ...adapterOf({ version: ADAPTER_VERSION, files }, blobs), text: bundle.read },
+    });
   }
-  return { harnesses, records: blobRecords(session.context, [...blobs.values()]) };
+  return { harnesses, records: blobRecords(session.context, [...blobs.values()]), content: contentOf(bundle) };
 }
 
-async function generateInto(
-  blobs: Map<string, Buffer>,
-  bundle: Bundle,
-  profile: Profile,
-  codeId: string,
-): Promise<FileEntry[]> {
+async function generateInto(blobs: Blobs, bundle: Bundle, profile: Profile, codeId: string): Promise<FileEntry[]> {
   const { generateAdapter } = await import("../harness/generate.ts");
   const generated = generateAdapter(bundle, profile, codeId).filter(({ path }) =>
     path.startsWith(`${adapterFolder()}/`),
@@ -128,16 +153,14 @@ async function generateInto(
   return files;
 }
 
-function adapterOf({ version, files }: Inventory, blobs: ReadonlyMap<string, Buffer>): Adapter {
-  return {
-    version,
-    files,
-    read(path) {
-      const bytes = blobs.get(findFile(files, path)?.sha256 ?? "");
-      if (bytes) return bytes;
-      throw new SkillociError("bad-artifact", `The bundle's adapter lacks ${path}`, {
-        hint: "Ask the publisher to push it again.",
-      });
-    },
-  };
+function adapterOf({ version, files }: Inventory, blobs: Blobs): Adapter {
+  return { version, files, read: (path) => blobAt(path, files, blobs) };
+}
+
+function blobAt(path: string, files: readonly FileEntry[], blobs: Blobs): Buffer {
+  const bytes = blobs.get(findFile(files, path)?.sha256 ?? "");
+  if (bytes) return bytes;
+  throw new SkillociError("bad-artifact", `The bundle's adapter lacks ${path}`, {
+    hint: "Ask the publisher to push it again.",
+  });
 }

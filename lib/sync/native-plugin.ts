@@ -7,6 +7,7 @@ import { skillContents } from "../harness/skill-folders.ts";
 import type { FileContent } from "../install/desired.ts";
 import { pluginName } from "../plugin/packaging.ts";
 import { installCommands, nativePlugin, needsFlatSkills, omissions } from "../plugin/plugin.ts";
+import { withNativeReferences } from "../plugin/references.ts";
 import { type Artifact, readableBundle } from "../resolve/artifact.ts";
 import type { Session } from "../session.ts";
 import { sha256 } from "../support/digest.ts";
@@ -22,14 +23,16 @@ export async function nativePluginOf(
   dir: string,
 ): Promise<{ files: Map<string, FileContent>; install: string[] }> {
   const { packaging } = profile;
-  const bundle = await readableBundle(artifact, session);
-  const files = new Map<string, FileContent>(bundle.files.map((file) => [file.path, { ...file, from: file.path }]));
+  const { bundle, changed } = withNativeReferences(await readableBundle(artifact, session), profile, dir);
+  const sourceOf = (file: FileContent): FileContent => ({ ...file, from: changed.get(String(file.from)) ?? file.from });
+  const files = new Map(bundle.files.map((file) => [file.path, sourceOf({ ...file, from: file.path })]));
   if (packaging && needsFlatSkills(bundle, packaging)) {
     for (const [skill, content] of skillContents(bundle))
-      for (const [path, file] of content) files.set(`skills/${skill}/${path}`, file);
+      for (const [path, file] of content) files.set(`skills/${skill}/${path}`, sourceOf(file));
   }
 
-  let overlay = await signedOverlay(artifact, `${profile.id}/${PLUGIN_FOLDER}`);
+  // The signed packaging was made from the texts as they were written.
+  let overlay = changed.size > 0 ? [] : await signedOverlay(artifact, `${profile.id}/${PLUGIN_FOLDER}`);
   if (overlay.length === 0) {
     const own = generateAdapter(bundle, profile, artifact.codeId());
     overlay = [...below(PLUGIN_FOLDER, own), ...(packaging ? nativePlugin(bundle, packaging) : [])];

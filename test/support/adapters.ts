@@ -31,7 +31,7 @@ export function bundleWith(components = {}, files = {}) {
 
 export function adapterOf(bundle, profile) {
   const files = generateAdapter(bundle, profile, CODE_ID).map(({ path, content }) => [path, content]);
-  return { version: ADAPTER_VERSION, ...readable(Object.fromEntries(files)) };
+  return { version: ADAPTER_VERSION, text: bundle.read, ...readable(Object.fromEntries(files)) };
 }
 
 /** Generates and renders, with every path made relative to the project or home. `present` are files already there. */

@@ -11,6 +11,7 @@ import {
   adapterIndexPath,
 } from "../adapter.ts";
 import type { Profile } from "../profile.ts";
+import type { Survey } from "../texts/survey.ts";
 
 /** An adapter while it is being written. */
 export class AdapterDraft {
@@ -41,8 +42,13 @@ export class AdapterDraft {
     return sha256(content);
   }
 
-  finish(): GeneratedFile[] {
-    const lists = Object.entries({ files: this.#files, entries: this.entries, notes: this.notes });
+  /** The files so far, each with its content. */
+  slotted(): (AdapterFile & { readonly content: Buffer })[] {
+    return this.#files.map((file) => ({ ...file, content: this.#contents.get(file.from) ?? Buffer.alloc(0) }));
+  }
+
+  finish(survey?: Survey): GeneratedFile[] {
+    const lists = Object.entries({ files: this.#files, entries: this.entries, notes: this.notes, ...survey });
     const index = { version: ADAPTER_VERSION, ...Object.fromEntries(lists.filter(([, list]) => list.length > 0)) };
     return [...this.#contents, [adapterIndexPath(), Buffer.from(formatJson(index))] as const]
       .map(([path, content]) => ({ path, content }))

@@ -1,85 +1,90 @@
 import { stringify as toToml } from "smol-toml";
-import { parseFrontmatter } from "../../bundle/frontmatter.ts";
-import type { Prompt } from "../../bundle/model.ts";
+import { type Frontmatter, parseFrontmatter } from "../../bundle/frontmatter.ts";
+import type { Bundle, Prompt } from "../../bundle/model.ts";
 import { foldPath } from "../../bundle/paths.ts";
 import { formatJson, type JsonObject } from "../../support/json.ts";
 import { fillObject } from "../../support/template.ts";
-import type { PromptDialect } from "../profile.ts";
+import { defined } from "../../support/values.ts";
+import { NOUNS, slugOf } from "../clashes.ts";
+import type { Profile, PromptDialect } from "../profile.ts";
+import { hidesFromModel } from "../texts/survey.ts";
+import { asPlainText, translateCommand } from "./command-body.ts";
 import { type AdapterDraft, withFrontmatter } from "./draft.ts";
+import { limitTools } from "./tool-limits.ts";
 
 type Kind = "commands" | "agents";
 
-interface PromptFile extends Prompt {
+interface PromptFile extends Prompt, Frontmatter {
+  readonly kind: Kind;
   readonly bytes: Buffer;
-  readonly data: Record<string, unknown>;
-  readonly body: string;
   readonly description: string;
   /** The model that the author bound to the tier which the file names. */
   readonly model: string | undefined;
+  /** Only the user may start it. */
+  readonly userOnly: true | undefined;
 }
 
 const SUFFIXES = { source: ".md", markdown: ".md", toml: ".toml", json: ".json" } as const;
 const MAX_DESCRIPTION = 1024;
 const MAX_SKILL_NAME = 56;
 
+/** A push makes an adapter for each harness from the same files. */
+const parsed = new WeakMap<Bundle, Map<string, Frontmatter>>();
+
 export function addPrompts(draft: AdapterDraft): void {
   for (const kind of ["commands", "agents"] as const) {
     const dialect = draft.profile[kind];
     if (!dialect && kind === "agents") continue;
-    const prompts = draft.bundle.components[kind];
     const taken = new Set(dialect ? [] : draft.bundle.components.skills.map(({ name }) => foldPath(name)));
-    for (const source of prompts.map((prompt) => readSource(prompt, draft))) {
-      if (dialect) addInDialect(draft, kind, source, dialect, taken);
+    for (const source of draft.bundle.components[kind].map((prompt) => readSource(kind, prompt, draft))) {
+      const refusal = refusalOf(source, draft.profile);
+      if (refusal) skip(draft, source, refusal);
+      else if (dialect) addInDialect(draft, source, dialect, taken);
       else addAsSkill(draft, source, taken);
-      if (/\$\{?\w*PLUGIN_ROOT/.test(source.body)) {
-        note(draft, kind, source, "names the plugin root, which only a native plugin (--plugin-dir) has");
-      }
     }
   }
 }
 
-function readSource(prompt: Prompt, { bundle, bindings: { tiers = {} } }: AdapterDraft): PromptFile {
+function readSource(kind: Kind, prompt: Prompt, { bundle, bindings: { tiers = {} } }: AdapterDraft): PromptFile {
   const bytes = bundle.read(prompt.path);
-  const { data, body } = parseFrontmatter(bytes, prompt.path);
+  const known = parsed.get(bundle) ?? new Map<string, Frontmatter>();
+  const frontmatter = known.get(prompt.path) ?? parseFrontmatter(bytes, prompt.path);
+  parsed.set(bundle, known.set(prompt.path, frontmatter));
+  const { data, body } = frontmatter;
   const firstLine = /[^\s#].*/.exec(body)?.[0];
   const description = (typeof data.description === "string" && data.description.trim()) || firstLine || prompt.name;
   const model = typeof data.model === "string" && Object.hasOwn(tiers, data.model) ? tiers[data.model] : undefined;
-  return { ...prompt, bytes, data, body, description, model };
+  const userOnly = (kind === "commands" && hidesFromModel(data)) || undefined;
+  return { ...prompt, ...frontmatter, kind, bytes, description, model, userOnly };
 }
 
-function addInDialect(
-  draft: AdapterDraft,
-  kind: Kind,
-  source: PromptFile,
-  dialect: PromptDialect,
-  taken: Set<string>,
-): void {
-  const name = freeName(dialect.nested ? source.name : source.name.replaceAll("/", "-"), taken);
-  const file = {
-    component: kind,
-    item: source.name,
-    slot: kind,
-    name: name + (dialect.suffix ?? SUFFIXES[dialect.format]),
-  };
+/** A translation never lets a part do what its author withheld. */
+function refusalOf({ kind, data, userOnly }: PromptFile, profile: Profile): string | undefined {
+  const { commands, agents, userOnlySkills } = profile;
+  if (kind === "agents") return agents?.format === "source" ? undefined : limitTools(data, agents?.limits)?.refusal;
+  const isExposed = userOnly && !commands && !userOnlySkills;
+  return isExposed ? "only the user may start it, and the model could start a skill here" : undefined;
+}
+
+function addInDialect(draft: AdapterDraft, source: PromptFile, dialect: PromptDialect, taken: Set<string>): void {
+  const { kind, data, userOnly } = source;
+  const flat = dialect.nested ? source.name : source.name.replaceAll("/", "-");
+  const name = freeName(dialect.lowerCase ? slugOf(flat) : flat, taken);
+  const suffix = dialect.suffix ?? SUFFIXES[dialect.format];
+  const file = defined({ component: kind, item: source.name, slot: kind, name: name + suffix, userOnly });
   if (dialect.format === "source") {
-    const { bytes, data, body, model } = source;
-    draft.addFile(file, model ? withFrontmatter({ ...(data as JsonObject), model }, body) : bytes);
+    draft.addFile(file, asWritten(source));
     return;
   }
 
-  let body = source.body;
-  for (const opener of dialect.openers?.filter((text) => body.includes(text)) ?? []) {
-    body = body.split(opener).join([...opener].join(" "));
-    note(draft, kind, source, `got a space inside "${opener}", so that it stays text`);
-  }
-  body = body.split("$ARGUMENTS").join(dialect.arguments ?? "$ARGUMENTS");
-  if (kind === "agents" && (source.data.tools || source.data.disallowedTools)) {
-    note(draft, kind, source, "is not limited to the tools that it lists");
-  }
-  const hint = source.data["argument-hint"];
+  const limited = kind === "agents" ? limitTools(data, dialect.limits) : undefined;
+  const { body, losses } =
+    kind === "commands" ? translateCommand(source.body, data, dialect) : asPlainText(source.body, dialect.openers);
+  const respelled = dialect.lowerCase && name !== source.name ? [`is named ${name} here`] : [];
+  for (const loss of [...respelled, ...losses, ...(limited?.losses ?? [])]) note(draft, source, loss);
+  const hint = data["argument-hint"];
   const fields = fillObject(dialect.fields ?? { description: "{description}" }, {
-    name,
-    body,
+    ...{ name, body, userOnly, tools: limited?.tools, denied: limited?.denied },
     description: source.description,
     model: source.model,
     argumentHint: Array.isArray(hint) ? `[${hint.join(", ")}]` : typeof hint === "string" ? hint : undefined,
@@ -88,19 +93,25 @@ function addInDialect(
   else draft.addFile(file, dialect.format === "toml" ? toToml(fields) : formatJson(fields));
 }
 
+/** Outside a plugin, Claude Code loads a subagent only with a name and a description in frontmatter that it can read. */
+function asWritten({ kind, name, bytes, data, body, repair, description, model }: PromptFile): string | Buffer {
+  const isComplete = kind === "commands" || (data.name === name && typeof data.description === "string");
+  if (isComplete && !model) return (kind === "agents" && repair?.text) || bytes;
+  return withFrontmatter(
+    { ...(data as JsonObject), ...(!isComplete && { name, description }), ...(model && { model }) },
+    body,
+  );
+}
+
 function addAsSkill(draft: AdapterDraft, source: PromptFile, taken: Set<string>): void {
-  const words = source.name
-    .toLowerCase()
-    .slice(0, MAX_SKILL_NAME)
-    .match(/[a-z0-9]+/g) ?? ["command"];
-  const name = freeName(words.join("-"), taken, "command");
+  const { userOnly } = source;
+  const name = freeName(slugOf(source.name.slice(0, MAX_SKILL_NAME)) || "command", taken, "command");
   const description = [...source.description].slice(0, MAX_DESCRIPTION).join("");
-  const preface = source.body.includes("$ARGUMENTS")
-    ? "$ARGUMENTS stands for what the user gave with the request.\n\n"
-    : "";
+  const { body, losses } = translateCommand(source.body, source.data);
+  for (const loss of losses) note(draft, source, loss);
   draft.addFile(
-    { component: "commands", item: source.name, slot: "command-skills", name },
-    withFrontmatter({ name, description }, preface + source.body),
+    defined({ component: "commands", item: source.name, slot: "command-skills", name, userOnly } as const),
+    withFrontmatter({ name, description, ...(userOnly && { "disable-model-invocation": true }) }, body),
   );
 }
 
@@ -112,10 +123,15 @@ function freeName(wanted: string, taken: Set<string>, ending?: string): string {
   return name;
 }
 
-function note(draft: AdapterDraft, component: Kind, { name }: Prompt, problem: string): void {
+function note(draft: AdapterDraft, { kind, name }: PromptFile, problem: string): void {
+  draft.notes.push({ component: kind, item: name, text: `${NOUNS[kind]} ${name} ${problem}` });
+}
+
+function skip(draft: AdapterDraft, { kind, name }: PromptFile, reason: string): void {
   draft.notes.push({
-    component,
+    component: kind,
     item: name,
-    text: `${component === "agents" ? "subagent" : "command"} ${name} ${problem}`,
+    skipped: true,
+    text: `${NOUNS[kind]} ${name} was skipped: ${reason}`,
   });
 }

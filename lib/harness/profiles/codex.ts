@@ -10,6 +10,8 @@ export const codex: Profile = {
   folder: { project: ".codex", user: ["${CODEX_HOME:-~/.codex}"] },
   detect: { programs: ["codex"], folders: ["{own}"], variables: ["CODEX_THREAD_ID"] },
   skills: [SHARED_SKILLS, "{own}/skills"],
+  userOnlySkills: "policy",
+  // It has no limits: a subagent gets the sandbox of its parent, and reads files only through the shell.
   agents: {
     folder: "{own}/agents",
     format: "toml",

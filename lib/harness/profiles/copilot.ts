@@ -1,6 +1,8 @@
 import type { Profile } from "../profile.ts";
 import { COPILOT_HOOKS } from "./hooks/copilot.ts";
-import { MCP_JSON, PROJECT_INSTRUCTIONS, SHARED_SKILLS, SUBAGENTS } from "./shared.ts";
+import { limitedSubagents, MCP_JSON, PROJECT_INSTRUCTIONS, SHARED_SKILLS } from "./shared.ts";
+
+const INSTRUCTIONS = { folder: "{own}/instructions", suffix: ".instructions.md", frontmatter: { applyTo: "**" } };
 
 export const copilot: Profile = {
   id: "copilot",
@@ -13,13 +15,36 @@ export const copilot: Profile = {
     "{own}/skills",
     { project: ".claude/skills" },
   ],
-  agents: { ...SUBAGENTS, suffix: ".agent.md" },
+  userOnlySkills: "frontmatter",
+  agents: {
+    ...limitedSubagents({
+      Read: ["read"],
+      Grep: ["search"],
+      Glob: ["search"],
+      Write: ["edit"],
+      Edit: ["edit"],
+      Bash: ["execute"],
+      WebFetch: ["web"],
+      WebSearch: ["web"],
+      Agent: ["agent"],
+    }),
+    suffix: ".agent.md",
+  },
+  rules: { ...INSTRUCTIONS, forFiles: { applyTo: "{globLine}" } },
+  languageServers: {
+    files: [{ path: { project: "{own}/lsp.json", user: "{own}/lsp-config.json" }, at: ["lspServers"] }],
+    entry: {
+      command: "{command}",
+      args: "{args}",
+      env: "{env}",
+      fileExtensions: "{extensionToLanguage}",
+      initializationOptions: "{initialization}",
+    },
+  },
   // A hook's text is lost at compaction.
   router: {
     channel: "rules",
-    folder: "{own}/instructions",
-    suffix: ".instructions.md",
-    frontmatter: { applyTo: "**" },
+    ...INSTRUCTIONS,
     alsoReads: [PROJECT_INSTRUCTIONS, { project: "GEMINI.md" }],
   },
   hooks: COPILOT_HOOKS,

@@ -2,19 +2,25 @@ import type { Profile } from "../profile.ts";
 import { CURSOR_HOOKS } from "./hooks/cursor.ts";
 import { COMMANDS, DOLLAR_BRACES, PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS, STDIO, SUBAGENTS } from "./shared.ts";
 
+const RULES = { folder: { project: "{own}/rules" }, suffix: ".mdc", frontmatter: { alwaysApply: true } };
+
 export const cursor: Profile = {
   id: "cursor",
   title: "Cursor",
   folder: { project: ".cursor", user: [".cursor"] },
   detect: { programs: ["cursor-agent"], folders: ["{own}"] },
   skills: [SHARED_SKILLS, "{own}/skills", ".claude/skills", ".codex/skills"],
+  userOnlySkills: "frontmatter",
   commands: { ...COMMANDS, fields: {} },
   agents: SUBAGENTS,
+  rules: {
+    ...RULES,
+    forFiles: { description: "{description}", globs: "{globLine}", alwaysApply: false },
+    onRequest: { description: "{description}", alwaysApply: false },
+  },
   router: {
     channel: "rules",
-    folder: { project: "{own}/rules" },
-    suffix: ".mdc",
-    frontmatter: { alwaysApply: true },
+    ...RULES,
     alsoReads: [PROJECT_INSTRUCTIONS],
   },
   hooks: CURSOR_HOOKS,

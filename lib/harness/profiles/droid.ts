@@ -1,6 +1,14 @@
 import type { Profile } from "../profile.ts";
 import { DROID_HOOKS } from "./hooks/droid.ts";
-import { COMMANDS, DOLLAR_BRACES, PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS, STDIO, SUBAGENTS } from "./shared.ts";
+import {
+  COMMANDS,
+  DOLLAR_BRACES,
+  limitedSubagents,
+  PROJECT_INSTRUCTIONS,
+  REMOTE,
+  SHARED_SKILLS,
+  STDIO,
+} from "./shared.ts";
 
 export const droid: Profile = {
   id: "droid",
@@ -12,8 +20,21 @@ export const droid: Profile = {
     "{own}/skills",
     { project: ".agent/skills", user: "${FACTORY_HOME_OVERRIDE:-~}/.agent/skills" },
   ],
+  userOnlySkills: "frontmatter",
   commands: COMMANDS,
-  agents: { ...SUBAGENTS, folder: "{own}/droids" },
+  agents: {
+    ...limitedSubagents({
+      Read: ["Read"],
+      Grep: ["Grep"],
+      Glob: ["Glob", "LS"],
+      Write: ["Create"],
+      Edit: ["Edit"],
+      Bash: ["Execute"],
+      WebFetch: ["FetchUrl"],
+      WebSearch: ["WebSearch"],
+    }),
+    folder: "{own}/droids",
+  },
   router: { channel: "hook", alsoReads: [PROJECT_INSTRUCTIONS] },
   hooks: DROID_HOOKS,
   mcpServers: {

@@ -1,6 +1,6 @@
 import type { Profile } from "../profile.ts";
 import { GEMINI_HOOKS } from "./hooks/gemini.ts";
-import { DOLLAR_NAME, REMOTE, SHARED_SKILLS, STDIO, SUBAGENTS } from "./shared.ts";
+import { DOLLAR_NAME, limitedSubagents, REMOTE, SHARED_SKILLS, STDIO } from "./shared.ts";
 
 const SETTINGS = "{own}/settings.json";
 
@@ -12,15 +12,31 @@ export const gemini: Profile = {
   detect: { programs: ["gemini"], folders: [SETTINGS], variables: ["GEMINI_CLI"] },
   skills: [{ project: SHARED_SKILLS, user: "${GEMINI_CLI_HOME:-~}/.agents/skills" }, "{own}/skills"],
   ignoreFile: ".geminiignore",
+  access: { files: [{ path: SETTINGS, at: ["context", "includeDirectories"] }], rule: "{folder}" },
   commands: {
     folder: "{own}/commands",
     format: "toml",
     fields: { description: "{description}", prompt: "{body}" },
     nested: true,
     arguments: "{{args}}",
+    shell: "!{COMMAND}",
     openers: ["!{", "@{"],
   },
-  agents: SUBAGENTS,
+  agents: {
+    ...limitedSubagents({
+      Read: ["read_file"],
+      Grep: ["grep_search"],
+      Glob: ["glob", "list_directory"],
+      Write: ["write_file"],
+      Edit: ["replace"],
+      Bash: ["run_shell_command"],
+      WebFetch: ["web_fetch"],
+      WebSearch: ["google_web_search"],
+      Skill: ["activate_skill"],
+      TodoWrite: ["write_todos"],
+    }),
+    lowerCase: true,
+  },
   // A hook's text is lost at compaction.
   router: { channel: "block", files: [{ path: { project: "GEMINI.md", user: "{own}/GEMINI.md" } }] },
   hooks: GEMINI_HOOKS,

@@ -8,6 +8,7 @@ export const grok: Profile = {
   folder: { project: ".grok", user: ["${GROK_HOME:-~/.grok}"] },
   detect: { programs: ["grok"], folders: ["{own}"] },
   skills: [SHARED_SKILLS, "{own}/skills", ".claude/skills", ".cursor/skills"],
+  userOnlySkills: "frontmatter",
   commands: COMMANDS,
   agents: SUBAGENTS,
   router: { channel: "rules", folder: "{own}/rules", alsoReads: [PROJECT_INSTRUCTIONS] },

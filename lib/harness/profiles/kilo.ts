@@ -1,6 +1,6 @@
 import type { Profile } from "../profile.ts";
 import { OPENCODE_HOOKS } from "./hooks/opencode.ts";
-import { COMMANDS, PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS, SUBAGENTS } from "./shared.ts";
+import { OPENCODE_COMMANDS, OPENCODE_SUBAGENTS, PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS } from "./shared.ts";
 
 export const kilo: Profile = {
   id: "kilo",
@@ -8,8 +8,8 @@ export const kilo: Profile = {
   folder: { project: ".kilo", user: ["${XDG_CONFIG_HOME:-~/.config}/kilo"] },
   detect: { programs: ["kilo"], folders: ["{own}"] },
   skills: [SHARED_SKILLS, "{own}/skills", ".kilo/skills", ".kilocode/skills", ".claude/skills"],
-  commands: { ...COMMANDS, fields: { description: "{description}", model: "{model}" } },
-  agents: { ...SUBAGENTS, fields: { description: "{description}", mode: "subagent", model: "{model}" } },
+  commands: OPENCODE_COMMANDS,
+  agents: OPENCODE_SUBAGENTS,
   router: { channel: "rules", folder: ".kilo/rules", alsoReads: [PROJECT_INSTRUCTIONS] },
   hooks: OPENCODE_HOOKS,
   mcpServers: {

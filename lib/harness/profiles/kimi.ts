@@ -1,6 +1,6 @@
 import type { Profile } from "../profile.ts";
 import { KIMI_HOOKS } from "./hooks/kimi.ts";
-import { PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS, STDIO, SUBAGENTS } from "./shared.ts";
+import { limitedSubagents, PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS, STDIO } from "./shared.ts";
 
 export const kimi: Profile = {
   id: "kimi",
@@ -8,7 +8,19 @@ export const kimi: Profile = {
   folder: { project: ".kimi-code", user: ["${KIMI_CODE_HOME:-~/.kimi-code}"] },
   detect: { programs: ["kimi"], folders: ["{own}"] },
   skills: [SHARED_SKILLS, "{own}/skills"],
-  agents: SUBAGENTS,
+  userOnlySkills: "frontmatter",
+  agents: limitedSubagents({
+    Read: ["Read"],
+    Grep: ["Grep"],
+    Glob: ["Glob"],
+    Write: ["Write"],
+    Edit: ["Edit"],
+    Bash: ["Bash"],
+    WebFetch: ["FetchURL"],
+    WebSearch: ["WebSearch"],
+    Skill: ["Skill"],
+    TodoWrite: ["TodoList"],
+  }),
   router: { channel: "block", files: [{ path: "{own}/AGENTS.md" }], alsoReads: [PROJECT_INSTRUCTIONS] },
   hooks: KIMI_HOOKS,
   mcpServers: {

@@ -1,6 +1,14 @@
 import type { Profile } from "../profile.ts";
 import { OMP_HOOKS } from "./hooks/pi.ts";
-import { COMMANDS, DOLLAR_BRACES, PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS, STDIO, SUBAGENTS } from "./shared.ts";
+import {
+  COMMANDS,
+  DOLLAR_BRACES,
+  limitedSubagents,
+  PROJECT_INSTRUCTIONS,
+  REMOTE,
+  SHARED_SKILLS,
+  STDIO,
+} from "./shared.ts";
 
 export const omp: Profile = {
   id: "omp",
@@ -8,8 +16,17 @@ export const omp: Profile = {
   folder: { project: ".omp", user: ["${PI_CODING_AGENT_DIR:-~/.omp/agent}"] },
   detect: { programs: ["omp"], folders: [".omp"] },
   skills: [SHARED_SKILLS, "{own}/skills", ".agent/skills", { project: ".claude/skills" }, { project: ".codex/skills" }],
-  commands: COMMANDS,
-  agents: SUBAGENTS,
+  userOnlySkills: "frontmatter",
+  commands: { ...COMMANDS, positional: true },
+  agents: limitedSubagents({
+    Read: ["read"],
+    Grep: ["grep"],
+    Glob: ["glob"],
+    Write: ["write"],
+    Edit: ["edit"],
+    Bash: ["bash"],
+    WebSearch: ["web_search"],
+  }),
   router: {
     channel: "rules",
     folder: "{own}/rules",

@@ -1,6 +1,6 @@
 import type { Profile } from "../profile.ts";
 import { OPENCODE_HOOKS } from "./hooks/opencode.ts";
-import { COMMANDS, PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS, SUBAGENTS } from "./shared.ts";
+import { OPENCODE_COMMANDS, OPENCODE_SUBAGENTS, PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS } from "./shared.ts";
 
 const CONFIGS = [
   { path: { project: "opencode.jsonc", user: "{own}/opencode.jsonc" }, ifPresent: true },
@@ -13,8 +13,17 @@ export const opencode: Profile = {
   folder: { project: ".opencode", user: ["${OPENCODE_CONFIG_DIR}", "${XDG_CONFIG_HOME:-~/.config}/opencode"] },
   detect: { programs: ["opencode"], folders: ["{own}"], variables: ["OPENCODE"] },
   skills: [SHARED_SKILLS, "{own}/skills", ".claude/skills"],
-  commands: { ...COMMANDS, fields: { description: "{description}", model: "{model}" }, nested: true },
-  agents: { ...SUBAGENTS, fields: { description: "{description}", mode: "subagent", model: "{model}" } },
+  access: {
+    files: CONFIGS.map((config) => ({ ...config, at: ["permission", "external_directory"] })),
+    rule: "{folder}/*",
+    value: "allow",
+  },
+  commands: { ...OPENCODE_COMMANDS, nested: true, separator: "/" },
+  agents: OPENCODE_SUBAGENTS,
+  languageServers: {
+    files: CONFIGS.map((config) => ({ ...config, at: ["lsp"] })),
+    entry: { command: "{argv}", extensions: "{extensions}", env: "{env}", initialization: "{initialization}" },
+  },
   // It needs no code, and version 1 downloads a package as soon as there is a plugin.
   router: {
     channel: "rules",

@@ -1,14 +1,7 @@
+import ROUTER from "../../../embedded/pi-router.ts?module";
 import type { Profile } from "../profile.ts";
 import { PI_HOOKS } from "./hooks/pi.ts";
 import { COMMANDS, DOLLAR_NAME, PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS, STDIO } from "./shared.ts";
-
-// The same bundle at the other scope may have added the text already.
-const ROUTER = `export default function (pi) {
-  pi.on("before_agent_start", ({ systemPrompt }) =>
-    systemPrompt.includes(TEXT) ? undefined : { systemPrompt: systemPrompt + "\\n\\n" + TEXT },
-  );
-}
-`;
 
 export const pi: Profile = {
   id: "pi",
@@ -16,7 +9,8 @@ export const pi: Profile = {
   folder: { project: ".pi", user: ["${PI_CODING_AGENT_DIR:-~/.pi/agent}"] },
   detect: { programs: ["pi"], folders: [".pi/agent"], variables: ["PI_CODING_AGENT"] },
   skills: [SHARED_SKILLS, "{own}/skills"],
-  commands: { ...COMMANDS, folder: "{own}/prompts" },
+  userOnlySkills: "frontmatter",
+  commands: { ...COMMANDS, folder: "{own}/prompts", positional: true },
   router: { channel: "plugin", folder: "{own}/extensions", source: ROUTER, alsoReads: [PROJECT_INSTRUCTIONS] },
   hooks: PI_HOOKS,
   mcpServers: {

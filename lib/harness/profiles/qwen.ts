@@ -1,6 +1,14 @@
 import type { Profile } from "../profile.ts";
 import { QWEN_HOOKS } from "./hooks/qwen.ts";
-import { COMMANDS, DOLLAR_NAME, PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS, STDIO, SUBAGENTS } from "./shared.ts";
+import {
+  COMMANDS,
+  DOLLAR_NAME,
+  limitedSubagents,
+  PROJECT_INSTRUCTIONS,
+  REMOTE,
+  SHARED_SKILLS,
+  STDIO,
+} from "./shared.ts";
 
 const SETTINGS = "{own}/settings.json";
 
@@ -10,8 +18,20 @@ export const qwen: Profile = {
   folder: { project: ".qwen", user: ["${QWEN_HOME:-~/.qwen}"] },
   detect: { programs: ["qwen"], folders: ["{own}"], variables: ["QWEN_CODE"] },
   skills: [SHARED_SKILLS, "{own}/skills"],
-  commands: { ...COMMANDS, nested: true, arguments: "{{args}}", openers: ["!{", "@{"] },
-  agents: SUBAGENTS,
+  userOnlySkills: "frontmatter",
+  access: { files: [{ path: SETTINGS, at: ["context", "includeDirectories"] }], rule: "{folder}" },
+  commands: { ...COMMANDS, nested: true, arguments: "{{args}}", shell: "!{COMMAND}", openers: ["!{", "@{"] },
+  agents: limitedSubagents({
+    Read: ["read_file"],
+    Grep: ["grep_search"],
+    Glob: ["glob"],
+    Write: ["write_file"],
+    Edit: ["edit"],
+    Bash: ["run_shell_command"],
+    WebFetch: ["web_fetch"],
+    Skill: ["skill"],
+    TodoWrite: ["todo_write"],
+  }),
   router: { channel: "hook", alsoReads: [PROJECT_INSTRUCTIONS] },
   hooks: QWEN_HOOKS,
   mcpServers: {

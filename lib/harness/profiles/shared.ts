@@ -1,4 +1,5 @@
-import type { ConfigFile, PromptDialect, RouterChannel, ServerDialect } from "../profile.ts";
+import { TREES } from "../locations.ts";
+import type { ConfigFile, PromptDialect, RouterChannel, ServerDialect, ToolLimits } from "../profile.ts";
 
 /** The folder that most harnesses read, in the project and in the home folder. */
 export const SHARED_SKILLS = ".agents/skills";
@@ -16,13 +17,48 @@ export const INSTRUCTIONS_BLOCK: RouterChannel = { channel: "block", files: [ins
 export const COMMANDS: PromptDialect = {
   folder: "{own}/commands",
   format: "markdown",
-  fields: { description: "{description}", "argument-hint": "{argumentHint}" },
+  fields: { description: "{description}", "argument-hint": "{argumentHint}", "disable-model-invocation": "{userOnly}" },
 };
 
 export const SUBAGENTS: PromptDialect = {
   folder: "{own}/agents",
   format: "markdown",
   fields: { name: "{name}", description: "{description}", model: "{model}" },
+};
+
+/** Subagents with a list of tools, given the harness's names for Claude Code's. */
+export function limitedSubagents(tools: ToolLimits["tools"]): PromptDialect {
+  return { ...SUBAGENTS, fields: { ...SUBAGENTS.fields, tools: "{tools}" }, limits: { tools } };
+}
+
+/** OpenCode's dialects, which Kilo Code shares. */
+export const OPENCODE_COMMANDS: PromptDialect = {
+  ...COMMANDS,
+  fields: { description: "{description}", model: "{model}" },
+  positional: true,
+  shell: "!`COMMAND`",
+};
+
+export const OPENCODE_SUBAGENTS: PromptDialect = {
+  ...SUBAGENTS,
+  fields: { description: "{description}", mode: "subagent", model: "{model}", permission: "{denied}" },
+  // Only denials: an `allow` here would win over the user's own `ask`.
+  limits: {
+    tools: {
+      ...{ Read: ["read"], Grep: ["grep"], Glob: ["glob", "list"], Write: ["edit"], Edit: ["edit"], Bash: ["bash"] },
+      ...{
+        WebFetch: ["webfetch"],
+        WebSearch: ["websearch"],
+        Agent: ["task"],
+        Skill: ["skill"],
+        TodoWrite: ["todowrite"],
+      },
+    },
+    // An MCP tool is called SERVER_TOOL. Two built-in permissions have that form too.
+    denies: {
+      servers: { "*_*": "deny", doom_loop: "ask", external_directory: { "*": "ask", [`*/${TREES}/*`]: "allow" } },
+    },
+  },
 };
 
 export const STDIO = { command: "{command}", args: "{args}", env: "{env}" } as const;

@@ -1,0 +1,58 @@
+import type { BundleIndex } from "../bundle/model.ts";
+import { type NamedPart, namedParts } from "../bundle/plugin-names.ts";
+import { compareText } from "../support/json.ts";
+
+/** A bundle of the same project or home, under its install name. */
+export interface Neighbour {
+  readonly name: string;
+  readonly bundle: BundleIndex;
+}
+
+/** A part that is installed under its bundle's name. */
+export interface Renamed extends NamedPart {
+  /** The install name of its bundle. */
+  readonly install: string;
+  /** Goes before its name. */
+  readonly prefix: string;
+  /** The install name of the bundle that has the plain name. */
+  readonly rival: string;
+}
+
+export const NOUNS = {
+  skills: "skill",
+  commands: "command",
+  agents: "subagent",
+  workflows: "workflow",
+  outputStyles: "output style",
+  rules: "rule",
+} as const;
+
+/** The order of bundles that gives every machine the same names, whichever was pulled first. */
+export function inOrderOfName(bundles: readonly Neighbour[]): Neighbour[] {
+  return bundles.toSorted((a, b) => compareText(a.name, b.name));
+}
+
+/** Where bundles have parts of one name, the first keeps it. A skill always does, since its folder is its name. */
+export function settleClashes(bundles: readonly Neighbour[]): Renamed[] {
+  if (bundles.length < 2) return [];
+  const parts = bundles.flatMap(({ name, bundle }) => namedParts(bundle).map((part) => ({ part, install: name })));
+  const owners = new Map<string, string>();
+  for (const { part, install } of parts) if (part.kind === "skills") owners.set(keyOf(part), install);
+  return parts.flatMap(({ part, install }) => {
+    // The file of a rule always starts with the install name.
+    if (part.kind === "skills" || part.kind === "rules") return [];
+    const rival = owners.get(keyOf(part)) ?? install;
+    owners.set(keyOf(part), rival);
+    return rival === install ? [] : [{ ...part, install, prefix: `${slugOf(install)}-`, rival }];
+  });
+}
+
+/** Skills, commands and workflows are all called with a slash, and some harnesses keep only a name's words. */
+function keyOf({ kind, name }: NamedPart): string {
+  return `${kind === "agents" || kind === "outputStyles" ? kind : "/"} ${slugOf(name)}`;
+}
+
+/** The spelling that every harness takes. */
+export function slugOf(name: string): string {
+  return (name.toLowerCase().match(/[a-z0-9]+/g) ?? []).join("-");
+}

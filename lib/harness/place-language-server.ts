@@ -1,0 +1,43 @@
+import { join } from "node:path";
+import * as v from "valibot";
+import { formatJson, type JsonObject } from "../support/json.ts";
+import { parseJson } from "../support/validate.ts";
+import type { AdapterFile } from "./adapter.ts";
+import { slugOf } from "./clashes.ts";
+import { chooseFile } from "./config-choice.ts";
+import { locate } from "./locations.ts";
+import type { PartPlacing } from "./place-part.ts";
+import { contentOf, inFile, type Placed } from "./placement.ts";
+
+export const ROOT_SLOT = "${PLUGIN_ROOT}";
+
+/** As an entry of the harness's config, or as a plugin that holds nothing else, where only a plugin can have one. */
+export function placeLanguageServer({ component, name, from }: AdapterFile, placing: PartPlacing): Placed[] {
+  const { bundle, site, rewriter } = placing;
+  const dialect = site.profile.languageServers;
+  if (!dialect) return [];
+  const origin = bundle.components.languageServers?.find((server) => server.name === name)?.origin;
+  const valueAt = (own?: { folder: string; variable: string }): JsonObject => {
+    const text = site.adapter.read(from).toString();
+    const filled = text.replaceAll(ROOT_SLOT, () => rewriter.root(origin, { ...site, own }).text);
+    const what = { what: `The language server ${name}`, code: "bad-artifact" } as const;
+    return parseJson(v.looseObject({}), Buffer.from(filled), what) as JsonObject;
+  };
+
+  if ("files" in dialect) {
+    const config = chooseFile(dialect.files, site, site.occupancy);
+    if (!config) return [];
+    const entry = { ...inFile(config), kind: "key", at: [...(config.at ?? []), name], value: valueAt() } as const;
+    return [{ component, where: config.file, entry }];
+  }
+  const where = locate(dialect.folder, site);
+  if (!where) return [];
+  const plugin = slugOf(`${site.name} ${name} lsp`);
+  const path = join(where, plugin);
+  const manifest = {
+    name: plugin,
+    lspServers: { [name]: valueAt({ folder: path, variable: "${CLAUDE_PLUGIN_ROOT}" }) },
+  };
+  const files = new Map([[".claude-plugin/plugin.json", contentOf(Buffer.from(formatJson(manifest)))]]);
+  return [{ component, where, folder: { path, files } }];
+}

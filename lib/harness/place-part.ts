@@ -1,0 +1,83 @@
+import { join } from "node:path";
+import type { BundleIndex } from "../bundle/model.ts";
+import { namedParts } from "../bundle/plugin-names.ts";
+import type { AdapterFile } from "./adapter.ts";
+import { hookModuleAt } from "./place-entry.ts";
+import { placeLanguageServer } from "./place-language-server.ts";
+import { ownFolder, POLICY_FILE, readersOf, USER_ONLY_POLICY } from "./place-skills.ts";
+import { contentOf, type Installation, type Placed, placeFile } from "./placement.ts";
+import { ownSkillFolder } from "./skill-folders.ts";
+import { type Readers, type Rewriter, stemOf } from "./texts/rewriter.ts";
+
+/** One harness's share of a render. */
+export interface PartPlacing {
+  readonly bundle: BundleIndex;
+  readonly site: Installation;
+  readonly sites: readonly Installation[];
+  /** The folder that holds this harness's skills. */
+  readonly skills: string | undefined;
+  readonly rewriter: Rewriter;
+}
+
+/** Places a file of the adapter, with the names and paths in it made to hold here. */
+export function placePart(file: AdapterFile, placing: PartPlacing): Placed[] {
+  const { bundle, site, skills, rewriter } = placing;
+  if (file.slot === "language-servers") return placeLanguageServer(file, placing);
+  const signed = site.adapter.read(file.from);
+  const bytes = file.slot === "hook-plugin" ? hookModuleAt(signed, site) : signed;
+  if (!bytes) return [];
+  const isRouter = file.component === "router" && file.slot !== "router-plugin";
+  const [kind, item] = isRouter ? ["skills", bundle.components.router] : [file.component, file.item];
+  const part =
+    file.component === "skills" ? undefined : namedParts(bundle).find((one) => one.kind === kind && one.name === item);
+  if (!part) return placeFile(file, bytes, site);
+
+  const clash = rewriter.renamed.find((one) => one.kind === part.kind && one.name === part.name);
+  const name = clash ? clash.prefix + file.name.replaceAll("/", "-") : file.name;
+  const isSkill = file.slot === "command-skills";
+  const render = (own?: Readers["own"]): Buffer => {
+    const subject = { path: isRouter ? `${part.path}/SKILL.md` : part.path, part };
+    const readers = { sites: [site], skills, own } as const;
+    const text =
+      site.adapter.version === 1 ? bytes : rewriter.rewrite(bytes, isSkill ? "SKILL.md" : name, subject, readers);
+    return clash ? withPrefix(text, clash.prefix, stemOf(file, site.profile)) : text;
+  };
+  const renamed = { ...file, name };
+  if (isSkill) return asSkill(renamed, render(), site);
+  return asVendoredSkill(renamed, render, placing) ?? placeFile(renamed, render(), site);
+}
+
+/** Renames a part where its own text gives its name: in frontmatter, TOML, JSON or a workflow's `meta`. */
+function withPrefix(bytes: Buffer, prefix: string, name: string): Buffer {
+  const field = new RegExp(String.raw`\bname["']?\s*[:=]\s*["'\x60]?(?=${name.replaceAll(".", "\\.")}(?![\w.-]))`);
+  return Buffer.from(bytes.toString().replace(field, `$&${prefix}`));
+}
+
+/** A command that only the user may start goes where no other harness would offer it to the model. */
+function asSkill({ component, name, userOnly }: AdapterFile, bytes: Buffer, site: Installation): Placed[] {
+  const where = userOnly ? ownSkillFolder(site) : site.commandSkills;
+  if (!where) return [];
+  const files = new Map([["SKILL.md", contentOf(bytes)]]);
+  if (userOnly && site.profile.userOnlySkills === "policy") files.set(POLICY_FILE, USER_ONLY_POLICY);
+  return [{ component, where, folder: { path: join(where, name.replaceAll("/", "-")), files } }];
+}
+
+/** A committed command cannot know where the project is. As a skill it can, and it is called by the same name. */
+function asVendoredSkill(
+  file: AdapterFile,
+  render: (own?: Readers["own"]) => Buffer,
+  { bundle, site, sites }: PartPlacing,
+): Placed[] | undefined {
+  const where = ownSkillFolder(site);
+  if (!site.vendored || file.slot !== "commands" || !site.profile.skillVariable || !where) return undefined;
+  const name = stemOf(file, site.profile);
+  const readers = readersOf([where], sites).filter(({ vendored }) => vendored);
+  const isTaken = name.includes("/") || bundle.components.skills.some((skill) => skill.name === name);
+  if (isTaken || (file.userOnly && readers.some(({ profile }) => profile.userOnlySkills !== "frontmatter"))) {
+    return undefined;
+  }
+  const path = join(where, name);
+  const bytes = render(ownFolder(path, readers));
+  if (bytes.equals(render())) return undefined;
+  return [{ component: file.component, where, folder: { path, files: new Map([["SKILL.md", contentOf(bytes)]]) } }];
+}

@@ -1,0 +1,81 @@
+import { join } from "node:path";
+import type { BundleIndex, Skill } from "../bundle/model.ts";
+import { realPathOf } from "../install/boundary.ts";
+import type { DesiredFolder } from "../install/desired.ts";
+import { contentOf, type Installation } from "./placement.ts";
+import { filesOfSkill, foldersOf, variantsOf } from "./skill-folders.ts";
+import { withSlashes } from "./texts/anchor.ts";
+import type { Readers, Rewriter } from "./texts/rewriter.ts";
+
+export const POLICY_FILE = "agents/openai.yaml";
+export const USER_ONLY_POLICY = contentOf(Buffer.from("policy:\n  allow_implicit_invocation: false\n"));
+
+/** Each skill in each of the chosen folders, as the harnesses that read that folder need it. */
+export function placeSkills(
+  bundle: BundleIndex,
+  roots: readonly string[],
+  sites: readonly Installation[],
+  rewriter: Rewriter,
+): DesiredFolder[] {
+  // What version 1 installed stays as it is: the author's own files.
+  const isAsWritten = sites.some(({ adapter }) => adapter.version === 1);
+  const plain = new Map(bundle.components.skills.map((skill) => [skill, filesOfSkill(bundle, skill)]));
+  return roots.flatMap((root) => {
+    // The user may have linked one harness's folder to another's, and one folder has one content.
+    const twins = roots.filter((other) => realPathOf(other) === realPathOf(root));
+    const [first = root] = twins;
+    const [site, ...others] = readersOf(twins, sites);
+    return Array.from(plain, ([skill, files]) => {
+      const path = join(root, skill.name);
+      if (isAsWritten || !site) return { path, files };
+      const copy = variantFor(skill, first);
+      const source = copy === skill ? files : filesOfSkill(bundle, copy);
+      return { path, files: adapted(copy, source, { sites: [site, ...others], skills: first }, rewriter) };
+    });
+  });
+}
+
+/** Those whose files are committed come first. */
+export function readersOf(folders: readonly string[], sites: readonly Installation[]): Installation[] {
+  return sites
+    .filter((site) => foldersOf(site).some((folder) => folders.includes(folder)))
+    .sort((a, b) => Number(b.vendored) - Number(a.vendored));
+}
+
+/** The author's copy for this very folder; else, for any folder but Claude Code's, the copy for the shared one. */
+function variantFor(skill: Skill, root: string): Skill {
+  if (!skill.variants) return skill;
+  const folder = withSlashes(root).endsWith(".claude/skills") ? ".claude/skills/" : ".agents/skills/";
+  return variantsOf(skill).find(({ path }) => path.includes(folder)) ?? skill;
+}
+
+/** The same map where nothing changes, so that the copies of a skill share their hashes. */
+function adapted(
+  skill: Skill,
+  files: DesiredFolder["files"],
+  readers: Readers,
+  rewriter: Rewriter,
+): DesiredFolder["files"] {
+  const { sites, skills = "" } = readers;
+  const { texts, userOnly } = sites[0].index;
+  const needsPolicy = userOnly.includes(skill.name) && sites.some(({ profile }) => profile.userOnlySkills === "policy");
+  if (texts.size === 0 && !needsPolicy) return files;
+  const own = ownFolder(join(skills, skill.name), sites);
+  const result = new Map(
+    Array.from(files, ([name, file]) => {
+      const subject = { path: String(file.from), part: skill };
+      return [name, rewriter.content(file, subject, { ...readers, own: name === "SKILL.md" ? own : undefined })];
+    }),
+  );
+  if (needsPolicy && !result.has(POLICY_FILE)) result.set(POLICY_FILE, USER_ONLY_POLICY);
+  return [...result].every(([name, file]) => files.get(name) === file) ? files : result;
+}
+
+/** How a SKILL.md can name its own folder, if any of its readers has a variable for that. */
+export function ownFolder(folder: string, sites: readonly Installation[]): Readers["own"] {
+  const variable = sites.map(({ profile }) => profile.skillVariable).find(Boolean);
+  const isKnownToAll = sites.every(({ profile }) => profile.skillVariable === variable);
+  return variable
+    ? { folder, variable, legend: isKnownToAll ? undefined : `${variable} is this skill's folder.` }
+    : undefined;
+}

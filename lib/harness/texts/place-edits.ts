@@ -1,0 +1,94 @@
+import { posix } from "node:path";
+import type { Skill } from "../../bundle/model.ts";
+import { pathInSkill } from "../../bundle/paths.ts";
+import { holds, isScriptFile, type Reference, referencesIn, whereaboutsOf } from "../../bundle/references.ts";
+import type { Anchor } from "./anchor.ts";
+import type { Edit, Subject } from "./rewrite.ts";
+
+/** Where an install keeps what a text may name. */
+export interface Places {
+  /** The plugin root of an origin, or of the bundle itself. Asking for it has that tree installed. */
+  root(origin: string | undefined): Anchor;
+  /** The installed folder of a skill, unless `written` leads there already. */
+  skill(name: string, written: string): Anchor | undefined;
+  /** The plugin's writable folder, where a text can name it. */
+  readonly data?: Anchor;
+  /** The skills whose scripts work only inside the plugin's tree. */
+  readonly rooted: readonly string[];
+}
+
+export const SKILL_VARIABLE = "${CLAUDE_SKILL_DIR}";
+export const DATA_VARIABLE = /\$\{(?:[A-Z]+_)?PLUGIN_DATA\}/g;
+const FIXED_PATH = /(?<![\w./~}-])((?:~\/|\$HOME\/|\.\/)?\.[a-z]+\/skills\/([\w.-]+))\/([\w.@+/-]*\w)/g;
+const OWN_FILE = /(?:(?:\$\{CLAUDE_SKILL_DIR\}|\{baseDir\}|<skill[\w -]*>)\/|(?<![\w./}>-])(?:\.\/)?)(\w[\w./-]*\w)/g;
+
+/** What has to change in a text so that its paths hold. Where two edits start together, the first listed counts. */
+export function placeEdits(text: string, subject: Subject, places: Places): Edit[] {
+  const { bundle, path, part } = subject;
+  const skill = part && part.path !== path ? part : undefined;
+  // Claude Code fills variables only there. Elsewhere one may be a sample for authors of plugins.
+  const isMain = part !== undefined && (!skill || path === pathInSkill(skill, "SKILL.md"));
+  const where = whereaboutsOf(bundle, path, part);
+  const root = (): Anchor => places.root(where.origin);
+
+  const references = referencesIn(text, where).flatMap((reference): Edit[] => {
+    const { kind, start, end, target, exists } = reference;
+    if (kind === "root") {
+      const isFilled = isMain && /^\$\{[A-Z]+_PLUGIN_ROOT/.test(text.slice(start, end));
+      return isFilled || (exists && target !== ".") ? [{ start, end, anchor: root(), text: "" }] : [];
+    }
+    if (!exists || !part || (skill && leadsToSibling(text, reference, subject))) return [];
+    return [{ start, end, anchor: root(), text: `/${target}${text[end - 1] === "/" ? "/" : ""}` }];
+  });
+  const scripts = [...(skill && places.rooted.includes(skill.name) ? text.matchAll(OWN_FILE) : [])].flatMap(
+    ({ 0: whole, 1: file = "", index }): Edit[] => {
+      const target = posix.join(where.skill ?? ".", file);
+      const isScript = isScriptFile(file) && where.files.some((entry) => entry.path === target);
+      return isScript ? [{ start: index, end: index + whole.length, anchor: root(), text: `/${target}` }] : [];
+    },
+  );
+  return [
+    ...references,
+    ...scripts,
+    ...fixedPaths(text, subject, places),
+    ...(isMain && skill
+      ? variable(text, /\$\{CLAUDE_SKILL_DIR\}/g, () => places.skill(skill.name, SKILL_VARIABLE))
+      : []),
+    ...(isMain ? variable(text, DATA_VARIABLE, () => places.data) : []),
+  ];
+}
+
+function variable(text: string, pattern: RegExp, anchorOf: () => Anchor | undefined): Edit[] {
+  return [...text.matchAll(pattern)].flatMap(({ 0: whole, index }) => {
+    const anchor = anchorOf();
+    return anchor ? [{ start: index, end: index + whole.length, anchor, text: "" }] : [];
+  });
+}
+
+/** A path such as `.claude/skills/NAME/run.sh` holds for one harness in one scope. */
+function fixedPaths(text: string, { bundle }: Subject, places: Places): Edit[] {
+  if (!text.includes("/skills/")) return [];
+  return [...text.matchAll(FIXED_PATH)].flatMap(({ 1: written = "", 2: name = "", 3: file = "", index }) => {
+    const skill = bundle.components.skills.find((candidate) => candidate.name === name);
+    const anchor = skill && holds(bundle.files, pathInSkill(skill, file)) && places.skill(name, written);
+    return anchor ? [{ start: index, end: index + written.length, anchor, text: "" }] : [];
+  });
+}
+
+/** Installed skills lie side by side, so a path into another one may hold as it is. */
+function leadsToSibling(
+  text: string,
+  { kind, start, end, target }: Reference,
+  { bundle, path, part }: Subject,
+): boolean {
+  if (kind !== "relative" || !part) return false;
+  const absolute = posix.join(part.origin ?? ".", target);
+  const other = bundle.components.skills.find((skill) => `${absolute}/`.startsWith(`${skill.path}/`));
+  if (!other) return false;
+  const installed = (owner: Pick<Skill, "name" | "path">, file: string): string =>
+    posix.join("/", owner.name, posix.relative(`/${owner.path}`, `/${file}`));
+  const written = text.slice(start, end).replace(/^[^.]*\/(?=\.)/, "");
+  return [posix.dirname(installed(part, path)), `/${part.name}`].some(
+    (base) => posix.resolve("/skills", `.${base}`, written) === `/skills${installed(other, absolute)}`,
+  );
+}

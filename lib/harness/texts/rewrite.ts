@@ -1,0 +1,73 @@
+import { posix } from "node:path";
+import type { BundleIndex, Sourced } from "../../bundle/model.ts";
+import { type NamedPart, PluginNames } from "../../bundle/plugin-names.ts";
+import { type Anchor, spellAt } from "./anchor.ts";
+import { type Naming, nameEdits } from "./name-edits.ts";
+import { type Places, placeEdits } from "./place-edits.ts";
+
+/** A file of a bundle that a model or a harness reads. */
+export interface Subject {
+  readonly bundle: BundleIndex;
+  /** In the inventory. */
+  readonly path: string;
+  /** The skill, command or other part that it is installed as. None for a file of the plugin's tree. */
+  readonly part?: Sourced & { readonly name: string; readonly path: string };
+}
+
+/** A span of a text and what takes its place: `text`, after the folder that `anchor` names, if any. */
+export interface Edit {
+  readonly start: number;
+  readonly end: number;
+  readonly anchor?: Anchor;
+  readonly text: string;
+}
+
+export interface Surroundings extends Naming, Places {}
+
+const FRONTMATTER = /^\uFEFF?\s*---[ \t]*\r?\n(?:[^\n]*\n)*?---[ \t]*\r?\n/;
+const QUOTED = /"(?:[^"\\\n]|\\.)*"/g;
+
+/**
+ * Makes a file's references hold where it is installed. `name` is that of the installed file, and tells its format.
+ * `verify` repeats this, so a change to the result needs a new adapter version.
+ */
+export function rewriteFile(bytes: Buffer, name: string, subject: Subject, around: Surroundings): Buffer {
+  const text = bytes.toString();
+  let result: string;
+  if (/\.(toml|json)$/.test(name)) {
+    result = text.replace(QUOTED, (literal) => {
+      const value = JSON.parse(literal) as string;
+      const rewritten = rewriteText(value, subject, around);
+      return rewritten === value ? literal : JSON.stringify(rewritten);
+    });
+  } else if (/^\.m?js$/.test(posix.extname(name))) result = applyEdits(text, nameEdits(text, subject, around));
+  else result = rewriteText(text, subject, around);
+  return result === text ? bytes : Buffer.from(result);
+}
+
+function rewriteText(text: string, subject: Subject, around: Surroundings): string {
+  const edits = [...placeEdits(text, subject, around), ...nameEdits(text, subject, around)];
+  const start = FRONTMATTER.exec(text)?.[0].length ?? 0;
+  const legends = new Set(edits.flatMap(({ anchor }) => anchor?.legend ?? []));
+  const preface = legends.size > 0 ? [{ start, end: start, text: `${[...legends].join("\n")}\n\n` }] : [];
+  return applyEdits(text, [...preface, ...edits]);
+}
+
+/** Of two edits that overlap, the one that starts first is made. */
+function applyEdits(text: string, edits: readonly Edit[]): string {
+  let [result, position] = ["", 0];
+  for (const edit of edits.toSorted((a, b) => a.start - b.start)) {
+    if (edit.start < position) continue;
+    result +=
+      text.slice(position, edit.start) + (edit.anchor ? spellAt(text, edit.start, edit.anchor) : "") + edit.text;
+    position = edit.end;
+  }
+  return result + text.slice(position);
+}
+
+/** The text with each `plugin:name` of its own bundle as the plain name. */
+export function withPlainNames(text: string, subject: Subject): string {
+  const names = new PluginNames([subject.bundle]);
+  const nameOf = ({ name }: NamedPart): string => name.replaceAll("/", ":");
+  return applyEdits(text, nameEdits(text, subject, { names, nameOf, renamed: [], toolPrefix: "mcp__" }));
+}

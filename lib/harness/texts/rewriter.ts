@@ -1,0 +1,157 @@
+import { join, posix, resolve } from "node:path";
+import type { BundleIndex } from "../../bundle/model.ts";
+import { type NamedPart, PluginNames } from "../../bundle/plugin-names.ts";
+import type { DesiredFolder, FileContent } from "../../install/desired.ts";
+import type { AdapterFile } from "../adapter.ts";
+import { inOrderOfName, type Neighbour, NOUNS, type Renamed, settleClashes } from "../clashes.ts";
+import { contentOf, type Installation } from "../placement.ts";
+import type { Profile } from "../profile.ts";
+import { type Anchor, anchorOf, isInert, type Viewpoint, withSlashes } from "./anchor.ts";
+import { SKILL_VARIABLE } from "./place-edits.ts";
+import { rewriteFile, type Subject, type Surroundings } from "./rewrite.ts";
+import { treeFiles, treeFolder } from "./tree.ts";
+
+export interface Company {
+  /** The install name. */
+  readonly name: string;
+  readonly bundle: BundleIndex;
+  /** The other bundles of the lockfile, which may have parts of the same names. This one may be among them. */
+  readonly neighbours?: readonly Neighbour[];
+  /** The working tree of a linked bundle. */
+  readonly linkedRoot?: string;
+}
+
+/** Who reads a text, and where. */
+export interface Readers {
+  /** The first of them gives the names. */
+  readonly sites: readonly [Installation, ...Installation[]];
+  /** The folder that holds their skills. */
+  readonly skills: string | undefined;
+  readonly own?: Viewpoint["own"];
+}
+
+/** Rewrites one bundle's texts for one install, and learns which of its plugin roots they need. */
+export class Rewriter {
+  readonly renamed: readonly Renamed[];
+  readonly #company: Company;
+  readonly #bundles: readonly Neighbour[];
+  readonly #clashes: readonly Renamed[];
+  readonly #usedOrigins = new Set<string | undefined>();
+  #names: PluginNames | undefined;
+
+  constructor(company: Company) {
+    const { name, bundle, neighbours = [], linkedRoot } = company;
+    const others = neighbours.filter((other) => other.name !== name);
+    this.#company = company;
+    // A link installs only itself, so it cannot ask the others to make room.
+    this.#bundles = linkedRoot ? [...inOrderOfName(others), company] : inOrderOfName([...others, company]);
+    this.#clashes = settleClashes(this.#bundles);
+    this.renamed = this.#clashes.filter((part) => part.bundle === bundle);
+  }
+
+  rewrite(bytes: Buffer, name: string, subject: Omit<Subject, "bundle">, readers: Readers): Buffer {
+    return rewriteFile(bytes, name, { ...subject, bundle: this.#company.bundle }, this.#surroundings(readers));
+  }
+
+  /** A file of the inventory, rewritten if the adapter lists it and something in it has to change. */
+  content(file: FileContent, subject: Omit<Subject, "bundle">, readers: Readers): FileContent {
+    const [{ adapter, index }] = readers.sites;
+    const bytes = index.texts.has(subject.path) ? adapter.text?.(subject.path) : undefined;
+    const rewritten = bytes && this.rewrite(bytes, subject.path, subject, readers);
+    return !rewritten || rewritten === bytes ? file : { ...file, ...contentOf(rewritten) };
+  }
+
+  root(origin: string | undefined, viewpoint: Viewpoint): Anchor {
+    this.#usedOrigins.add(origin);
+    return anchorOf(this.#rootFolder(origin, viewpoint.project), viewpoint);
+  }
+
+  /** The folders that the texts so far name as a plugin root, or that hold one. */
+  usedFolders(project: string): string[] {
+    const tree = treeFolder(project, this.#company.name);
+    return [...new Set([...this.#usedOrigins].map((origin) => this.#inPlace(origin) ?? tree))];
+  }
+
+  /** The copy of the plugin's tree, if any text so far needs one. */
+  tree(readers: Readers): DesiredFolder | undefined {
+    const { bundle, name } = this.#company;
+    const files = new Map<string, FileContent>();
+    for (const origin of this.#usedOrigins) {
+      for (const { path, ...file } of this.#inPlace(origin) ? [] : treeFiles(bundle, origin)) {
+        files.set(path, this.content({ ...file, from: path }, { path }, readers));
+      }
+    }
+    return files.size > 0 ? { path: treeFolder(readers.sites[0].project, name), files } : undefined;
+  }
+
+  /** A working tree serves as the plugin root, unless a workflow is run from it, whose names have to change. */
+  #inPlace(origin: string | undefined): string | undefined {
+    const { linkedRoot, bundle } = this.#company;
+    return origin || bundle.components.extras?.some(({ kind }) => kind === "workflows") ? undefined : linkedRoot;
+  }
+
+  #rootFolder(origin: string | undefined, project: string): string {
+    return this.#inPlace(origin) ?? join(treeFolder(project, this.#company.name), origin ?? "");
+  }
+
+  #surroundings({ sites, skills, own }: Readers): Surroundings {
+    const [site] = sites;
+    const { bundle } = this.#company;
+    const viewpoint = { ...site, own };
+    const data = join(site.context.dirs.data, bundle.name);
+    this.#names ??= new PluginNames([
+      bundle,
+      ...this.#bundles.map((one) => one.bundle).filter((one) => one !== bundle),
+    ]);
+    return {
+      names: this.#names,
+      nameOf: (part) => this.nameOf(part, site),
+      renamed: this.renamed.filter(({ kind }) => kind === "commands" || kind === "agents"),
+      toolPrefix: "mcp__",
+      rooted: site.index.rooted,
+      data: site.vendored || !isInert(data) ? undefined : { text: withSlashes(data) },
+      root: (origin) => this.root(origin, viewpoint),
+      skill(name, written) {
+        const folder = skills && join(skills, name);
+        const named = resolve(
+          site.project,
+          written.replace(/^(~|\$HOME)(?=\/)/, () => site.context.home),
+        );
+        const isFromHome = /^[~$]/.test(written);
+        const holds =
+          written === SKILL_VARIABLE
+            ? sites.every(({ profile }) => profile.skillVariable === written)
+            : named === folder && (isFromHome || site.scope === "project");
+        return folder && !holds ? anchorOf(folder, viewpoint) : undefined;
+      },
+    };
+  }
+
+  /** A sentence for each part that is renamed, in this bundle or because of it. */
+  clashWarnings(): string[] {
+    const { name: own, bundle } = this.#company;
+    return this.#clashes
+      .filter((clash) => clash.bundle === bundle || clash.rival === own)
+      .map(({ kind, name, install, prefix, rival }) => {
+        const installed = prefix + name.replaceAll("/", "-");
+        return `${NOUNS[kind]} ${name} of ${install} is installed as ${installed}, since ${rival} has that name`;
+      });
+  }
+
+  /** What a text has to say for this harness to find the part. */
+  nameOf(part: NamedPart, { profile, index }: Installation): string {
+    const { kind, name, bundle } = part;
+    const isCalledByFile = bundle === this.#company.bundle && (kind === "commands" || kind === "agents");
+    const file = isCalledByFile ? index.files.find((one) => one.component === kind && one.item === name) : undefined;
+    const stem = file ? stemOf(file, profile) : name;
+    const clash = this.#clashes.find((one) => one.bundle === bundle && one.kind === kind && one.name === name);
+    return clash ? clash.prefix + stem.replaceAll("/", "-") : stem.replaceAll("/", profile.commands?.separator ?? ":");
+  }
+}
+
+/** The name by which the harness knows a file of the adapter. */
+export function stemOf({ slot, name }: AdapterFile, profile: Profile): string {
+  if (slot === "command-skills") return name;
+  const suffix = (slot === "commands" || slot === "agents" ? profile[slot]?.suffix : undefined) ?? posix.extname(name);
+  return name.slice(0, name.length - suffix.length);
+}

@@ -1,0 +1,99 @@
+import { posix } from "node:path";
+import { parseFrontmatter } from "../../bundle/frontmatter.ts";
+import { LIMITS } from "../../bundle/limits.ts";
+import type { Bundle, Skill } from "../../bundle/model.ts";
+import { filesUnder, pathInSkill } from "../../bundle/paths.ts";
+import { namedParts, PluginNames } from "../../bundle/plugin-names.ts";
+import { isMarkdown, isScriptFile, leavesItsSkill, whereaboutsOf } from "../../bundle/references.ts";
+import { textOf } from "../../support/files.ts";
+import { variantsOf } from "../skill-folders.ts";
+import { nameEdits } from "./name-edits.ts";
+import { placeEdits } from "./place-edits.ts";
+import type { Subject, Surroundings } from "./rewrite.ts";
+
+/** What an install has to know of a bundle's content. It is the same for every harness. */
+export interface Survey {
+  /** The files of skills and of the plugin's tree that may have to be rewritten. All others are copied unread. */
+  readonly texts: readonly string[];
+  /** The skills whose scripts work only inside the plugin's tree. */
+  readonly rooted: readonly string[];
+  /** The skills that only the user may start. */
+  readonly userOnly: readonly string[];
+}
+
+// Searching the bytes is many times faster than decoding them.
+const SIGNS = ["../", "PLUGIN_", "extensionPath", "SKILL_DIR", "/skills/", "mcp__plugin_"];
+const SIGNS_IN_CODE = ["..", ".parent"];
+/** Another bundle's part, which may be installed beside this one. */
+const FOREIGN_NAME = /\b(?:skill|agent|subagent_type|invoke|use)\b[^\n]{0,24}?[\s`"'*/][a-z][\w-]+::?[a-z][\w-]+/i;
+const FOR_PEOPLE = /(^|\/)(README|CHANGELOG|RELEASE-NOTES)\.md$/i;
+
+const surveys = new WeakMap<Bundle["files"], Survey>();
+
+export function surveyOf(bundle: Bundle): Survey {
+  const survey = surveys.get(bundle.files) ?? takeSurvey(bundle);
+  surveys.set(bundle.files, survey);
+  return survey;
+}
+
+function takeSurvey(bundle: Bundle): Survey {
+  const { skills, commands, agents, extras = [], languageServers = [] } = bundle.components;
+  const copies = skills.flatMap((skill) => [skill, ...variantsOf(skill)]);
+  const rooted = [...new Set(copies.filter((skill) => hasRootedScript(bundle, skill)).map(({ name }) => name))];
+  const names = new PluginNames([bundle]);
+  let usesTree = languageServers.length > 0;
+  // Stands for any install: whatever could change in one changes here.
+  const anywhere: Surroundings = {
+    ...{ names, rooted, data: { text: "" }, toolPrefix: "", nameOf: () => "", skill: () => ({ text: "" }) },
+    renamed: namedParts(bundle).filter(({ kind }) => kind === "commands" || kind === "agents"),
+    root() {
+      usesTree = true;
+      return { text: "" };
+    },
+  };
+  const signs = [...SIGNS, ...names.plugins.map((plugin) => `${plugin}:`)];
+  const isPlain = anywhere.renamed.length + rooted.length + filesUnder(bundle.files, "bin").length === 0;
+  const changes = (subject: Subject): boolean => {
+    const bytes = bundle.read(subject.path);
+    const isMain = posix.basename(subject.path) === "SKILL.md";
+    if (isMain && FOREIGN_NAME.test(bytes.toString("latin1"))) {
+      placeEdits(textOf(bytes), subject, anywhere);
+      return true;
+    }
+    if (isPlain && !signs.some((sign) => bytes.includes(sign))) return false;
+    const text = textOf(bytes);
+    return placeEdits(text, subject, anywhere).length + nameEdits(text, subject, anywhere).length > 0;
+  };
+  const textsIn = (folder: string): string[] =>
+    filesUnder(bundle.files, folder)
+      .filter(({ path, size }) => isMarkdown(path) && !FOR_PEOPLE.test(path) && size <= LIMITS.textBytes)
+      .map(({ path }) => path);
+
+  const ofSkills = copies.flatMap((part) => textsIn(part.path).filter((path) => changes({ bundle, path, part })));
+  for (const part of [...commands, ...agents, ...extras]) changes({ bundle, path: part.path, part });
+  const workflows = extras.filter(({ kind }) => kind === "workflows").map(({ path }) => path);
+  const ofTree = usesTree ? [...textsIn("."), ...workflows].filter((path) => changes({ bundle, path })) : [];
+  const userOnly = skills.filter((skill) => isUserOnly(bundle, skill)).map(({ name }) => name);
+  return { texts: [...new Set([...ofSkills, ...ofTree])].sort(), rooted, userOnly };
+}
+
+function hasRootedScript(bundle: Bundle, skill: Skill): boolean {
+  return filesUnder(bundle.files, skill.path).some(({ path, size }) => {
+    if (!isScriptFile(path) || size > LIMITS.textBytes) return false;
+    const bytes = bundle.read(path);
+    return (
+      SIGNS_IN_CODE.some((sign) => bytes.includes(sign)) &&
+      leavesItsSkill(textOf(bytes), whereaboutsOf(bundle, path, skill))
+    );
+  });
+}
+
+function isUserOnly(bundle: Bundle, skill: Skill): boolean {
+  const path = pathInSkill(skill, "SKILL.md");
+  const bytes = bundle.read(path);
+  return bytes.includes("disable-model-invocation") && hidesFromModel(parseFrontmatter(bytes, path).data);
+}
+
+export function hidesFromModel(header: Readonly<Record<string, unknown>>): boolean {
+  return /^(true|yes|on|1)$/i.test(String(header["disable-model-invocation"]));
+}

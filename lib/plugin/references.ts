@@ -1,0 +1,62 @@
+import { join, posix } from "node:path";
+import { inventoryOf } from "../bundle/content.ts";
+import type { Bundle } from "../bundle/model.ts";
+import { type NamedPart, namedParts, PluginNames } from "../bundle/plugin-names.ts";
+import { slugOf } from "../harness/clashes.ts";
+import type { Profile } from "../harness/profile.ts";
+import { type Anchor, absoluteAnchor } from "../harness/texts/anchor.ts";
+import { rewriteFile, type Surroundings } from "../harness/texts/rewrite.ts";
+import { surveyOf } from "../harness/texts/survey.ts";
+import { pluginName } from "./packaging.ts";
+
+const CLAUDE_ROOT = "${CLAUDE_PLUGIN_ROOT}";
+
+/** The bundle with its paths and names made to hold in a native plugin at `dir`, and the files that this changed. */
+export function withNativeReferences(
+  bundle: Bundle,
+  profile: Profile,
+  dir: string,
+): { bundle: Bundle; changed: Map<string, Buffer> } {
+  const changed = new Map<string, Buffer>();
+  const plugin = pluginName(bundle.name);
+  const fillsRoot = profile.skillVariable !== undefined;
+  // Claude Code loads its own plugins as they were written.
+  if (fillsRoot && !bundle.origins && (bundle.components.namespace ?? bundle.name) === plugin)
+    return { bundle, changed };
+
+  const { texts, rooted } = surveyOf(bundle);
+  const below = (path: string): Anchor =>
+    fillsRoot ? { text: posix.join(CLAUDE_ROOT, path) } : absoluteAnchor(join(dir, path));
+  const around: Surroundings = {
+    names: new PluginNames([bundle]),
+    nameOf: (part) => nativeName(part, plugin, profile),
+    renamed: [],
+    toolPrefix: fillsRoot ? `mcp__plugin_${plugin}_` : "mcp__",
+    rooted,
+    root: (origin) => below(origin ?? "."),
+    skill: (name, written) =>
+      written === profile.skillVariable
+        ? undefined
+        : below(bundle.components.skills.find((skill) => skill.name === name)?.path ?? "."),
+  };
+  const parts = namedParts(bundle);
+  const singles = parts.filter(({ kind }) => kind !== "skills").map(({ path }) => path);
+  for (const path of new Set([...texts, ...singles])) {
+    const part = parts.find((one) => one.path === "." || `${path}/`.startsWith(`${one.path}/`));
+    const bytes = bundle.read(path);
+    const rewritten = rewriteFile(bytes, path, { bundle, path, part }, around);
+    if (rewritten !== bytes) changed.set(path, rewritten);
+  }
+  const entries = new Map(
+    inventoryOf(Array.from(changed, ([path, content]) => ({ path, content }))).map((entry) => [entry.path, entry]),
+  );
+  const files = bundle.files.map((file) => ({ ...file, ...entries.get(file.path) }));
+  return { bundle: { ...bundle, files, read: (path) => changed.get(path) ?? bundle.read(path) }, changed };
+}
+
+/** Claude Code and Codex put the plugin's name before those of its parts. */
+function nativeName({ kind, name }: NamedPart, plugin: string, profile: Profile): string {
+  const isSlug = kind === "agents" ? profile.agents?.lowerCase : kind === "commands" && !profile.commands;
+  const own = isSlug ? slugOf(name) : name.replaceAll("/", profile.commands?.separator ?? ":");
+  return profile.id === "claude" || profile.id === "codex" ? `${plugin}:${own}` : own;
+}
