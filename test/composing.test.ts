@@ -178,6 +178,19 @@ describe("sources", () => {
     expect(await greetings(user)).toEqual(["from linked"]);
   });
 
+  it("may lie inside the folder, and say when a chosen skill loses what it requires", async () => {
+    const source = scratch({
+      ...manifest("team", [{ from: "./shared", only: "skill:a" }]),
+      ...within("shared", {
+        ...skillFiles("shared", ["a", "b"]),
+        ...manifest("shared", [], { requires: { a: { skills: ["b"] } } }),
+      }),
+    });
+    const { skills, findings } = await publisher.ok(["lint", source]);
+    expect(skills).toEqual(["a"]);
+    expect(findings).toMatchObject([{ message: "the skill a requires skill:b, which was left out" }]);
+  });
+
   it("are refused when they form a cycle, leave a fetched repository, or lack their signature", async () => {
     const messageOf = async (sources, files = {}) =>
       (await publisher.json(["pin", join(scratch({ ...within("a", manifest("a", sources)), ...files }), "a")])).error

@@ -6,8 +6,9 @@ import { sha256 } from "../lib/support/digest.ts";
 import { newUser } from "./support/cli.ts";
 import { colleagueOf, lockedBy, newForge, serveGit, textIn } from "./support/git.ts";
 import { kitFiles, skillFiles } from "./support/kit.ts";
-import { execute } from "./support/programs.ts";
+import { execute, missing } from "./support/programs.ts";
 import { scratch, skillText, snapshot, writeTree } from "./support/scratch.ts";
+import { answerInTerminal } from "./support/terminal.ts";
 
 const forge = newForge();
 const CLAUDE = ["--harness", "claude"];
@@ -35,6 +36,19 @@ describe("a git source", () => {
     await user.ok(["cache", "prune"]);
     expect(existsSync(join(user.env.SKILLOCI_CACHE, "git-v1"))).toBe(false);
     await user.ok(["verify"], { env: { PATH: scratch() } });
+  });
+
+  it.skipIf(missing("script"))("asks one question in a terminal, which shows what can run", async () => {
+    forge.repository("acme/asked", kitFiles("1.0.0"));
+    const user = forge.newUser();
+    const answer = (keys) => answerInTerminal(user, ["pull", "acme/asked", ...CLAUDE], "Nobody signed this", keys);
+    expect(await answer("n")).toMatchObject({
+      code: 3,
+      screen: expect.stringMatching(/hook.*guard\.mjs.*Nobody signed/s),
+    });
+    expect(readdirSync(user.project)).toEqual([".git"]);
+    expect((await answer("y")).code).toBe(0);
+    expect(lockedBy(user).kit.unsigned).toBe(true);
   });
 
   it("has a digest that depends on the files alone, and that no release may change", async () => {
@@ -94,6 +108,10 @@ describe("a git source", () => {
     upstream.commit({ "README.md": "Two." }, { tag: "v2.0.0" });
     expect((await user.ok(["outdated"])).bundles).toMatchObject([
       { current: "1.2.0", available: "1.3.0", latest: "2.0.0" },
+    ]);
+    expect((await user.ok(["versions", "acme/tagged#^1"])).versions.map(({ tag }) => tag)).toEqual([
+      "v1.3.0",
+      "v1.2.0",
     ]);
     const compared = await user.ok(["diff", "acme/tagged#v1.2.0", "acme/tagged#v1.3.0", "--patch"]);
     expect(compared).toMatchObject({ needsApproval: true, commands: [{ name: "kit-ship", change: "added" }] });
@@ -186,6 +204,13 @@ describe("a marketplace", () => {
     });
     expect(asked).toMatchObject([{ name: "one", commit: market.first, contents: { skills: ["a"] } }]);
     expect(lockedBy(user).one).toMatchObject({ plugin: "one", unsigned: true });
+  });
+
+  it.skipIf(missing("script"))("offers a picker in a terminal", async () => {
+    const user = forge.newUser();
+    const { code, screen } = await answerInTerminal(user, ["pull", "acme/market", ...ACCEPT], "Which plugin?", "\r");
+    expect([code, screen]).toEqual([0, expect.stringContaining("The first.")]);
+    expect(skillsOf(user)).toEqual(["a"]);
   });
 
   it("is followed to another repository, as far as it has moved itself", async () => {

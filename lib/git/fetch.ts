@@ -4,7 +4,7 @@ import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import { move, removeTree } from "../support/files.ts";
 import { cachePath, gitCacheFolder, notCached } from "./cache.ts";
-import { remoteFailure, runGit } from "./program.ts";
+import { isUnreachable, remoteFailure, runGit } from "./program.ts";
 import type { GitRemote } from "./reference.ts";
 import type { Revision } from "./refs.ts";
 import { askRemote } from "./remote.ts";
@@ -58,8 +58,7 @@ async function download(
   for (const attempt of attempts) {
     const outcome = await askRemote(remote, gitDir, [...FETCH, ...attempt.depth], attempt.refs, context);
     if (!outcome.ok) {
-      const failure = remoteFailure(remote, outcome);
-      if (failure.code === "registry-auth" || attempt === attempts.at(-1)) throw failure;
+      if (isUnreachable(outcome) || attempt === attempts.at(-1)) throw remoteFailure(remote, outcome);
       continue;
     }
     const found = await runGit(gitDir, ["rev-parse", "--verify", "--quiet", `${commit}^{commit}`], context);

@@ -8,7 +8,8 @@ export function isGit(text: string): boolean {
 
 /** Whether what someone typed is meant for git: a registry's host has a dot or a port, and a GitHub owner has neither. */
 export function isGitReference(text: string): boolean {
-  return isGit(text) || /^((https?:\/\/)?(www\.)?github\.com\/|git@|(?!localhost\/)[a-z0-9][\w-]*\/)/i.test(text);
+  const isGitHub = /^((https?:\/\/)?(www\.)?github\.com\/|(?!localhost\/)[a-z0-9][\w-]*\/)/i.test(text);
+  return isGit(text) || isGitHub || /^(git@|(ssh|file):\/\/|https?:\/\/.*\.git\/?(#|$))/i.test(text);
 }
 
 /**

@@ -32,6 +32,7 @@ const CALLER =
 const ENVIRONMENT = {
   GIT_TERMINAL_PROMPT: "0",
   GCM_INTERACTIVE: "never",
+  SSH_ASKPASS: undefined,
   SSH_ASKPASS_REQUIRE: "never",
   GIT_NO_LAZY_FETCH: "1",
   GIT_NO_REPLACE_OBJECTS: "1",
@@ -41,7 +42,8 @@ const ENVIRONMENT = {
 // git has one exit code for every failure.
 const REFUSED =
   /could not read (Username|Password)|Authentication failed|Permission denied|Host key verification|error: 40[13]/i;
-const ABSENT = /not found|not appear to be a git repository|error: 404/i;
+const NO_CONNECTION = /unable to access|Could not read from remote/i;
+const ABSENT = /repository.* not found|not appear to be a git repository|error: 404/i;
 
 /** Runs the user's git on a repository of ours, so that the config of the working folder's plays no part. */
 export async function runGit(
@@ -70,6 +72,11 @@ export async function runGit(
     once(child, "close"),
   ]);
   return { ok: status === 0, stdout, stderr };
+}
+
+/** Whether asking for something else would fail in the same way. */
+export function isUnreachable({ stderr }: GitOutcome): boolean {
+  return [REFUSED, ABSENT, NO_CONNECTION].some((pattern) => pattern.test(stderr));
 }
 
 /** Why git could not read from a remote. */

@@ -47,6 +47,7 @@ describe("git references", () => {
 
   it.each([
     ["git@github.com:acme/kit.git", "git+ssh://git@github.com/acme/kit.git"],
+    ["https://me:secret@git.example/kit.git", "git+https://git.example/kit.git"],
     ["acme/kit@v1", "acme/kit#v1"],
   ])("says how to write %s", (text, better) => {
     expect(() => parseGitReference(text)).toThrow(expect.objectContaining({ hint: expect.stringContaining(better) }));

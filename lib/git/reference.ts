@@ -90,6 +90,8 @@ function parseGitHub(place: string, text: string): GitReference {
   const named = isUrl ? place.replace(GITHUB_URL, "").replace(/\?.*/s, "") : place.replace(/^github:/i, "");
   const [, owner, name, rest] = GITHUB.exec(named) ?? [];
   if (!owner) {
+    if (/^(https?|ssh|file):\/\//.test(named))
+      throw invalid(text, "it does not say that it is git", `Write it as git+${withoutLogins(text)}.`);
     const scp = /^([\w.-]+@[\w.-]+):([\w./-]+)$/.exec(place);
     const tagged = /^([\w-]+\/[\w.-]+)[:@]([\w.^~-]+)$/.exec(named);
     const hint = tagged && `For GitHub, write ${tagged[1]}#${tagged[2]}. For a registry, put its host first.`;

@@ -1,3 +1,4 @@
+import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { contentOf, extractBundle } from "../bundle/content.ts";
 import type { BundleDiff } from "../bundle/diff.ts";
@@ -102,10 +103,12 @@ async function serversToPin(session: Session, { bundle, inherited }: ComposedSou
   if (!servers.some(({ server }) => server.origin)) return servers.map((known) => [known, pinning]);
   const tree = session.scratch();
   await extractBundle(bundle, contentOf(bundle), tree);
-  return servers.map((known) => [
-    known,
-    { ...pinning, root: known.server.origin ? join(tree, known.server.origin) : pinning.root },
-  ]);
+  return servers.map((known) => {
+    const root = known.server.origin ? join(tree, known.server.origin) : pinning.root;
+    // A source that is only a server has no files.
+    mkdirSync(root, { recursive: true });
+    return [known, { ...pinning, root }];
+  });
 }
 
 async function renew(

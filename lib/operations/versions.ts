@@ -1,10 +1,13 @@
 import type { CommonOptions } from "../context.ts";
 import { SkillociError } from "../errors.ts";
+import { isGitReference } from "../git/name.ts";
+import { isRange, parseGitReference } from "../git/reference.ts";
+import { listTags } from "../git/refs.ts";
 import { withCache } from "../oci/cache.ts";
 import { type RegistryOptions, usingTarget } from "../oci/open.ts";
 import { parseReference } from "../oci/reference.ts";
 import { inRange, NO_REPOSITORY_HINT, sortTags } from "../oci/versions.ts";
-import { withSession } from "../session.ts";
+import { type Session, withSession } from "../session.ts";
 
 export interface VersionsOptions extends CommonOptions, RegistryOptions {
   /** With a range, such as `ghcr.io/org/skills:^1.2`, only the versions in it are listed. */
@@ -20,14 +23,41 @@ export interface VersionsResult {
 }
 
 export function versions(options: VersionsOptions): Promise<VersionsResult> {
-  return withSession(options, async ({ context }) => {
-    const { repository, range } = parseReference(options.repository);
-    const tags = await usingTarget(repository, context, options, (target) => withCache(target, context).tags());
+  return withSession(options, async (session) => {
+    const { repository, range, tags } = await (isGitReference(options.repository) ? inGit : inRegistry)(
+      session,
+      options,
+    );
     if (tags.length === 0)
       throw new SkillociError("registry-not-found", `${repository} has no tags`, { hint: NO_REPOSITORY_HINT });
     const { versions, others } = await sortTags(tags);
     return range
       ? { repository, versions: await inRange(versions, range), otherTags: [] }
       : { repository, versions, otherTags: others };
+  });
+}
+
+interface Tags {
+  readonly repository: string;
+  readonly range?: string;
+  readonly tags: readonly string[];
+}
+
+async function inRegistry({ context }: Session, options: VersionsOptions): Promise<Tags> {
+  const { repository, range } = parseReference(options.repository);
+  return {
+    repository,
+    range,
+    tags: await usingTarget(repository, context, options, (target) => withCache(target, context).tags()),
+  };
+}
+
+async function inGit({ context }: Session, options: VersionsOptions): Promise<Tags> {
+  const reference = parseGitReference(options.repository);
+  const { repository, ref = "" } = reference;
+  const tags = await listTags(reference, context);
+  if (tags.length > 0) return { repository, range: isRange(ref) ? ref : undefined, tags };
+  throw new SkillociError("registry-not-found", `${repository} has no tags`, {
+    hint: "Pull it without a version, to follow its default branch.",
   });
 }

@@ -9,7 +9,7 @@ import { BUILT_IN_PROFILES } from "../harness/catalog.ts";
 import { generateAdapter } from "../harness/generate.ts";
 import { nativePlugin } from "../plugin/plugin.ts";
 import { readComposed } from "../resolve/compose.ts";
-import { Session } from "../session.ts";
+import type { Session } from "../session.ts";
 import { lintSource, requireClean } from "../source/lint.ts";
 import type { Source, SourceOptions } from "../source/read.ts";
 
@@ -26,10 +26,9 @@ export interface BuildOptions {
 export async function readCleanSource(
   options: BuildOptions,
   naming: Pick<SourceOptions, "version" | "fallbackName">,
-  given: Session | Context,
+  session: Session,
 ): Promise<Source> {
-  const session = "context" in given ? given : new Session({ cwd: given.cwd, env: given.env });
-  const context = "context" in given ? given.context : given;
+  const { context } = session;
   context.step("Reading the source");
   const source = await readComposed(session, resolve(context.cwd, options.dir ?? "."), {
     ...naming,

@@ -59,6 +59,12 @@ async function openGit(entry: SourceEntry, parent: Located, walk: Walk): Promise
       `Write ./${entry.from} or github:${entry.from}.`,
     );
   const reference = parseGitReference(entry.from);
+  if (reference.login)
+    throw refusal(
+      entry,
+      "holds credentials, which skilloci.yaml would publish",
+      "Take them out, and give them to git's credential helper.",
+    );
   if (parent.checkout) requireReachable(reference.repository, parent.checkout.remote);
   const key = { from: formatGitReference(reference), plugin: entry.plugin };
   const resolved = await pinned(key, parent, walk, async () => {
@@ -73,7 +79,7 @@ async function openGit(entry: SourceEntry, parent: Located, walk: Walk): Promise
       "Find out who changed it, then run `skilloci pin --update`.",
     );
   applyPolicy(await session.policy(), { repository, digest, unsigned: true });
-  const snapshot = await fetchSnapshot(session, resolved, reference);
+  const snapshot = await fetchSnapshot(session, resolved);
   const from = marketplace ? formatGitReference({ repository, path }) : key.from;
   const content = { source: await readFetched(session, snapshot), checkout: snapshot.checkout };
   return { origin: defined({ from, version, commit, digest }), content };

@@ -11,7 +11,7 @@ import type { TrustOptions } from "../trust/signer.ts";
 import { type Artifact, requireSame, warnOfRequired } from "./artifact.ts";
 import { refuseFolder } from "./folder-reference.ts";
 import type { PluginOptions } from "./marketplace.ts";
-import { isSameSource, type Resolution, resolverFor } from "./resolver.ts";
+import { describeSource, isSameSource, type Resolution, resolverFor } from "./resolver.ts";
 import { chosenOf, earlierIndex, offeredOf } from "./review.ts";
 import type { Verified } from "./signature.ts";
 import { isAsked, type Trust, trustFromOptions } from "./verified.ts";
@@ -85,7 +85,7 @@ export async function resolveEntry(
   if (namesake && !earlier) {
     throw new SkillociError(
       "conflict",
-      `The name ${name} is taken by ${namesake.repository}, so ${repository} cannot have it`,
+      `The name ${name} is taken by ${describeSource(namesake)}, so ${describeSource(found.locator)} cannot have it`,
       { hint: `Add \`--as OTHER-NAME\` to keep both, or run \`skilloci remove ${name}\` first.` },
     );
   }

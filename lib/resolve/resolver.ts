@@ -64,3 +64,7 @@ export function isSameSource(a: Locator, b: Locator): boolean {
   };
   return identityOf(a) === identityOf(b);
 }
+
+export function describeSource({ repository, path, plugin }: Locator): string {
+  return repository + (path ? `/${path}` : "") + (plugin ? ` (plugin ${plugin})` : "");
+}

@@ -62,14 +62,12 @@ export function snapshotOf(
   };
 }
 
-/** Fetches exactly what a lockfile or a pins file names. `typed` may hold the login for its repository. */
-export async function fetchSnapshot(session: Session, locator: Locator, typed?: GitRemote): Promise<Snapshot> {
+/** Fetches exactly what a lockfile or a pins file names. */
+export async function fetchSnapshot(session: Session, locator: Locator): Promise<Snapshot> {
   const { repository, commit, plugin = "", marketplace, digest } = locator;
   if (!commit) throw new SkillociError("offline", `The store no longer holds ${repository}@${digest}`);
   const fetch = (place: GitPlace): Promise<Checkout> =>
-    checkoutOf(session, typed?.repository === place.repository ? typed : parseRepository(place.repository), {
-      commit: place.commit,
-    });
+    checkoutOf(session, parseRepository(place.repository), { commit: place.commit });
   const entry = marketplace && entryNamed(await fetch(marketplace), marketplace.path, plugin, session.context);
   const snapshot = snapshotOf(await fetch({ repository, commit }), locator, entry);
   if (snapshot.locator.digest === digest) return snapshot;

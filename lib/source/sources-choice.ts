@@ -54,7 +54,7 @@ export function cutTo(bundle: Bundle, selection: Selection): Bundle {
 function pathsOf({ skills, commands, agents, extras = [], adapters }: Components): string[] {
   return [
     ...[...skills, ...commands, ...agents, ...extras].map(({ path }) => path),
-    ...skills.flatMap(({ variants = [] }) => variants),
+    ...skills.flatMap(({ variants = [], origin = "." }) => variants.map((path) => posix.join(origin, path))),
     ...Object.values(adapters).flatMap(({ files }) => files ?? []),
   ];
 }

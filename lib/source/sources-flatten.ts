@@ -1,5 +1,5 @@
 import { descriptionsOf } from "../bundle/descriptions.ts";
-import type { Bundle, Origin } from "../bundle/model.ts";
+import type { Bundle, Components, Origin } from "../bundle/model.ts";
 import { namedHooks } from "../bundle/parts.ts";
 import { filesUnder, foldPath, pathInSkill } from "../bundle/paths.ts";
 import { matchPins } from "../bundle/pins/match.ts";
@@ -7,7 +7,8 @@ import type { ServerPin } from "../bundle/pins.ts";
 import { SkillociError } from "../errors.ts";
 import { compareText } from "../support/json.ts";
 import { defined, listOf, sortedRecord } from "../support/values.ts";
-import type { Finding } from "./findings.ts";
+import { type Finding, finding } from "./findings.ts";
+import { MANIFEST_FILE } from "./manifest.ts";
 import type { Source } from "./read.ts";
 import { checkSettings } from "./settings.ts";
 import type { SourceEntry } from "./sources.ts";
@@ -59,7 +60,7 @@ export function flatten(own: Source, members: readonly Member[]): ComposedSource
       bundle.files.map((file) => ({ ...file, path: `${folder}/${file.path}` })),
     ),
   ].sort((a, b) => compareText(a.path, b.path));
-  const findings = [...own.findings, ...placed.flatMap((one) => one.findings)];
+  const findings = [...own.findings, ...placed.flatMap((one) => one.findings), ...unmetRequirements(components)];
   checkSettings(
     { ...components, requires: own.bundle.components.requires },
     {
@@ -118,6 +119,22 @@ function place({ entry, bundle: whole, origin, findings }: Member, taken: Set<st
     .filter(({ severity }) => severity === "error")
     .map((found) => ({ ...found, file: `${folder}/${found.file}` }));
   return { folder, bundle, from: origin.from, origins, findings: errors };
+}
+
+/** Where `only` or `exclude` took away what a chosen skill requires, and nothing else supplies it. */
+function unmetRequirements({ skills, mcpServers, requires }: Components): Finding[] {
+  const parts = new Set([
+    ...skills.map(({ name }) => `skill:${name}`),
+    ...Object.keys(mcpServers).map((name) => `server:${name}`),
+  ]);
+  return Object.entries(requires).flatMap(([owner, needs]) =>
+    [
+      ...(needs.skills ?? []).map((name) => `skill:${name}`),
+      ...(needs.mcpServers ?? []).map((name) => `server:${name}`),
+    ]
+      .filter((id) => !parts.has(id))
+      .map((id) => finding("broken-reference", MANIFEST_FILE, `the skill ${owner} requires ${id}, which was left out`)),
+  );
 }
 
 /** Those that still fix the code of a chosen server. */

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { PART_PATTERN } from "../bundle/parts.ts";
+import { cleanPath, isWithin, type Tree } from "./tree.ts";
 
 const described = <Schema extends v.GenericSchema>(description: string, schema: Schema) =>
   v.pipe(schema, v.description<v.InferOutput<Schema>, string>(description));
@@ -24,3 +25,9 @@ const entry = v.strictObject({
 export const sourcesSchema = v.array(entry);
 
 export type SourceEntry = v.InferOutput<typeof entry>;
+
+/** A source that lies inside the folder is read by itself, and is none of the folder's own files. */
+export function withoutSources(tree: Tree, sources: readonly SourceEntry[] = []): Tree {
+  const folders = sources.flatMap(({ from }) => (/^\.[/\\]./.test(from) ? [cleanPath(from)] : []));
+  return tree.without((path) => folders.some((folder) => isWithin(folder, path)));
+}
