@@ -61,8 +61,13 @@ export function titleOf({
     : { text: `${title}, UNSIGNED${digest ? "" : " and local"}`, style: "warning" };
 }
 
-export function describeContents({ skills, commands, agents, hooks, mcpServers, router }: BundleContents): string {
-  const amounts = { skill: skills, command: commands, subagent: agents, hook: hooks, "MCP server": mcpServers };
+export function describeContents(contents: BundleContents): string {
+  const { skills, commands, agents, hooks, mcpServers, router } = contents;
+  const { workflows = [], outputStyles = [], rules = [], languageServers = [] } = contents;
+  const amounts = {
+    ...{ skill: skills, command: commands, subagent: agents, hook: hooks, "MCP server": mcpServers },
+    ...{ workflow: workflows, "output style": outputStyles, rule: rules, "language server": languageServers },
+  };
   const parts = Object.entries(amounts).flatMap(([noun, items]) =>
     items.length > 0 ? [count(items.length, noun)] : [],
   );

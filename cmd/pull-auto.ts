@@ -22,5 +22,5 @@ export async function pullAuto(options: PullOptions): Promise<Outcome> {
 function summary({ bundles, changes, next }: PullResult): string {
   if (changes.every(({ action }) => action !== "add") && bundles.length === 0) return "removed what is not locked here";
   const installed = bundles.map(({ name, version }) => [name, version].filter(Boolean).join(" ")).join(", ");
-  return [`installed ${installed}.`, ...next].join(" ");
+  return `installed ${installed}${next.length > 0 ? "; `skilloci doctor` shows what is left to approve" : ""}`;
 }

@@ -295,16 +295,6 @@ describe("an installed project", () => {
     expect((await user.json(["verify"])).drift).toMatchObject([{ path: user.at(`${SKILL}/SKILL.md`) }]);
   });
 
-  test("another version's hook in a committed settings file is not left running", async () => {
-    const user = await installed({}, "claude");
-    for (const path of [".skilloci", ".claude/skills", ".claude/commands", ".mcp.json", "skilloci.lock.json"])
-      rmSync(user.at(path), { recursive: true });
-    const pull = [...second.pull, "--harness", "claude"];
-    expect((await user.json(pull)).error.details).toEqual([expect.stringContaining("hooks.PreToolUse is in the way")]);
-    await user.ok([...pull, "--force"]);
-    expect(readFileSync(user.at(".claude/settings.json"), "utf8").match(/skilloci run hook/g)).toHaveLength(1);
-  });
-
   test("bytecode beside the code in the store is drift, and a pull clears it", async () => {
     const user = await installed();
     const store = join(user.env.SKILLOCI_HOME, "store/code");

@@ -197,6 +197,7 @@ describe.skipIf(missing("git"))("vendored files", () => {
     const careless = newUser();
     await git(careless.project, "init");
     await careless.ok(["pull", `${layout}:1.0.0`, "--key", publisher.publicKey, "--harness", "claude"]);
+    await git(careless.project, "add", "--force", ".claude/skills");
     await commit(careless.project);
     const user = await clone(careless, "-c", "core.autocrlf=true");
     expect((await user.run(["verify", "--harness", "claude"])).stderr).toMatch(

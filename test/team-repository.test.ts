@@ -80,7 +80,7 @@ describe("git status", () => {
     const user = await newTeammate();
     await user.ok([...one.pull, "--harness", "claude"]);
     await user.commit();
-    const other = standingIn(user, join(scratch(), "other"));
+    const other = standingIn(user, scratch());
     await user.git("worktree", "add", other.project);
     await other.ok([...two.pull, "--yes", "--harness", "claude"]);
     expect([await user.shown(), await other.shown()]).toEqual([[], [" M skilloci.lock.json"]]);

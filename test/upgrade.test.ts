@@ -42,7 +42,7 @@ describe.each(["the release", "this build"])("an artifact that %s pushed, instal
     await user.git("add", "skilloci.lock.json");
     await user.git("commit", "--message", "Share the settings");
     const colleague = await cloneOf(user);
-    await colleague.ok(["pull", "--harness", "claude"]);
+    await colleague.ok(["pull", ...HARNESSES]);
     await colleague.ok(["verify", "--strict"]);
     const settings = Object.entries(snapshot(join(colleague.project, ".claude"))).filter(([name]) =>
       /^settings/.test(name),

@@ -1,4 +1,5 @@
 import { update } from "../../lib/operations/update.ts";
+import { remarksOf } from "../../lib/resolve/review.ts";
 import type { Command } from "../command.ts";
 import { diffFormat, diffReport } from "../diff-report.ts";
 import { installOptions } from "../install-options.ts";
@@ -16,7 +17,11 @@ export const run: Command = async (invocation) => {
     confirmSigners: signerQuestion(invocation),
   });
   const { updates, dryRun } = result;
-  const diffs = updates.flatMap(({ diff }) => [...diffReport(diff, format), ""]);
+  const diffs = updates.flatMap((one) => [
+    ...diffReport(one.diff, format),
+    ...remarksOf(one).flatMap((remark) => ["", remark]),
+    "",
+  ]);
   if (format === "markdown") return { result, lines: diffs };
   const wasShown =
     terminal.interactive &&

@@ -57,8 +57,8 @@ export async function pull(options: PullOptions = {}): Promise<PullResult> {
 }
 
 function refuseMixedOptions(options: PullOptions): void {
-  const { reference, skills, exclude, as, signersFromPolicy } = options;
-  if (reference === undefined && (skills?.length || exclude?.length || as || signersFromPolicy)) {
+  const { reference, skills, exclude, as, plugin, signersFromPolicy } = options;
+  if (reference === undefined && (skills?.length || exclude?.length || as || plugin || signersFromPolicy)) {
     throw new SkillociError(
       "invalid-input",
       "That option changes the lockfile's entry for a bundle, so it needs a reference",

@@ -4,7 +4,7 @@ import type { HarnessOptions } from "../project/harness-choice.ts";
 import { chooseHarnesses, findHarnesses } from "../project/harness-choice.ts";
 import { type Project, withProject } from "../project/project.ts";
 import { type ScopeOptions, selectLocked } from "../project/workspace.ts";
-import type { ResolvedEntry } from "../resolve/lock-entry.ts";
+import type { EntryOptions, ResolvedEntry } from "../resolve/lock-entry.ts";
 import { type ApprovalOptions, type Review, requireApproval, review } from "../resolve/review.ts";
 import { successorOf } from "../resolve/successor.ts";
 import { settle } from "../session.ts";
@@ -21,6 +21,7 @@ export interface UpdateOptions
     HarnessOptions,
     ApprovalOptions,
     AcceptanceOptions,
+    Pick<EntryOptions, "allowUnpinned">,
     WriteOptions,
     RegistryOptions,
     Pick<TrustOptions, "policy"> {
@@ -69,7 +70,7 @@ async function findUpdates(
 ): Promise<{ moved: ResolvedEntry[]; updates: Review[] }> {
   const found = await settle(
     selectLocked(workspace, state, options.name).map(async ([name, earlier]) => {
-      const entry = await successorOf(session, workspace, name, earlier, options.latest);
+      const entry = await successorOf(session, workspace, name, earlier, options);
       return entry ? [{ entry, review: await review(session, workspace, earlier, entry) }] : [];
     }),
   );

@@ -3,7 +3,6 @@ import { resultOfAudit, type VerifyResult } from "../check/verification.ts";
 import type { CommonOptions } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import type { RegistryOptions } from "../oci/open.ts";
-import { parseReference } from "../oci/reference.ts";
 import { type Session, withSession } from "../session.ts";
 
 export interface VerifyOptions extends CommonOptions, AuditOptions, RegistryOptions {
@@ -31,8 +30,8 @@ async function verifyReference(session: Session, reference: string, options: Ver
       hint: "Pull the bundle, then run `skilloci verify --servers`.",
     });
   }
-  const { openArtifact } = await import("../resolve/open.ts");
-  const { artifact, signer } = await openArtifact(session, parseReference(reference), options, "required");
+  const { openReference } = await import("../resolve/open.ts");
+  const { artifact, signer } = await openReference(session, reference, options, "required");
   await artifact.content(() => {});
   await artifact.adapterContent(() => {});
   const { name, version, files } = artifact.index;

@@ -39,7 +39,9 @@ export async function findHarnesses(
   const named = recordedNames(options.harnesses ?? [], workspace, context);
   const added =
     named.length > 0 ? named : await detected(options, installed.length === 0, state.choices.dropped, context);
-  return [...new Set([...installed, ...added])].sort();
+  // A recall, or a branch with no lockfile, takes the receipt away with the last bundle.
+  const isResumed = named.length === 0 && state.lockBytes && state.ledger.harnesses.length === 0;
+  return [...new Set([...installed, ...added, ...(isResumed ? state.choices.harnesses : [])])].sort();
 }
 
 /** Those installed for, with no others joining them unless this is the first install. */

@@ -1,3 +1,4 @@
+import { selectParts } from "../bundle/parts.ts";
 import { SkillociError } from "../errors.ts";
 import type { Choices } from "../project/choices.ts";
 import {
@@ -47,7 +48,12 @@ export async function renderAll(
   const locked = lockWith(state.lock, bundles);
   const lock = options.vendor ? withVendor(locked, named.length > 0 ? named : harnesses, workspace) : locked;
   const target = await installTarget(project, harnesses, lock.vendor);
-  const install = await settle(bundles.map((entry) => renderLocked(session, target, entry)));
+  // As the team selected them, so that one person's `disable` renames nothing.
+  const neighbours = bundles.map(({ name, locked, verified }) => ({
+    name,
+    bundle: selectParts(verified.artifact.index, locked),
+  }));
+  const install = await settle(bundles.map((entry) => renderLocked(session, target, entry, neighbours)));
   const isGone = (name: string): boolean => !lock.bundles.has(name) && !state.project.bundles.get(name)?.linkedRoot;
   const remove = [...new Set(state.ledger.owned.map(([name]) => name))].filter(isGone);
   return { ...target, lock, install, remove };

@@ -1,5 +1,6 @@
-import { partsOf } from "../bundle/parts.ts";
+import { isDeepStrictEqual } from "node:util";
 import { SkillociError } from "../errors.ts";
+import { claimsOf } from "../install/claims.ts";
 import { withDisabled } from "../project/choices.ts";
 import { installedHarnesses, profilesOf, recordedNames } from "../project/harness-choice.ts";
 import { withBundle } from "../project/lockfile.ts";
@@ -18,10 +19,9 @@ export async function withoutBundle(project: Project, name: string): Promise<Des
   const known = [...lock.bundles.keys(), ...ledger.owned.map(([bundle]) => bundle)];
   if (!known.includes(name)) throw unknownBundle(name, known);
   const desired = await without(choosing(project, withDisabled(choices, name, [])), [name]);
-  const namesakes = await namesakesOf(project, name, desired.harnesses);
   return {
     ...desired,
-    install: namesakes,
+    install: await affectedBy(project, name, desired.harnesses),
     lock: withBundle(lock, name, undefined),
     async launchIdsOfLocked(names) {
       const others = await tryVerifying(project, names);
@@ -56,28 +56,24 @@ export async function withoutHarnesses(project: Project, names: readonly string[
   return { ...desired, state, dropped, remove: harnesses.length > 0 ? desired.remove : owned };
 }
 
-/** A command or subagent that had to give way to one of the bundle that goes gets its own name back. */
-async function namesakesOf(
+/** The bundles whose files change once another is gone: a command gets its own name back, or a text loses a reference. */
+async function affectedBy(
   project: Project,
   name: string,
   harnesses: readonly string[],
 ): Promise<DesiredState["install"]> {
   const { lock, ledger } = project.state;
-  const isCurrent = (other: string): boolean =>
-    ledger.local.bundles.get(other)?.digest === lock.bundles.get(other)?.digest;
-  const names = [...lock.bundles.keys()].filter(isCurrent);
-  const bundles = names.some((other) => other !== name) ? await tryVerifying(project, names) : [];
-  const promptsOf = ({ verified }: ResolvedEntry): string[] =>
-    partsOf(verified.artifact.index).flatMap(({ id, kind }) =>
-      kind === "command" || kind === "agent" ? [id.toLowerCase()] : [],
-    );
-  const leaving = bundles.filter((one) => one.name === name).flatMap(promptsOf);
-  const others = bundles.filter((one) => one.name !== name);
-  const isNamesake = (one: ResolvedEntry): boolean =>
-    promptsOf(one).some((id) => leaving.includes(id) || others.length === bundles.length);
-  const namesakes = others.filter(isNamesake).map((one) => one.name);
-  if (namesakes.length === 0) return [];
-  return (await renderAll(project, others, harnesses)).install.filter((one) => namesakes.includes(one.name));
+  const staying = [...lock.bundles].filter(([other]) => other !== name);
+  if (!staying.every(([other, { digest }]) => ledger.local.bundles.get(other)?.digest === digest)) return [];
+  const others = await tryVerifying(
+    project,
+    staying.map(([other]) => other),
+  );
+  if (others.length === 0 || others.length < staying.length) return [];
+  return (await renderAll(project, others, harnesses)).install.filter((bundle) => {
+    const [wanted, owned] = [claimsOf(bundle.desired), ledger.local.bundles.get(bundle.name)];
+    return !isDeepStrictEqual([wanted.folders, wanted.files], [owned?.folders, owned?.files]);
+  });
 }
 
 /** Removing one bundle must work while another is revoked or out of reach. */

@@ -3,7 +3,7 @@ import type { BundleIndex } from "../bundle/model.ts";
 import { excludedHooks, type Selection, selectParts, switchableOff } from "../bundle/parts.ts";
 import type { Context } from "../context.ts";
 import type { Component, Profile } from "../harness/profile.ts";
-import { type HarnessReport, type Rendered, render } from "../harness/render.ts";
+import { type HarnessReport, type Rendered, type RenderInput, render } from "../harness/render.ts";
 import { realPathOf } from "../install/boundary.ts";
 import { unionOf } from "../install/claims.ts";
 import type { Desired } from "../install/desired.ts";
@@ -15,7 +15,6 @@ import { otherHomes } from "../project/harness-homes.ts";
 import type { State, Workspace } from "../project/workspace.ts";
 import type { Artifact } from "../resolve/artifact.ts";
 import type { ResolvedEntry } from "../resolve/lock-entry.ts";
-import { placeOf } from "../resolve/verified.ts";
 import type { Session } from "../session.ts";
 import { codePlace, runsCode } from "../store/code.ts";
 import { readProject, storePaths } from "../store/projects.ts";
@@ -69,6 +68,7 @@ export async function renderLocked(
   session: Session,
   target: InstallTarget,
   { name, locked, verified }: ResolvedEntry,
+  neighbours: RenderInput["neighbours"],
 ): Promise<RenderedBundle> {
   const { context } = session;
   const { artifact, signer, records } = verified;
@@ -79,26 +79,26 @@ export async function renderLocked(
   // A hook's entry stays, and the launcher skips it.
   const own = selectParts(team, { exclude: disabled.filter((part) => !part.startsWith("hook:")) });
   const adapters = await loadAdapters(session, artifact, target.profiles, isInUseBy(target, name, artifact, context));
-  const skipped = excludedHooks(index, locked.exclude ?? []);
-  const { desired, roots, reports } = renderAt(target, name, own, adapters.harnesses, context, skipped);
+  const more = { neighbours, excludedHooks: excludedHooks(index, locked.exclude ?? []) };
+  const { desired, roots, reports } = renderAt(target, name, own, adapters.harnesses, context, more);
   // Rendered apart, so that the committed files do not depend on one colleague's harnesses and choices.
   const committed = adapters.harnesses.filter(({ profile }) => target.vendor.includes(profile.id));
   const vendored =
     committed.length > 0
       ? withGitAttributes(
-          renderAt(target, name, team, committed, context, skipped).desired,
+          renderAt(target, name, team, committed, context, { ...more, committed: true }).desired,
           name,
           target.workspace.root,
         )
       : undefined;
   const bundle = selectParts(index, selection);
-  const repository = { target: () => session.target(placeOf(target.workspace, locked.repository)) };
+  const { repository } = artifact;
   return {
     ...{ name, bundle, selection, disabled, roots, reports, records, vendored },
     disabledHooks: excludedHooks(index, disabled),
     digest: artifact.digest,
     signer: signer ?? undefined,
-    content: artifact.content,
+    content: adapters.content,
     desired: vendored ? unionOf(vendored, desired) : desired,
     adapterRecords: adapters.records,
     code: runsCode(team) ? codePlace(context, name, artifact.codeId(), index) : undefined,
@@ -113,13 +113,13 @@ export function renderAt(
   bundle: BundleIndex,
   harnesses: Adapted["harnesses"],
   context: Context,
-  excludedHooks: readonly number[] = [],
+  more: Pick<RenderInput, "excludedHooks" | "neighbours" | "committed" | "linkedRoot"> = {},
 ): Rendered {
   const { scope, root: project } = workspace;
   const ownedPaths = new Set(state.ledger.paths);
   const globally = scope === "project" ? readProject(context, realPathOf(context.dirs.config)) : undefined;
   const alsoAtUserScope = globally?.bundles.has(name) ? globally.harnesses : [];
-  const input = { name, bundle, harnesses, scope, project, ownedPaths, alsoAtUserScope, vendored, excludedHooks };
+  const input = { name, bundle, harnesses, scope, project, ownedPaths, alsoAtUserScope, vendored, ...more };
   const here = render(input, context);
   const elsewhere = otherHomes(choices.homes ?? [], profiles, context).map((home) => render(input, home));
   const { desired, warnings } = withoutRivals(
