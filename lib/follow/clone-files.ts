@@ -16,7 +16,7 @@ const texts = v.array(v.string());
 const settingsSchema = v.object({
   /** The folders that are followed, relative to the top of a working tree. */
   projects: texts,
-  /** For a project that has never been installed. */
+  /** Installed for, beside those that a project has. */
   harnesses: texts,
   /** Present where each working tree has hooks of its own: those that have got ours. */
   workingTrees: v.optional(texts),

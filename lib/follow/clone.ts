@@ -7,6 +7,7 @@ import { isMadeByUs } from "../install/editors/script.ts";
 import type { Ledger } from "../install/ledger.ts";
 import { launcherPath } from "../launch/location.ts";
 import { findWorkingTree, ignorePattern, type WorkingTree } from "../project/git-folder.ts";
+import { isInside } from "../support/files.ts";
 import { formatJson } from "../support/json.ts";
 import type { WriteOptions } from "../sync/apply.ts";
 import { FOLLOW_FOLDER, hookScript, readCloneSettings, SCRIPT_PATH, SETTINGS_PATH } from "./clone-files.ts";
@@ -88,15 +89,16 @@ function ownedIn(
   { excludeFile }: WorkingTree,
   ledger: Ledger,
   context: Context,
-): Pick<Following, "owned" | "traces"> {
+): Pick<Following, "owned" | "traces" | "made"> {
   const found = clone.tops.flatMap((top) => findBlocks(clone, top, context));
   const isStillOurs = ({ file }: DesiredEntry): boolean =>
     file === excludeFile || (scriptAt(file).includes(SCRIPT_PATH) && !obstacleAt(clone, file, context));
   const owned = [...ledger.owned.map(([, claims]) => claims), { folders: new Map(), files: new Map(), entries: found }];
-  const made = found.filter(({ file }) => isMadeByUs(scriptAt(file)) && !ledger.paths.includes(file));
+  const renamed = found.filter(({ file }) => isMadeByUs(scriptAt(file)) && !ledger.paths.includes(file));
   return {
     owned: owned.map((claims) => ({ ...claims, entries: claims.entries.filter(isStillOurs) })),
-    traces: new Map([...ledger.traces, ...made.map(({ file }) => [file, { file: true }] as const)]),
+    traces: new Map([...ledger.traces, ...renamed.map(({ file }) => [file, { file: true }] as const)]),
+    made: ledger.made.filter((folder) => [clone.commonFolder, ...clone.tops].some((top) => isInside(top, folder))),
   };
 }
 

@@ -6,7 +6,6 @@ import { Boundary, realPathOf } from "../install/boundary.ts";
 import { type Claims, claimsOf } from "../install/claims.ts";
 import type { Desired, DesiredFile } from "../install/desired.ts";
 import { describeDifference, isConflict } from "../install/difference.ts";
-import type { Trace } from "../install/editors/trace.ts";
 import { JOURNAL_NAME, readJournal, removeIfEmpty } from "../install/journal.ts";
 import { Ledger, tidyStateFolder } from "../install/ledger.ts";
 import { withLock } from "../install/lock.ts";
@@ -23,19 +22,19 @@ export interface ReceiptPlace {
   readonly stateFolder: string;
 }
 
-export interface Following {
+/** What had to be created for the entries, in files and as folders, and is still there. */
+export type Traces = Pick<Receipt, "traces" | "made">;
+
+export interface Following extends Traces {
   readonly desired: Desired;
   readonly harnesses: readonly string[];
   readonly owned: readonly Claims[];
-  readonly traces: ReadonlyMap<string, Trace>;
 }
 
-export interface Reconciled<Decided> {
+export interface Reconciled<Decided> extends Traces {
   readonly following: Decided;
   readonly changes: readonly Change[];
   readonly backups: readonly Backup[];
-  /** What had to be created in each config file, and is still there. */
-  readonly traces: ReadonlyMap<string, Trace>;
 }
 
 /** Stands where a bundle's name does in the planner. */
@@ -54,7 +53,7 @@ export async function reconcile<Decided extends Following>(
     const following = await decide(ledger);
     const planned = await planFollowing(following, force);
     const written = dryRun
-      ? { backups: [], traces: following.traces }
+      ? { backups: [], traces: following.traces, made: following.made }
       : await write(place, ledger, following, planned, force, context);
     return { following, changes: changesOf(planned), ...written };
   };
@@ -94,11 +93,11 @@ async function planFollowing({ desired, owned, traces }: Following, force: boole
 async function write(
   place: ReceiptPlace,
   ledger: Ledger,
-  { desired, harnesses, traces }: Following,
+  { desired, harnesses, traces, made: madeBefore }: Following,
   planned: Plan,
   force: boolean,
   context: Context,
-): Promise<Pick<Reconciled<Following>, "backups" | "traces">> {
+): Promise<Traces & { backups: readonly Backup[] }> {
   const claims = new Map([[OWNER, claimsOf(desired)]]);
   const receiptAfter = (edits: Plan["edits"], made: readonly string[]): Receipt => {
     const after = new Map(traces);
@@ -113,16 +112,16 @@ async function write(
       contents: new Map([[OWNER, async () => {}]]),
       beforeCommit(transactionId, folders) {
         id = transactionId;
-        const pending = receiptAfter(planned.edits, [...ledger.made, ...folders]);
+        const pending = receiptAfter(planned.edits, [...madeBefore, ...folders]);
         ledger.writePending(id, { ...pending, traces: new Map([...traces, ...pending.traces]) });
       },
     },
     context,
   );
-  const receipt = receiptAfter(edits, removeIfEmpty([...ledger.made, ...made]));
+  const receipt = receiptAfter(edits, removeIfEmpty([...madeBefore, ...made]));
   const isOff = desired.files.length + desired.entries.length === 0;
   ledger.write(isOff ? EMPTY_RECEIPT : receipt, EMPTY_RECEIPT, new Set([OWNER]), id);
-  return { backups, traces: receipt.traces };
+  return { backups, traces: receipt.traces, made: receipt.made };
 }
 
 export function ownFile(path: string, text: string): DesiredFile {

@@ -2,11 +2,12 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Context } from "../context.ts";
 import { messageOf } from "../errors.ts";
+import { isSettled } from "../launch/stamp.ts";
 import { findWorkingTree } from "../project/git-folder.ts";
 import { findWorkspace } from "../project/workspace.ts";
 import { autoPull } from "./auto-pull.ts";
 import { readCloneSettings } from "./clone-files.ts";
-import { followedHarnesses } from "./session-receipt.ts";
+import { followedName } from "./session-receipt.ts";
 import { sessionFolder, sessionReply } from "./session-reply.ts";
 
 /** `skilloci run follow git|HARNESS`: what the hooks that `follow` writes start. Gives its output, and never throws. */
@@ -15,7 +16,8 @@ export async function runFollow(
   readPayload: () => Promise<Buffer>,
   context: Context,
 ): Promise<string> {
-  const work = caller === "git" ? afterGit(context) : readPayload().then((payload) => atSessionStart(payload, context));
+  const work =
+    caller === "git" ? afterGit(context) : readPayload().then((payload) => atSessionStart(caller, payload, context));
   const lines = await work.catch((error) => [`skilloci: ${messageOf(error).replace(/\p{C}/gu, " ")}`]);
   const text = [...new Set(lines)].filter(Boolean).join("\n");
   return caller === "git" ? text && `${text}\n` : sessionReply(caller, text, context);
@@ -33,18 +35,20 @@ async function afterGit(context: Context): Promise<string[]> {
   return Promise.all(roots.map((root) => pullProject(root, settings.harnesses, context)));
 }
 
-async function atSessionStart(payload: Buffer, context: Context): Promise<string[]> {
+async function atSessionStart(harness: string, payload: Buffer, context: Context): Promise<string[]> {
   const { root } = findWorkspace({}, { ...context, cwd: sessionFolder(payload, context) });
   // A revocation has to reach the global install too.
-  const global = existsSync(findWorkspace({ global: true }, context).lockfile);
+  const global = existsSync(findWorkspace({ global: true }, context).lockfile) && !isSettled({ global: true }, context);
   return Promise.all([
-    pullProject(root, followedHarnesses(context), context),
+    pullProject(root, [await followedName(harness, context)], context),
     global ? autoPull(["--global"], context.home, context) : "",
   ]);
 }
 
-/** `pull --auto` uses `harnesses` only where it knows of no earlier choice. */
+/** `harnesses` join those of the project, unless the user has dropped them there. */
 async function pullProject(root: string, harnesses: readonly string[], context: Context): Promise<string> {
-  if (!existsSync(root)) return "";
+  if (!existsSync(root) || isSettled({ project: root, harnesses }, context)) return "";
+  const { lockfile, stateFolder } = findWorkspace({ project: root }, context);
+  if (!existsSync(lockfile) && !existsSync(stateFolder)) return "";
   return autoPull(["--project=.", ...harnesses.map((name) => `--harness=${name}`)], root, context);
 }

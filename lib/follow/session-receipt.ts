@@ -8,8 +8,12 @@ export function sessionReceiptPlace({ home, dirs }: Context): ReceiptPlace {
   return { root: home, stateFolder: join(realPathOf(dirs.config), "follow") };
 }
 
-/** Ids, and the absolute paths of YAML profiles. */
-export function followedHarnesses(context: Context): string[] {
+/** What `--harness` calls the harness with this id: the id itself, or the path of its YAML profile. */
+export async function followedName(id: string, context: Context): Promise<string> {
   const { root, stateFolder } = sessionReceiptPlace(context);
-  return new Ledger(stateFolder, root).harnesses;
+  const names = new Ledger(stateFolder, root).harnesses;
+  if (names.includes(id)) return id;
+  const { loadProfiles } = await import("../harness/catalog.ts");
+  for (const name of names) if ((await loadProfiles([name], context))[0]?.id === id) return name;
+  return id;
 }

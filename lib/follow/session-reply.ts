@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { Context } from "../context.ts";
 import { parseObject } from "../launch/hook-protocol.ts";
 import { fillObject } from "../support/template.ts";
-import { followedHarnesses } from "./session-receipt.ts";
+import { followedName } from "./session-receipt.ts";
 
 /** Cursor runs a user's hooks in its own folder, and names the session's in `workspace_roots`. */
 export function sessionFolder(payload: Buffer, { cwd }: Context): string {
@@ -20,8 +20,10 @@ export async function sessionReply(harness: string, text: string, context: Conte
   }
   if (!text) return "";
   const { loadProfiles } = await import("../harness/catalog.ts");
-  const profiles = await loadProfiles(followedHarnesses(context), context).catch(() => []);
-  const dialect = profiles.find(({ id }) => id === harness)?.hooks;
+  const [profile] = await followedName(harness, context)
+    .then((name) => loadProfiles([name], context))
+    .catch(() => []);
+  const dialect = profile?.hooks;
   const template = dialect?.protocol.context;
   return `${template ? JSON.stringify(fillObject(template, { text, event: dialect.events["session-start"] })) : text}\n`;
 }

@@ -1,8 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { newPublisher } from "./cli.ts";
-import { newClone } from "./clone.ts";
 import { newLayout, publish, skillFiles } from "./kit.ts";
+import { execute } from "./programs.ts";
+import { writeTree } from "./scratch.ts";
+import { newTeammate } from "./team.ts";
 
 export const LOCKFILE = "skilloci.lock.json";
 
@@ -20,14 +22,25 @@ export async function publishTwo(repository = newLayout(), given = undefined) {
 
 /** On `main`, with the first release installed. The branch `next` locks the second, and `bare` has no lockfile. */
 export async function cloneWithBranches([first, second], files = {}) {
-  const clone = await newClone(files);
-  await clone.git(["branch", "bare"]);
+  const clone = await newTeammate({ "README.md": "# App\n", ...files });
+  await clone.git("branch", "bare");
   await clone.ok([...first.pull, "--harness", "claude"]);
   await clone.commit();
-  await clone.git(["switch", "--create", "next"]);
-  await clone.commit({ [LOCKFILE]: second.lockfile });
-  await clone.git(["switch", "main"]);
+  await clone.git("switch", "--create", "next");
+  await commitFiles(clone, { [LOCKFILE]: second.lockfile });
+  await clone.git("switch", "main");
   return clone;
+}
+
+export function commitFiles(clone, files) {
+  writeTree(clone.project, files);
+  return clone.commit();
+}
+
+/** For a git command that may fail, or whose hooks print: git sends their output to stderr. */
+export function tryGit(clone, args, env = {}) {
+  const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
+  return execute("git", [...identity, ...args], { cwd: clone.project, env: { ...clone.env, ...env } });
 }
 
 export function installedVersion(folder) {
