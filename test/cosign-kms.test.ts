@@ -1,12 +1,11 @@
 import { chmodSync, existsSync, readFileSync } from "node:fs";
-import { request as forward } from "node:http";
 import { delimiter, join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { digestOf } from "../lib/support/digest.ts";
 import { newUser } from "./support/cli.ts";
 import { newCosign } from "./support/cosign.ts";
 import { startRegistry } from "./support/docker-registry.ts";
-import { serve } from "./support/http.ts";
+import { serveInFront } from "./support/http.ts";
 import { newKey } from "./support/key-pair.ts";
 import { execute, missing, toolPath } from "./support/programs.ts";
 import { scratch, skillText } from "./support/scratch.ts";
@@ -36,15 +35,13 @@ describe.skipIf(missing("cosign", "vault", "docker-registry"))("a key in the rea
   it("signs a push, which stock cosign verifies before the tag exists", async () => {
     const repository = `${registry.host}/team/skills`;
     const beforeTag = [];
-    const gate = await serve(async ({ method, rawUrl: path, headers, body }, response) => {
+    const gate = await serveInFront(registry.port, async ({ method, rawUrl: path, headers, body }) => {
       if (method === "PUT" && path.endsWith("/manifests/1.0.0")) {
         const { status } = await fetch(`http://${registry.host}${path}`, {
           headers: { accept: headers["content-type"] },
         });
         beforeTag.push({ status, cosign: await newCosign().verify(pub, `${repository}@${digestOf(body)}`) });
       }
-      const options = { host: "127.0.0.1", port: registry.port, path, method, headers };
-      forward(options, (answer) => answer.pipe(response.writeHead(answer.statusCode, answer.headers))).end(body);
     });
     const { signature } = await publisher.ok(["push", `${gate.host}/team/skills:1.0.0`, source, ...key]);
     expect(beforeTag).toEqual([{ status: 404, cosign: 0 }]);

@@ -21,6 +21,6 @@ export async function checkPromotion(
     digest,
     signers,
   });
-  const verdict = await verifySignatures(digest, findSignatures(source, digest, []), acceptance);
+  const verdict = await verifySignatures(digest, findSignatures(source, digest, []), acceptance, context);
   return verdict.signed ? describeSigner(verdict.signer) : undefined;
 }

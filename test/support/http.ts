@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, request as forward } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import { buffer } from "node:stream/consumers";
 import { afterAll } from "vitest";
@@ -34,6 +34,16 @@ export async function serve(handle, tls) {
   stoppers.push(stop);
   const host = `127.0.0.1:${port}`;
   return { server, host, port, origin: `${tls ? "https" : "http"}://${host}`, requests, sockets, stop };
+}
+
+/** Passes each request on to a loopback port, once `before` has finished with it. */
+export function serveInFront(port, before) {
+  return serve(async (request, response) => {
+    await before(request);
+    const { method, rawUrl: path, headers, body } = request;
+    const options = { host: "127.0.0.1", port, path, method, headers };
+    forward(options, (answer) => answer.pipe(response.writeHead(answer.statusCode, answer.headers))).end(body);
+  });
 }
 
 /** `cut` sends that share of the body, then drops the connection or, with `stall`, says no more. */

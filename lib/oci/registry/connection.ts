@@ -4,8 +4,9 @@ import type { Context } from "../../context.ts";
 import { SkillociError } from "../../errors.ts";
 import type { BlobContent } from "../target.ts";
 import { type Certificates, certificatesFor } from "./certs-d.ts";
-import { dispatcherTo, mayUseProxy } from "./dispatcher.ts";
+import { mayUseProxy } from "./dispatcher.ts";
 import { networkFailure } from "./failures.ts";
+import { Pool } from "./pool.ts";
 import type { Timing } from "./retry.ts";
 
 export interface Request {
@@ -39,11 +40,8 @@ const UPLOAD_PATIENCE = 10;
 /** HTTP with redirects. It makes one attempt, and throws `Transient` where another could succeed. */
 export class Connection {
   readonly #context: Context;
-  readonly #certificatesFor: (url: URL) => Certificates;
   readonly #timing: Timing;
-  readonly #dispatchers = new Map<string, Promise<Dispatcher>>();
-  #deadline: AbortSignal | undefined;
-  #closed = false;
+  readonly #pool: Pool;
 
   constructor(
     context: Context,
@@ -52,10 +50,10 @@ export class Connection {
     certificatesAt = (url: URL): Certificates => certificatesFor(url.host, context),
   ) {
     this.#context = context;
-    this.#certificatesFor = (url) => {
+    this.#pool = new Pool(context, timing, (url) => {
       const { authorities, client } = certificatesAt(url);
       return { authorities: caFile ? [caFile, ...authorities] : authorities, client };
-    };
+    });
     this.#timing = timing;
   }
 
@@ -81,13 +79,11 @@ export class Connection {
     throw misdirected(request.url, `redirects more than ${MAX_REDIRECTS} times`);
   }
 
-  async close(): Promise<void> {
-    this.#closed = true;
-    await Promise.allSettled([...this.#dispatchers.values()].map(async (dispatcher) => (await dispatcher).destroy()));
+  close(): Promise<void> {
+    return this.#pool.close();
   }
 
   async #hop({ method, url, headers, body }: Request): Promise<Response> {
-    const dispatcher = await this.#dispatcherFor(url);
     // A fault in what we are sending is not the network's, and must not be retried as one.
     let sourceFailure: unknown;
     async function* watched(read: () => AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
@@ -101,45 +97,25 @@ export class Connection {
     const content = body?.content;
     const explain = (error: unknown): Error =>
       networkFailure(
-        this.#deadline?.aborted ? new Error("it did not answer in time") : error,
+        this.#pool.isLate ? new Error("it did not answer in time") : error,
         url,
         mayUseProxy(url, this.#context.env),
       );
     try {
-      const reply = await dispatcher.request({
-        origin: url.origin,
-        path: url.pathname + url.search,
+      const reply = await this.#pool.request(url, () => ({
         method,
         headers: { "user-agent": "skilloci", ...headers, ...(body && { "content-length": String(body.size) }) },
         // undici takes an async iterable, though its types do not say so.
         body: typeof content === "function" ? (watched(content) as unknown as Readable) : content,
         // undici would otherwise close the connection after each HEAD.
         reset: false,
-        signal: this.#deadline,
         headersTimeout: this.#timing.stall * (body ? UPLOAD_PATIENCE : 1),
         bodyTimeout: this.#timing.stall,
-      });
+      }));
       return responseOf(method, url, reply, explain);
     } catch (error) {
-      throw sourceFailure ?? explain(error);
+      throw sourceFailure ?? (error instanceof SkillociError ? error : explain(error));
     }
-  }
-
-  #dispatcherFor(url: URL): Promise<Dispatcher> {
-    if (this.#context.offline) {
-      throw new SkillociError("offline", `This needs ${url.host}${url.pathname}, which is not in the cache`, {
-        hint: "Run it once without --offline, or carry the bundle here with `skilloci copy`.",
-      });
-    }
-    // Stops a transfer that was waiting to retry when the operation ended.
-    if (this.#closed) throw new SkillociError("unexpected", `The connection to ${url.host} was already closed`);
-    const { stall, total } = this.#timing;
-    if (total !== undefined) this.#deadline ??= AbortSignal.timeout(total);
-    const limits = this.#deadline && { signal: this.#deadline, timeout: stall };
-    const dispatcher =
-      this.#dispatchers.get(url.origin) ?? dispatcherTo(url, this.#certificatesFor(url), this.#context, limits);
-    this.#dispatchers.set(url.origin, dispatcher);
-    return dispatcher;
   }
 }
 

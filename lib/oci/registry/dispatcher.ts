@@ -1,20 +1,12 @@
 import type { Dispatcher } from "undici";
-import type { Context, Environment } from "../../context.ts";
+import type { Environment } from "../../context.ts";
 import { SkillociError } from "../../errors.ts";
 import { isLoopback } from "../reference.ts";
-import type { Certificates } from "./certs-d.ts";
 
 /** Options for `net.connect` or `tls.connect`. */
 interface Sockets {
   readonly server?: object;
   readonly proxy?: object;
-}
-
-interface Limits {
-  /** Closes every socket. */
-  readonly signal: AbortSignal;
-  /** For connecting, in milliseconds. */
-  readonly timeout: number;
 }
 
 /** Eight transfers, and room for a manifest and a token beside them. */
@@ -42,26 +34,6 @@ export async function newDispatcher(
     proxyTunnel: false,
     requestTls: server,
     proxyTls: proxy,
-  });
-}
-
-/** For one origin alone, so that a client certificate goes nowhere else. */
-export async function dispatcherTo(
-  url: URL,
-  certificates: Certificates,
-  context: Context,
-  limits?: Limits,
-): Promise<Dispatcher> {
-  const { env } = context;
-  const socket = async (secure: boolean, files: Certificates): Promise<object> => ({
-    ...limits,
-    secureContext: secure ? (await import("./tls.ts")).secureContextFor(files, context) : undefined,
-  });
-  const proxied = mayUseProxy(url, env);
-  const secureProxy = proxied && Object.values(proxiesOf(env)).some((address) => /^https:/i.test(address ?? ""));
-  return newDispatcher(proxied, env, {
-    server: await socket(url.protocol === "https:", certificates),
-    proxy: await socket(secureProxy, { authorities: certificates.authorities }),
   });
 }
 

@@ -36,11 +36,18 @@ export function networkFailure(cause: unknown, url: URL, proxied: boolean): Erro
   if (/_ALERT_(\w*CERTIFICATE|UNKNOWN_CA|HANDSHAKE_FAILURE)/.test(code)) {
     return failure(wantsCertificate);
   }
-  if (/CERT|UNABLE_TO_VERIFY/.test(code)) {
+  if (isUntrusted(cause)) {
     return failure("If the registry has a private certificate authority, pass it with --ca-file FILE.");
   }
   if (/^ERR_SSL|^EPROTO$/.test(code)) return failure("If the registry has no TLS, pass --plain-http.");
   return failure(proxied ? "Check the host's name, HTTPS_PROXY, the password in it, and NO_PROXY." : UNREACHABLE);
+}
+
+/** We refused the server's certificate. An alert is the server refusing ours. */
+export function isUntrusted(cause: unknown): boolean {
+  return (
+    cause instanceof Error && "code" in cause && /^(?!.*_ALERT_).*(CERT|UNABLE_TO_VERIFY)/.test(String(cause.code))
+  );
 }
 
 export function throwIfTransient(reply: Reply): void {

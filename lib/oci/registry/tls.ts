@@ -29,7 +29,7 @@ export function secureContextFor(certificates: Certificates, context: Context): 
 
 function create({ authorities, client }: Certificates, context: Context): SecureContext {
   const all = [...tls.rootCertificates, ...systemAuthorities(context), ...authorities.flatMap(requireCertificates)];
-  const ca = [...new Map(all.map((pem) => [pem.replace(/\s/g, ""), pem])).values()];
+  const ca = [...new Map(all.map((pem) => [pem.replace(/\s/g, ""), pem])).values()].join("\n");
   if (!client) return tls.createSecureContext({ ca });
   const cert = requireCertificates(client.cert).join("\n");
   try {

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { chmodSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
@@ -6,6 +7,7 @@ import { rootCertificates } from "node:tls";
 import { describe, expect, test } from "vitest";
 import { artifactOf, blobOf, failureOf, fakeTarget } from "../../../test/support/artifacts.ts";
 import { newCertificate, PROXIED_HOST } from "../../../test/support/certificates.ts";
+import { dockerConfig } from "../../../test/support/credential-helper.ts";
 import { registryError, serve } from "../../../test/support/http.ts";
 import { missing } from "../../../test/support/programs.ts";
 import { startProxy } from "../../../test/support/proxy.ts";
@@ -244,6 +246,17 @@ describe("with timeouts", () => {
     const { host, requests } = await serve(() => ({ status: 503 }));
     await expect(tagsAt(host, { timeouts: { ...timeouts, total: 20_000 } })).rejects.toThrow("503");
     expect(requests).toHaveLength(1);
+  });
+
+  test("a credential helper that waits is given up", async () => {
+    const { host } = await serve(() => ({ status: 401, headers: { "www-authenticate": "Basic" } }));
+    const bin = scratch({ "docker-credential-locked": `#!${process.execPath}\nsetInterval(() => {}, 1000);` });
+    chmodSync(join(bin, "docker-credential-locked"), 0o755);
+    const context = testContext({ env: { PATH: bin, DOCKER_CONFIG: dockerConfig({ credsStore: "locked" }) } });
+    const options = { timeouts: { silence: 2000, total: 60_000 } };
+    await expect(usingTarget(`${host}/team/skills`, context, options, (target) => target.tags())).rejects.toThrow(
+      "did not answer within 2 seconds",
+    );
   });
 
   test("a server that never answers, never ends or never shakes hands is given up", async () => {
