@@ -8,7 +8,7 @@ import { COUNTED, DIRECT } from "../registry.mjs";
 const BUNDLES = 1000;
 const SKILLS_EACH = 10;
 const CATALOG = `${COUNTED}/catalog`;
-const PUSH = `${FRESH} skilloci catalog push ${CATALOG} ${COUNTED}/listed/ --key catalog.key --strict`;
+const pushTo = (catalog) => `${FRESH} skilloci catalog push ${catalog} ${COUNTED}/listed/ --key catalog.key --strict`;
 const RELEASE = `skilloci push ${DIRECT}/listed/bundle-0:1.$(date +%s).0 listed/bundle-0 --key catalog.key`;
 
 export function casesFor(folder, run, traffic) {
@@ -47,7 +47,7 @@ export function casesFor(folder, run, traffic) {
       for (const number of numbers) await publishBundle(number);
     };
     await Promise.all([worker(), worker(), worker()]);
-    await run(`${CLEAR}; ${PUSH}`);
+    await run(`${CLEAR}; ${pushTo(CATALOG)}`);
   }
 
   /** Every run starts with an empty cache, as in CI. */
@@ -57,7 +57,7 @@ export function casesFor(folder, run, traffic) {
     traffic.blobRequests = 0;
     return sides();
   };
-  const firstBuild = { before: CLEAR, line: PUSH.replace(CATALOG, `${CATALOG}-$$`) };
+  const firstBuild = { before: CLEAR, line: pushTo(`${CATALOG}-$$`) };
   const memory = {
     peer: "the limit",
     limit: 512,
@@ -83,7 +83,7 @@ export function casesFor(folder, run, traffic) {
         traffic.blobRequests = 0;
         return blobRequests;
       },
-      sides: withBundles(() => [{ before: `${CLEAR}; ${RELEASE}`, line: PUSH }, firstBuild]),
+      sides: withBundles(() => [{ before: `${CLEAR}; ${RELEASE}`, line: pushTo(CATALOG) }, firstBuild]),
     },
     {
       ...{ title: "Catalogue search, 10,000 skills", peer: "our 500 locked", target: 2, sizes: [500], runs: 5 },
