@@ -2,10 +2,16 @@ import { COMMANDS, type CommandSpec, flagsOf } from "./catalog.ts";
 import { FLAGS, type Flag, type FlagName } from "./flags.ts";
 import { table } from "./format.ts";
 
+const MAIN_COMMANDS = [
+  ["skilloci pull [REF]", "Install a bundle, or all that the lockfile names"],
+  ["skilloci verify", "Check that what is installed is what was signed"],
+  ["skilloci push REF [DIR]", "Sign and publish a bundle"],
+];
+
 export function overview(): string[] {
   const commands = [...COMMANDS];
   const rows = table(
-    commands.map(([name, spec]) => [`${name} ${spec.args}`, spec.summary]),
+    commands.map(([name, spec]) => [name, spec.summary]),
     "  ",
   );
   const groups = commands.flatMap(([, { group }], index) => [
@@ -16,10 +22,14 @@ export function overview(): string[] {
     "skilloci ships skills, hooks and MCP servers for coding agents as signed OCI artifacts.",
     "",
     "Usage: skilloci COMMAND [options]",
+    "",
+    "Start with these",
+    ...table(MAIN_COMMANDS, "  "),
     ...groups,
     "",
     "REF is host/repo:tag, host/repo@sha256:..., host/repo:^1.2, host/repo, oci:DIR:tag or oci-archive:FILE.tar.",
-    "Run `skilloci COMMAND --help` for a command's options.",
+    "To install from git, it is owner/repo or a git+https:// URL. `add` and `install` mean `pull`; `list` means `status`.",
+    "Run `skilloci COMMAND --help` for a command's arguments and options.",
   ];
 }
 

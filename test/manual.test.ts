@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { describe, expect, it } from "vitest";
 import { COMMANDS } from "../cmd/catalog.ts";
@@ -7,7 +7,9 @@ import { spelling, usage } from "../cmd/help.ts";
 import { dist, newUser } from "./support/cli.ts";
 import { errorCodes, sourceFiles } from "./support/code.ts";
 import { execute, missing } from "./support/programs.ts";
-import { scratch } from "./support/scratch.ts";
+import { scratch, skillText } from "./support/scratch.ts";
+import { newTeammate } from "./support/team.ts";
+import { answerInTerminal } from "./support/terminal.ts";
 
 const root = resolve(import.meta.dirname, "..");
 const read = (path) => readFileSync(resolve(root, path), "utf8");
@@ -37,22 +39,41 @@ it("the demo prints what the README shows", async () => {
   const env = { SKILLOCI_DIST: dist, SystemRoot: process.env.SystemRoot };
   const { code, stdout, stderr } = await execute(process.execPath, ["scripts/demo.mjs"], { cwd: root, env });
   expect(code, stdout + stderr).toBe(0);
-  const [{ script, prints }] = stepsOf("README.md");
-  expect([script, prints.length > 0]).toEqual(["npm ci && npm run demo\n", true]);
+  const { prints } = stepsOf("README.md").find(({ script }) => script === "npm ci && npm run demo\n");
+  expect(prints).not.toHaveLength(0);
   expectInOrder(prints, stdout);
 });
 
 describe.skipIf(missing("bash", "git"))("the commands of", () => {
-  it.each(["README.md", "docs/publishing.md", "docs/onboarding.md"])("%s run as written", async (page) => {
-    // test/packages/release.test.ts covers the blocks that install.
-    const steps = stepsOf(page).filter(({ script }) => !script.startsWith("npm ci"));
-    expect(steps).not.toHaveLength(0);
-    const script = ["exec 2>&1\n", ...steps.map(({ script }) => `${script}echo '${BLOCK_END}'\n`)].join("");
-    const { code, stdout } = await execute("bash", ["-euc", script], { cwd: scratch(), env: newUser().env });
-    expect(code, stdout).toBe(0);
-    const outputs = stdout.split(BLOCK_END);
-    for (const [index, { prints }] of steps.entries()) expectInOrder(prints, outputs[index]);
-  });
+  it.each(["README.md", "docs/publishing.md", "docs/onboarding.md", "docs/teams.md"])(
+    "%s run as written",
+    async (page) => {
+      // test/packages/release.test.ts covers the blocks that install.
+      const steps = stepsOf(page).filter(({ script }) => !script.startsWith("npm ci"));
+      expect(steps).not.toHaveLength(0);
+      const script = ["exec 2>&1\n", ...steps.map(({ script }) => `${script}echo '${BLOCK_END}'\n`)].join("");
+      const { code, stdout } = await execute("bash", ["-euc", script], { cwd: scratch(), env: newUser().env });
+      expect(code, stdout).toBe(0);
+      const outputs = stdout.split(BLOCK_END);
+      for (const [index, { prints }] of steps.entries()) expectInOrder(prints, outputs[index]);
+    },
+  );
+});
+
+it.skipIf(missing("git", "script"))("the README's first example installs a plugin after one question", async () => {
+  const [, args] = /^skilloci (.*)$/m.exec([...read("README.md").matchAll(FENCED)][0][2]);
+  // A repository of our own stands in for the public one.
+  const upstream = await newTeammate({ "skills/plan/SKILL.md": skillText("plan") });
+  const user = await newTeammate();
+  await user.git(
+    "config",
+    "--global",
+    `url.file://${upstream.project}.insteadOf`,
+    `https://github.com/${args.split(" ")[1]}.git`,
+  );
+  mkdirSync(join(user.home, ".claude"));
+  const { code, screen } = await answerInTerminal(user, args.split(" "), "Yes", "y");
+  expect([code, existsSync(user.at(".claude/skills/plan/SKILL.md"))], screen).toEqual([0, true]);
 });
 
 describe("links", () => {
