@@ -54,7 +54,6 @@ export function casesFor(folder, run, traffic) {
   const withBundles = (sides) => async () => {
     published ??= publishAll();
     await published;
-    traffic.blobRequests = 0;
     return sides();
   };
   const firstBuild = { before: CLEAR, line: pushTo(`${CATALOG}-$$`) };
@@ -78,11 +77,7 @@ export function casesFor(folder, run, traffic) {
     {
       ...{ title: "Catalogue rebuild after one release", peer: "the first build", target: 0.1, runs: 1 },
       unit: "blob requests",
-      measure() {
-        const { blobRequests } = traffic;
-        traffic.blobRequests = 0;
-        return blobRequests;
-      },
+      measure: () => traffic.blobRequests,
       sides: withBundles(() => [{ before: `${CLEAR}; ${RELEASE}`, line: pushTo(CATALOG) }, firstBuild]),
     },
     {
