@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { type Service, type ServiceConfiguration, ServiceSelector, SigningConfig } from "@sigstore/protobuf-specs";
 import { DEFAULT_FULCIO_URL, DEFAULT_REKOR_URL } from "@sigstore/sign";
 import type { Context } from "../context.ts";
-import { SkillociError } from "../errors.ts";
+import { messageOf, SkillociError } from "../errors.ts";
 import { isLoopback } from "../oci/reference.ts";
 import type { JsonObject } from "../support/json.ts";
 import { parseJson } from "../support/validate.ts";
@@ -78,8 +78,8 @@ export function servicesIn(document: JsonObject, what: string): Services {
   let config: SigningConfig;
   try {
     config = SigningConfig.fromJSON(document);
-  } catch {
-    throw invalid("is not a signing config");
+  } catch (error) {
+    throw invalid(`is not a signing config: ${messageOf(error)}`);
   }
   const [fulcio] = choose("certificate authorities", config.caUrls, [1]);
   if (!fulcio) throw invalid("names no certificate authority");
