@@ -44,7 +44,7 @@ try {
     for (let round = -1; round < runs; round++) {
       for (const [index, { before, line, request }] of both.entries()) {
         if (before) await run(`${before}; sync`);
-        registry.traffic.bytes = 0;
+        Object.assign(registry.traffic, { bytes: 0, blobRequests: 0 });
         const { ms, megabytes } = await run(line, { request });
         if (round >= 0) samples[index].push({ figure: measure?.({ megabytes }) ?? ms, megabytes });
       }

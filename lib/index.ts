@@ -8,6 +8,7 @@ export { type DisableOptions, type DisableResult, disable } from "./operations/d
 export { type DoctorOptions, type DoctorResult, doctor } from "./operations/doctor.ts";
 export { type EnableOptions, type EnableResult, enable } from "./operations/enable.ts";
 export { type EnforceOptions, type EnforceResult, enforce } from "./operations/enforce.ts";
+export { type FollowOptions, type FollowResult, follow } from "./operations/follow.ts";
 export { type GenerateOptions, type GenerateResult, generate } from "./operations/generate.ts";
 export { type HarnessesOptions, type HarnessesResult, harnesses } from "./operations/harnesses.ts";
 export { type InitOptions, type InitResult, init } from "./operations/init.ts";

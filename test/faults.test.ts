@@ -7,6 +7,7 @@ import { startRegistry } from "./support/docker-registry.ts";
 import { kitFiles, newLayout, publish } from "./support/kit.ts";
 import { missing } from "./support/programs.ts";
 import { scratch, skillText, snapshot, writeTree } from "./support/scratch.ts";
+import { newTeammate, standingIn } from "./support/team.ts";
 
 const require = createRequire(import.meta.url);
 const injector = require.resolve("./support/faults.cjs");
@@ -15,6 +16,9 @@ const skilloci = require(join(dist, "index.cjs"));
 
 const thorough = process.env.SKILLOCI_THOROUGH === "1";
 const OWN = {
+  // Enough of a repository for the install to be hidden from git.
+  ".git/HEAD": "ref: refs/heads/main\n",
+  ".git/info/exclude": "*.log\n",
   ".claude/settings.json": '{\n  // mine\n  "model": "mine"\n}\n',
   ".claude/skills/mine/SKILL.md": skillText("mine"),
 };
@@ -69,6 +73,21 @@ const JOBS = {
         if (!/There is no bundle/.test(error.message)) throw error;
       }),
     args: () => ["remove", "kit"],
+  },
+  "automatic pull": {
+    async start(user) {
+      await pull(user, 1);
+      const lockfile = readFileSync(join(user.project, "skilloci.lock.json"));
+      await pull(user, 0);
+      writeTree(user.project, { "skilloci.lock.json": lockfile });
+    },
+    run: (user) => skilloci.pull({ cwd: user.project, env: user.env, auto: true }),
+    args: () => ["pull", "--auto"],
+  },
+  disabling: {
+    start: (user) => pull(user, 0),
+    run: (user) => skilloci.disable({ cwd: user.project, env: user.env, parts: ["skill:kit-review", "hook:guard"] }),
+    args: () => ["disable", "skill:kit-review", "hook:guard"],
   },
 };
 
@@ -244,6 +263,17 @@ describe.skipIf(missing("docker-registry"))("many at once, on one real registry"
     await user.ok(["verify", "--strict"]);
     expect(readdirSync(join(user.project, ".skilloci"))).toEqual([".gitignore", "receipt.json"]);
     expect(readdirSync(join(user.project, ".claude/skills"))).toHaveLength(2);
+  });
+
+  test("automatic pulls in four worktrees at once all end hidden from git", async () => {
+    const user = await newTeammate();
+    await user.ok([...served[0].pull, "--harness", "claude"]);
+    await user.commit();
+    const trees = Array.from({ length: 4 }, () => standingIn(user, scratch()));
+    for (const { project } of trees) await user.git("worktree", "add", "--detach", project);
+    await Promise.all([...trees, ...trees].map((tree) => tree.ok(["pull", "--auto"])));
+    for (const tree of trees)
+      expect([(await tree.ok(["verify", "--strict"])).ok, await tree.shown()]).toEqual([true, []]);
   });
 
   test("fifty projects on one cache and store end verified", { timeout: 600_000 }, async () => {

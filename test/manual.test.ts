@@ -69,7 +69,7 @@ it.skipIf(missing("git", "script"))("the README's first example installs a plugi
     "config",
     "--global",
     `url.file://${upstream.project}.insteadOf`,
-    `https://github.com/${args.split(" ")[1]}.git`,
+    `https://github.com/${args.split(" ")[1]}`,
   );
   mkdirSync(join(user.home, ".claude"));
   const { code, screen } = await answerInTerminal(user, args.split(" "), "Yes", "y");
