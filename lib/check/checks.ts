@@ -4,12 +4,20 @@ import type { Context } from "../context.ts";
 import { harnessAdvice } from "../harness/advice.ts";
 import { checkPrograms, programsOf } from "../pins/programs.ts";
 import type { DesiredState } from "../sync/compare.ts";
-import { hasLauncher, LAUNCHER_FIX, LAUNCHER_PROBLEM, needsLauncher } from "../sync/launcher.ts";
 import { loadedComponents } from "../sync/render.ts";
 import { UNLINK, type Warning } from "./audit.ts";
 
 export interface Check {
-  readonly kind: "launcher" | "program" | "secret" | "server" | "approval" | "setting" | "probe" | Warning["kind"];
+  readonly kind:
+    | "launcher"
+    | "guard"
+    | "program"
+    | "secret"
+    | "server"
+    | "approval"
+    | "setting"
+    | "probe"
+    | Warning["kind"];
   /** A note is neither good nor bad. */
   readonly status: "ok" | "note" | "warning" | "failed";
   readonly message: string;
@@ -23,12 +31,6 @@ const WARNING_FIXES: Readonly<Record<Warning["kind"], string>> = {
   "read-only": "Make it writable and run `skilloci pull --global`, or add what is missing where that file is made.",
   interrupted: "Run `skilloci pull`.",
 };
-
-export function checkLauncher({ install }: DesiredState, context: Context): Check[] {
-  if (!install.some(needsLauncher)) return [];
-  if (hasLauncher(context)) return [{ kind: "launcher", status: "ok", message: "`skilloci` is on PATH" }];
-  return [{ kind: "launcher", status: "failed", message: LAUNCHER_PROBLEM, fix: LAUNCHER_FIX }];
-}
 
 export async function checkRequiredPrograms({ install }: DesiredState, context: Context): Promise<Check[]> {
   const programs = (await Promise.all(install.map(({ bundle }) => checkPrograms(programsOf(bundle), context)))).flat();

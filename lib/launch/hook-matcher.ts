@@ -1,4 +1,5 @@
 import type { Hook, ToolKind } from "../bundle/model.ts";
+import { compiled } from "../support/patterns.ts";
 import { asObject, type HookProtocol, type Payload } from "./hook-protocol.ts";
 
 export const TOOLS_OF_KIND: Readonly<Record<ToolKind, readonly string[]>> = {
@@ -25,14 +26,6 @@ export function listedNames(matcher: string | undefined): string[] | undefined {
 /** A pattern that does not compile cannot show that a guard does not apply. */
 export function matches(matcher: string | undefined, name: string): boolean {
   return !matcher || (listedNames(matcher)?.includes(name) ?? compiled(matcher)?.test(name) ?? true);
-}
-
-export function compiled(pattern: string): RegExp | undefined {
-  try {
-    return new RegExp(pattern);
-  } catch {
-    return undefined;
-  }
 }
 
 /**

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../support/json.ts";
 import { fillObject } from "../support/template.ts";
-import { PLUGIN_REPLIES, pluginEventName, type StoredProtocol } from "./hook-protocol.ts";
+import { type Payload, PLUGIN_REPLIES, pluginEventName, type StoredProtocol } from "./hook-protocol.ts";
 import { merge, type Verdict } from "./hook-verdict.ts";
 
 export interface Reply {
@@ -27,8 +27,8 @@ export function replyTo(on: string, verdict: Verdict, given: StoredProtocol): Re
   if (refusal) {
     const [denial] = filled(protocol.deny?.[on], refusal);
     if (denial) return { ...SILENCE, stdout: line(denial) };
-    const halt = protocol.native && answer?.continue === false ? line({ continue: false, stopReason: refusal }) : "";
-    return { stdout: halt, stderr: `${refusal}\n`, exitCode: 2 };
+    const stdout = protocol.native ? nativeDenial(on, refusal, answer) : "";
+    return { stdout, stderr: `${refusal}\n`, exitCode: 2 };
   }
 
   if (verdict.output) return { stdout: verdict.output, stderr: verdict.stderr ?? "", exitCode: 0 };
@@ -41,6 +41,13 @@ export function replyTo(on: string, verdict: Verdict, given: StoredProtocol): Re
   ];
   const stdout = parts.length > 0 || protocol.needsReply ? line(parts.reduce(merge, {})) : (text ?? "");
   return { stdout, stderr: [verdict.stderr, warning && `${warning}\n`].filter(Boolean).join(""), exitCode: 0 };
+}
+
+/** Without it, the harness puts the entry's whole command line in front of the reason. */
+function nativeDenial(on: string, reason: string, answer: Payload | undefined): string {
+  const specific = { hookEventName: pluginEventName(on), permissionDecision: "deny", permissionDecisionReason: reason };
+  const denial = on === "before-tool" ? { hookSpecificOutput: specific } : { decision: "block", reason };
+  return line({ ...denial, ...(answer?.continue === false && { continue: false, stopReason: reason }) });
 }
 
 function line(reply: object): string {

@@ -218,7 +218,7 @@ describe("a hook that fails", () => {
   ])("as %j denies only if it is required, and says why", async (how, why) => {
     for (const id of ["claude", "codex"]) {
       const reply = (required) => pulled(id, { on: "before-tool", required, ...how }).run(call);
-      expect(await reply(true)).toEqual({ exitCode: 2, stdout: "", stderr: expect.stringContaining(why) });
+      expect(await reply(true)).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(why) });
       expect(await reply(undefined)).toMatchObject({ exitCode: 0, stdout: expect.stringContaining(why) });
     }
   });

@@ -2,13 +2,14 @@ import { type AuditOptions, audit } from "../check/audit.ts";
 import {
   type Check,
   checkHarnesses,
-  checkLauncher,
   checkProbes,
   checkRequiredPrograms,
   checkSecrets,
   checkServers,
   checkWarnings,
 } from "../check/checks.ts";
+import { checkGuards } from "../check/guards.ts";
+import { checkLauncher } from "../check/launcher.ts";
 import { resultOfAudit, type VerifyResult } from "../check/verification.ts";
 import type { CommonOptions } from "../context.ts";
 import type { RegistryOptions } from "../oci/open.ts";
@@ -42,11 +43,12 @@ export function doctor(options: DoctorOptions = {}): Promise<DoctorResult> {
     const { desired, drift, warnings } = audited;
     const verification = await resultOfAudit(audited, {}, context);
     const checks = [
-      ...checkLauncher(desired, context),
+      ...(await checkLauncher(desired, context)),
       ...(await checkRequiredPrograms(desired, context)),
       ...checkSecrets(desired, context),
       ...checkServers(desired),
       ...(await checkHarnesses(desired, context)),
+      ...(await checkGuards(desired, context)),
       ...checkWarnings(warnings),
       // Asking a harness starts what is installed, so that has to be what was signed.
       ...(options.probe && drift.length === 0 ? await checkProbes(desired, context) : []),

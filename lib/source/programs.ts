@@ -23,6 +23,7 @@ export interface Programs {
   readonly servers: readonly DeclaredServer[];
 }
 
+const INTERPRETER = /(^|\/)((ba|z|da)?sh|node|bun|deno|python[\d.]*|uv|ruby|perl|pwsh)$/;
 const SCRIPT = /^[^-/~$][^\s:=@]*\.([cm]?[jt]s|py|sh|bash|rb|ps1|cmd)$/;
 
 export function readPrograms(
@@ -34,6 +35,12 @@ export function readPrograms(
   const own = (manifest.hooks ?? []).map((entry) => ({ file: MANIFEST_FILE, hook: ownHook(entry, tree) }));
   const twice = own.map(({ hook }) => hook.name).find((name, index, all) => name && all.indexOf(name) < index);
   if (twice) findings.push(finding("duplicate-name", MANIFEST_FILE, `two hooks are named ${twice}`));
+  for (const { on, run } of manifest.hooks ?? []) {
+    for (const word of ambiguousWords(run, tree)) {
+      const message = `the ${on} hook gets the bundle's own ${word}, not the one in the user's project`;
+      findings.push(finding("ambiguous-path", MANIFEST_FILE, message));
+    }
+  }
   const hooks = [...readPluginHooks(tree, plugin, findings), ...own];
   return {
     hooks: [...new Map(hooks.map((entry) => [JSON.stringify(entry.hook), entry])).values()],
@@ -63,6 +70,18 @@ function startOf(run: string | readonly (string | number)[], tree: Tree): Pick<H
     return /^[\w ./@-]+$/.test(run) && words.some(isScript) ? { run: words } : { shell: anchored(run, tree) };
   if (!words.some((word) => word.includes("${PLUGIN_"))) return { run: words };
   return { shell: shellLine(words.map((word) => (tree.has(word) ? `\${PLUGIN_ROOT}/${word}` : word))) };
+}
+
+/** Arguments that name a file of the bundle, and are not plainly the code to run. */
+function ambiguousWords(run: string | readonly (string | number)[], tree: Tree): string[] {
+  const [program = "", ...args] = typeof run === "string" ? run.trim().split(/ +/) : run.map(String);
+  const isBundled = startOf(run, tree).run !== undefined;
+  const script = INTERPRETER.test(program) ? args.find((word) => tree.has(cleanPath(word))) : undefined;
+  return args.filter((word) => {
+    // In a shell line, only a word with a folder in it is looked for in the bundle.
+    const isTaken = tree.has(cleanPath(word)) && (isBundled || typeof run !== "string" || word.includes("/"));
+    return isTaken && word !== script && !isScript(word.replaceAll(" ", "-"));
+  });
 }
 
 export function isScript(word: string): boolean {

@@ -25,6 +25,15 @@ export function needsLauncher({ code, desired }: RenderedBundle): boolean {
   );
 }
 
+/** Whether some entry can find skilloci only on PATH: a server in a shared file, or any entry of version 1. */
+export function needsPath({ desired }: RenderedBundle): boolean {
+  const texts = [
+    ...desired.entries.map((entry) => ("value" in entry ? JSON.stringify(entry.value) : "")),
+    ...desired.files.map(({ path, from }) => (path.endsWith("-hooks.js") ? String(from) : "")),
+  ];
+  return texts.some((text) => /"skilloci[" ]/.test(text) && !/\/bin\/skilloci|^const LAUNCHER/m.test(text));
+}
+
 /** Whether an entry that names no path finds skilloci. */
 export function hasLauncher(context: Context): boolean {
   return pathsOf("skilloci", context).some((path) => !TEMPORARY_FOLDER.test(path) && existsSync(path));

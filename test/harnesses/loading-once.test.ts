@@ -1,4 +1,6 @@
 // Hooks and the router when things are less simple: no launcher, neighbours, both scopes, a long session.
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { afterOneCall, HARMLESS, MARKS, profileOf, SECRET, startWithKit, textOf, timesIn } from "./loading-kit.ts";
 import { among, HARNESSES } from "./support/index.ts";
@@ -17,6 +19,7 @@ describe.each(HARNESSES)("%s", (name) => {
     ])("%s", async (_, required) => {
       const harness = await startWithKit(name, { required, launcher: false });
       await harness.pull(hookScope);
+      rmSync(join(harness.env.SKILLOCI_HOME, "bin"), { recursive: true });
       expect(textOf(await harness.callShell(HARMLESS)).includes("sum-42")).toBe(!required);
     });
   });
@@ -28,6 +31,7 @@ describe.each(HARNESSES)("%s", (name) => {
       const harness = await startWithKit(name);
       await harness.pull("project");
       const requests = await harness.callShell(`printenv ${guestVariable} || printf is-%s unset`);
+      expect(harness.hookCalls()).not.toHaveLength(0);
       expect(textOf(requests)).toContain("is-unset");
     });
 
@@ -45,7 +49,9 @@ describe.each(HARNESSES)("%s", (name) => {
     await harness.pull("user", everyone);
     const atBoth = await afterOneCall(harness);
     expect(beforeTool() - earlier).toBe(1);
-    expect(timesIn(atBoth, MARKS.start)).toBeLessThanOrEqual(1);
+    const starts = harness.hookCalls().filter((call) => call.hook_event_name === "SessionStart");
+    expect(starts).toHaveLength(earlier + 1);
+    expect(timesIn(atBoth, MARKS.start)).toBe(profileOf(name).hooks.unheard?.includes("session-start") ? 0 : 1);
     if (["hook", "plugin"].includes(profileOf(name).router.channel)) expect(timesIn(atBoth, MARKS.router)).toBe(1);
   });
 });

@@ -1,37 +1,15 @@
 // Native plugins, installed by the harness's own commands, with skilloci off PATH.
-import { cpSync, existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { installCommands } from "../../lib/plugin/plugin.ts";
-import { example, newPublisher } from "../support/cli.ts";
-import { execute } from "../support/programs.ts";
+import { example } from "../support/cli.ts";
 import { scratch } from "../support/scratch.ts";
-import { among, mergeConfig, startHarness } from "./support/index.ts";
+import { among, startHarness } from "./support/index.ts";
+import { installPlugin, pullPlugin } from "./support/native.ts";
 import { everythingSource, SECRET } from "./support/plugin.ts";
 
 const start = (name) => startHarness(name, { launcher: false, env: { KIT_TOKEN: SECRET } });
-
-async function install(harness, folder, commands) {
-  const { id, home, project, env } = harness;
-  // Gemini CLI asks about both folders, and a pipe can answer only one question.
-  if (id === "gemini")
-    mergeConfig(home, ".gemini/trustedFolders.json", { [folder]: "TRUST_FOLDER", [project]: "TRUST_FOLDER" });
-  if (id === "kimi") return installInKimi(home, folder);
-  for (const command of commands) {
-    expect(await execute("sh", ["-c", command], { cwd: project, env, input: "y\n" }), command).toMatchObject({
-      code: 0,
-    });
-  }
-  await harness.approve();
-}
-
-/** What `/plugins install` leaves behind. Kimi Code has no shell command for it. */
-function installInKimi(home, folder) {
-  const root = join(home, ".kimi-code/plugins/managed/kit");
-  cpSync(folder, root, { recursive: true });
-  const plugin = { id: "kit", root, source: "local-path", enabled: true, installedAt: "2026-01-01T00:00:00Z" };
-  mergeConfig(home, ".kimi-code/plugins/installed.json", { version: 1, plugins: [plugin] });
-}
 
 async function observe(harness, { remote, log }) {
   harness.model.holdUntil = () => existsSync(log) && Boolean(remote.listing());
@@ -61,19 +39,11 @@ const ALONE = { codex: { subagent: false }, pi: { subagent: false }, kimi: { sta
 const SHARED = { codex: { header: undefined }, gemini: { startHook: false, guard: false } };
 const NAMES = among("claude", "codex", "gemini", "opencode", "opencode2", "pi", "kimi");
 
-async function pullPlugin(source, harness) {
-  const publisher = await newPublisher();
-  const [reference, folder] = [`oci:${scratch()}:1.2.3`, join(scratch(), "it's a plugin")];
-  await publisher.ok(["push", reference, source]);
-  const flags = ["--key", publisher.publicKey, "--harness", harness.id, "--plugin-dir", folder];
-  return { folder, commands: (await harness.skilloci.ok(["pull", reference, ...flags])).install };
-}
-
 describe("pull --plugin-dir", () => {
   it.each(NAMES)("gives a plugin that %s installs and loads", async (name) => {
     const [harness, kit] = [await start(name), await everythingSource()];
     const { folder, commands } = await pullPlugin(kit.source, harness);
-    await install(harness, folder, commands);
+    await installPlugin(harness, { folder, commands });
     expect(await observe(harness, kit)).toEqual({ ...WHOLE, ...ALONE[name] });
   });
 
@@ -88,7 +58,7 @@ describe("pull --plugin-dir", () => {
         }),
         harness,
       );
-      await install(harness, folder, commands);
+      await installPlugin(harness, { folder, commands });
       const requests = await harness.runCommand(name === "claude" ? "kit:greet" : "greet", "everyone");
       expect(requests.at(-1).text).toContain("Text-of-the-command for everyone");
     },
@@ -101,7 +71,10 @@ describe("generate", () => {
     async (name) => {
       const [harness, kit] = [await start(name), await everythingSource()];
       await harness.skilloci.ok(["generate", kit.source]);
-      await install(harness, kit.source, installCommands(harness.id, { dir: kit.source, name: "kit" }));
+      await installPlugin(harness, {
+        folder: kit.source,
+        commands: installCommands(harness.id, { dir: kit.source, name: "kit" }),
+      });
       expect(await observe(harness, kit)).toEqual({ ...WHOLE, ...ALONE[name], ...SHARED[name] });
     },
   );
@@ -135,7 +108,7 @@ describe("generate", () => {
       const out = scratch();
       const { name: plugin } = await harness.skilloci.ok(["generate", scratch(files), "--out", out]);
       for (const args of CHECKS.claude(out)) expect(await harness.cli(args)).toMatchObject({ code: 0 });
-      await install(harness, out, installCommands("claude", { dir: out, name: plugin }));
+      await installPlugin(harness, { folder: out, commands: installCommands("claude", { dir: out, name: plugin }) });
     }
     const { text } = (await harness.ask()).at(-1);
     expect([text.split("Use when alone.").length - 1, text.split("Said-by-the-author").length - 1]).toEqual([1, 1]);

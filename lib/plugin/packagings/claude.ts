@@ -27,6 +27,7 @@ export const claude: Packaging = {
 
   build(draft) {
     const { name, version, description, author } = draft.metadata;
+    const { languageServers = [] } = draft.bundle.components;
     draft.json(MANIFEST, {
       // The source's own manifest may declare what only Claude Code knows, such as language servers.
       ...contentJson(draft, MANIFEST),
@@ -37,6 +38,12 @@ export const claude: Packaging = {
       agents: promptPaths(draft, "agents"),
       hooks: addHooks(draft),
       mcpServers: addServers(draft),
+      // They may have come from a marketplace's entry alone.
+      ...(languageServers.length > 0 && {
+        lspServers: Object.fromEntries(
+          languageServers.map(({ name, origin: _, extra, ...rest }) => [name, { ...extra, ...rest }]),
+        ),
+      }),
     });
     draft.json(MARKETPLACE, {
       name,

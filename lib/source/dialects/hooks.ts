@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import type { Hook } from "../../bundle/model.ts";
 import type { JsonObject } from "../../support/json.ts";
+import { compiled } from "../../support/patterns.ts";
 import { recordOf, validate } from "../../support/validate.ts";
 import { defined, isRecord, listOf, unlessEmpty } from "../../support/values.ts";
 import { type Finding, finding } from "../findings.ts";
@@ -89,6 +90,10 @@ function readHandler(event: string, given: unknown, { file, tree, dialect, findi
     const cause = moment ? "has only a PowerShell line" : "is for an event that only its own harness has";
     findings.push(finding("not-carried", file, `the ${event} hook ${cause}, and is left out`));
     return undefined;
+  }
+  if (moment.matcher && moment.matcher !== "*" && !compiled(moment.matcher)) {
+    const message = `the matcher ${moment.matcher} of the ${event} hook is no regular expression, so the hook runs for every call`;
+    findings.push(finding("hook-matcher", file, message));
   }
   if (type !== "command") return { ...moment, native: handler as JsonObject };
   if (!line) throw misshapen(file, `the ${event} hook has no command`);

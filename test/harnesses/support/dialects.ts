@@ -31,7 +31,7 @@ function messages({ text, call, tokens }, { model }) {
 
 function responses({ text, call, tokens }, { model }) {
   const item = call
-    ? { type: "function_call", call_id: nextId("call"), name: call.name, arguments: JSON.stringify(call.input) }
+    ? { call_id: nextId("call"), name: call.name, namespace: call.namespace, ...argumentsOf(call) }
     : { type: "message", role: "assistant", content: [{ type: "output_text", text, annotations: [] }] };
   Object.assign(item, { id: nextId("item"), status: "completed" });
   const usage = { input_tokens: tokens, output_tokens: 1, total_tokens: tokens + 1 };
@@ -51,6 +51,11 @@ function responses({ text, call, tokens }, { model }) {
     { type: "response.completed", response: whole },
   ];
   return { whole, events };
+}
+
+/** `raw` is for a tool that takes plain text. */
+function argumentsOf({ raw, input }) {
+  return raw ? { type: "custom_tool_call", input: raw } : { type: "function_call", arguments: JSON.stringify(input) };
 }
 
 function chat({ text, call, tokens }, { model }) {

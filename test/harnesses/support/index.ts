@@ -12,6 +12,7 @@
 //   approve()            writes the trust records that a user would grant for what is installed now
 //   ask(prompt)          one new session with one prompt
 //   callShell(command)   the same, and the model calls the shell tool once
+//   useTools(cwd)        a session in that folder that may use any tool, for `model.script`
 //   runCommand(name, words)   the same, for a slash command
 //   compact()            a session that is compacted; gives only what was sent afterwards (where `canCompact`)
 //   cli(args, options)   runs the harness's own CLI: { code, stdout, stderr }
@@ -56,7 +57,8 @@ export async function startHarness(name, { env: extra = {}, launcher = true } = 
   const bin = join(INSTALLED, name, "bin");
   // Not the machine's PATH, which may hold the tester's own agents.
   const launcherFolder = launcher ? [env.PATH.split(delimiter)[0]] : [];
-  env.PATH = [...launcherFolder, bin, nodeOnly(), "/usr/bin", "/bin"].join(delimiter);
+  const nodeFolder = nodeOnly();
+  env.PATH = [...launcherFolder, bin, nodeFolder, "/usr/bin", "/bin"].join(delimiter);
   execFileSync("git", ["init", "--quiet"], { cwd: project, env });
 
   const cli = (args, { cwd = project, ...options } = {}) =>
@@ -85,7 +87,10 @@ export async function startHarness(name, { env: extra = {}, launcher = true } = 
     id,
     skilloci: user,
     canCompact: Boolean(driver.compact),
-    approve: async () => driver.approve?.(rig),
+    nodeFolder,
+    approve: async (cwd = project) => driver.approve?.({ ...rig, cwd }),
+    useTools: (cwd) =>
+      requestsOf(() => cli((driver.useTools ?? driver.ask)("Use the tools."), { cwd, timeout: 3 * TIME_LIMIT })),
     ask,
     runCommand: (command, words) =>
       requestsOf(() => driver.command?.(rig, command, words) ?? cli(driver.ask(`/${command} ${words}`))),

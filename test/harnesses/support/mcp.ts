@@ -2,14 +2,14 @@ import { sendJson, serve } from "./loopback.ts";
 
 /**
  * A streamable HTTP MCP server with the one tool `remote_ping`.
- * `requests` holds each `{ method, headers, url }`, and `listing()` finds the one that listed its tools.
+ * `requests` holds each `{ method, params, headers, url }`, and `listing()` finds the one that listed its tools.
  */
 export async function startMcpServer() {
   const requests = [];
   const base = await serve((request, message, response) => {
     if (!request.url.startsWith("/mcp")) return response.writeHead(404).end();
     if (!message) return response.writeHead(405).end();
-    requests.push({ method: message.method, headers: request.headers, url: request.url });
+    requests.push({ method: message.method, params: message.params, headers: request.headers, url: request.url });
     if (message.id === undefined) return response.writeHead(202).end();
     sendJson(response, answer(message, "remote_ping"));
   });
@@ -42,7 +42,13 @@ function answer({ id, method, params }, tool) {
     },
     ping: {},
     "tools/list": {
-      tools: [{ name: tool, description: "Answers pong.", inputSchema: { type: "object", properties: {} } }],
+      tools: [
+        {
+          name: tool,
+          description: "Answers pong.",
+          inputSchema: { type: "object", properties: { note: { type: "string" } } },
+        },
+      ],
     },
     "tools/call": { content: [{ type: "text", text: "pong" }] },
   }[method];

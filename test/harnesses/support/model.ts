@@ -9,6 +9,7 @@ const SHELL_TOOL = /^(bash|shell|shell_command|exec_command|run_shell_command|ru
 /**
  * A model that keeps what it was sent and gives the usual answer. The next request that offers a shell tool gets
  * `nextCall` (a command, or a function from the offered tools to `{ name, input }`) or else `nextText`, if one is set, with `nextTokens` as its reported size.
+ * `script` is such a function too, and answers every request until it returns nothing.
  * Such a request waits, ten seconds at most, while `holdUntil()` is false: some harnesses connect their MCP servers
  * in the background, and would be done before those are.
  */
@@ -21,19 +22,15 @@ export async function startModel() {
     if (!dialect) return sendJson(response, { error: { message: "Not found" } }, 404);
 
     const tools = toolsOf(body);
-    model.requests.push({
-      api: dialect.api,
-      body,
-      text: stringsOf(body).join("\n"),
-      tools: tools.map(({ name }) => name),
-    });
+    const strings = stringsOf(body);
+    const text = strings.join("\n");
+    model.requests.push({ api: dialect.api, body, text, tools: tools.map(({ name }) => name) });
     // OpenCode 2 accepts a summary only under these headings.
     const reply = { text: `## Objective\n- ${USUAL_ANSWER}\n\n## Next Move\n1. (none)`, tokens: 10 };
     const shell = shellOf(tools);
     if (shell) {
-      const { nextCall } = model;
-      reply.call =
-        typeof nextCall === "function" ? nextCall(tools) : nextCall && callOf(shell, commandFor(shell, nextCall));
+      const { nextCall = model.script } = model;
+      reply.call = typeof nextCall === "string" ? shellCall(tools, nextCall) : nextCall?.(tools, { text, strings });
       reply.text = model.nextText ?? reply.text;
       reply.tokens = model.nextTokens ?? reply.tokens;
       Object.assign(model, { nextCall: undefined, nextText: undefined, nextTokens: undefined });
@@ -72,8 +69,9 @@ function shellOf(tools) {
   );
 }
 
-function commandFor(tool, command) {
-  return { [schemaOf(tool).properties.cmd ? "cmd" : "command"]: command };
+export function shellCall(tools, command) {
+  const tool = shellOf(tools);
+  return callOf(tool, { [schemaOf(tool).properties.cmd ? "cmd" : "command"]: command });
 }
 
 /** The given fields, and a harmless value for whatever else the tool's schema demands. */

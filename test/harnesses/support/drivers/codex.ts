@@ -31,6 +31,8 @@ export const codex = {
 
   // Codex's own sandbox cannot start inside the tests' namespace.
   ask: (prompt) => ["exec", "--sandbox", "danger-full-access", prompt],
+  // Only a model that it knows is offered the patch tool.
+  useTools: (prompt) => ["exec", "--model", "gpt-5.5", "--dangerously-bypass-approvals-and-sandbox", prompt],
 
   compact({ cli, model }) {
     Object.assign(model, { nextCall: `echo '${model.nextText}'`, nextTokens: 90_000 });

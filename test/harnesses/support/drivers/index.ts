@@ -1,5 +1,5 @@
 // A driver has `prepare(rig)`, which points the CLI at the mock model, and `ask(prompt)`, which gives its arguments.
-// It may have `approve(rig)`, `command(rig, name, words)` and `compact(rig)`.
+// It may have `useTools(prompt)`, `approve(rig)`, `command(rig, name, words)` and `compact(rig)`.
 import { claude } from "./claude.ts";
 import { codex } from "./codex.ts";
 import { kilo, opencode, opencode2 } from "./opencode.ts";

@@ -21,6 +21,7 @@ export const qwen = {
   approve: ({ cli }) => cli(["mcp", "approve", "--all"]),
   // Not --yolo, which also connects servers that nobody approved.
   ask: (prompt) => ["-p", prompt, "--allowed-tools", "run_shell_command"],
+  useTools: (prompt) => ["-p", prompt, "--yolo"],
 };
 
 export const copilot = {

@@ -1,0 +1,48 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import type { Context } from "../context.ts";
+import { launcherPath } from "../launch/location.ts";
+import type { DesiredState } from "../sync/compare.ts";
+import { hasLauncher, LAUNCHER_FIX, LAUNCHER_PROBLEM, needsLauncher, needsPath } from "../sync/launcher.ts";
+import type { Check } from "./checks.ts";
+
+const BARE_PATH = "/usr/bin:/bin";
+
+export async function checkLauncher({ install }: DesiredState, context: Context): Promise<Check[]> {
+  if (!install.some(needsLauncher)) return [];
+  const path = launcherPath(context);
+  const isUsed =
+    JSON.stringify(install.map(({ desired }) => desired.entries)).includes("/bin/skilloci") || !install.some(needsPath);
+  const script: Check[] = (await starts(path, context))
+    ? [{ kind: "launcher", status: "ok", message: `${path} starts skilloci, whatever a harness's PATH is` }]
+    : isUsed
+      ? [
+          {
+            kind: "launcher",
+            status: "failed",
+            message: `${path} does not start skilloci`,
+            fix: "Run `skilloci pull`.",
+          },
+        ]
+      : [];
+  if (!install.some(needsPath)) return script;
+  if (!hasLauncher(context))
+    return [...script, { kind: "launcher", status: "failed", message: LAUNCHER_PROBLEM, fix: LAUNCHER_FIX }];
+  const onPath: Check = { kind: "launcher", status: "ok", message: "`skilloci` is on PATH" };
+  if (context.platform === "win32" || hasLauncher({ ...context, env: { PATH: `/usr/local/bin:${BARE_PATH}` } }))
+    return [...script, onPath];
+  const message =
+    "Some entries of shared files find skilloci only on your shell's PATH, which a harness that starts from the desktop lacks";
+  const fix = `Start the harness from a shell, pull with --global, or link ${path} into a folder of the desktop's PATH.`;
+  return [...script, onPath, { kind: "launcher", status: "note", message, fix }];
+}
+
+/** As a harness that was started from the desktop would. */
+async function starts(path: string, { env, platform, home }: Context): Promise<boolean> {
+  const [program, options] =
+    platform === "win32" ? [`"${path}.cmd"`, { shell: true, env }] : [path, { env: { HOME: home, PATH: BARE_PATH } }];
+  return promisify(execFile)(program, ["--version"], { ...options, timeout: 30_000 }).then(
+    () => true,
+    () => false,
+  );
+}
