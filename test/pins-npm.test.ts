@@ -1,11 +1,11 @@
 import { appendFileSync, chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { newPublisher } from "./support/cli.ts";
 import { callTool, declare, gitRepository, pinsText, publish, sourceWith } from "./support/mcp-bundles.ts";
 import { nodeServer } from "./support/mcp-servers.ts";
 import { startNpmRegistry } from "./support/npm-registry.ts";
-import { missing } from "./support/programs.ts";
+import { findProgram, missing, toolPath } from "./support/programs.ts";
 import { scratch, snapshot, writeTree } from "./support/scratch.ts";
 
 const SERVER = { "cli.js": nodeServer({ report: '[require("leaf"), ...process.argv.slice(2)].join(" ")' }) };
@@ -25,6 +25,17 @@ function installed(user, path = "") {
   const folders = readdirSync(servers);
   expect(folders).toHaveLength(1);
   return join(servers, folders[0], "tree/node_modules", path);
+}
+
+/** A PATH whose npm is the real one, but writes lockfiles as older versions do. */
+function forgetfulNpm() {
+  const npm = `#!${process.execPath}
+const fs = require("fs");
+process.exitCode = require("child_process").spawnSync(${JSON.stringify(findProgram("npm"))}, process.argv.slice(2), { stdio: "inherit" }).status;
+if (process.argv.includes("--package-lock-only"))
+  fs.writeFileSync("package-lock.json", fs.readFileSync("package-lock.json", "utf8").replaceAll('"libc"', '"unknown"'));
+`;
+  return [scratch({ npm }), toolPath].join(delimiter);
 }
 
 describe.skipIf(missing("npm", "git"))("a server from npm", () => {
@@ -101,6 +112,29 @@ describe.skipIf(missing("npm", "git"))("a server from npm", () => {
     expect(await user.pull()).toMatchObject({ exit: 3, error: { code: "digest-mismatch" } });
     expect(existsSync(join(user.project, ".mcp.json"))).toBe(false);
     expect(readdirSync(join(user.env.SKILLOCI_HOME, "store/servers"))).toEqual([]);
+  });
+
+  it.skipIf(process.platform !== "linux").each([
+    ["this npm", {}],
+    ["an npm that leaves libc out of its lockfile", { PATH: forgetfulNpm() }],
+  ])("downloads only the build for this machine's libc, pinned by %s", async (_, env) => {
+    const company = await startNpmRegistry();
+    const builds = {
+      "core-glibc": { libc: ["glibc"] },
+      "core-musl": { libc: ["musl"] },
+      "core-other": { os: ["!linux"] },
+    };
+    for (const [name, limits] of Object.entries(builds))
+      await company.publish({ name, version: "1.0.0", os: ["linux"], cpu: [process.arch], ...limits }, {});
+    const optionalDependencies = Object.fromEntries(Object.keys(builds).map((name) => [name, "1.0.0"]));
+    await company.publish(
+      { name: "native", version: "1.0.0", bin: "cli.js", optionalDependencies },
+      { "cli.js": nodeServer() },
+    );
+    const author = await newPublisher({ ...company.env, ...env });
+    await author.ok(["pin", sourceWith({ demo: { command: "npx", args: ["native"] } })]);
+    const fetched = company.requests.flatMap(({ url }) => /(core-\w+)-1.0.0.tgz/.exec(url.pathname)?.[1] ?? []);
+    expect(fetched).toEqual([process.report.getReport().header.glibcVersionRuntime ? "core-glibc" : "core-musl"]);
   });
 
   it("says so when it is offline with nothing cached", async () => {

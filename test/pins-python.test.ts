@@ -1,11 +1,11 @@
 import { hash } from "node:crypto";
 import { appendFileSync, existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { delimiter, dirname, join, resolve } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { newPublisher } from "./support/cli.ts";
 import { callTool, declare, gitRepository, pinsText, publish, sourceWith } from "./support/mcp-bundles.ts";
 import { PYTHON_SERVER } from "./support/mcp-servers.ts";
-import { execute, missing } from "./support/programs.ts";
+import { execute, findProgram, missing } from "./support/programs.ts";
 import { pythonProject, startPythonIndex } from "./support/python-index.ts";
 import { scratch, writeTree } from "./support/scratch.ts";
 
@@ -19,6 +19,38 @@ const server = (name, requires = ["leaf>=1"]) => ({
 });
 const script = (...dependencies) =>
   `# /// script\n# requires-python = ">=3.8"\n# dependencies = ${JSON.stringify(dependencies)}\n# ///\nimport leaf\nprint(leaf.VERSION)\n`;
+
+const PYTHON_313 = resolve(import.meta.dirname, "../.tools/python313/bin/python3.13");
+
+describe.skipIf(missing("uv", "/usr/bin/python3.11", PYTHON_313))(
+  "with Python 3.11 first on PATH, and 3.13 after it",
+  () => {
+    it("a package is pinned for the first that will do", async () => {
+      const index = await startPythonIndex();
+      index.publish(leaf("1.0"));
+      index.publish({ name: "modern", version: "1.0", code: "", python: ">=3.13" });
+      index.publish(server("old-mcp"));
+      index.publish(server("new-mcp", ["leaf", "modern"]));
+      const PATH = [dirname(findProgram("uv")), "/usr/bin", dirname(PYTHON_313)].join(delimiter);
+      const publisher = await newPublisher({ ...index.env, PATH });
+      const source = sourceWith({
+        new: { command: "uvx", args: ["new-mcp"] },
+        old: { command: "uvx", args: ["old-mcp"] },
+      });
+      await publisher.ok(["pin", source]);
+      expect(JSON.parse(pinsText(source)).servers).toMatchObject([
+        { code: { python: ">=3.13" }, surface: { lock: { tools: { entries: [{ name: "report" }] } } } },
+        { code: { python: ">=3.11" } },
+      ]);
+
+      declare(source, { new: { command: "uvx", args: ["--python", "3.11", "new-mcp"] } });
+      expect(await publisher.json(["pin", source])).toMatchObject({
+        exit: 2,
+        error: { hint: expect.stringContaining("--python") },
+      });
+    });
+  },
+);
 
 describe.skipIf(missing("uv", "python3", "git"))("Python code", () => {
   let [index, publisher, source, newConsumer] = [];

@@ -90,23 +90,26 @@ export async function installPython(pin: PythonPin, given: Job, local?: LocalPyt
     await runTool("uv", ["pip", "sync", "pinned.txt", "--python", environment, ...fixed, ...options], job);
   };
   const { packages } = local ?? pin;
-  // uv cannot require hashes beside a git source, and a build may need the index. So those come in a second pass.
-  const built = packages.filter(
-    ({ url }) => isGit(url) || (local && job.installScripts && url && !url.endsWith(".whl")),
-  );
-  const limits = [...(job.installScripts ? [] : ["--only-binary=:all:"]), ...(local ? ["--no-index"] : [])];
-  await sync(
-    packages.filter((entry) => !built.includes(entry)),
-    "--require-hashes",
-    ...limits,
-  );
-  const undeclared = built.find(({ name }) => !job.installScripts && !pin.roots.includes(name));
+  const undeclared = packages.find(({ name, url }) => isGit(url) && !job.installScripts && !pin.roots.includes(name));
   if (undeclared) {
     throw new SkillociError("program-failed", `${job.subject} would have to build ${undeclared.name} from git`, {
       hint: "The publisher can allow that with `installScripts: true` on the server.",
     });
   }
-  if (built.length > 0) await sync(packages);
+  const wheelsOnly = job.installScripts ? [] : ["--only-binary=:all:"];
+  if (local) {
+    // A build may need the index for its own requirements, so builds come first. The rest never does.
+    const built = packages.filter(({ url }) => isGit(url) || (job.installScripts && url && !url.endsWith(".whl")));
+    await sync(built);
+    const noBuilds = job.installScripts ? [] : packages.filter(({ url }) => !isGit(url)).map(({ name }) => name);
+    const limits =
+      built.length > 0 ? noBuilds.map((name) => `--only-binary=${name}`) : ["--require-hashes", ...wheelsOnly];
+    return sync(packages, "--no-index", ...limits);
+  }
+  const hashed = packages.filter(({ url }) => !isGit(url));
+  await sync(hashed, "--require-hashes", ...wheelsOnly);
+  // uv cannot require hashes beside a git source, so those come in a second pass.
+  if (hashed.length < packages.length) await sync(packages);
 }
 
 export function withoutSubstitutions<Given extends Job>(job: Given): Given {

@@ -2,22 +2,27 @@ import { execFileSync } from "node:child_process";
 import { hash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { serve } from "./http.ts";
+import { loginOf, serve } from "./http.ts";
 import { scratch } from "./scratch.ts";
 
 /** The files of a wheel that holds one module. `program` names a console script for its `main`. */
-export function wheelFiles({ name, version, code, requires = [], program }) {
+export function wheelFiles({ name, version, code, requires = [], program, tag = "py3-none-any", python }) {
   const module = name.replaceAll("-", "_");
   const info = `${module}-${version}.dist-info`;
-  const metadata = ["Metadata-Version: 2.1", `Name: ${name}`, `Version: ${version}`];
+  const metadata = [
+    "Metadata-Version: 2.1",
+    `Name: ${name}`,
+    `Version: ${version}`,
+    ...(python ? [`Requires-Python: ${python}`] : []),
+  ];
   const files = {
     [`${module}.py`]: code,
     [`${info}/METADATA`]: `${[...metadata, ...requires.map((line) => `Requires-Dist: ${line}`)].join("\n")}\n`,
-    [`${info}/WHEEL`]: "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+    [`${info}/WHEEL`]: `Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: ${tag}\n`,
     ...(program && { [`${info}/entry_points.txt`]: `[console_scripts]\n${program} = ${module}:main\n` }),
   };
   const record = [...Object.keys(files), `${info}/RECORD`].map((path) => `${path},,\n`).join("");
-  return { filename: `${module}-${version}-py3-none-any.whl`, files: { ...files, [`${info}/RECORD`]: record } };
+  return { filename: `${module}-${version}-${tag}.whl`, files: { ...files, [`${info}/RECORD`]: record } };
 }
 
 /** A source tree with a build backend of its own, so that building it needs no index. */
@@ -37,9 +42,10 @@ def build_wheel(folder, config_settings=None, metadata_directory=None):
   };
 }
 
-/** A loopback index (PEP 503) for the real uv. Publishing a version again swaps its file. */
-export async function startPythonIndex(releases = new Map()) {
-  const server = await serve(({ url }) => {
+/** A loopback index (PEP 503) for the real uv. Publishing a version again swaps its file. `login` is `USER:PASSWORD`. */
+export async function startPythonIndex(releases = new Map(), login = undefined) {
+  const server = await serve(({ url, headers }) => {
+    if (login && loginOf(headers.authorization)?.join(":") !== login) return { status: 401 };
     const [, folder, name] = url.pathname.split("/");
     if (folder === "files") return { body: releases.get(name).bytes };
     const links = [...releases]

@@ -67,11 +67,18 @@ async function locateAll(code: PythonPin, platform: Platform, job: Gathering): P
   const listed = code.packages.filter(({ url }) => !url);
   if (listed.length === 0) return [];
   const versions = await pythonVersions(code.python, job);
+  // Any will do, as nothing is built. Naming one spares uv a search for each version.
+  const interpreter = (await runTool("uv", ["python", "find", "--no-project"], job)).stdout.trim();
   const found: Distribution[] = [];
   const failures = new Map<string, SkillociError>();
   for (const version of versions) {
     try {
-      found.push(...(await locate(listed, platform, version, job)));
+      const target = [
+        `--python=${interpreter}`,
+        `--python-platform=${uvPlatform(platform)}`,
+        `--python-version=${version}`,
+      ];
+      found.push(...(await locate(listed, target, job)));
     } catch (error) {
       if (!(error instanceof SkillociError) || !hasCode(error, "program-failed")) throw error;
       failures.set(version, error);
@@ -94,12 +101,10 @@ async function locateAll(code: PythonPin, platform: Platform, job: Gathering): P
 /** uv has no command that saves a wheel, but it says where the user's index keeps those that fit. */
 async function locate(
   packages: readonly PythonPackage[],
-  platform: Platform,
-  version: string,
+  target: readonly string[],
   job: Gathering,
 ): Promise<Distribution[]> {
   writeFileSync(join(job.folder, "pinned.txt"), packages.map(lineOf).join("\n"));
-  const target = [`--python-platform=${uvPlatform(platform)}`, `--python-version=${version}`];
   const fixed = [
     "--no-deps",
     "--no-sources",
