@@ -18,6 +18,8 @@ const SETTINGS = [
   `core.hooksPath=${devNull}`,
   "core.fsmonitor=false",
   "protocol.ext.allow=never",
+  // A damaged entry of the cache is fetched again.
+  "core.fsync=none",
   "gc.auto=0",
   "maintenance.auto=false",
   "fetch.writeCommitGraph=false",

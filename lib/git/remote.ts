@@ -4,6 +4,8 @@ import { gitCacheFolder } from "./cache.ts";
 import { type GitOutcome, runGit } from "./program.ts";
 import { type GitRemote, urlOf } from "./reference.ts";
 
+const rewrites = new WeakMap<Context, Promise<GitOutcome>>();
+
 /** For commands that need no repository. */
 export function noRepository(context: Context): string {
   return join(gitCacheFolder(context), "none");
@@ -24,6 +26,7 @@ export async function askRemote(
 async function addressOf(remote: GitRemote, gitDir: string, context: Context): Promise<string> {
   const url = urlOf(remote);
   if (!remote.repository.startsWith("github:")) return url;
-  const { stdout } = await runGit(gitDir, ["config", "--get-regexp", "^url\\..*\\.insteadof$"], context);
-  return stdout.includes(` ${url}.git\n`) ? `${url}.git` : url;
+  const asking = rewrites.get(context) ?? runGit(gitDir, ["config", "--get-regexp", "^url\\..*\\.insteadof$"], context);
+  rewrites.set(context, asking);
+  return (await asking).stdout.includes(` ${url}.git\n`) ? `${url}.git` : url;
 }

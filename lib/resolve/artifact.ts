@@ -33,6 +33,8 @@ export interface Artifact {
   readonly metadata: readonly Buffer[];
   readonly content: Content;
   readonly adapterContent: Content;
+  /** Where its files are on disk already, so that they need not be copied to be read. */
+  inPlace?(): Promise<Bundle>;
   codeId(): string;
 }
 
@@ -115,8 +117,8 @@ export async function readArtifact(
 }
 
 /** The bundle with its files readable, for as long as the session lasts. */
-export function readableBundle({ index, content }: Artifact, session: Session): Promise<Bundle> {
-  return extractBundle(index, content, session.scratch());
+export function readableBundle({ index, content, inPlace }: Artifact, session: Session): Promise<Bundle> {
+  return inPlace?.() ?? extractBundle(index, content, session.scratch());
 }
 
 /** skilloci installs one bundle for each reference, so it names what another tool would have fetched too. */

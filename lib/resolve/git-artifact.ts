@@ -3,8 +3,9 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { canonicalJson, checkConfig, configDocument, decodeConfig } from "../bundle/config.ts";
 import { sha256Schema } from "../bundle/config-schema.ts";
-import { type Content, indexOf } from "../bundle/content.ts";
+import { contentOf, indexOf } from "../bundle/content.ts";
 import type { Bundle } from "../bundle/model.ts";
+import { findFile } from "../bundle/paths.ts";
 import { SkillociError } from "../errors.ts";
 import type { Locator } from "../project/lockfile.ts";
 import type { Session } from "../session.ts";
@@ -69,23 +70,20 @@ export function artifactOf(
   const { config, codeId } = decodeConfig(reading.config, false);
   const { adapters, ...read } = config;
   const index = { ...read, version: version ?? read.version };
-  const content: Content = async (visit) => {
+  const inPlace = async (): Promise<Bundle> => {
     const { folder, entries } = (await fetch()).checkout;
     const fetched = new Map(entries.map(({ hash, path }) => [hash, join(folder, path)]));
     const added = new Map(reading.added.map((bytes) => [sha256(bytes), bytes]));
-    for (const file of index.files) {
-      const location = fetched.get(file.sha256);
-      const bytes = location ? readFileSync(location) : added.get(file.sha256);
-      if (bytes) await visit(file, bytes);
-      else
-        throw new SkillociError(
-          "digest-mismatch",
-          `The store lists ${file.path}, which the locked commit does not hold`,
-          {
-            hint: "Run `skilloci remove NAME` and `skilloci cache prune`, then pull it again.",
-          },
-        );
-    }
+    const read = (path: string): Buffer => {
+      const hash = findFile(index.files, path)?.sha256 ?? "";
+      const location = fetched.get(hash);
+      const bytes = location ? readFileSync(location) : added.get(hash);
+      if (bytes) return bytes;
+      throw new SkillociError("digest-mismatch", `The store lists ${path}, which the locked commit does not hold`, {
+        hint: "Run `skilloci remove NAME` and `skilloci cache prune`, then pull it again.",
+      });
+    };
+    return { ...index, read, stream: (path) => [read(path)] };
   };
   return {
     digest,
@@ -94,7 +92,8 @@ export function artifactOf(
     index,
     adapters,
     metadata: [reading.config, ...reading.added],
-    content,
+    content: async (visit) => contentOf(await inPlace())(visit),
+    inPlace,
     adapterContent: async () => {},
     codeId,
   };

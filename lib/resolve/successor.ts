@@ -18,9 +18,8 @@ export async function successorOf(
   workspace: Workspace,
   name: string,
   earlier: LockedBundle,
-  options: SuccessorOptions | boolean = {},
+  { latest = false, allowUnpinned }: SuccessorOptions,
 ): Promise<ResolvedEntry | undefined> {
-  const { latest = false, allowUnpinned } = typeof options === "boolean" ? { latest: options } : options;
   const found = await (await resolverFor(session, workspace, earlier.repository)).follow(earlier, latest);
   const { digest, commit, marketplace } = found.locator;
   // Rewritten history can hold the same files, and colleagues need a commit that is still there.
