@@ -1,6 +1,6 @@
 #!/usr/bin/env node
+import { tuneEngine } from "../lib/support/runtime.ts";
 import { version } from "../package.json";
-import { tuneEngine } from "./engine.ts";
 
 // Hooks start this program at every tool call, so nothing loads before it is needed.
 const argv = process.argv.slice(2);

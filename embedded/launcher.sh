@@ -2,6 +2,7 @@
 # Written by skilloci at each pull. Starts skilloci for a harness, whatever its PATH is.
 # {recorded}
 
+[ -x "$recorded_binary" ] && exec "$recorded_binary" "$@"
 for node in "$recorded_node" "$(command -v node)" \
   "${NVM_DIR:-$HOME/.nvm}"/versions/node/v2*/bin/node \
   "$HOME"/.local/share/fnm/aliases/default/bin/node \

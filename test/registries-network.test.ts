@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { newCertificate } from "./support/certificates.ts";
-import { cli, newPublisher, newUser } from "./support/cli.ts";
+import { command, newPublisher, newUser } from "./support/cli.ts";
 import { startRegistry } from "./support/docker-registry.ts";
 import { startFakeRegistry } from "./support/fake-registry.ts";
 import { registryError, serve } from "./support/http.ts";
@@ -110,7 +110,7 @@ describe.skipIf(missing("docker-registry", "openssl"))("with the real registry",
     test.skipIf(missing("unshare", "mount"))("from the system's store", async () => {
       // The store is replaced for this one process, in a mount namespace of its own.
       const script = `mount --bind "$0" ${BUNDLE} && exec "$@"`;
-      const args = ["--map-root-user", "--mount", "sh", "-c", script, tls.caFile, process.execPath, cli, ...versions];
+      const args = ["--map-root-user", "--mount", "sh", "-c", script, tls.caFile, ...command, ...versions];
       expect(await execute("unshare", args, { env: user.env })).toMatchObject({ code: 0, stdout: "1.0.0\n" });
     });
   });

@@ -10,7 +10,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { cli, newPublisher, newUser } from "./support/cli.ts";
+import { command, newPublisher, newUser } from "./support/cli.ts";
 import { kitFiles, newLayout, publish, skillFiles } from "./support/kit.ts";
 import { execute } from "./support/programs.ts";
 import { scratch, snapshot, writeTree } from "./support/scratch.ts";
@@ -222,7 +222,7 @@ describe("one person's machine", () => {
     symlinkSync(managed, join(user.home, ".agents"));
     const script = 'mount --bind -o ro "$0" "$0" && exec "$@"';
     const run = (args) =>
-      execute("unshare", ["-rm", "sh", "-c", script, managed, process.execPath, cli, ...args], { env: user.env });
+      execute("unshare", ["-rm", "sh", "-c", script, managed, ...command, ...args], { env: user.env });
     const pulled = await run([...one.pull, "--global", "--harness", "codex"]);
     expect(pulled).toMatchObject({ code: 0, stderr: expect.stringContaining("kit-review is read-only") });
     expect(existsSync(join(user.home, ".codex/hooks.json"))).toBe(true);
@@ -249,10 +249,10 @@ describe("one person's machine", () => {
     cpSync(user.project, copy.project, { recursive: true });
     await user.ok([...two.pull, "--yes"]);
     await user.ok(["cache", "prune"]);
-    const { command } = JSON.parse(copy.read(".codex/hooks.json")).hooks.PreToolUse[0].hooks[0];
+    const entry = JSON.parse(copy.read(".codex/hooks.json")).hooks.PreToolUse[0].hooks[0];
     const input = JSON.stringify({ tool_name: "Bash", tool_input: { command: "ls" } });
     const call = async () =>
-      Object.values(await execute("sh", ["-c", command], { cwd: copy.project, env: user.env, input })).join();
+      Object.values(await execute("sh", ["-c", entry.command], { cwd: copy.project, env: user.env, input })).join();
     await expect.poll(call, { timeout: 60_000 }).toContain("guard 1.0.0");
   });
 });

@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Context } from "../context.ts";
 import { withSearchPath } from "../launch/location.ts";
+import { ownCommand } from "../support/runtime.ts";
 
 export const PATIENCE_SECONDS = 10;
 const MAX_OUTPUT = 4096;
@@ -19,7 +20,8 @@ export async function autoPull(args: readonly string[], cwd: string, context: Co
   const output = openSync(file, "wx+", 0o600);
   try {
     rmSync(file);
-    const child = spawn(process.execPath, [join(__dirname, "skilloci.cjs"), "pull", "--auto", ...args], {
+    const [program, ...script] = ownCommand();
+    const child = spawn(program, [...script, "pull", "--auto", ...args], {
       cwd,
       env: withSearchPath(context),
       stdio: ["ignore", output, output],

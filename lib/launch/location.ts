@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Context, Environment } from "../context.ts";
+import { ownNode } from "../support/runtime.ts";
 
 /** The script that `pull` keeps beside the store. Its path outlasts any one Node or skilloci. */
 export function launcherPath({ dirs }: Pick<Context, "dirs">): string {
@@ -19,7 +20,8 @@ export function recordedFolders(context: Context): string[] {
 
 /** A harness that was started from the desktop has a bare PATH, on which a hook or server would miss its programs. */
 export function withSearchPath(context: Context): Environment {
-  return withFolders(context, [dirname(process.execPath), ...recordedFolders(context)]);
+  const node = ownNode();
+  return withFolders(context, [...(node ? [dirname(node)] : []), ...recordedFolders(context)]);
 }
 
 /** The folders go last, so that they never hide the user's choice. */

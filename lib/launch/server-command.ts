@@ -10,6 +10,7 @@ import { fillTemplate } from "../bundle/placeholders.ts";
 import type { Context, Environment } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import type { Runtime } from "../store/runtime.ts";
+import { ownNode } from "../support/runtime.ts";
 
 export type PluginFolders = Pick<Runtime, "root" | "data">;
 
@@ -86,7 +87,7 @@ function pinnedProgram(
   const program = request.program ?? defaultProgram(request, pin);
   const command = join(folder, programName(program) + extension);
   if (program && existsSync(command)) return { folder, command };
-  if (pin.kind === "npm" && request.program === "node") return { folder, command: process.execPath };
+  if (pin.kind === "npm" && request.program === "node") return { folder, command: ownNode() ?? "node" };
   const option = pin.kind === "npm" ? "--package" : "--from";
   throw new SkillociError("invalid-input", `The packages of the MCP server ${name} have no program "${program}"`, {
     hint: `If \`skilloci pull\` does not restore it, the server's arguments must say \`${option} PACKAGE PROGRAM\`.`,

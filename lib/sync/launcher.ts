@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import batchScript from "../../embedded/launcher.cmd?text";
 import shellScript from "../../embedded/launcher.sh?text";
@@ -7,6 +7,7 @@ import { pathsOf } from "../harness/detect.ts";
 import { launcherPath, recordedFolders, searchPathFile } from "../launch/location.ts";
 import { isInside, readIfPresent, writeAtomically } from "../support/files.ts";
 import { shellWord } from "../support/programs.ts";
+import { besideOwnScript, ownCommand } from "../support/runtime.ts";
 import type { RenderedBundle } from "./render.ts";
 
 export const LAUNCHER_PROBLEM = "`skilloci` is not on PATH, where the entries of files that a team shares look for it";
@@ -43,7 +44,13 @@ export function hasLauncher(context: Context): boolean {
 export function installLauncher(context: Context): void {
   const script = launcherPath(context);
   const copy = join(dirname(script), "launcher.cjs");
-  const programs = { recorded_node: process.execPath, recorded_cli: join(__dirname, "skilloci.cjs"), copy };
+  const [program, cli] = ownCommand();
+  const programs = {
+    recorded_binary: cli ? "" : lastingPathOf(program, context),
+    recorded_node: cli ? program : "",
+    recorded_cli: cli ?? "",
+    copy,
+  };
   // A harness that was started from the desktop does not have the variables of the user's shell.
   const folders = FOLDER_VARIABLES.flatMap((name) => {
     const value = context.env[name];
@@ -59,10 +66,20 @@ export function installLauncher(context: Context): void {
     ...folders.map((one) => `if not defined ${one[0]} ${set(one)}`),
   ];
 
-  keep(copy, readIfPresent(join(__dirname, "launcher.cjs")));
+  const small = besideOwnScript("launcher.cjs");
+  keep(copy, small && readIfPresent(small));
   keep(searchPathFile(context), searchFolders(context).join("\n"));
   keep(script, withLines(shellScript, forShell), 0o777);
   if (context.platform === "win32") keep(`${script}.cmd`, withLines(batchScript, forBatch).replaceAll("\n", "\r\n"));
+}
+
+/** A package manager links a folder of PATH to one version's file, and an upgrade deletes that file. */
+function lastingPathOf(binary: string, context: Context): string {
+  const paths = [
+    ...recordedFolders(context).map((folder) => join(folder, "skilloci")),
+    ...pathsOf("skilloci", context),
+  ];
+  return paths.find((path) => isAbsolute(path) && existsSync(path) && realpathSync(path) === binary) ?? binary;
 }
 
 function withLines(script: string, lines: readonly string[]): string {

@@ -6,6 +6,10 @@ import { scratch } from "./scratch.ts";
 
 export const dist = resolve(process.env.SKILLOCI_DIST ?? join(import.meta.dirname, "../../dist"));
 export const cli = join(dist, "skilloci.cjs");
+/** The tests run against the binary where SKILLOCI_BINARY names one. */
+export const binary = process.env.SKILLOCI_BINARY && resolve(process.env.SKILLOCI_BINARY);
+/** The words that start the CLI under test. */
+export const command = binary ? [binary] : [process.execPath, cli];
 export const example = resolve(import.meta.dirname, "../../testdata/repo-lifecycle");
 
 /** Someone with a home of their own and the built CLI on PATH, standing in an empty project. */
@@ -14,7 +18,7 @@ export function newUser(extraEnv = {}) {
   const project = scratch();
   const bin = scratch();
   mkdirSync(join(project, ".git"));
-  symlinkSync(cli, join(bin, "skilloci"));
+  symlinkSync(binary || cli, join(bin, "skilloci"));
   const env = {
     HOME: home,
     USERPROFILE: home,
@@ -25,7 +29,7 @@ export function newUser(extraEnv = {}) {
     ...extraEnv,
   };
   const run = (args, options = {}) =>
-    execute(process.execPath, [cli, ...args], { cwd: project, ...options, env: { ...env, ...options.env } });
+    execute(command[0], [...command.slice(1), ...args], { cwd: project, ...options, env: { ...env, ...options.env } });
 
   /** The `--json` document, with the exit code as `exit`. */
   async function json(args, options) {

@@ -1,0 +1,72 @@
+// Builds skilloci as one file that needs no Node, with Bun's runtime from npm.
+// Usage: npm run build:binary                      writes build/skilloci, for this machine
+//        npm run build:binary -- PLATFORM...|all   writes build/skilloci-PLATFORM
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import crossSpawn from "cross-spawn";
+import { build } from "esbuild";
+import { bundleOptions, licencesOf } from "./bundle.mjs";
+
+const BUN_VERSION = "1.5.0";
+const PLATFORMS = ["linux", "macos", "windows"].flatMap((system) => [`${system}-x64`, `${system}-arm64`]);
+const HOST = `${{ darwin: "macos", win32: "windows" }[process.platform] ?? process.platform}-${process.arch}`;
+// By default a Bun program takes variables, and even code to run, from files in the working folder.
+const NO_AUTOLOAD = ["dotenv", "bunfig", "tsconfig", "package-json"].map((name) => `--no-compile-autoload-${name}`);
+
+const asked = process.argv.slice(2).flatMap((word) => (word === "all" ? PLATFORMS : word));
+const unknown = [HOST, ...asked].find((platform) => !PLATFORMS.includes(platform));
+if (unknown) {
+  console.error(`There is no build for ${unknown}. Choose from: ${PLATFORMS.join(", ")}, all.`);
+  process.exit(2);
+}
+
+const outdir = resolve("build");
+const program = join(outdir, "program.cjs");
+const { metafile } = await build({
+  ...bundleOptions,
+  entryPoints: ["cmd/main.ts"],
+  outfile: program,
+  format: "cjs",
+  target: "esnext",
+  define: { "globalThis.SKILLOCI_IS_BINARY": "true", "import.meta.url": "__filename" },
+});
+const runtimeNotice = `=== Bun ${BUN_VERSION} (MIT, with JavaScriptCore under the LGPL) ===\n\nhttps://bun.com/docs/project/license`;
+writeFileSync(join(outdir, "THIRD-PARTY-LICENSES.txt"), `${licencesOf(metafile)}\n\n${runtimeNotice}\n`);
+
+if (asked.length === 0) compile(HOST, "skilloci");
+for (const platform of asked) compile(platform, `skilloci-${platform}`);
+
+function compile(platform, name) {
+  const outfile = join(outdir, name + extensionOf(platform));
+  const target = [
+    `--target=bun-${platform.replace("macos", "darwin")}`,
+    `--compile-executable-path=${runtimeOf(platform)}`,
+  ];
+  // kerberos is an optional part of a proxy library, which we never ask for.
+  const options = ["--compile", "--bytecode", ...NO_AUTOLOAD, "--external=kerberos", ...target];
+  execFileSync(runtimeOf(HOST), ["build", program, ...options, `--outfile=${outfile}`], {
+    cwd: outdir,
+    stdio: ["ignore", "ignore", "inherit"],
+  });
+  console.log(`Built ${outfile}`);
+}
+
+function runtimeOf(platform) {
+  const name = `@oven/bun-${platform.replace("macos", "darwin").replace("arm64", "aarch64")}`;
+  const folder = resolve(".tools", `bun-${BUN_VERSION}-${platform}`);
+  const runtime = join(folder, "node_modules", name, "bin", `bun${extensionOf(platform)}`);
+  if (existsSync(runtime)) return runtime;
+  mkdirSync(folder, { recursive: true });
+  // --force, since npm would refuse another platform's package.
+  const options = ["--prefix", folder, "--force", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
+  const { status } = crossSpawn.sync("npm", ["install", `${name}@${BUN_VERSION}`, ...options], {
+    stdio: ["ignore", "ignore", "inherit"],
+  });
+  if (status !== 0) throw new Error(`npm could not install ${name}`);
+  return runtime;
+}
+
+function extensionOf(platform) {
+  return platform.startsWith("windows") ? ".exe" : "";
+}
