@@ -1,20 +1,17 @@
 import type { Capability } from "../bundle/capabilities.ts";
-import { requireParts, selectParts } from "../bundle/parts.ts";
 import { NAME_PATTERN } from "../bundle/paths.ts";
 import type { BundleContents } from "../bundle/summary.ts";
 import { SkillociError } from "../errors.ts";
-import { versionOfTag } from "../oci/versions.ts";
 import type { LockedBundle } from "../project/lockfile.ts";
 import type { State, Workspace } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
 import type { TrustOptions } from "../trust/signer.ts";
-import { type Artifact, requireSame, warnOfRequired } from "./artifact.ts";
 import { refuseFolder } from "./folder-reference.ts";
+import { entryOf } from "./locking.ts";
 import type { PluginOptions } from "./marketplace.ts";
-import { describeSource, isSameSource, type Resolution, resolverFor } from "./resolver.ts";
-import { chosenOf, earlierIndex, offeredOf } from "./review.ts";
+import { describeSource, isSameSource, resolverFor } from "./resolver.ts";
 import type { Verified } from "./signature.ts";
-import { isAsked, type Trust, trustFromOptions } from "./verified.ts";
+import { isAsked, trustFromOptions } from "./verified.ts";
 
 /** A git source that is about to be installed, with all that it can run or reach. */
 export interface UnsignedSource {
@@ -93,93 +90,4 @@ export async function resolveEntry(
   if (format === "git" && !trust.unsigned)
     await (await import("./git-checks.ts")).requireConsent(found.locator, index, entry.locked, options);
   return entry;
-}
-
-interface Candidate {
-  readonly name: string;
-  readonly found: Resolution;
-  readonly verified: Verified;
-  readonly trust: Trust;
-  readonly earlier?: LockedBundle;
-}
-
-/** The entry that locks a verified bundle. What the options do not choose stays as `earlier` has it. */
-export async function entryOf(
-  session: Session,
-  workspace: Workspace,
-  { name, found, verified, trust, earlier }: Candidate,
-  options: EntryOptions,
-): Promise<ResolvedEntry> {
-  const { artifact } = verified;
-  const { index } = artifact;
-  const wanted = found.wanted ?? earlier?.wanted ?? "latest";
-  if (earlier) requireSuccessor(name, earlier, wanted, artifact);
-  warnOfRequired(artifact, session);
-  const locked: LockedBundle = {
-    ...(index.name !== name && { name: index.name }),
-    ...found.locator,
-    wanted,
-    version: index.version,
-    ...selectionOf(artifact, earlier, options),
-    ...vouchingOf(verified, trust, earlier),
-  };
-  if (artifact.format === "git") {
-    const { requirePinsOrConsent, requireSound } = await import("./git-checks.ts");
-    requireSound(artifact, locked, session.context);
-    const before = async () => earlier && chosenOf(await earlierIndex(session, workspace, earlier, index), earlier);
-    await requirePinsOrConsent(selectParts(index, locked), before, options, session.context);
-  }
-  return { name, locked, verified };
-}
-
-/** A chosen skill that upstream has deleted is dropped, and the review asks about it. */
-function selectionOf(
-  { index }: Artifact,
-  earlier: LockedBundle | undefined,
-  options: EntryOptions,
-): Pick<LockedBundle, "skills" | "exclude"> {
-  const typed = options.exclude?.length ? [...new Set(options.exclude)].filter((id) => id !== "none") : undefined;
-  // One that is excluded already may have been deleted since.
-  requireParts(index, typed?.filter((id) => !earlier?.exclude?.includes(id)) ?? []);
-  const exclude = typed ?? earlier?.exclude;
-  const skills = options.skills?.length ? [...new Set(options.skills)] : offeredOf(index, earlier?.skills);
-  return { skills: skills?.includes("*") ? undefined : skills, exclude: exclude?.length ? exclude : undefined };
-}
-
-function vouchingOf(
-  { artifact, verdict }: Verified,
-  trust: Trust,
-  earlier: LockedBundle | undefined,
-): Pick<LockedBundle, "signatures" | "signers" | "unsigned" | "signersFromPolicy"> {
-  if (!verdict.signed) return { signatures: [], signers: [], unsigned: true };
-  if (trust.signersFromPolicy) return { signatures: [], signers: [], signersFromPolicy: true };
-  const hints = earlier?.digest === artifact.digest ? earlier.signatures : [];
-  return {
-    signatures: hints.includes(verdict.signature.digest) ? hints : [verdict.signature.digest],
-    signers: trust.signers?.length ? trust.signers : [verdict.signer],
-  };
-}
-
-/** Refuses another bundle under a locked one's repository, and the locked version with other content. */
-export function requireSuccessor(
-  name: string,
-  earlier: LockedBundle,
-  wanted: string,
-  { index, digest, format }: Artifact,
-): void {
-  const hint = "If it is meant to be a second bundle, run `skilloci pull REF --as NAME` with its signer.";
-  // Nobody signs a git source's name, and its author may change it.
-  if (format !== "git") requireSame("name", index.name, earlier.name ?? name, earlier.repository, hint);
-  // Under a moving tag such as `latest`, content may change while the source's version stands still.
-  const isRelease = (one: string): boolean => versionOfTag(one) !== undefined || /^[\^~<>]/.test(one);
-  if (!isRelease(wanted) || (format === "git" && (!isRelease(earlier.wanted) || earlier.marketplace))) return;
-  if (index.version === undefined || index.version !== earlier.version || digest === earlier.digest) return;
-  throw new SkillociError(
-    "digest-mismatch",
-    `Version ${index.version} of ${name} is no longer what the lockfile holds`,
-    {
-      details: [`locked: ${earlier.digest}`, `served: ${digest}`],
-      hint: `Ask the publisher why it changed. To take it anyway, run \`skilloci remove ${name}\` and pull it again.`,
-    },
-  );
 }

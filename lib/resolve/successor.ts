@@ -3,7 +3,8 @@ import type { LockedBundle } from "../project/lockfile.ts";
 import type { Workspace } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
 import { isRevokedEntry } from "./forbidden-versions.ts";
-import { entryOf, type GitOptions, type ResolvedEntry } from "./lock-entry.ts";
+import type { GitOptions, ResolvedEntry } from "./lock-entry.ts";
+import { entryOf } from "./locking.ts";
 import { resolverFor } from "./resolver.ts";
 import { isOlder } from "./wanted.ts";
 
