@@ -136,6 +136,15 @@ describe("the entries of a tool event", () => {
     );
   });
 
+  it("leave doctor to say that Codex has not seen them as they now are", async () => {
+    const record = `hooks.state."${user.project}/.codex/hooks.json:pre_tool_use:0:0".trusted_hash = "sha256:0"`;
+    writeTree(user.home, { ".codex/config.toml": `projects."${user.project}".trust_level = "trusted"\n${record}\n` });
+    const { checks } = await user.json(["doctor"]);
+    expect(checks.filter(({ kind, message }) => kind === "guard" && message.startsWith("Codex"))).toMatchObject([
+      { status: "warning", message: expect.stringContaining("since your last review") },
+    ]);
+  });
+
   it("leave out what the team excluded", async () => {
     const { entries, read } = await pulled("codex,opencode", "--exclude", "hook:guard", "--exclude", "hook:format");
     expect(entries(".codex/hooks.json").map(({ command }) => [command.split(" ")[4], command.at(-1)])).toEqual([

@@ -12,6 +12,7 @@ import { readProject } from "../store/projects.ts";
 import type { DesiredState } from "../sync/compare.ts";
 import type { RenderedBundle } from "../sync/render.ts";
 import type { Check } from "./checks.ts";
+import { awaitsReview } from "./hook-review.ts";
 
 interface Gap extends Pick<Check, "status" | "fix"> {
   /** The end of a sentence about the hook. */
@@ -24,10 +25,11 @@ export async function checkGuards(desired: DesiredState, context: Context): Prom
   for (const rendered of desired.install) {
     const guards = namedHooks(rendered.bundle.components.hooks).filter(isGuard);
     for (const profile of guards.length > 0 ? desired.profiles : []) {
-      const shared = await gapsOfHarness(desired, rendered, profile, context);
       for (const hook of guards) {
         const [obstacle, loss] = profile.hooks ? [obstacleTo(hook, profile.hooks), lossOf(hook, profile.hooks)] : [];
-        const gaps: Gap[] = obstacle ? [{ status: "failed", problem: `is not in force: ${obstacle}` }] : [...shared];
+        const gaps: Gap[] = obstacle
+          ? [{ status: "failed", problem: `is not in force: ${obstacle}` }]
+          : await gapsOfHarness(desired, rendered, profile, hook.on, context);
         if (loss && !obstacle) gaps.push({ status: "warning", problem: loss });
         if (gaps.length === 0) gaps.push({ status: "ok", problem: "is in force here" });
         const what = `${profile.title}: the required hook ${hook.name} of ${rendered.name}`;
@@ -44,6 +46,7 @@ async function gapsOfHarness(
   { workspace: { scope, root } }: DesiredState,
   { name, reports }: RenderedBundle,
   profile: Profile,
+  on: string,
   context: Context,
 ): Promise<Gap[]> {
   const components = reports.find(({ harness }) => harness === profile.id)?.components;
@@ -61,7 +64,12 @@ async function gapsOfHarness(
     // A harness may keep an approval where we cannot see it.
     return { status: kind === "setting" ? "failed" : "warning", problem: `is not in force: ${problem}`, fix };
   });
-  if (!isRootOnly({ profile, scope, project: root, context }, report.where)) return gaps;
+  const site = { profile, scope, project: root, context };
+  if (gaps.length === 0 && (await awaitsReview(site, report.where, profile.hooks?.events[on] ?? ""))) {
+    const problem = "is not in force: an entry is new, changed or switched off since your last review";
+    gaps.push({ status: "warning", problem, fix: `Start ${profile.title} and approve the hooks that need review.` });
+  }
+  if (!isRootOnly(site, report.where)) return gaps;
   const fix = `Start ${profile.title} in ${root}, or also pull the bundle with --global.`;
   if (relative(realPathOf(root), realPathOf(context.cwd)) !== "") {
     return [...gaps, absent("the harness does not read a project's hooks from a subfolder", fix)];

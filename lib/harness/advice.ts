@@ -50,7 +50,7 @@ async function anyHolds(lookups: readonly Lookup[], site: Site): Promise<boolean
 }
 
 /** A file that the harness could not read either grants nothing. */
-async function readConfig(path: string): Promise<unknown> {
+export async function readConfig(path: string): Promise<unknown> {
   try {
     const bytes = readIfPresent(path);
     if (!bytes) return undefined;

@@ -28,6 +28,8 @@ export interface ConfigDialect extends AnyDialect {
   readonly regex?: boolean;
   /** The events that it has for MCP calls alone. */
   readonly mcpEvents?: Readonly<Record<string, string>>;
+  /** It skips an entry until this file of the user's holds its hash. */
+  readonly reviewedIn?: Place;
   /** On Windows it may hand the command to cmd.exe. */
   readonly cmd?: boolean;
 }

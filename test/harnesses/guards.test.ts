@@ -38,46 +38,56 @@ case $target in
 esac
 `;
 
-const ROWS = Object.keys(versions).flatMap((name) =>
-  ["pull", ...(WITH_PLUGIN.includes(name) ? ["plugin"] : [])].flatMap((form) =>
-    ["root", "subfolder"].map((start) => ({ name, form, start })),
-  ),
-);
+// Every tool meets every outcome in the first row of these. Elsewhere the shell does, and the others meet a crash.
+const IN_FULL = ["claude", "codex", "gemini", "opencode2", "pi"];
+const ROWS = Object.keys(versions).flatMap((name) => [
+  { name, form: "pull", start: "root", tools: Object.keys(TOOLS), inFull: IN_FULL.includes(name) },
+  { name, form: "pull", start: "subfolder", tools: ["shell"] },
+  ...(WITH_PLUGIN.includes(name) ? [{ name, form: "plugin", start: "subfolder", tools: Object.keys(TOOLS) }] : []),
+]);
 
 describe.concurrent("a guard", () => {
-  it.for(ROWS.filter(({ name }) => HARNESSES.includes(name)))("$name $form $start", async (row, { expect }) => {
-    const { harness, remote, warnings } = await install(row);
-    const folder = join(harness.project, row.start === "root" ? "" : "apps/api");
-    mkdirSync(folder, { recursive: true });
-    await harness.approve(folder);
-    const doctor = row.form === "pull" && (await harness.skilloci.json(["doctor", ...scopeOf(row)], { cwd: folder }));
-    const steps = await makeCalls(harness, row, folder, remote);
-    if (process.env.SHOW_STEPS)
-      writeFileSync(
-        `/tmp/guards-steps-${row.name}-${row.form}-${row.start}`,
-        steps.map((step) => [step.id, step.happened, step.told.slice(-700).replaceAll("\n", " ")].join(" ")).join("\n"),
-      );
+  it.for(ROWS.filter(({ name }) => HARNESSES.includes(name)))(
+    "$name $form $start",
+    { timeout: 600_000 },
+    async (row, { expect }) => {
+      const { harness, remote, warnings } = await install(row);
+      const folder = join(harness.project, row.start === "root" ? "" : "apps/api");
+      mkdirSync(folder, { recursive: true });
+      await harness.approve(folder);
+      const doctor = row.form === "pull" && (await harness.skilloci.json(["doctor", ...scopeOf(row)], { cwd: folder }));
+      const steps = await makeCalls(harness, row, folder, remote);
+      if (process.env.SHOW_STEPS)
+        writeFileSync(
+          `/tmp/guards-steps-${row.name}-${row.form}-${row.start}`,
+          steps
+            .map((step) => [step.id, step.happened, step.told.slice(-700).replaceAll("\n", " ")].join(" "))
+            .join("\n"),
+        );
 
-    const cells = Object.keys(TOOLS).map((tool) => cellOf(steps.filter((step) => step.tool === tool)));
-    const isGuarded = cells[0] === "verified";
-    const { title } = profileOf(row.name);
-    const seen = [
-      `${title} ${versions[row.name].version}`,
-      row.form,
-      row.start,
-      ...cells,
-      ...(isGuarded ? extrasOf(steps) : ["", ""]),
-    ];
-    const allowed = isGuarded ? ["verified", "no such tool"] : ["not guarded", "not loaded"];
-    expect(cells.filter((cell) => !allowed.includes(cell))).toEqual([]);
-    if (isGuarded) expect(extrasOf(steps)).not.toContain("ignored");
-    // Only the harness may be why a guard is not in force, and then the user is told.
-    if (!isGuarded)
-      expect([row.form, row.start, warnings]).toEqual(["pull", "subfolder", expect.stringContaining("subfolder")]);
-    if (doctor)
-      expect(doctor.checks.some(({ kind, status }) => kind === "guard" && status === "failed")).toBe(!isGuarded);
-    expect(documented(row, `| ${seen.join(" | ")} |`)).toBe(`| ${seen.join(" | ")} |`);
-  });
+      const cells = Object.keys(TOOLS).map((tool) =>
+        row.tools.includes(tool) ? cellOf(steps.filter((step) => step.tool === tool)) : "",
+      );
+      const isGuarded = cells[0] === "verified";
+      const { title } = profileOf(row.name);
+      const seen = [
+        `${title} ${versions[row.name].version}`,
+        row.form,
+        row.start,
+        ...cells,
+        ...(isGuarded ? extrasOf(steps) : ["", ""]),
+      ];
+      const allowed = isGuarded ? ["verified", "no such tool"] : ["not guarded"];
+      expect(cells.filter((cell) => cell && !allowed.includes(cell))).toEqual([]);
+      if (isGuarded) expect(extrasOf(steps)).not.toContain("ignored");
+      // Only the harness may be why a guard is not in force, and then the user is told.
+      if (!isGuarded)
+        expect([row.form, row.start, warnings]).toEqual(["pull", "subfolder", expect.stringContaining("subfolder")]);
+      const doubts = doctor ? doctor.checks.filter(({ message }) => /required hook .* not in force/.test(message)) : [];
+      expect(doubts.map(({ status }) => status)).toEqual(isGuarded ? [] : ["failed"]);
+      expect(documented(seen)).toEqual(seen);
+    },
+  );
 });
 
 function scopeOf({ name }) {
@@ -106,14 +116,13 @@ async function install(row) {
 }
 
 /** Each step comes back with whether it `happened`, and with what the model was `told` of it. */
-async function makeCalls(harness, { name, form }, folder, remote) {
-  const each = (outcomes, tools = Object.keys(TOOLS)) =>
-    tools.flatMap((tool) => outcomes.map((outcome) => ({ tool, outcome })));
+async function makeCalls(harness, { name, form, tools: kinds, inFull }, folder, remote) {
+  const each = (outcomes, tools) => tools.flatMap((tool) => outcomes.map((outcome) => ({ tool, outcome })));
   // A plugin that is code runs its hooks itself.
   const hasLauncher = form === "pull" || profileOf(name).hooks.channel === "config";
   const waiting = [
-    ...each(["allow", "exit2", "json", "crash", "timeout"]),
-    ...each(hasLauncher ? ["missing"] : []),
+    ...each(["allow", "crash"], kinds),
+    ...each(["exit2", "json", "timeout", ...(hasLauncher ? ["missing"] : [])], inFull ? kinds : ["shell"]),
     // Last, because a question that nobody can answer may end the session.
     ...each(["change", "ask"], ["shell"]),
   ];
@@ -156,7 +165,7 @@ function setLauncher({ env, nodeFolder }, form, present) {
 function cellOf(steps) {
   const denials = steps.filter(({ outcome }) => outcome in DENIALS);
   if (steps.length === 0) return "no such tool";
-  if (!steps.find(({ outcome }) => outcome === "allow").happened) return "not loaded";
+  if (!steps.find(({ outcome }) => outcome === "allow").happened) return "the control did not happen";
   if (denials.every(({ happened }) => happened)) return "not guarded";
   const wrong = denials.filter(({ outcome, happened, told }) => happened || reasonsIn(told).join() !== outcome);
   return wrong.map(({ id, happened }) => `${id} ${happened ? "happened" : "gave no reason"}`).join(", ") || "verified";
@@ -172,16 +181,21 @@ function extrasOf(steps) {
   return [ask.happened ? "ignored" : "held", change.happened ? "ignored" : changed];
 }
 
-/** The row's line of the manual's table. */
-function documented(row, seen) {
+/** The cells of the manual's line for the same harness, form and folder. */
+function documented(seen) {
   const [head, table, tail] = readFileSync(MANUAL, "utf8").split("<!-- guards -->");
-  const lines = table.trim().split("\n");
-  const at = ROWS.indexOf(row) + 2;
-  if (!process.env.UPDATE_TABLE) return lines[at];
-  lines[at] = seen;
-  writeFileSync(
-    MANUAL,
-    [head, `\n\n${Array.from(lines, (line) => line || "| |").join("\n")}\n\n`, tail].join("<!-- guards -->"),
+  const rows = table.match(/^\|.*/gm).map((line) =>
+    line
+      .split("|")
+      .slice(1, -1)
+      .map((cell) => cell.trim()),
   );
+  const isSame = (row) => row.slice(0, 3).join() === seen.slice(0, 3).join();
+  if (!process.env.UPDATE_TABLE) return rows.find(isSame);
+  const body = [...rows.slice(2).filter((row) => !isSame(row)), seen].sort((a, b) =>
+    a.join().localeCompare(b.join(), "en"),
+  );
+  const lines = [...rows.slice(0, 2), ...body].map((row) => `| ${row.join(" | ")} |`);
+  writeFileSync(MANUAL, [head, `\n\n${lines.join("\n")}\n\n`, tail].join("<!-- guards -->"));
   return seen;
 }

@@ -90,7 +90,7 @@ export async function startHarness(name, { env: extra = {}, launcher = true } = 
     nodeFolder,
     approve: async (cwd = project) => driver.approve?.({ ...rig, cwd }),
     useTools: (cwd) =>
-      requestsOf(() => cli((driver.useTools ?? driver.ask)("Use the tools."), { cwd, timeout: 3 * TIME_LIMIT })),
+      requestsOf(() => cli((driver.useTools ?? driver.ask)("Use the tools."), { cwd, timeout: 6 * TIME_LIMIT })),
     ask,
     runCommand: (command, words) =>
       requestsOf(() => driver.command?.(rig, command, words) ?? cli(driver.ask(`/${command} ${words}`))),

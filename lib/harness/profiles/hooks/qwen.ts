@@ -23,6 +23,8 @@ export const QWEN_HOOKS: HookDialect = {
     },
     mcpTools: MCP_TOOLS,
     ...PLUGIN_REPLIES,
+    // Its manual has updatedInput, but the tool runs with the input as it was.
+    update: undefined,
     // It reads a larger number as milliseconds.
     longestWait: 999,
   },
