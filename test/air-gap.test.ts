@@ -4,6 +4,7 @@ import { beforeAll, describe, expect, it } from "vitest";
 import { attachmentsIn, insider, titleOf, withChangedByte } from "./support/air-gap.ts";
 import { newPublisher, newUser } from "./support/cli.ts";
 import { startRegistry } from "./support/docker-registry.ts";
+import { serveInFront } from "./support/http.ts";
 import { callTool, sourceWith } from "./support/mcp-bundles.ts";
 import { nodeServer, PYTHON_SERVER } from "./support/mcp-servers.ts";
 import { startNpmRegistry } from "./support/npm-registry.ts";
@@ -24,7 +25,7 @@ const absent = missing("npm", "uv", "python3", "docker-registry") || process.pla
 describe.skipIf(absent)("an npm server and a Python server across an air gap", { timeout: 180_000 }, () => {
   const archive = `oci-archive:${join(scratch(), "tools.tar")}`;
   const published = `oci:${scratch()}:1.0.0`;
-  let [npm, index, publisher, source, pushed, copied, registry, inside] = [];
+  let [npm, index, publisher, source, pushed, copied, registry, gate, inside] = [];
 
   beforeAll(async () => {
     [npm, index, registry] = await Promise.all([startNpmRegistry(), startPythonIndex(), startRegistry()]);
@@ -57,7 +58,8 @@ describe.skipIf(absent)("an npm server and a Python server across an air gap", {
     await publisher.ok(["pin", source]);
     pushed = await publisher.ok(["push", published, source, "--attest"]);
     copied = await publisher.ok(["copy", published, archive, "--with-packages"]);
-    inside = `${registry.host}/inside/tools:1.0.0`;
+    gate = await serveInFront(registry.port, () => {});
+    inside = `${gate.host}/inside/tools:1.0.0`;
     await insider().ok(["copy", archive, inside]);
   }, 240_000);
 
@@ -72,9 +74,9 @@ describe.skipIf(absent)("an npm server and a Python server across an air gap", {
     await user.ok(["verify", "--servers"]);
     expect((await user.ok(["inspect", inside])).packages).toEqual(copied.packages);
 
-    await registry.stop();
-    const again = await user.run(["pull"]).finally(() => registry.start());
-    expect([again.code, again.stderr]).toEqual([0, ""]);
+    gate.requests.length = 0;
+    await user.ok(["pull"]);
+    expect(gate.requests).toEqual([]);
   });
 
   it("are preferred to package registries that can be reached", async () => {

@@ -2,17 +2,22 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, it } from "vitest";
 import { newPublisher, newUser } from "./support/cli.ts";
-import { newClone } from "./support/clone.ts";
 import { newCosign } from "./support/cosign.ts";
 import { startRegistry } from "./support/docker-registry.ts";
-import { missing } from "./support/programs.ts";
+import { newKey } from "./support/key-pair.ts";
+import { execute, missing } from "./support/programs.ts";
 import { scratch, skillText, snapshot, writeTree } from "./support/scratch.ts";
 import { IDENTITY, ISSUER, startSigstore } from "./support/sigstore.ts";
+import { newTeammate } from "./support/team.ts";
+import { startVault } from "./support/vault.ts";
 
 const SOURCE = { "skilloci.yaml": "name: tools\n", "skills/review/SKILL.md": skillText("review") };
 const TYPES = ["cyclonedx", "slsaprovenance1"];
 const newLayout = () => `oci:${scratch()}:1.0.0`;
-const newAuthor = async (files = SOURCE, env = {}) => newClone(files, await newPublisher(env));
+async function newAuthor(files = SOURCE, env = {}) {
+  const { key, pub } = newKey();
+  return { ...(await newTeammate(files, { SKILLOCI_KEY: key, ...env })), publicKey: pub };
+}
 const buildsOf = async (user, reference) =>
   (await user.ok(["inspect", reference])).attestations.flatMap(({ build }) => build ?? []);
 
@@ -33,7 +38,7 @@ describe.skipIf(missing("cosign", "docker-registry", "git"))(
       const { host } = await startRegistry();
       const github = { GITHUB_SERVER_URL: "https://github.com", GITHUB_REPOSITORY: "org/tools", GITHUB_RUN_ID: "7" };
       const author = await newAuthor(SOURCE, github);
-      await author.git(["remote", "add", "origin", "https://x-access-token:hunter2@github.com/org/tools.git"]);
+      await author.git("remote", "add", "origin", "https://x-access-token:hunter2@github.com/org/tools.git");
       const [first, second] = ["first", "second"].map((name) => `${host}/${name}/tools:1.0.0`);
       await author.ok(["push", first, "--attest"]);
       const archive = `oci-archive:${join(scratch(), "tools.tar")}`;
@@ -44,7 +49,7 @@ describe.skipIf(missing("cosign", "docker-registry", "git"))(
         TYPES.map((type) => predicateOf(type, second, byKey(author.publicKey))),
       );
       expect(sbom).toEqual((await author.ok(["sbom", second])).sbom);
-      const gitCommit = (await author.git(["rev-parse", "HEAD"])).trim();
+      const gitCommit = (await author.git("rev-parse", "HEAD")).trim();
       expect(provenance).toMatchObject({
         buildDefinition: {
           externalParameters: { source: { clean: true } },
@@ -54,6 +59,17 @@ describe.skipIf(missing("cosign", "docker-registry", "git"))(
       });
       expect(JSON.stringify(provenance)).not.toMatch(/hunter2|x-access-token/);
       await expect(predicateOf(TYPES[0], second, byKey((await newPublisher()).publicKey))).rejects.toThrow();
+    });
+
+    it.skipIf(missing("vault"))("accepts both from a key in the real Vault", async () => {
+      const author = newUser(await startVault({ team: "ecdsa-p256" }));
+      const key = ["--key", "hashivault://team"];
+      const { stdout } = await execute("cosign", ["public-key", ...key], { env: author.env });
+      const flags = byKey(join(scratch({ "team.pub": stdout }), "team.pub"));
+      const reference = `${(await startRegistry()).host}/kms/tools:1.0.0`;
+      await author.ok(["push", reference, scratch(SOURCE), "--attest", ...key]);
+      expect((await predicateOf(TYPES[0], reference, flags)).specVersion).toBe("1.6");
+      expect(await predicateOf(TYPES[1], reference, flags)).toHaveProperty("runDetails.builder.id");
     });
 
     it("accepts both from a keyless identity, against @sigstore/mock", async () => {
@@ -113,7 +129,7 @@ describe.skipIf(missing("git"))("push --attest", { timeout: 120_000 }, () => {
     ],
   ])("counts %s as dirty", async (_, file, gitArgs) => {
     const [author, reference] = [await newAuthor(), newLayout()];
-    if (gitArgs.length > 0) await author.git(gitArgs);
+    if (gitArgs.length > 0) await author.git(...gitArgs);
     appendFileSync(join(author.project, "skills/review", file), "Packed, and in no commit.\n");
     await author.ok(["push", reference, "--attest"]);
     expect(await buildsOf(author, reference)).toMatchObject([{ clean: false }]);
@@ -129,7 +145,7 @@ describe.skipIf(missing("git"))("push --attest", { timeout: 120_000 }, () => {
   it("names the source's folder, and no commit outside a repository", async () => {
     const nested = Object.entries(SOURCE).map(([path, text]) => [`plugins/tools/${path}`, text]);
     const [author, inside, outside] = [await newAuthor(Object.fromEntries(nested)), newLayout(), newLayout()];
-    await author.git(["remote", "add", "upstream", "git@example.com:org/tools.git"]);
+    await author.git("remote", "add", "upstream", "git@example.com:org/tools.git");
     await author.ok(["push", inside, "plugins/tools", "--attest"]);
     await author.ok(["push", outside, scratch(SOURCE), "--attest"]);
     expect(await buildsOf(author, inside)).toMatchObject([

@@ -6,6 +6,7 @@ import { Version } from "@cyclonedx/cyclonedx-library/Spec";
 import { JsonStrictValidator } from "@cyclonedx/cyclonedx-library/Validation";
 import { beforeAll, describe, expect, it } from "vitest";
 import { newPublisher, newUser } from "./support/cli.ts";
+import { newForge } from "./support/git.ts";
 import { gitRepository, sourceWith } from "./support/mcp-bundles.ts";
 import { startNpmRegistry } from "./support/npm-registry.ts";
 import { execute, missing } from "./support/programs.ts";
@@ -102,6 +103,29 @@ describe.skipIf(missing("npm", "uv", "python3", "git"))("sbom", { timeout: 120_0
       ref: "pkg:npm/middle@1.0.0",
       dependsOn: ["pkg:npm/%40deep/leaf@1.2.3"],
     });
+  });
+
+  it("names the origin and licence of each part of a composed bundle", async () => {
+    const forge = newForge();
+    const plugin = {
+      ".claude-plugin/plugin.json": { name: "kit", license: "MIT" },
+      "skills/scan/SKILL.md": skillText("scan"),
+    };
+    const { first } = forge.repository("owner/kit", plugin);
+    const [author, composed] = [await forge.newPublisher(), `oci:${scratch()}:1.0.0`];
+    const manifest = { name: "company", license: "Apache-2.0", sources: [{ from: "github:owner/kit" }] };
+    const source = scratch({ "skilloci.yaml": JSON.stringify(manifest), "skills/own/SKILL.md": skillText("own") });
+    await author.ok(["pin", source]);
+    await author.ok(["push", composed, source]);
+    const { sbom } = await author.ok(["sbom", composed]);
+    expect(await problemsOf(JSON.stringify(sbom))).toBeNull();
+    expect(named(sbom, "kit").properties).toContainEqual({ name: "skilloci:commit", value: first });
+    expect(named(sbom, "skill:scan")).toMatchObject({
+      licenses: [{ expression: "MIT" }],
+      properties: [{ name: "skilloci:origin", value: "github:owner/kit" }],
+    });
+    expect(named(sbom, "skill:own").licenses).toEqual([{ expression: "Apache-2.0" }]);
+    expect((await author.run(["inspect", composed])).stdout).toMatch(/skill:scan +\(from github:owner\/kit\) Use when/);
   });
 
   it("gives the same bytes for a copy, for another user, and in a file", async () => {

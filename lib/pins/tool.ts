@@ -54,7 +54,7 @@ const CAUSES: readonly (readonly [ErrorCode, RegExp, string])[] = [
   ],
   [
     "program-failed",
-    /does not satisfy Python|No interpreter found/,
+    /does not satisfy Python|(requires|depends on) Python ?[<>=~]|No interpreter found/,
     "Install a Python that fits. The publisher can choose one with `--python` in the server's arguments.",
   ],
   [
