@@ -25,6 +25,7 @@ interface Row {
 const SIGNS = { added: "+", changed: "~", removed: "-" } as const;
 const STYLES = { added: "good", changed: "warning", removed: "bad" } as const;
 const NOTHING_NEW = "Nothing new can run or reach out.";
+const MAX_FILES_SHOWN = 8;
 const NO_CHANGES = "No differences.";
 
 export function diffFormat(flags: Flags): DiffFormat {
@@ -52,11 +53,16 @@ export function diffReport(diff: BundleDiff, format: DiffFormat = "text"): Line[
 export function unsignedReport({ name, version, repository, commit, contents, capabilities }: UnsignedSource): Line[] {
   const { skills, commands, agents } = contents;
   const prompts = [count(skills.length, "skill"), count(commands.length, "command"), count(agents.length, "subagent")];
-  const rows = capabilities.map((found) => capabilityRow(found, "added"));
+  // A long list of files would push the hooks and servers off the screen.
+  const hidden = capabilities.filter(({ kind }) => kind === "script" || kind === "data").slice(MAX_FILES_SHOWN);
+  const rows = capabilities.filter((found) => !hidden.includes(found)).map((found) => capabilityRow(found, "added"));
   return [
     { text: `${version ? `${name} ${version}` : name} from ${repository} at ${commit.slice(0, 12)}`, style: "heading" },
     `It holds ${prompts.join(", ")}.`,
     ...(rows.length > 0 ? asText({ title: "Can run or reach out", rows }) : ["It has no hook, server or script."]),
+    ...(hidden.length > 0
+      ? [`  ... and ${count(hidden.length, "more file")}; \`skilloci inspect --json\` lists them`]
+      : []),
     "",
   ];
 }
