@@ -7,7 +7,7 @@ import { slugOf } from "./clashes.ts";
 import { chooseFile } from "./config-choice.ts";
 import { locate } from "./locations.ts";
 import type { PartPlacing } from "./place-part.ts";
-import { contentOf, inFile, type Placed } from "./placement.ts";
+import { contentOf, inFile, isSetWhole, type Placed } from "./placement.ts";
 
 export const ROOT_SLOT = "${PLUGIN_ROOT}";
 
@@ -27,6 +27,10 @@ export function placeLanguageServer({ component, name, from }: AdapterFile, plac
   if ("files" in dialect) {
     const config = chooseFile(dialect.files, site, site.occupancy);
     if (!config) return [];
+    if (isSetWhole(config)) {
+      const warning = `language server ${name} was skipped: ${config.at?.join(".")} in ${config.file} is not a table`;
+      return [{ component, where: config.file, warning }];
+    }
     const entry = { ...inFile(config), kind: "key", at: [...(config.at ?? []), name], value: valueAt() } as const;
     return [{ component, where: config.file, entry }];
   }

@@ -7,6 +7,7 @@ import { placeLanguageServer } from "./place-language-server.ts";
 import { ownFolder, POLICY_FILE, readersOf, USER_ONLY_POLICY } from "./place-skills.ts";
 import { contentOf, type Installation, type Placed, placeFile } from "./placement.ts";
 import { ownSkillFolder } from "./skill-folders.ts";
+import { isInert } from "./texts/anchor.ts";
 import { type Readers, type Rewriter, stemOf } from "./texts/rewriter.ts";
 
 /** One harness's share of a render. */
@@ -44,7 +45,7 @@ export function placePart(file: AdapterFile, placing: PartPlacing): Placed[] {
   };
   const renamed = { ...file, name };
   if (isSkill) return asSkill(renamed, render(), site);
-  return asVendoredSkill(renamed, render, placing) ?? placeFile(renamed, render(), site);
+  return asPortableSkill(renamed, render, placing) ?? placeFile(renamed, render(), site);
 }
 
 /** Renames a part where its own text gives its name: in frontmatter, TOML, JSON or a workflow's `meta`. */
@@ -62,16 +63,17 @@ function asSkill({ component, name, userOnly }: AdapterFile, bytes: Buffer, site
   return [{ component, where, folder: { path: join(where, name.replaceAll("/", "-")), files } }];
 }
 
-/** A committed command cannot know where the project is. As a skill it can, and it is called by the same name. */
-function asVendoredSkill(
+/** A command that cannot hold the project's path finds it as a skill, and is called by the same name. */
+function asPortableSkill(
   file: AdapterFile,
   render: (own?: Readers["own"]) => Buffer,
   { bundle, site, sites }: PartPlacing,
 ): Placed[] | undefined {
   const where = ownSkillFolder(site);
-  if (!site.vendored || file.slot !== "commands" || !site.profile.skillVariable || !where) return undefined;
+  if ((!site.vendored && isInert(site.project)) || file.slot !== "commands" || !site.profile.skillVariable || !where)
+    return undefined;
   const name = stemOf(file, site.profile);
-  const readers = readersOf([where], sites).filter(({ vendored }) => vendored);
+  const readers = readersOf([where], sites).filter(({ vendored }) => vendored === site.vendored);
   const isTaken = name.includes("/") || bundle.components.skills.some((skill) => skill.name === name);
   if (isTaken || (file.userOnly && readers.some(({ profile }) => profile.userOnlySkills !== "frontmatter"))) {
     return undefined;

@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { join, relative, sep } from "node:path";
+import { parse } from "jsonc-parser";
 import type { DesiredEntry, DesiredFile, DesiredFolder, FileContent } from "../install/desired.ts";
 import { sha256 } from "../support/digest.ts";
-import { textOf } from "../support/files.ts";
+import { readIfPresent, textOf } from "../support/files.ts";
+import { isRecord } from "../support/values.ts";
 import type { Adapter, AdapterFile, AdapterIndex } from "./adapter.ts";
 import { type ChosenFile, chooseFile, type Occupancy, presentAt } from "./config-choice.ts";
 import { formatOf, locate, routerFiles, rulesOf, type Site } from "./locations.ts";
@@ -81,6 +83,13 @@ function listing(path: string, site: Installation): DesiredEntry | undefined {
   const config = chooseFile(routerFiles(site.profile), site, site.occupancy);
   const value = (site.scope === "project" ? relative(site.project, path) : path).split(sep).join("/");
   return config && { ...inFile(config), kind: "item", at: config.at ?? [], value };
+}
+
+/** Whether the user has set one word or switch for everything, where our entry would need a table. */
+export function isSetWhole({ file, at = [] }: ChosenFile): boolean {
+  let value: unknown = formatOf(file) === "json" ? parse(textOf(readIfPresent(file) ?? Buffer.alloc(0))) : undefined;
+  for (const key of at) value = isRecord(value) ? value[key] : value;
+  return typeof value === "string" || typeof value === "boolean";
 }
 
 export function inFile({ file, needs }: ChosenFile): {

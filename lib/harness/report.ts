@@ -1,5 +1,6 @@
 import { type BundleIndex, EXTRA_KINDS } from "../bundle/model.ts";
 import type { AdapterNote } from "./adapter.ts";
+import { subfolderWarnings } from "./hook-reach.ts";
 import type { Installation, Placed } from "./placement.ts";
 import type { Component, Profile, Tier } from "./profile.ts";
 import { isWritten, supportOf } from "./tiers.ts";
@@ -69,6 +70,11 @@ export function reportOf(outcome: Outcome, bundle: BundleIndex, alsoAtUserScope:
   const warnings = [
     ...outcome.notes.map(({ text }) => text),
     ...outcome.placed.flatMap(({ warning }) => warning ?? []),
+    ...subfolderWarnings(
+      outcome.site,
+      bundle.components.hooks,
+      components.find(({ component }) => component === "hooks")?.where,
+    ),
   ];
   // A hook or plugin can stand down when it meets its twin. A file cannot.
   const isFile = outcome.sharesRouter || profile.router?.channel === "rules" || profile.router?.channel === "block";

@@ -1,9 +1,10 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { codeIdOf } from "../bundle/config.ts";
 import { contentOf } from "../bundle/content.ts";
-import { partsOf } from "../bundle/parts.ts";
+import { partsOf, selectParts } from "../bundle/parts.ts";
 import type { CommonOptions } from "../context.ts";
 import { SkillociError } from "../errors.ts";
+import type { Neighbour } from "../harness/clashes.ts";
 import { realPathOf } from "../install/boundary.ts";
 import type { DesiredFolder } from "../install/desired.ts";
 import { chooseHarnesses, type HarnessOptions } from "../project/harness-choice.ts";
@@ -11,6 +12,7 @@ import { type Project, withProject } from "../project/project.ts";
 import { refuseHomeAsProject, type ScopeOptions } from "../project/workspace.ts";
 import { readComposed } from "../resolve/compose.ts";
 import { admitLink } from "../resolve/signature.ts";
+import { verifyLocked } from "../resolve/verified.ts";
 import { lintSource, requireClean } from "../source/lint.ts";
 import type { Source } from "../source/read.ts";
 import { codePlace, runsCode } from "../store/code.ts";
@@ -60,11 +62,8 @@ export function link(options: LinkOptions = {}): Promise<LinkResult> {
   });
 }
 
-async function renderLinked(
-  { session, context }: Project,
-  target: InstallTarget,
-  source: Source,
-): Promise<DesiredState> {
+async function renderLinked(project: Project, target: InstallTarget, source: Source): Promise<DesiredState> {
+  const { session, context } = project;
   const { bundle } = source;
   const { name } = bundle;
   const linkedRoot = realPathOf(source.root);
@@ -75,7 +74,8 @@ async function renderLinked(
   const sources = new Set([...bundle.files, ...bundle.components.skills].map(({ path }) => resolve(linkedRoot, path)));
   const isSource = (path: string): boolean => sources.has(locate(path));
   const adapted = await generateAdapters(session, bundle, codeId, target.profiles);
-  const { desired, roots, reports } = renderAt(target, name, bundle, adapted.harnesses, context);
+  const more = { linkedRoot, neighbours: await lockedBundles(project) };
+  const { desired, roots, reports } = renderAt(target, name, bundle, adapted.harnesses, context, more);
   const folders = desired.folders.filter(({ path }) => !isSource(path)).map((one) => asLink(one, source, linkedRoot));
   const copied = new Set(folders.flatMap(({ path, linkTo }) => (linkTo ? [] : basename(path))));
   const copies = bundle.components.skills.filter((skill) => copied.has(skill.name)).map((skill) => skill.name);
@@ -94,6 +94,17 @@ async function renderLinked(
     code: runsCode(bundle) ? codePlace(context, name, codeId, bundle, runsInPlace ? linkedRoot : undefined) : undefined,
   };
   return { ...target, lock: target.state.lock, install: [linked], remove: [], isSource };
+}
+
+/** They only decide names, so one that cannot be verified now does not stop the link. */
+async function lockedBundles({ session, workspace, state }: Project): Promise<Neighbour[]> {
+  const results = await Promise.allSettled(
+    Array.from(state.lock.bundles, async ([name, locked]) => {
+      const { artifact } = await verifyLocked(session, workspace, name, locked);
+      return { name, bundle: selectParts(artifact.index, locked) };
+    }),
+  );
+  return results.flatMap((result) => (result.status === "fulfilled" ? [result.value] : []));
 }
 
 /** A skill that had to be rewritten, or comes from one of the sources, stays a copy. So does a command. */

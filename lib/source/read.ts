@@ -21,6 +21,7 @@ import type { Programs } from "./programs.ts";
 import { reachesIntoTree } from "./reach.ts";
 import { selectFiles } from "./selection.ts";
 import { checkSettings } from "./settings.ts";
+import { withoutSources } from "./sources.ts";
 import { isWithin, readTree, type Tree } from "./tree.ts";
 
 export interface SourceOptions {
@@ -59,8 +60,9 @@ export async function readSource(folder: string, options: SourceOptions, context
   const findings: Finding[] = [];
   const whole = withoutGenerated(readTree(folder, context, options.tracked));
   const located = locatePlugin(whole, options.plugin, findings, options.placement);
-  const tree = whole.subtree(located.folder, inheritedNotices(whole, located.folder));
-  const manifest = options.ignore === "manifest" ? {} : readManifest(tree);
+  const own = whole.subtree(located.folder, inheritedNotices(whole, located.folder));
+  const manifest = options.ignore === "manifest" ? {} : readManifest(own);
+  const tree = withoutSources(own, manifest.sources);
   const plugin = declarationsOf(tree, located.entries, options, findings);
   const found = readComponents(tree, manifest, plugin, findings);
   const { components, programs, skills, files } = found;

@@ -1,6 +1,7 @@
 import { buffer } from "node:stream/consumers";
-import type { GeneratedFile } from "../bundle/model.ts";
+import type { BundleIndex, GeneratedFile } from "../bundle/model.ts";
 import { filesUnder } from "../bundle/paths.ts";
+import { NOUNS } from "../harness/clashes.ts";
 import { generateAdapter } from "../harness/generate.ts";
 import type { Profile } from "../harness/profile.ts";
 import { skillContents } from "../harness/skill-folders.ts";
@@ -40,11 +41,25 @@ export async function nativePluginOf(
   for (const { path, content, executable } of overlay)
     files.set(path, { size: content.length, sha256: sha256(content), executable, from: content });
 
+  // Gemini CLI reads agents/ unasked, and must not find the source's form of one that was skipped or renamed.
+  for (const { path } of packaging === "gemini" ? bundle.components.agents : []) {
+    if (path.startsWith("agents/") && !overlay.some((file) => file.path === path)) files.delete(path);
+  }
+
   for (const omission of packaging ? omissions(bundle, packaging) : []) session.context.warn(omission);
+  for (const omission of packaging === "claude" ? [] : extrasOf(bundle)) session.context.warn(omission);
   const commands = profile.pluginInstall?.map((line) =>
     line.replace(/\{(dir|name)\}/g, (_, key) => (key === "dir" ? shellWord(dir) : pluginName(bundle.name))),
   );
   return { files, install: commands ?? (packaging ? installCommands(packaging, { dir, name: bundle.name }) : []) };
+}
+
+/** Only Claude Code's format has a place for these. */
+function extrasOf({ components: { extras = [], languageServers = [] } }: BundleIndex): string[] {
+  return [
+    ...extras.map(({ kind, name }) => `${NOUNS[kind]} ${name}`),
+    ...languageServers.map(({ name }) => `language server ${name}`),
+  ].map((part) => `The ${part} is not declared in this plugin; a plain \`pull\` installs it where it can.`);
 }
 
 async function signedOverlay(artifact: Artifact, folder: string): Promise<GeneratedFile[]> {

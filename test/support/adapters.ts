@@ -1,4 +1,4 @@
-import { relative } from "node:path";
+import { basename, relative } from "node:path";
 import { ADAPTER_VERSION } from "../../lib/harness/adapter.ts";
 import { BUILT_IN_PROFILES } from "../../lib/harness/catalog.ts";
 import { generateAdapter } from "../../lib/harness/generate.ts";
@@ -45,10 +45,13 @@ export function rendered(bundle, ids, { scope = "project", present = {}, owned =
     { name: "kit", bundle, harnesses, scope, project, ownedPaths, ...input },
     context,
   );
-  const short = (path) => relative(project, path);
+  const short = (path) => relative(input.project ?? project, path);
+  const textOf = ({ from }) => String(typeof from === "string" ? bundle.read(from) : from);
+  const textsOf = (files) => Object.fromEntries(Array.from(files, ([name, file]) => [name, textOf(file)]));
   return {
     roots,
     folders: desired.folders.map(({ path }) => short(path)),
+    skills: Object.fromEntries(desired.folders.map(({ path, files }) => [basename(path), textsOf(files)])),
     files: Object.fromEntries(desired.files.map(({ path, from }) => [short(path), String(from)])),
     entries: desired.entries.map((entry) => ({ ...entry, file: short(entry.file) })),
     reports,

@@ -63,15 +63,30 @@ function isBelowRepository(project: string): boolean {
   return folder !== project && existsSync(join(folder, ".git"));
 }
 
-/** The anchor as it has to be written at a position of a Markdown text, so that a shell takes it for one word. */
-export function spellAt(text: string, index: number, { text: plain, inShell = plain }: Anchor): string {
-  if (!/[ $]/.test(inShell)) return plain;
-  const command = commandBefore(text, index);
-  if (command === undefined) return plain;
+/** The path `rest` below the anchor, as it has to be written at a position of a Markdown text to be one word for a shell. */
+export function spellAt(text: string, index: number, { text: plain, inShell = plain }: Anchor, rest: string): string {
+  const command = mayHaveSpaces(inShell) ? commandBefore(text, index) : undefined;
+  if (command === undefined) return plain + rest;
   const open = command.replace(/\\.|"(?:\\.|[^"\\])*"|'[^']*'/g, "").match(/["']/)?.[0];
-  if (open === '"') return inShell;
-  if (open === "'") return inShell.includes("$") && inShell !== plain ? `'"${inShell}"'` : inShell;
-  return `"${inShell}"`;
+  if (open === "'" && inShell !== plain) return `'"${inShell}"'${rest}`;
+  return open ? inShell + rest : `"${inShell}${rest}"`;
+}
+
+/** Claude Code compares a command with `Bash(...)` as text, so a path that gets quotes needs a rule that has them too. */
+export function withQuotedRules(header: string, { text: folder }: Anchor): string {
+  if (!mayHaveSpaces(folder)) return header;
+  return header.replace(/\bBash\([^()"'\n]*\)/g, (rule, index: number) => {
+    const start = rule.indexOf(folder);
+    if (start < 0) return rule;
+    const line = header.slice(header.lastIndexOf("\n", index) + 1, index);
+    const quote = (line.match(/(?<!\\)"/g)?.length ?? 0) % 2 === 1 ? '\\"' : '"';
+    const [, path = "", after = ""] = /^([\w.@+/-]*)(.*)/.exec(rule.slice(start + folder.length)) ?? [];
+    return `${rule}, ${rule.slice(0, start)}${quote}${folder}${path}${after.startsWith("*") ? "" : quote}${after}`;
+  });
+}
+
+function mayHaveSpaces(folder: string): boolean {
+  return /[ $]/.test(folder);
 }
 
 /** What precedes the position in its shell command, if it is in one. */

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { BundleIndex, Sourced } from "../../bundle/model.ts";
 import { type NamedPart, PluginNames } from "../../bundle/plugin-names.ts";
-import { type Anchor, spellAt } from "./anchor.ts";
+import { type Anchor, spellAt, withQuotedRules } from "./anchor.ts";
 import { type Naming, nameEdits } from "./name-edits.ts";
 import { type Places, placeEdits } from "./place-edits.ts";
 
@@ -50,7 +50,9 @@ function rewriteText(text: string, subject: Subject, around: Surroundings): stri
   const start = FRONTMATTER.exec(text)?.[0].length ?? 0;
   const legends = new Set(edits.flatMap(({ anchor }) => anchor?.legend ?? []));
   const preface = legends.size > 0 ? [{ start, end: start, text: `${[...legends].join("\n")}\n\n` }] : [];
-  return applyEdits(text, [...preface, ...edits]);
+  const anchors = new Map(edits.flatMap(({ anchor }) => (anchor ? [[anchor.text, anchor]] : [])));
+  const result = applyEdits(text, [...preface, ...edits]);
+  return result.replace(FRONTMATTER, (header) => [...anchors.values()].reduce(withQuotedRules, header));
 }
 
 /** Of two edits that overlap, the one that starts first is made. */
@@ -58,9 +60,11 @@ function applyEdits(text: string, edits: readonly Edit[]): string {
   let [result, position] = ["", 0];
   for (const edit of edits.toSorted((a, b) => a.start - b.start)) {
     if (edit.start < position) continue;
-    result +=
-      text.slice(position, edit.start) + (edit.anchor ? spellAt(text, edit.start, edit.anchor) : "") + edit.text;
-    position = edit.end;
+    // The rest of a path goes inside the same quotes as its start.
+    const rest = edit.anchor ? (/^[\w.@+/-]*/.exec(text.slice(edit.end))?.[0] ?? "") : "";
+    result += text.slice(position, edit.start);
+    result += edit.anchor ? spellAt(text, edit.start, edit.anchor, edit.text + rest) : edit.text;
+    position = edit.end + rest.length;
   }
   return result + text.slice(position);
 }

@@ -7,7 +7,7 @@ import { isInside } from "../../support/files.ts";
 import { fillText } from "../../support/template.ts";
 import { chooseFile } from "../config-choice.ts";
 import { TREES } from "../locations.ts";
-import { type Installation, inFile } from "../placement.ts";
+import { type Installation, inFile, isSetWhole } from "../placement.ts";
 import { isInert, withSlashes } from "./anchor.ts";
 
 /** Harnesses and git would act on these wherever they lie, which they do not in a native plugin. */
@@ -32,7 +32,7 @@ export function accessEntry(folder: string, site: Installation): DesiredEntry | 
   if (!access || (isInProject && !access.fromSubfolders)) return undefined;
   // It holds a path of this machine, so it is never among the committed entries.
   const config = chooseFile(access.files, { ...site, vendored: false }, site.occupancy);
-  if (!config) return undefined;
+  if (!config || isSetWhole(config)) return undefined;
   const path = withSlashes(folder);
   const pattern = isInert(path) && path.startsWith("/") ? path : `/**/${path.split("/").slice(-3).join("/")}`;
   const value = fillText(access.rule, { folder: path, pattern });
