@@ -5,7 +5,7 @@ export default defineConfig({
   plugins: [embedInTests],
   test: {
     include: ["{cmd,lib,test}/**/*.test.ts"],
-    exclude: ["test/harnesses/**", "test/packages/**"],
+    exclude: ["test/harnesses/**", "test/packages/**", ...(process.env.SKILLOCI_BINARY ? [] : ["test/binary/**"])],
     // The default leaves one core idle, which on two cores is half of them.
     maxWorkers: "100%",
     testTimeout: 120_000,

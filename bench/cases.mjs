@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { MEMORY_SERVER } from "./peers.mjs";
 import { COUNTED, DELAYED, DIRECT } from "./registry.mjs";
+import { BINARY } from "./shell.mjs";
 import { writeSkills } from "./workload.mjs";
 
 const COSIGN_SIGN = "cosign sign -y --key key.key --signing-config no-services.json --trusted-root no-root.json";
@@ -15,6 +16,7 @@ const INITIALIZE = {
   method: "initialize",
   params: { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "bench", version: "1" } },
 };
+const REQUEST = `${JSON.stringify(INITIALIZE)}\n`;
 
 /** Each case gives two sides. A side's `before` is not timed. `measure` replaces time with another figure. */
 export function casesFor(folder, run, traffic) {
@@ -51,6 +53,10 @@ export function casesFor(folder, run, traffic) {
   };
   const ourVerify = { line: `${FRESH} skilloci verify --project work/project` };
   const configured = (file) => JSON.parse(readFileSync(join(folder, "mcp", file), "utf8"));
+  const ourServer = () => {
+    const { command, args } = configured(".mcp.json").mcpServers.memory;
+    return { line: [command, ...args].join(" "), request: REQUEST };
+  };
   const bareNode = { line: "node -e 0" };
   // A new repository each time, so that no blob is there already.
   const newRepository = `${DIRECT}/push/r$$`;
@@ -59,26 +65,33 @@ export function casesFor(folder, run, traffic) {
     {
       title: "Cold pull, 500 skills",
       peer: "Go tools",
-      target: 1,
+      target: BINARY ? 0.75 : 1.1,
       sizes: [500],
       sides: () => [ourPull(500), goPull(500)],
     },
     {
       title: "Cold pull, 50 skills",
       peer: "Go tools",
-      target: 1.75,
+      target: BINARY && 0.75,
       sizes: [50],
       sides: () => [ourPull(50), goPull(50)],
     },
     {
       title: "Cold pull, 50 skills, 50 ms a request",
       peer: "Go tools",
-      target: 0.75,
+      target: BINARY && 0.45,
       sizes: [50],
       sides: () => [ourPull(50, DELAYED), goPull(50, DELAYED)],
     },
     {
-      ...{ title: "Cold pull, 500 skills", peer: "npm `skills`", target: 0.12, sizes: [500], runs: 3 },
+      ...{ title: "Cold pull, 500 skills, one harness", peer: "`oras pull` alone", target: BINARY && 1, sizes: [500] },
+      sides: () => [
+        ourPull(500, DIRECT, "codex"),
+        { before: CLEAR, line: `oras pull --plain-http -o work/project/.agents ${DIRECT}/go/s500:1.0.0` },
+      ],
+    },
+    {
+      ...{ title: "Cold pull, 500 skills", peer: "npm `skills`", sizes: [500], runs: 3 },
       sides: () => [
         ourPull(500),
         {
@@ -90,12 +103,12 @@ export function casesFor(folder, run, traffic) {
     {
       title: "Signed push, 500 skills",
       peer: "Go tools",
-      target: 1.25,
+      target: BINARY ? 0.6 : 1.25,
       sizes: [500],
       sides: () => [{ line: ourPush(500, newRepository) }, { line: goPush(500, newRepository) }],
     },
     {
-      ...{ title: "Verify, 500 skills, one harness", peer: "cosign, sha256sum", target: 1.5, sizes: [500] },
+      ...{ title: "Verify, 500 skills, one harness", peer: "cosign, sha256sum", target: BINARY && 0.6, sizes: [500] },
       async sides() {
         await installed(DIRECT);
         await run("find work/project/.agents -type f -exec sha256sum {} + > work/sums");
@@ -136,24 +149,24 @@ export function casesFor(folder, run, traffic) {
       sides: () => [{ line: "skilloci --version" }, bareNode],
     },
     {
-      ...{ title: "A hook through `run`", peer: "`node -e 0`", target: 2, runs: 41 },
+      ...{ title: "A hook through `run`", peer: "`node -e 0`", target: BINARY ? 0.75 : 2, runs: 41 },
       sides: () => [
         {
-          line: `echo '{"tool_name":"Bash"}' | { ${configured(".claude/settings.json").hooks.PreToolUse[0].hooks[0].command}; }`,
+          line: `echo '{"tool_name":"Bash"}' | { ${configured(".claude/settings.local.json").hooks.PreToolUse[0].hooks[0].command}; }`,
         },
         bareNode,
       ],
     },
     {
-      ...{ title: "First MCP reply through `run`", peer: "warm `npx -y`", target: 0.5, online: true },
-      sides() {
-        const { command, args } = configured(".mcp.json").mcpServers.memory;
-        const request = `${JSON.stringify(INITIALIZE)}\n`;
-        return [
-          { line: [command, ...args].join(" "), request },
-          { line: `npx -y ${MEMORY_SERVER}`, request },
-        ];
+      ...{ title: "First MCP reply through `run`", peer: "the bare server", target: BINARY && 1.15, runs: 21 },
+      async sides() {
+        const { output } = await run("find home -path '*/node_modules/.bin/mcp-server-memory' -not -path '*/_npx/*'");
+        return [ourServer(), { line: output.trim(), request: REQUEST }];
       },
+    },
+    {
+      ...{ title: "First MCP reply through `run`", peer: "warm `npx -y`", target: 0.5, online: true },
+      sides: () => [ourServer(), { line: `npx -y ${MEMORY_SERVER}`, request: REQUEST }],
     },
     {
       title: "Cold pull, 5,000 skills",

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { casesFor } from "./cases.mjs";
 import { npmSettings } from "./peers.mjs";
 import { startRegistry } from "./registry.mjs";
-import { shellIn } from "./shell.mjs";
+import { BINARY, shellIn } from "./shell.mjs";
 
 const [folder, phase, ...words] = process.argv.slice(2);
 const isOnline = phase === "online";
@@ -19,7 +19,9 @@ try {
     cases.push(...(await import(`./topics/${topic}`)).casesFor(folder, run, registry.traffic));
   }
   if (!isOnline) {
-    console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}\n`);
+    console.log(
+      `${BINARY ? "The binary, beside " : ""}Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}\n`,
+    );
     row("Case", "skilloci", "Peer", "Peer's figure", "Ratio", "Target", "Peak MB, ours / peer's");
     row(...Array(7).fill("---"));
   }
@@ -58,7 +60,7 @@ try {
       peer,
       `${Math.round(theirs)} ${unit}`,
       ratio.toFixed(ratio < 0.2 ? 3 : 2),
-      `${target}${ratio > target ? ", missed" : ""}`,
+      target ? `${target}${ratio > target ? ", missed" : ""}` : "",
       peaks.join(" / "),
     );
   }

@@ -4,6 +4,8 @@ import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 
 const root = resolve(import.meta.dirname, "..");
+/** The binary is measured in place of the npm package where SKILLOCI_BINARY names it. */
+export const BINARY = process.env.SKILLOCI_BINARY && resolve(process.env.SKILLOCI_BINARY);
 
 /** Runs shell lines in `folder`, with a throwaway home and the built CLI on PATH. */
 export function shellIn(folder, extra = {}) {
@@ -43,5 +45,6 @@ export function shellIn(folder, extra = {}) {
 
 export function putCliOnPath(folder) {
   for (const name of ["bin", "home"]) mkdirSync(join(folder, name));
-  symlinkSync(resolve(process.env.SKILLOCI_DIST ?? join(root, "dist"), "skilloci.cjs"), join(folder, "bin/skilloci"));
+  const script = resolve(process.env.SKILLOCI_DIST ?? join(root, "dist"), "skilloci.cjs");
+  symlinkSync(BINARY || script, join(folder, "bin/skilloci"));
 }

@@ -49,7 +49,7 @@ export const COMMANDS: ReadonlyMap<string, CommandSpec> = new Map(Object.entries
   inspect: command("Look up", "REF", "Show what a bundle holds and who signed it", "plugin", ...TRUST, ...FETCH),
   versions: command("Look up", "REPO", "List a repository's versions", ...FETCH),
   diff: command("Look up", "REF REF", "Show what one version can do that another cannot", "plugin", "format", "patch", ...TRUST, ...FETCH),
-  sbom: command("Look up", "[REF]", "Print a CycloneDX bill of materials for a bundle, or for the lockfile", "output", ...SCOPE, ...TRUST, ...FETCH),
+  sbom: command("Look up", "[REF]", "Print a CycloneDX bill of materials for a bundle, or for the lockfile", "plugin", "output", ...SCOPE, ...TRUST, ...FETCH),
   index: command("Look up", "", "Write the locked skills as JSON Lines for retrieval", "output", ...SCOPE, "policy", ...FETCH),
   search: command("Look up", "QUERY...", "Search the locked skills, or a catalogue", "catalog", "bundle-key", "limit", ...SCOPE, ...TRUST, ...FETCH),
   harnesses: command("Look up", "", "Show what each harness supports, and which are here", "harness"),

@@ -2,7 +2,7 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, r
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { dist, newPublisher, newUser } from "./support/cli.ts";
+import { binary, dist, newPublisher, newUser } from "./support/cli.ts";
 import { startRegistry } from "./support/docker-registry.ts";
 import { kitFiles, newLayout, publish } from "./support/kit.ts";
 import { missing } from "./support/programs.ts";
@@ -194,7 +194,7 @@ describe.each(Object.keys(JOBS))("%s", (name) => {
     for (let step = thorough ? 0 : signal.length; step < scene.steps; step += stride) {
       scene.reset();
       const outcome = await scene.user.run(job.args(), {
-        env: { FAULT: `${signal}:${step}`, NODE_OPTIONS: `--require ${injector}` },
+        env: { FAULT: `${signal}:${step}`, [binary ? "BUN_OPTIONS" : "NODE_OPTIONS"]: `--require ${injector}` },
       });
       expect(outcome.signal, `step ${step}`).toBe(signal);
       await expectWholeThenRecovered(job, scene, step);

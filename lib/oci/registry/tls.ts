@@ -33,7 +33,7 @@ function create({ authorities, client }: Certificates, context: Context): Secure
   if (!client) return tls.createSecureContext({ ca });
   const cert = requireCertificates(client.cert).join("\n");
   try {
-    return tls.createSecureContext({ ca, cert, key: readIfPresent(client.key) });
+    return tls.createSecureContext({ ca, cert, key: textOf(readIfPresent(client.key) ?? Buffer.alloc(0)) });
   } catch (error) {
     if (hasCode(error, "EACCES")) {
       context.warn(`${client.key} cannot be read, so no client certificate is sent`);
