@@ -205,6 +205,9 @@ describe.skipIf(missing("git"))("follow, beside other hooks", { timeout: 120_000
     await clone.git("config", "--global", "core.hooksPath", shared);
     expect(statesOf(await clone.ok(["follow"]))["post-merge"]).toBe("outside");
     expect(snapshot(shared)).toEqual({});
+    await clone.git("config", "core.hooksPath", "/dev/null");
+    expect(statesOf(await clone.ok(["follow"]))["post-merge"]).toBe("outside");
+    await clone.ok(["follow", "--off"]);
   });
 
   it("keeps lines that the user added to a hook of ours, and asks before it undoes an edit of our own", async () => {

@@ -18,8 +18,8 @@ const settingsSchema = v.object({
   projects: texts,
   /** Installed for, beside those that a project has. */
   harnesses: texts,
-  /** Present where each working tree has hooks of its own: those that have got ours. */
-  workingTrees: v.optional(texts),
+  /** Our files inside a working tree, of which each new one needs its own. */
+  inEachTree: texts,
 });
 
 export type CloneSettings = v.InferOutput<typeof settingsSchema>;

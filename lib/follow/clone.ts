@@ -1,10 +1,11 @@
-import { join, relative, sep } from "node:path";
+import { join } from "node:path";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import { NOTHING } from "../install/claims.ts";
 import type { Desired, DesiredEntry } from "../install/desired.ts";
 import { isMadeByUs } from "../install/editors/script.ts";
 import type { Ledger } from "../install/ledger.ts";
+import { portablePath } from "../install/receipt.ts";
 import { launcherPath } from "../launch/location.ts";
 import { findWorkingTree, ignorePattern, type WorkingTree } from "../project/git-folder.ts";
 import { isInside } from "../support/files.ts";
@@ -58,17 +59,20 @@ function desire(
   ];
   const written = hooks.filter(({ state }) => state === "written");
   const entries: DesiredEntry[] = written.map(({ file, format, text }) => ({ file, format, id: BLOCK_ID, text }));
-  const patterns = written.flatMap(({ file }) => {
-    const holder = topOf(clone, file);
-    return holder ? [ignorePattern(holder, file)] : [];
-  });
-  const hiding = { file: excludeFile, format: "gitignore", id: BLOCK_ID, text: sorted(patterns).join("\n") } as const;
+  const inEachTree = sorted(
+    written.flatMap(({ file }) => {
+      const holder = topOf(clone, file);
+      return holder ? [portablePath(holder, file)] : [];
+    }),
+  );
+  const patterns = inEachTree.map((path) => ignorePattern(top, join(top, path)));
+  const hiding = { file: excludeFile, format: "gitignore", id: BLOCK_ID, text: patterns.join("\n") } as const;
 
   const earlier = readCloneSettings(commonFolder);
   const settings = {
-    projects: sorted([...(earlier?.projects ?? []), relative(top, root).replaceAll(sep, "/") || "."]),
+    projects: sorted([...(earlier?.projects ?? []), portablePath(top, root) || "."]),
     harnesses: harnesses.length > 0 ? harnesses : (earlier?.harnesses ?? []),
-    workingTrees: patterns.length > 0 ? sorted(clone.tops) : undefined,
+    inEachTree,
   };
   const files = [
     ownFile(join(commonFolder, SETTINGS_PATH), formatJson(settings)),

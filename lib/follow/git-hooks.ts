@@ -70,7 +70,7 @@ export function obstacleAt(clone: Clone, file: string, context: Context): Obstac
 
 /** The clone's working tree that a file is part of. */
 export function topOf({ commonFolder, tops }: Clone, file: string): string | undefined {
-  if (isInside(commonFolder, file)) return undefined;
+  if (isInside(commonFolder, file) || !tops.some((top) => isInside(top, file))) return undefined;
   const holder = findWorkingTree(dirname(file))?.top;
   return tops.find((top) => top === holder);
 }

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { lstatSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, statSync } from "node:fs";
 import type { Context } from "../context.ts";
 import { readIfPresent } from "../support/files.ts";
 
@@ -10,10 +10,9 @@ const SHELL = /^#!\s*\S*\/(env\s+(-S\s*)?)?(a|ba|da|k|z)?sh(\s|$)/;
 /** A script that hands its own text to another interpreter, which would choke on our line. */
 const POLYGLOT = /\bexec\b.*\s"?\$\{?0\}?"?(\s|$)/m;
 
-/** Empty unless a readable file is there. */
+/** Empty unless a file is there. */
 export function scriptAt(file: string): string {
-  const stats = lstatSync(file, { throwIfNoEntry: false });
-  return (stats && !stats.isDirectory() && readIfPresent(file)?.toString()) || "";
+  return existsSync(file) && statSync(file).isFile() ? readFileSync(file, "utf8") : "";
 }
 
 /** git and husky both give a script without a `#!` line to `sh`. */

@@ -28,11 +28,12 @@ async function afterGit(context: Context): Promise<string[]> {
   const settings = tree && readCloneSettings(tree.commonFolder);
   if (!settings) return [];
   const roots = settings.projects.map((project) => resolve(tree.top, project));
-  if (roots[0] && settings.workingTrees && !settings.workingTrees.includes(tree.top)) {
+  const lines = await Promise.all(roots.map((root) => pullProject(root, settings.harnesses, context)));
+  if (roots[0] && settings.inEachTree.some((file) => !existsSync(resolve(tree.top, file)))) {
     const { followClone } = await import("./clone.ts");
     await followClone(roots[0], { harnesses: [] }, context);
   }
-  return Promise.all(roots.map((root) => pullProject(root, settings.harnesses, context)));
+  return lines;
 }
 
 async function atSessionStart(harness: string, payload: Buffer, context: Context): Promise<string[]> {
