@@ -30,6 +30,8 @@ export interface ConfigDialect extends AnyDialect {
   readonly mcpEvents?: Readonly<Record<string, string>>;
   /** It skips an entry until this file of the user's holds its hash. */
   readonly reviewedIn?: Place;
+  /** What goes with exit code 2 to give the reason `{text}`, where stderr does not. */
+  readonly refusal?: JsonObject;
   /** On Windows it may hand the command to cmd.exe. */
   readonly cmd?: boolean;
 }

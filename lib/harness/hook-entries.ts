@@ -26,6 +26,7 @@ export type HookPlan = {
   readonly keys?: JsonObject;
   /** Takes the place of the handler that starts the launcher. */
   readonly handler?: JsonObject;
+  readonly refusal?: JsonObject;
   readonly regex?: boolean;
   readonly cmd?: boolean;
 };
@@ -50,7 +51,12 @@ export function entriesOf(plan: HookPlan, launch: Launch): JsonObject[] {
     const limits = hooks.flatMap(({ seconds }) => seconds ?? []);
     const seconds = limits.length > 0 ? Math.ceil(Math.max(...limits)) + GRACE_SECONDS : undefined;
     const entry = fillObject(plan.template, {
-      command: hookLine({ ...launch(positions), guards: hooks.some(({ guards }) => guards), cmd: plan.cmd }),
+      command: hookLine({
+        ...launch(positions),
+        guards: hooks.some(({ guards }) => guards),
+        refusal: plan.refusal,
+        cmd: plan.cmd,
+      }),
       matcher: plan.regex && matcher ? asPattern(matcher) : matcher,
       seconds,
       milliseconds: seconds && seconds * 1000,

@@ -5,6 +5,8 @@
 // To sh, the backticks hold an empty command and `#>` starts a comment. To PowerShell, `<# #>` is the comment, and the
 // launcher gets one more argument, which it ignores. So it does with all of this, where there is no shell.
 // Installed entries are compared with these bytes: a change needs a new adapter version.
+import type { JsonObject } from "../support/json.ts";
+import { fillObject } from "../support/template.ts";
 
 export interface Line {
   /** Reads the same in every shell. */
@@ -15,16 +17,22 @@ export interface Line {
   readonly guards: boolean;
   /** What the user is then told. It holds no quote, and nothing that a harness would expand. */
   readonly advice: string;
+  /** The reply that tells it as `{text}`, where stderr does not. */
+  readonly refusal?: JsonObject;
   /** The harness may use cmd.exe. */
   readonly cmd?: boolean;
 }
 
-export function hookLine({ command, otherwise, guards, advice, cmd }: Line): string {
-  const failure = guards ? 2 : 0;
+// One harness runs no line that names a variable which is not in its environment.
+const LAST_EXIT_CODE = "Get-Variable LASTEXITCODE -ValueOnly -ErrorAction Ignore";
+
+export function hookLine({ command, otherwise, guards, advice, refusal, cmd }: Line): string {
   const denial = "[ $? = 2 ] && exit 2";
   const answered = otherwise ? `case $? in 2) exit 2;; 127) ${otherwise} && exit; ${denial};; esac` : denial;
-  const forSh = `&& exit; ${answered}; echo '${advice}' >&2; exit ${failure}`;
-  const forPowerShell = `if ($LASTEXITCODE -in 0,2) { exit $LASTEXITCODE }; Write-Error '${advice}'; exit ${failure}`;
+  const reply = guards && refusal && `echo '${JSON.stringify(fillObject(refusal, { text: advice }))}'`;
+  const exit = guards ? "exit 2" : "exit 0";
+  const forSh = `&& exit; ${answered}; ${reply || `echo '${advice}' >&2`}; ${exit}`;
+  const forPowerShell = `switch (${LAST_EXIT_CODE}) { 0 { exit 0 } 2 { exit 2 } }; ${reply || `Write-Error '${advice}'`}; ${exit}`;
   // Only cmd.exe looks inside single quotes.
   const forCmd = cmd ? ` ' ${guards ? "|| exit 2" : "& exit"} & rem '` : "";
   return `${command}${forCmd} \`# <#\` ${forSh} #>; ${forPowerShell}`;

@@ -24,6 +24,7 @@ const planSchema = v.object({
   ),
   keys: optional(template),
   handler: optional(template),
+  refusal: optional(template),
   regex: flag,
   cmd: flag,
 });

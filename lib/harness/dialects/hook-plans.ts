@@ -70,6 +70,7 @@ export function plansOf(hooks: readonly PositionedHook[], dialect: ConfigDialect
       hooks: planned.map((hook) => defined({ ...hook, seconds: isTimed ? hook.seconds : undefined })),
       keys: first && unlessEmpty(keysOf(first, dialect)),
       handler: first?.native,
+      refusal: dialect.refusal,
       regex: dialect.regex,
       cmd: dialect.cmd,
     });

@@ -1,5 +1,7 @@
 import type { HookDialect } from "../../hook-dialect.ts";
 
+const DENY = { permissionDecision: "deny", permissionDecisionReason: "{text}" };
+
 export const COPILOT_HOOKS: HookDialect = {
   channel: "config",
   files: [{ path: "{own}/hooks/skilloci.json", at: ["hooks"], needs: { version: 1 } }],
@@ -12,6 +14,7 @@ export const COPILOT_HOOKS: HookDialect = {
   entry: { type: "command", matcher: "{matcher}", command: "{command}", timeoutSec: "{seconds}" },
   guest: { of: ["claude"], variable: "COPILOT_PROJECT_DIR" },
   regex: true,
+  refusal: DENY,
   protocol: {
     tools: {
       Bash: ["bash"],
@@ -29,7 +32,7 @@ export const COPILOT_HOOKS: HookDialect = {
     ask: { permissionDecision: "ask", permissionDecisionReason: "{text}" },
     update: { modifiedArgs: "{input}" },
     deny: {
-      "before-tool": { permissionDecision: "deny", permissionDecisionReason: "{text}" },
+      "before-tool": DENY,
       "after-tool": { additionalContext: "{text}" },
       stop: { decision: "block", reason: "{text}" },
     },

@@ -23,5 +23,7 @@ export const DROID_HOOKS: HookDialect = {
     },
     mcpTools: "^(.+?)___(.+)$",
     ...PLUGIN_REPLIES,
+    // Where it approves commands by itself, it also answers a hook's question with yes.
+    ask: undefined,
   },
 };

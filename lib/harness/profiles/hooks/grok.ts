@@ -10,6 +10,7 @@ export const GROK_HOOKS: HookDialect = {
   entry: HOOK_GROUP,
   guest: { of: ["claude", "cursor"], variable: "GROK_HOOK_EVENT" },
   regex: true,
+  refusal: { decision: "deny", reason: "{text}" },
   protocol: {
     tools: {
       Bash: ["run_terminal_command", "run_terminal_cmd", "monitor"],
