@@ -1,0 +1,58 @@
+// A harness starts a server without a shell, and on Windows only an .exe starts that way. npm installs skilloci.cmd.
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { dirname, isAbsolute, join, relative } from "node:path";
+import type { Context } from "../context.ts";
+import { readIfPresent } from "../support/files.ts";
+import type { Json } from "../support/json.ts";
+import { ownCommand } from "../support/runtime.ts";
+import { pathsOf } from "./detect.ts";
+import type { Installation } from "./placement.ts";
+
+const CALL = '"run","server"';
+// The server itself may be called skilloci, as may no other word of the entry.
+const PROGRAM = /(?<!"name":)"skilloci"(?!\])/;
+
+/** Makes a server's entry name an .exe, unless colleagues get its file. */
+export function windowsServer(
+  value: Json,
+  file: string,
+  isPersonal: boolean,
+  site: Installation,
+): { value: Json; warning?: string } {
+  const text = JSON.stringify(value);
+  const binary = pathsOf("skilloci", site.context).find(
+    (path) => path.endsWith(".exe") && isAbsolute(path) && existsSync(path),
+  );
+  if (site.adapter.version === 1 || !text.includes(CALL) || (binary && !isPersonal)) return { value };
+
+  const [program, ...script] = binary ? ([binary] as const) : ownCommand();
+  if (!isPersonal && (site.vendored || mayBeCommitted(file, program, site))) {
+    const warning = `${relative(site.project, file)} is shared through git, so its servers start \`skilloci\`, and most harnesses cannot start npm's skilloci.cmd. Put skilloci.exe on PATH, as docs/installing.md describes.`;
+    return { value, warning };
+  }
+  const call = [...script.map((path) => JSON.stringify(path)), CALL].join(",");
+  return { value: JSON.parse(text.replace(PROGRAM, () => JSON.stringify(program)).replace(CALL, () => call)) as Json };
+}
+
+/** A file that is not there yet will be ours alone, and `pull` has git ignore such a file. */
+function mayBeCommitted(file: string, program: string, { project, context }: Installation): boolean {
+  if (!isInRepository(project)) return false;
+  const listed = listedByGit(file, project, context);
+  if (listed !== undefined) return listed !== "";
+  // With no git to ask, a file stays as it was begun.
+  return readIfPresent(file)?.includes(JSON.stringify(program)) === false;
+}
+
+function isInRepository(folder: string): boolean {
+  return existsSync(join(folder, ".git")) || (dirname(folder) !== folder && isInRepository(dirname(folder)));
+}
+
+/** The file's name if git tracks it or shows it as new. */
+function listedByGit(file: string, project: string, context: Context): string | undefined {
+  const args = ["-c", "core.fsmonitor=false", "ls-files", "--cached", "--others", "--exclude-standard", "--", file];
+  // Inside a git hook, these name the repository that called us.
+  const env = { ...context.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
+  const { status, stdout } = spawnSync("git", ["-C", project, ...args], { env, encoding: "utf8", windowsHide: true });
+  return status === 0 ? stdout : undefined;
+}
