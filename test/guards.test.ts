@@ -48,7 +48,8 @@ async function pulled(harnesses, ...flags) {
 
 const SHELLS = {
   sh: (line) => ["/bin/sh", ["-c", line]],
-  bash: (line) => [findProgram("bash"), ["-c", line]],
+  // As part of a longer line.
+  bash: (line) => [findProgram("bash"), ["-c", `{ ${line}; }`]],
   pwsh: (line) => [findProgram("pwsh"), ["-NoProfile", "-NonInteractive", "-Command", line]],
 };
 
@@ -145,11 +146,21 @@ describe("the entries of a tool event", () => {
     ]);
   });
 
+  it("leave doctor to say that a guard is switched off, or that its entry is gone", async () => {
+    writeTree(user.home, { ".gemini/settings.json": '{"hooksConfig":{"enabled":false}}' });
+    rmSync(join(user.project, ".cursor/hooks.json"));
+    const { checks } = await user.json(["doctor"]);
+    expect(checks.flatMap(({ status, message }) => (status === "failed" ? [message] : [])).sort()).toEqual([
+      expect.stringMatching(/^Cursor: .* not in force here: its config file/),
+      expect.stringMatching(/^Gemini CLI: .* hooksConfig.enabled turns hooks off/),
+    ]);
+  });
+
   it("leave out what the team excluded", async () => {
     const { entries, read } = await pulled("codex,opencode", "--exclude", "hook:guard", "--exclude", "hook:format");
-    expect(entries(".codex/hooks.json").map(({ command }) => [command.split(" ")[4], command.at(-1)])).toEqual([
-      ["1", "0"],
-    ]);
+    expect(
+      entries(".codex/hooks.json").map(({ command }) => [command.split(" ")[4], /exit (\d) #`$/.exec(command)[1]]),
+    ).toEqual([["1", "0"]]);
     expect(read(".opencode/plugins/kit-hooks.js").match(/(?<="position": )\d/g)).toEqual(["1"]);
   });
 });

@@ -1,14 +1,16 @@
-import { relative } from "node:path";
+import type { Hook } from "../bundle/model.ts";
 import { namedHooks } from "../bundle/parts.ts";
 import type { Context } from "../context.ts";
-import { harnessAdvice } from "../harness/advice.ts";
+import { anyHolds, harnessAdvice } from "../harness/advice.ts";
 import { lossOf, obstacleTo } from "../harness/dialects/hook-plans.ts";
 import { isRootOnly } from "../harness/hook-reach.ts";
-import type { Profile } from "../harness/profile.ts";
+import type { Site } from "../harness/locations.ts";
 import { isWritten } from "../harness/tiers.ts";
 import { realPathOf } from "../install/boundary.ts";
+import type { Difference } from "../install/difference.ts";
 import { isGuard } from "../launch/hook-protocol.ts";
 import { readProject } from "../store/projects.ts";
+import { isInside } from "../support/files.ts";
 import type { DesiredState } from "../sync/compare.ts";
 import type { RenderedBundle } from "../sync/render.ts";
 import type { Check } from "./checks.ts";
@@ -20,64 +22,75 @@ interface Gap extends Pick<Check, "status" | "fix"> {
 }
 
 /** For each required hook and harness: whether it is in force for a session that starts in this folder. */
-export async function checkGuards(desired: DesiredState, context: Context): Promise<Check[]> {
+export async function checkGuards(
+  { desired, drift }: { desired: DesiredState; drift: readonly Difference[] },
+  context: Context,
+): Promise<Check[]> {
+  const { scope, root: project } = desired.workspace;
   const checks: Check[] = [];
   for (const rendered of desired.install) {
-    const guards = namedHooks(rendered.bundle.components.hooks).filter(isGuard);
-    for (const profile of guards.length > 0 ? desired.profiles : []) {
-      for (const hook of guards) {
-        const [obstacle, loss] = profile.hooks ? [obstacleTo(hook, profile.hooks), lossOf(hook, profile.hooks)] : [];
-        const gaps: Gap[] = obstacle
-          ? [{ status: "failed", problem: `is not in force: ${obstacle}` }]
-          : await gapsOfHarness(desired, rendered, profile, hook.on, context);
-        if (loss && !obstacle) gaps.push({ status: "warning", problem: loss });
-        if (gaps.length === 0) gaps.push({ status: "ok", problem: "is in force here" });
+    for (const hook of namedHooks(rendered.bundle.components.hooks).filter(isGuard)) {
+      for (const profile of desired.profiles) {
+        const gaps = await gapsOf(hook, rendered, { profile, scope, project, context }, drift);
         const what = `${profile.title}: the required hook ${hook.name} of ${rendered.name}`;
-        checks.push(
-          ...gaps.map(({ problem, ...rest }): Check => ({ kind: "guard", message: `${what} ${problem}`, ...rest })),
-        );
+        for (const { problem, ...rest } of gaps.length > 0
+          ? gaps
+          : [{ status: "ok", problem: "is in force here" } as const]) {
+          checks.push({ kind: "guard", message: `${what} ${problem}`, ...rest });
+        }
       }
     }
   }
   return checks;
 }
 
-async function gapsOfHarness(
-  { workspace: { scope, root } }: DesiredState,
-  { name, reports }: RenderedBundle,
-  profile: Profile,
-  on: string,
-  context: Context,
-): Promise<Gap[]> {
-  const components = reports.find(({ harness }) => harness === profile.id)?.components;
+async function gapsOf(hook: Hook, rendered: RenderedBundle, site: Site, drift: readonly Difference[]): Promise<Gap[]> {
+  const { profile, scope, project, context } = site;
+  const components = rendered.reports.find(({ harness }) => harness === profile.id)?.components;
   const report = components?.find(({ component }) => component === "hooks");
-  const globally = scope === "project" ? readProject(context, realPathOf(context.dirs.config)) : undefined;
-  const isAlsoGlobal = globally?.bundles.has(name) && globally.harnesses.includes(profile.id);
-  const absent = (why: string, fix?: string): Gap =>
-    isAlsoGlobal
-      ? { status: "note", problem: `is left to the global install, since ${why}` }
-      : { status: "failed", problem: `is not in force here: ${why}`, fix };
-  if (!report?.where || !isWritten(report)) return [absent(report?.note ?? "the harness has no hooks")];
+  const obstacle = profile.hooks && obstacleTo(hook, profile.hooks);
+  if (obstacle) return [failed(obstacle)];
 
-  const advice = await harnessAdvice(profile, scope, root, context, ["hooks"]);
-  const gaps = advice.map(({ kind, problem, fix }): Gap => {
-    // A harness may keep an approval where we cannot see it.
-    return { status: kind === "setting" ? "failed" : "warning", problem: `is not in force: ${problem}`, fix };
-  });
-  const site = { profile, scope, project: root, context };
-  if (gaps.length === 0 && (await awaitsReview(site, report.where, profile.hooks?.events[on] ?? ""))) {
-    const problem = "is not in force: an entry is new, changed or switched off since your last review";
-    gaps.push({ status: "warning", problem, fix: `Start ${profile.title} and approve the hooks that need review.` });
+  const globally = scope === "project" ? readProject(context, realPathOf(context.dirs.config)) : undefined;
+  const isAlsoGlobal = globally?.bundles.has(rendered.name) && globally.harnesses.includes(profile.id);
+  const absent = (why: string, fix?: string): Gap =>
+    isAlsoGlobal ? { status: "note", problem: `is left to the global install, since ${why}` } : failed(why, fix);
+  if (!profile.hooks || !report?.where || !isWritten(report))
+    return [absent(report?.note ?? "the harness has no hooks")];
+
+  const places = [report.where, rendered.code?.path ?? report.where].map((path) => realPathOf(path));
+  if (drift.some(({ path }) => places.some((place) => isInside(place, realPathOf(path))))) {
+    return [failed("its config file or its code is not as it was signed", "Run `skilloci pull`.")];
   }
+  const gaps = await settingGaps(site, report.where, profile.hooks.events[hook.on] ?? "");
+  const loss = lossOf(hook, profile.hooks);
+  if (loss) gaps.push({ status: "warning", problem: loss });
   if (!isRootOnly(site, report.where)) return gaps;
-  const fix = `Start ${profile.title} in ${root}, or also pull the bundle with --global.`;
-  if (relative(realPathOf(root), realPathOf(context.cwd)) !== "") {
+
+  const fix = `Start ${profile.title} in ${project}, or also pull the bundle with --global.`;
+  if (realPathOf(project) !== realPathOf(context.cwd)) {
     return [...gaps, absent("the harness does not read a project's hooks from a subfolder", fix)];
   }
-  return isAlsoGlobal
-    ? gaps
-    : [
-        ...gaps,
-        { status: "note", problem: "holds only in a session that starts in this folder, not in a subfolder", fix },
-      ];
+  const problem = "holds only in a session that starts in this folder, not in a subfolder";
+  return isAlsoGlobal ? gaps : [...gaps, { status: "note", problem, fix }];
+}
+
+/** A missing approval is only a warning, since a harness may keep it where we cannot see it. */
+async function settingGaps(site: Site, file: string, event: string): Promise<Gap[]> {
+  const { profile, scope, project, context } = site;
+  const advice = await harnessAdvice(profile, scope, project, context, ["hooks"]);
+  const gaps = advice.map(
+    ({ kind, problem, fix }): Gap => ({ ...failed(problem, fix), ...(kind === "approval" && { status: "warning" }) }),
+  );
+  for (const lookup of profile.hooks?.offWhen ?? []) {
+    const key = lookup.at.join(".");
+    if (await anyHolds([lookup], site)) gaps.push(failed(`${key} turns hooks off`, `Remove ${key} from its settings.`));
+  }
+  if (gaps.length > 0 || !(await awaitsReview(site, file, event))) return gaps;
+  const why = "an entry is new, changed or switched off since your last review";
+  return [{ ...failed(why, `Start ${profile.title} and approve the hooks that need review.`), status: "warning" }];
+}
+
+function failed(why: string, fix?: string): Gap {
+  return { status: "failed", problem: `is not in force here: ${why}`, fix };
 }

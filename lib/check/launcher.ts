@@ -3,7 +3,7 @@ import { promisify } from "node:util";
 import type { Context } from "../context.ts";
 import { launcherPath } from "../launch/location.ts";
 import type { DesiredState } from "../sync/compare.ts";
-import { hasLauncher, LAUNCHER_FIX, LAUNCHER_PROBLEM, needsLauncher, needsPath } from "../sync/launcher.ts";
+import { hasLauncher, LAUNCHER_FIX, LAUNCHER_PROBLEM, needsLauncher, reliesOnPath } from "../sync/launcher.ts";
 import type { Check } from "./checks.ts";
 
 const BARE_PATH = "/usr/bin:/bin";
@@ -11,8 +11,8 @@ const BARE_PATH = "/usr/bin:/bin";
 export async function checkLauncher({ install }: DesiredState, context: Context): Promise<Check[]> {
   if (!install.some(needsLauncher)) return [];
   const path = launcherPath(context);
-  const isUsed =
-    JSON.stringify(install.map(({ desired }) => desired.entries)).includes("/bin/skilloci") || !install.some(needsPath);
+  const needsPath = install.some((one) => reliesOnPath(one, context));
+  const isUsed = JSON.stringify(install.map(({ desired }) => desired.entries)).includes("/bin/skilloci") || !needsPath;
   const script: Check[] = (await starts(path, context))
     ? [{ kind: "launcher", status: "ok", message: `${path} starts skilloci, whatever a harness's PATH is` }]
     : isUsed
@@ -25,7 +25,7 @@ export async function checkLauncher({ install }: DesiredState, context: Context)
           },
         ]
       : [];
-  if (!install.some(needsPath)) return script;
+  if (!needsPath) return script;
   if (!hasLauncher(context))
     return [...script, { kind: "launcher", status: "failed", message: LAUNCHER_PROBLEM, fix: LAUNCHER_FIX }];
   const onPath: Check = { kind: "launcher", status: "ok", message: "`skilloci` is on PATH" };

@@ -34,7 +34,7 @@ export async function harnessAdvice(
   return advice;
 }
 
-async function anyHolds(lookups: readonly Lookup[], site: Site): Promise<boolean> {
+export async function anyHolds(lookups: readonly Lookup[], site: Site): Promise<boolean> {
   const sites = [site, { ...site, scope: "user", project: site.context.home } as const];
   const own = locate("{own}", site);
   for (const { file, at, is } of lookups) {

@@ -1,9 +1,9 @@
 // One line that starts the launcher in sh and in PowerShell, and says what a launcher that gave no answer means.
 //
-//   COMMAND `# <#` FOR-SH #>; FOR-POWERSHELL
+//   COMMAND `# <#` FOR-SH `#>; FOR-POWERSHELL #`
 //
-// To sh, the backticks hold an empty command and `#>` starts a comment. To PowerShell, `<# #>` is the comment, and the
-// launcher gets one more argument, which it ignores. So it does with all of this, where there is no shell.
+// To sh, each pair of backticks holds only a comment. To PowerShell, `<# #>` is the comment, and the launcher gets one
+// more argument, which it ignores. So it does with all of this, where there is no shell.
 // Installed entries are compared with these bytes: a change needs a new adapter version.
 import type { JsonObject } from "../support/json.ts";
 import { fillObject } from "../support/template.ts";
@@ -35,7 +35,7 @@ export function hookLine({ command, otherwise, guards, advice, refusal, cmd }: L
   const forPowerShell = `switch (${LAST_EXIT_CODE}) { 0 { exit 0 } 2 { exit 2 } }; ${reply || `Write-Error '${advice}'`}; ${exit}`;
   // Only cmd.exe looks inside single quotes.
   const forCmd = cmd ? ` ' ${guards ? "|| exit 2" : "& exit"} & rem '` : "";
-  return `${command}${forCmd} \`# <#\` ${forSh} #>; ${forPowerShell}`;
+  return `${command}${forCmd} \`# <#\` ${forSh} \`#>; ${forPowerShell} #\``;
 }
 
 /** PowerShell takes a word that starts with a quote for a string, so only the signs that need it are quoted. */

@@ -48,7 +48,7 @@ export function doctor(options: DoctorOptions = {}): Promise<DoctorResult> {
       ...checkSecrets(desired, context),
       ...checkServers(desired),
       ...(await checkHarnesses(desired, context)),
-      ...(await checkGuards(desired, context)),
+      ...(await checkGuards(audited, context)),
       ...checkWarnings(warnings),
       // Asking a harness starts what is installed, so that has to be what was signed.
       ...(options.probe && drift.length === 0 ? await checkProbes(desired, context) : []),

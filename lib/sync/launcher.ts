@@ -26,13 +26,15 @@ export function needsLauncher({ code, desired }: RenderedBundle): boolean {
   );
 }
 
-/** Whether some entry can find skilloci only on PATH: a server in a shared file, or any entry of version 1. */
-export function needsPath({ desired }: RenderedBundle): boolean {
-  const texts = [
-    ...desired.entries.map((entry) => ("value" in entry ? JSON.stringify(entry.value) : "")),
-    ...desired.files.map(({ path, from }) => (path.endsWith("-hooks.js") ? String(from) : "")),
-  ];
-  return texts.some((text) => /"skilloci[" ]/.test(text) && !/\/bin\/skilloci|^const LAUNCHER/m.test(text));
+/** Whether some entry can find skilloci only on PATH. A hook in a shared file also looks in the script's usual place. */
+export function reliesOnPath({ desired }: RenderedBundle, { env, platform }: Context): boolean {
+  const isUsual = platform !== "win32" && Boolean(env.SKILLOCI_HOME || !env.XDG_DATA_HOME);
+  const entries = desired.entries.map((entry) => ("value" in entry ? JSON.stringify(entry.value) : ""));
+  const modules = desired.files.flatMap(({ path, from }) => (path.endsWith("-hooks.js") ? [String(from)] : []));
+  return (
+    entries.some((text) => /"skilloci[" ]/.test(text) && !(isUsual && text.includes("/bin/skilloci"))) ||
+    modules.some((source) => !source.includes("const LAUNCHER"))
+  );
 }
 
 /** Whether an entry that names no path finds skilloci. */

@@ -7,6 +7,7 @@ export const CODEX_HOOKS: HookDialect = {
   events: EVENTS,
   entry: HOOK_GROUP,
   regex: true,
+  offWhen: [{ file: "{own}/config.toml", at: ["features", "hooks"], is: [false] }],
   reviewedIn: "{own}/config.toml",
   protocol: {
     tools: { Bash: ["Bash"], Edit: ["apply_patch"], Write: ["apply_patch"] },

@@ -14,6 +14,7 @@ export const COPILOT_HOOKS: HookDialect = {
   entry: { type: "command", matcher: "{matcher}", command: "{command}", timeoutSec: "{seconds}" },
   guest: { of: ["claude"], variable: "COPILOT_PROJECT_DIR" },
   regex: true,
+  offWhen: [{ file: { project: "{own}/copilot/settings.json" }, at: ["disableAllHooks"] }],
   refusal: DENY,
   protocol: {
     tools: {

@@ -15,6 +15,7 @@ export const GEMINI_HOOKS: HookDialect = {
   },
   entry: { matcher: "{matcher}", hooks: [{ type: "command", command: "{command}", timeout: "{milliseconds}" }] },
   regex: true,
+  offWhen: [{ file: "{own}/settings.json", at: ["hooksConfig", "enabled"], is: [false] }],
   rootOnly: true,
   protocol: {
     tools: {

@@ -8,6 +8,7 @@ export const QWEN_HOOKS: HookDialect = {
   events: EVENTS,
   entry: HOOK_GROUP,
   regex: true,
+  offWhen: [{ file: "{own}/settings.json", at: ["disableAllHooks"] }],
   cmd: true,
   rootOnly: true,
   protocol: {
