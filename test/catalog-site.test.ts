@@ -8,7 +8,7 @@ import { newUser } from "./support/cli.ts";
 import { startFakeRegistry } from "./support/fake-registry.ts";
 import { newKey } from "./support/key-pair.ts";
 import { findProgram, missing } from "./support/programs.ts";
-import { scratch, snapshot } from "./support/scratch.ts";
+import { scratch, skillText, snapshot } from "./support/scratch.ts";
 
 const MARKUP = `<img src=x onerror="document.title='ran'"></li>"><script>document.title='ran'</script> &amp; $'`;
 const README = `# Release kit
@@ -40,8 +40,9 @@ const release = {
   ...describedSkill("rollback", `Undo a bad deployment. ${MARKUP}`),
 };
 const data = {
-  "skilloci.yaml": JSON.stringify({ name: "data", description: MARKUP }),
-  ...describedSkill("migrate", "Write a database migration."),
+  "skilloci.yaml": JSON.stringify({ name: "data", description: MARKUP, sources: [{ from: "./base" }] }),
+  "base/skilloci.yaml": "name: base\nversion: 3.0.0\nlicense: Apache-2.0\n",
+  "base/skills/migrate/SKILL.md": skillText("migrate"),
   ...describedSkill("rollback", "Undo a migration."),
 };
 
@@ -160,6 +161,12 @@ describe.skipIf(missing("chromium"))("the site in Chromium", { timeout: 120_000 
     const links = await page.locator("#readme a[href]").evaluateAll((all) => all.map((a) => a.getAttribute("href")));
     expect(links).toEqual(["#readme-set-up", "https://wiki.example.com/"]);
     expect(await page.locator(links[0]).textContent()).toBe("Set up");
+  });
+
+  it("names the sources of a composed bundle, with their licences", async () => {
+    const { page } = await open(onDisk, bundles.find(({ name }) => name === "data").page);
+    expect(await page.locator("#facts").innerText()).toMatch(/Built from\s+base 3.0.0 Apache-2.0/);
+    expect(await page.locator("#parts").innerText()).toContain("Use when a task needs migrate.");
   });
 
   // Without the page's security policy, which would hide a failure to escape.

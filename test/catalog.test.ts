@@ -22,6 +22,7 @@ const rollback = describedSkill("rollback", "Undo a bad deployment.\u001b[2J");
 const data = { "skilloci.yaml": "name: data\n", ...describedSkill("migrate", "Write a database migration.") };
 
 const policyFile = (policy) => join(scratch({ "policy.yaml": JSON.stringify(policy) }), "policy.yaml");
+const shell = ({ project, env }, line) => execute("sh", ["-c", line], { cwd: project, env });
 const names = (bundles) => bundles.map(({ name }) => name);
 
 describe.skipIf(missing("docker-registry"))("a catalogue in a real registry", () => {
@@ -96,7 +97,7 @@ describe.skipIf(missing("docker-registry"))("a catalogue in a real registry", ()
     expect(stdout).toContain("skill:rollback  Undo a bad deployment.\\u001b[2J");
     expect(stdout).toContain("can run or reach: hook, script");
     const line = stdout.trimEnd().split("\n").at(-1);
-    expect(await execute("sh", ["-c", line], { cwd: user.project, env: user.env })).toMatchObject({ code: 0 });
+    expect(await shell(user, line)).toMatchObject({ code: 0 });
     expect(existsSync(join(user.project, ".claude/skills/rollback/SKILL.md"))).toBe(true);
   });
 
@@ -104,10 +105,7 @@ describe.skipIf(missing("docker-registry"))("a catalogue in a real registry", ()
     const user = newUser();
     const [{ pull }] = (await find(user, "database", "--key", team.pub)).available;
     expect(pull).toEqual({ command: `skilloci pull ${host}/org/data:1.0.0`, trustedBy: "nobody" });
-    const refused = await execute("sh", ["-c", `${pull.command} --harness claude`], {
-      cwd: user.project,
-      env: user.env,
-    });
+    const refused = await shell(user, `${pull.command} --harness claude`);
     expect(refused.code).toBe(3);
     const [named] = (await find(user, "database", "--key", team.pub, "--bundle-key", other.pub)).available;
     expect(named.pull.command).toBe(`${pull.command} --key ${other.pub}`);
@@ -133,6 +131,14 @@ describe.skipIf(missing("docker-registry"))("a catalogue in a real registry", ()
     expect(await offers("write", allowing)).toEqual(["data 1.0.0", "release 1.1.0"]);
     expect(await offers("write", revoking)).toEqual(["release 1.0.0"]);
     expect(await offers("rollback", revoking)).toEqual([]);
+
+    const user = newUser();
+    const [{ pull }] = (await find(user, "changelog", ...revoking)).available;
+    expect(pull).toEqual({
+      command: `skilloci pull ${host}/org/release:1.0.0 ${revoking.join(" ")}`,
+      trustedBy: "policy",
+    });
+    expect(await shell(user, `${pull.command} --harness claude`)).toMatchObject({ code: 0 });
   });
 
   it("shows installed and available hits apart, from the catalogue of the settings", async () => {
@@ -227,10 +233,7 @@ describe("a catalogue in a layout", () => {
       expect.not.stringContaining("--identity"),
     ]);
     const [{ pull }] = (await user.ok([...search, ...identity])).available;
-    const pulled = await execute("sh", ["-c", `${pull.command} --harness claude`], {
-      cwd: user.project,
-      env: user.env,
-    });
+    const pulled = await shell(user, `${pull.command} --harness claude`);
     expect(pulled).toMatchObject({ code: 0 });
   });
 });

@@ -5,10 +5,9 @@ import { pathInSkill } from "../../bundle/paths.ts";
 import { type TokenEstimate, tokenEstimate } from "../../bundle/tokens.ts";
 import { type AdapterIndex, readAdapterIndex } from "../../harness/adapter.ts";
 import { knownProfiles } from "../../harness/catalog.ts";
-import { MATRIX_COMPONENTS } from "../../harness/matrix.ts";
 import type { Component, Profile, Tier } from "../../harness/profile.ts";
 import { componentsOf } from "../../harness/report.ts";
-import { supportOf } from "../../harness/tiers.ts";
+import { isWritten, supportOf } from "../../harness/tiers.ts";
 import type { Artifact } from "../../resolve/artifact.ts";
 import type { Session } from "../../session.ts";
 import { textOf } from "../../support/files.ts";
@@ -26,10 +25,12 @@ export interface Details {
 /** What a harness gets of the bundle, when it is installed in a project. */
 export interface HarnessSupport {
   readonly title: string;
-  readonly tiers: ReadonlyMap<Component, Tier>;
+  readonly support: ReadonlyMap<Component, Support>;
   /** What could not be carried over whole. */
   readonly notes: readonly string[];
 }
+
+export type Support = Tier | "partial";
 
 const README = /^readme(\.(md|markdown|txt))?$/i;
 const LICENCE = /^(licen[cs]e|copying)([.-][^/]*)?$/i;
@@ -71,12 +72,17 @@ async function readFiles(
 
 function supportIn(profile: Profile, bundle: BundleIndex, { files, entries, notes }: AdapterIndex): HarnessSupport {
   const inProject = ({ scope }: { readonly scope?: string }): boolean => scope !== "user";
-  // Skills are copied as they are, and need nothing from an adapter.
+  // Skills are copied from the bundle, and need nothing from an adapter.
   const carried = new Set(["skills", ...[...files, ...entries].filter(inProject).map(({ component }) => component)]);
-  const held = componentsOf(bundle, profile);
-  const tiers = MATRIX_COMPONENTS.filter((component) => held.has(component)).map((component) => {
-    return [component, carried.has(component) ? supportOf(profile, component, "project").tier : "unsupported"] as const;
-  });
-  const texts = notes.filter(inProject).map(({ text }) => text);
-  return { title: profile.title, tiers: new Map(tiers), notes: [...new Set(texts)] };
+  const limits = notes.filter(inProject);
+  const supportFor = (component: Component): Support => {
+    const support = supportOf(profile, component, "project");
+    if (!carried.has(component) || !isWritten(support)) return "unsupported";
+    return limits.some((note) => note.component === component && note.skipped) ? "partial" : support.tier;
+  };
+  return {
+    title: profile.title,
+    support: new Map([...componentsOf(bundle, profile).keys()].map((component) => [component, supportFor(component)])),
+    notes: [...new Set(limits.map(({ text }) => text))],
+  };
 }

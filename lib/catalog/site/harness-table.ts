@@ -1,10 +1,22 @@
-import { MATRIX_COMPONENTS, MATRIX_HEADINGS } from "../../harness/matrix.ts";
-import type { Tier } from "../../harness/profile.ts";
-import type { HarnessSupport } from "./details.ts";
+import type { Component } from "../../harness/profile.ts";
+import type { HarnessSupport, Support } from "./details.ts";
 import { count, type Html, html } from "./html.ts";
 
-const WORDS: Readonly<Record<Tier, string>> = {
+const COLUMNS: readonly (readonly [Component, string])[] = [
+  ["skills", "Skills"],
+  ["commands", "Commands"],
+  ["agents", "Subagents"],
+  ["router", "Start-up text"],
+  ["hooks", "Hooks"],
+  ["mcpServers", "MCP servers"],
+  ["workflows", "Workflows"],
+  ["outputStyles", "Output styles"],
+  ["rules", "Rules"],
+  ["languageServers", "Language servers"],
+];
+const WORDS: Readonly<Record<Support, string>> = {
   verified: "Yes",
+  partial: "Partly",
   declared: "Untested",
   "observe-only": "No",
   unsupported: "No",
@@ -12,7 +24,7 @@ const WORDS: Readonly<Record<Tier, string>> = {
 
 /** The harnesses that skilloci is tested with come first, and the others are folded away. */
 export function harnessSection(harnesses: readonly HarnessSupport[]): Html {
-  const tested = harnesses.filter(({ tiers }) => [...tiers.values()].includes("verified"));
+  const tested = harnesses.filter(({ support }) => [...support.values()].includes("verified"));
   const others = harnesses.filter((harness) => !tested.includes(harness));
   const folded = html`<details><summary>${others.length} more, where none of this was tested</summary>${table(others)}</details>`;
   return html`<p class="note">A harness is the program that runs your agent. This is what each gets in a project.
@@ -21,15 +33,13 @@ ${tested.length > 0 && table(tested)}${others.length > 0 && folded}`;
 }
 
 function table(harnesses: readonly HarnessSupport[]): Html {
-  const columns = MATRIX_COMPONENTS.flatMap((component, position) =>
-    harnesses[0]?.tiers.has(component) ? [{ component, heading: MATRIX_HEADINGS[position] }] : [],
-  );
-  const rows = harnesses.map(({ title, tiers, notes }) => {
-    const cells = columns.map(({ component }) => tiers.get(component) ?? "unsupported");
+  const columns = COLUMNS.filter(([component]) => harnesses[0]?.support.has(component));
+  const rows = harnesses.map(({ title, support, notes }) => {
+    const cells = columns.map(([component]) => support.get(component) ?? "unsupported");
     const limits = html`<details><summary>${count(notes.length, "limit")}</summary><ul>${notes.map((note) => html`<li>${note}</li>`)}</ul></details>`;
-    return html`<tr><th scope="row">${title}${notes.length > 0 && limits}</th>${cells.map((tier) => html`<td class="${tier}">${WORDS[tier]}</td>`)}</tr>\n`;
+    return html`<tr><th scope="row">${title}${notes.length > 0 && limits}</th>${cells.map((cell) => html`<td class="${cell}">${WORDS[cell]}</td>`)}</tr>\n`;
   });
   return html`<div class="scroll"><table>
-<thead><tr><th scope="col">Harness</th>${columns.map(({ heading }) => html`<th scope="col">${heading}</th>`)}</tr></thead>
+<thead><tr><th scope="col">Harness</th>${columns.map(([, heading]) => html`<th scope="col">${heading}</th>`)}</tr></thead>
 <tbody>${rows}</tbody></table></div>`;
 }
