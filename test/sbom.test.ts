@@ -125,6 +125,8 @@ describe.skipIf(missing("npm", "uv", "python3", "git"))("sbom", { timeout: 120_0
       properties: [{ name: "skilloci:origin", value: "github:owner/kit" }],
     });
     expect(named(sbom, "skill:own").licenses).toEqual([{ expression: "Apache-2.0" }]);
+    const { purl } = (await author.ok(["sbom", "owner/kit"])).sbom.metadata.component;
+    expect(decodeURIComponent(purl)).toMatch(`vcs_url=git+https://github.com/owner/kit@${first}`);
     expect((await author.run(["inspect", composed])).stdout).toMatch(/skill:scan +\(from github:owner\/kit\) Use when/);
   });
 

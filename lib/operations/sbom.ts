@@ -41,7 +41,8 @@ export function sbom(options: SbomOptions = {}): Promise<SbomResult> {
 }
 
 async function ofBundle(session: Session, reference: string, options: SbomOptions): Promise<Sbom> {
-  return sbomOfBundle((await openReference(session, reference, options, "optional")).artifact);
+  const { artifact, locator } = await openReference(session, reference, options, "optional");
+  return sbomOfBundle({ index: artifact.index, digest: artifact.digest, locator });
 }
 
 async function ofLockfile(session: Session, options: SbomOptions): Promise<Sbom> {
@@ -51,5 +52,7 @@ async function ofLockfile(session: Session, options: SbomOptions): Promise<Sbom>
     });
   }
   const bundles = await lockedBundles(session, options);
-  return sbomOfLockfile(bundles.map(({ index, artifact }) => ({ index, digest: artifact.digest })));
+  return sbomOfLockfile(
+    bundles.map(({ index, artifact, locked }) => ({ index, digest: artifact.digest, locator: locked })),
+  );
 }

@@ -2,20 +2,23 @@ import type { BundleIndex, Origin } from "../bundle/model.ts";
 import { type Part, partsOf } from "../bundle/parts.ts";
 import { matchPins } from "../bundle/pins/match.ts";
 import { describeServers } from "../bundle/pins/status.ts";
+import { type GitRemote, urlOf } from "../git/reference.ts";
 import { parseHash } from "../pins/hashes.ts";
 import { type GraphNode, hashesOf, licensesOf, propertiesOf, referencesOf } from "./model.ts";
-import { ociPurl, packageNodes } from "./packages.ts";
+import { gitPurl, ociPurl, packageNodes } from "./packages.ts";
 
 export interface DescribedBundle {
   readonly index: BundleIndex;
   /** Of its manifest, or of a git source's content. */
   readonly digest: string;
+  /** Only a git source's is used, since it has no other name. */
+  readonly locator?: GitRemote & { readonly commit?: string };
 }
 
 /** The bundle's own node, and those of its parts, origins and packages. They say nothing of where it is kept. */
-export function bundleNodes({ index, digest }: DescribedBundle): { top: GraphNode; below: GraphNode[] } {
+export function bundleNodes({ index, digest, locator }: DescribedBundle): { top: GraphNode; below: GraphNode[] } {
   const { name, version, description, license, homepage, repository } = index;
-  const ref = ociPurl(name, digest);
+  const ref = locator?.commit ? gitPurl(name, urlOf(locator), locator.commit, digest) : ociPurl(name, digest);
   const origins = Object.entries(index.origins ?? {}).map(([folder, origin]) => originNode(ref, folder, origin));
   const parts = partsOf(index).map((part) => partNodes(ref, part, index));
   const component = {

@@ -30,6 +30,12 @@ export function ociPurl(name: string, digest: string, qualifiers?: Record<string
   return new PackageURL("oci", undefined, name.toLowerCase(), digest, qualifiers).toString();
 }
 
+export function gitPurl(name: string, url: string, commit: string, digest: string): string {
+  const address = publicUrl(url);
+  const qualifiers = { checksum: digest, ...(address && { vcs_url: `git+${address}@${commit}` }) };
+  return new PackageURL("generic", undefined, name, commit, qualifiers).toString();
+}
+
 function npmNodes({ roots, packages }: NpmPin): { nodes: GraphNode[]; direct: string[] } {
   const components = new Map(Object.entries(packages).map(([folder, entry]) => [folder, npmComponent(folder, entry)]));
   // As Node finds a module: in the nearest node_modules that has it.

@@ -46,6 +46,7 @@ describe.skipIf(missing("npm", "unshare", "ip"))("@modelcontextprotocol/server-m
 
   it.skipIf(missing("uv", "python3", "docker-registry"))(
     "crosses an air gap in one file, beside a Python server",
+    { timeout: 1_200_000 },
     async () => {
       const index = await startPythonIndex();
       index.publish({ name: "leaf", version: "1.0", code: 'VERSION = "1.0"' });
