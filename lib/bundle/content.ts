@@ -47,7 +47,8 @@ export async function extract(
     }
     const mode = modeOf(entry);
     if (!Buffer.isBuffer(data)) return writeLarge(data, destinations, mode);
-    for (const path of destinations) writeFileSync(path, data, { mode, flag: "wx" });
+    // Appending spares Bun a truncation of each file.
+    for (const path of destinations) writeFileSync(path, data, { mode, flag: "ax" });
     return undefined;
   });
 }

@@ -2,9 +2,9 @@ import { createHash, type Hash } from "node:crypto";
 import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
-import { type Pack, pack } from "tar-stream";
 import { SkillociError } from "../errors.ts";
 import type { Bundle, FileEntry } from "./model.ts";
+import { headerFor, paddingFor, TAR_END } from "./tar.ts";
 
 export interface WrittenLayer {
   readonly file: string;
@@ -25,12 +25,10 @@ export async function writeLayer(
   entries: readonly FileEntry[],
   stream: Bundle["stream"],
 ): Promise<WrittenLayer> {
-  const tar = pack();
-  addEntries(tar, entries, stream).catch((error: Error) => tar.destroy(error));
   const [plain, compressed] = [createHash("sha256"), createHash("sha256")];
   const output = createWriteStream(file);
   await pipeline(
-    inBatches(tar as AsyncIterable<Uint8Array>, plain),
+    inBatches(tarOf(entries, stream), plain),
     createGzip({ level: GZIP_LEVEL, chunkSize: BATCH_BYTES }),
     async function* (chunks: AsyncIterable<Buffer>) {
       let first = true;
@@ -51,24 +49,22 @@ export async function writeLayer(
   };
 }
 
-async function addEntries(tar: Pack, entries: readonly FileEntry[], stream: Bundle["stream"]): Promise<void> {
-  for (const { path, size, sha256, executable } of entries) {
-    const header = { name: path, size, mode: executable ? 0o755 : 0o644, mtime: new Date(0) };
-    const sink = tar.entry(header);
-    sink.on("error", () => {});
+async function* tarOf(entries: readonly FileEntry[], stream: Bundle["stream"]): AsyncGenerator<Buffer> {
+  for (const entry of entries) {
+    yield headerFor(entry);
     const hash = createHash("sha256");
-    for await (const chunk of stream(path)) {
+    for await (const chunk of stream(entry.path)) {
       hash.update(chunk);
-      if (!sink.write(chunk)) await new Promise((resume) => sink.once("drain", () => resume(undefined)));
+      yield chunk;
     }
-    if (hash.digest("hex") !== sha256) {
-      throw new SkillociError("invalid-input", `${path} changed while it was being packed`, {
+    if (hash.digest("hex") !== entry.sha256) {
+      throw new SkillociError("invalid-input", `${entry.path} changed while it was being packed`, {
         hint: "Run the command again.",
       });
     }
-    await new Promise((resume) => sink.once("close", () => resume(undefined)).end(null));
+    yield paddingFor(entry.size);
   }
-  tar.finalize();
+  yield TAR_END;
 }
 
 /** Each write to zlib is a trip to another thread, so small pieces are joined. */

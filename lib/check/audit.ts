@@ -62,14 +62,21 @@ export async function audit(session: Session, options: AuditOptions): Promise<Au
   }
   const named = harnesses.map((name) => (isProfilePath(name) ? resolve(workspace.root, name) : name));
   const desired = await lockedState({ session, context, workspace, state }, { harnesses: named }, alsoSignedBy);
-  const { plan, readOnly } = await compare(desired, false, context).catch((cause: unknown) => {
-    if (!hasCode(cause, "conflict")) throw cause;
-    throw new SkillociError("drift", messageOf(cause), cause as SkillociError);
-  });
-  const store = (await Promise.all(desired.install.map((rendered) => inspectStore(rendered, context)))).flat();
-
   // A clone of vendored files is checked in CI without ever being pulled.
   const onlyVendored = state.ledger.local.bundles.size === 0 && state.lock.vendor.length > 0;
+  const committed = {
+    ...desired,
+    install: desired.install.map((one) => ({ ...one, desired: one.vendored ?? one.desired })),
+  };
+  const isCommittedOnly = onlyVendored && desired.profiles.every(({ id }) => desired.vendor.includes(id));
+  const { plan, readOnly } = await compare(isCommittedOnly ? committed : desired, false, context).catch(
+    (cause: unknown) => {
+      if (!hasCode(cause, "conflict")) throw cause;
+      throw new SkillociError("drift", messageOf(cause), cause as SkillociError);
+    },
+  );
+  const store = (await Promise.all(desired.install.map((rendered) => inspectStore(rendered, context)))).flat();
+
   const isExcused = ({ problem }: Difference): boolean => onlyVendored && problem === "missing";
   const differences = [...plan.differences, ...store.filter((difference) => !isExcused(difference))];
   const warnings: Warning[] = [

@@ -97,7 +97,7 @@ export const profileSchema = v.strictObject({
   folder: v.strictObject({ project: ownPath, user: v.pipe(v.array(ownPath), v.minLength(1, "must name a folder")) }),
   detect: optional(v.strictObject({ programs: optional(texts), folders: places, variables: optional(texts) })),
   skills: v.array(v.union([...place.options, v.strictObject({ path: place, unless: variable })])),
-  ignoreFile: optional(v.pipe(v.string(), v.regex(/^\.\w+ignore$/, "must be a name such as .acmeignore"))),
+  ignoreFile: optional(v.pipe(v.string(), v.regex(/^(\.\w+\/)?\.\w*ignore$/, "must be a name such as .acmeignore"))),
   skillVariable: optional(text),
   userOnlySkills: optional(v.picklist(["frontmatter", "policy"])),
   access: optional(v.strictObject({ files: configFiles, rule: text, value: optional(text), fromSubfolders: flag })),

@@ -56,8 +56,10 @@ export function planIgnores(
     `!${ignorePattern(root, folder)}`,
     `!${ignorePattern(root, folder)}/**`,
   ]);
+  // A file inside the harness's own folder speaks for that folder alone.
+  const linesFor = (name: string): string[] => (!name.includes("/") ? readable : local.bundles.size > 0 ? ["!*"] : []);
   const harnessEdits = [...ignoreFilesOf(desired)].map(([name, isNeeded]) =>
-    planBlock(boundary.follow(join(root, name)), isNeeded ? readable : []),
+    planBlock(boundary.follow(join(root, name)), isNeeded ? linesFor(name) : []),
   );
 
   const personal = personalFiles(desired, context).map((file) => boundary.follow(file));

@@ -33,6 +33,8 @@ export const omp: Profile = {
     frontmatter: { alwaysApply: true },
     alsoReads: [PROJECT_INSTRUCTIONS],
   },
+  // It looks for extensions and commands with git's ignore rules on.
+  ignoreFile: ".omp/.ignore",
   hooks: OMP_HOOKS,
   mcpServers: {
     files: [{ path: "{own}/mcp.json", at: ["mcpServers"] }],
