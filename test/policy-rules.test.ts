@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, it } from "vitest";
@@ -131,17 +131,18 @@ describe.skipIf(absent)("a revocation", () => {
   });
 
   it("leaves committed files and a project that it cannot read, says so, and does the rest", async () => {
-    const [user, broken, plain] = [newUser(), scratch(), scratch()];
+    const [user, broken, plain, copied] = [newUser(), scratch(), scratch(), scratch()];
     const { pull, digest } = await release("spread", skillFiles("spread", ["one"]));
     await user.ok([...pull, ...CLAUDE, "--vendor"]);
     for (const project of [broken, plain]) await user.ok([...pull, ...CLAUDE, "--project", project]);
     writeFileSync(join(broken, "skilloci.lock.json"), "<<<<<<< HEAD\n");
+    cpSync(plain, copied, { recursive: true });
     revoke(user, digest);
-    const { exit, error } = await user.json(["enforce"]);
+    const { exit, error } = await user.json(["enforce"], { cwd: copied });
     expect(exit).toBe(4);
     expect(error.details).toEqual(
       expect.arrayContaining([expect.stringContaining("are committed"), expect.stringContaining("merge-conflict")]),
     );
-    expect([hasSkill(user, "one"), hasSkill({ project: plain }, "one")]).toEqual([true, false]);
+    expect([user.project, plain, copied].map((project) => hasSkill({ project }, "one"))).toEqual([true, false, false]);
   });
 });

@@ -15,7 +15,7 @@ export function casesFor(folder, run) {
     const settings = join(folder, "fleet", user, ".claude");
     const file = readdirSync(settings).find((name) => name.startsWith("settings"));
     const { command } = JSON.parse(readFileSync(join(settings, file), "utf8")).hooks.PreToolUse[0].hooks[0];
-    return { line: `export ${home}; cd fleet/${user}; echo '{"tool_name":"Bash"}' | { ${command}; }` };
+    return { line: `export ${home}; cd fleet/${user}; exec < ../call.json; ${command}` };
   }
 
   return [
@@ -31,6 +31,7 @@ export function casesFor(folder, run) {
         const signers = [{ key: join(folder, "key.pub") }];
         const from = `${DIRECT}/fleet/policy:current`;
         write("guard/skilloci.yaml", { name: "guard", hooks: [{ on: "before-tool", run: ["true"], required: true }] });
+        write("call.json", { tool_name: "Bash" });
         write("policy.json", { rules: [{ prefix: DIRECT, signers }], revoked: { digests } });
         write("with/home/policy.json", { include: [{ from, signers, maxAge: "24h" }] });
         await run(`

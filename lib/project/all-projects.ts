@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Context } from "../context.ts";
 import { asSkillociError } from "../errors.ts";
 import type { Scope } from "../harness/profile.ts";
 import { realPathOf } from "../install/boundary.ts";
+import { RECEIPT_NAME } from "../install/ledger.ts";
 import { listProjects } from "../store/projects.ts";
 import { compareText } from "../support/json.ts";
 import { findWorkspace, readState, type State, type Workspace } from "./workspace.ts";
@@ -20,8 +22,8 @@ export async function forEachProject<Result extends object>(
 ): Promise<ProjectOutcome<Result>[]> {
   const outcomes: ProjectOutcome<Result>[] = [];
   const globalFolder = realPathOf(context.dirs.config);
-  const folders = listProjects(context).map(({ folder }) => folder);
-  for (const folder of folders.filter((one) => existsSync(one)).sort(compareText)) {
+  const folders = new Set([...listProjects(context).map(({ folder }) => folder), ...projectHere(context)]);
+  for (const folder of [...folders].filter((one) => existsSync(one)).sort(compareText)) {
     const global = folder === globalFolder;
     const place = global
       ? ({ root: context.home, scope: "user" } as const)
@@ -34,4 +36,10 @@ export async function forEachProject<Result extends object>(
     }
   }
   return outcomes;
+}
+
+/** The store does not know of a project that was moved or copied. */
+function projectHere(context: Context): string[] {
+  const { folder, stateFolder } = findWorkspace({}, context);
+  return existsSync(join(stateFolder, RECEIPT_NAME)) ? [folder] : [];
 }

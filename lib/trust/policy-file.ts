@@ -37,8 +37,7 @@ export async function readPolicyFile(path: string, onFile?: PolicySource["onFile
 export async function readPolicy(document: unknown, source: PolicySource): Promise<PolicyFile> {
   const { path } = source;
   const { include, rules, revoked } = validate(policySchema, document, { what: path, hint: HINT });
-  if (!rules && !include?.length)
-    throw invalid(source, 'rules: missing; to only revoke, give the one rule { prefix: "*", signers: any }');
+  if (!rules && !include?.length && Object.keys(revoked ?? {}).length === 0) throw invalid(source, "rules: missing");
   const resolved = rules && (await Promise.all(rules.map((rule, index) => readRule(rule, source, `rules.${index}`))));
   const prefixes = resolved?.map(({ prefix }) => prefix) ?? [];
   const repeated = prefixes.findIndex((prefix, index) => prefixes.indexOf(prefix) < index);
@@ -46,7 +45,7 @@ export async function readPolicy(document: unknown, source: PolicySource): Promi
   const keys = await readSigners(revoked?.keys ?? [], source, "revoked.keys");
   return {
     path,
-    rules: resolved ?? undefined,
+    rules: resolved,
     revokedDigests: new Set(revoked?.digests),
     revokedKeys: keys.flatMap((signer) => ("publicKey" in signer ? [signer.publicKey] : [])),
     includes: await Promise.all((include ?? []).map((entry, index) => readInclude(entry, source, `include.${index}`))),

@@ -62,7 +62,7 @@ const includeSchema = v.strictObject({
 export const policySchema = v.strictObject({
   $schema: v.optional(v.string()),
   include: v.nullish(v.array(includeSchema)),
-  rules: v.nullish(v.array(ruleSchema)),
+  rules: v.optional(v.array(ruleSchema)),
   revoked: v.nullish(
     v.strictObject({
       digests: v.nullish(

@@ -43,6 +43,7 @@ describe("loadPolicy", () => {
   it.each([
     [{ rules: [rule], revoke: {} }, "revoke: unknown field"],
     [{ revoked: {} }, "rules: missing"],
+    [{ rules: null, revoked: { digests: [] } }, "rules: expected"],
     [{ rules: [{ prefix: "ghcr.io" }] }, "rules.0.signers: missing"],
     [{ rules: [{ ...rule, prefix: "ghcr.io/org/*" }] }, "rules.0.prefix"],
     [{ rules: [{ ...rule, prefix: "https://ghcr.io/org" }] }, "rules.0.prefix"],
@@ -110,6 +111,12 @@ describe("applyPolicy", () => {
       "git+https://github.com/x/../evil/a",
     ])
       expect(() => ask(policy, { repository, unsigned: true })).toThrow(denied);
+  });
+
+  it("restricts nothing else where a policy only revokes", async () => {
+    const policy = await policyOf({ revoked: { digests: [digestOf("bad")] } });
+    expect(ask(policy, { unsigned: true }).unsigned).toBe(true);
+    expect(() => ask(policy, { digest: digestOf("bad"), unsigned: true })).toThrow("is revoked");
   });
 
   it("never chooses unsigned, or a signer, for the user", async () => {

@@ -14,7 +14,7 @@ export type Policy = readonly PolicyFile[];
 export interface PolicyFile {
   /** The file, or the reference and serial of an included policy. */
   readonly path: string;
-  /** Absent where a policy leaves them to those that it includes. */
+  /** Absent in a policy that only revokes, or includes others. */
   readonly rules?: readonly Rule[];
   readonly revokedDigests: ReadonlySet<string>;
   readonly revokedKeys: readonly string[];
