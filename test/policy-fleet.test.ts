@@ -1,91 +1,47 @@
-import { appendFileSync, existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { pull } from "../lib/operations/pull.ts";
-import { newPublisher, newUser } from "./support/cli.ts";
+import { newUser } from "./support/cli.ts";
+import { inFiveProjects, lockText, newCompany } from "./support/company.ts";
 import { startRegistry } from "./support/docker-registry.ts";
-import { adopt, age, callHook, entriesOf, policyFile, runningFiles } from "./support/fleet.ts";
+import { age, callHook, entriesOf, runningFiles } from "./support/fleet.ts";
 import { newKey } from "./support/key-pair.ts";
-import { publish, skillFiles } from "./support/kit.ts";
+import { skillFiles } from "./support/kit.ts";
 import { missing } from "./support/programs.ts";
 import { scratch, snapshot } from "./support/scratch.ts";
 
 const absent = missing("docker-registry", "sh");
 const registry = absent ? undefined : await startRegistry();
-const security = newKey();
 const CLAUDE = ["--harness", "claude"];
-const lockText = (folder) => readFileSync(join(folder, "skilloci.lock.json"), "utf8");
+const companyOf = (name) => newCompany(`${registry.host}/${name}`);
 const hasSkill = (folder, name) => existsSync(join(folder, ".claude/skills", name, "SKILL.md"));
 
-/** A company with a publisher and a published policy, under a prefix of its own. */
-async function newCompany(name) {
-  const prefix = `${registry.host}/${name}`;
-  const publisher = await newPublisher();
-  const from = `${prefix}/policy:current`;
-  const announce = (revoked, signers = [{ key: publisher.publicKey }]) =>
-    publisher.ok([
-      "policy",
-      "push",
-      from,
-      policyFile({ rules: [{ prefix, signers }], revoked }),
-      "--key",
-      security.key,
-    ]);
-  await announce();
-  const hire = () => {
-    const user = newUser();
-    adopt(user, { include: [{ from, signers: [{ key: security.pub }], maxAge: "24h" }] });
-    return user;
-  };
-  const release = (bundle, version, files) => publish(publisher, `${prefix}/${bundle}`, version, files);
-  return { prefix, publisher, announce, hire, release };
-}
-
 describe.skipIf(absent)("a fleet with one policy", () => {
-  it("recalls a version from 20 users of 5 projects, changing no lockfile and losing no edit", async () => {
-    const { announce, hire, release } = await newCompany("recall");
+  // test/harnesses/revocation.test.ts does this for 20 users.
+  it("recalls a version from every project and the global install, and leaves the rest", async () => {
+    const { announce, hire, release } = await companyOf("recall");
     const bad = await release("kit", "1.1.0", runningFiles("kit"));
     const good = await release("notes", "1.0.0", skillFiles("notes", ["notes"]));
-    const staff = [];
-    for (let index = 0; index < 20; index++) {
-      const user = hire();
-      const projects = [user.project, scratch(), scratch(), scratch(), scratch()];
-      const install = (reference, place) =>
-        pull({ env: user.env, reference, signersFromPolicy: true, harnesses: ["claude"], ...place });
-      for (const project of projects) await install(bad.reference, { project });
-      await install(good.reference, { project: user.project });
-      if (index === 0) await install(bad.reference, { global: true });
-      appendFileSync(join(user.project, ".claude/skills/kit-review/SKILL.md"), `Note ${index}.\n`);
-      staff.push({ user, projects, locks: projects.map(lockText), guard: entriesOf(user.project).PreToolUse });
-    }
-    const [{ user: first, guard }] = staff;
-    expect((await callHook(first, guard)).output).toContain("ran kit");
+    const user = hire();
+    await user.ok(["pull", good.reference, ...CLAUDE]);
+    await user.ok(["pull", bad.reference, ...CLAUDE, "--global"]);
+    const expectRecalled = await inFiveProjects(user, bad.reference);
 
     await announce({ digests: [bad.digest] });
-    const before = [snapshot(first.home), snapshot(first.project)];
-    const preview = await first.ok(["enforce", "--dry-run"]);
+    const before = [snapshot(user.home), snapshot(user.project)];
+    const preview = await user.ok(["enforce", "--dry-run"]);
     expect(preview.projects.flatMap(({ removed }) => removed)).toHaveLength(6);
-    expect([snapshot(first.home), snapshot(first.project)]).toEqual(before);
+    expect([snapshot(user.home), snapshot(user.project)]).toEqual(before);
 
-    for (const [index, { user, projects, locks }] of staff.entries()) {
-      const backups = (await user.ok(["enforce"])).projects.flatMap((project) => project.backups);
-      expect(projects.map(lockText)).toEqual(locks);
-      for (const folder of [...projects, user.home]) {
-        const left = Object.entries(snapshot(folder)).filter(([path]) => !/^(\.?skilloci|cache)/.test(path));
-        expect(JSON.stringify(left)).not.toMatch(/kit-review|kit-docs|run (hook|router|server)/);
-      }
-      expect(hasSkill(user.project, "notes")).toBe(true);
-      expect(JSON.stringify(backups.map(({ backup }) => snapshot(join(backup, ".."))))).toContain(`Note ${index}.`);
-    }
-    expect(await callHook(first, guard)).toMatchObject({ code: 2, output: expect.stringContaining("revoked") });
-    const { projects } = await first.ok(["status", "--all"]);
-    expect(projects.map(({ bundles }) => bundles.find(({ name }) => name === "kit").state)).toEqual(
-      Array(6).fill("revoked"),
-    );
-  }, 600_000);
+    await expectRecalled();
+    expect(hasSkill(user.project, "notes")).toBe(true);
+    const { projects } = await user.ok(["status", "--all"]);
+    const states = projects.map(({ bundles }) => bundles.find(({ name }) => name === "kit").state);
+    expect(states).toEqual(Array(6).fill("revoked"));
+  });
 
   it("passes over a revoked version in a range, in pull, outdated and update", async () => {
-    const { prefix, announce, hire, release } = await newCompany("range");
+    const { prefix, announce, hire, release } = await companyOf("range");
     await release("kit", "1.0.0", skillFiles("kit", ["one"], "Good."));
     const bad = await release("kit", "1.1.0", skillFiles("kit", ["one"], "Bad."));
     const [early, late] = [hire(), hire()];
@@ -100,7 +56,7 @@ describe.skipIf(absent)("a fleet with one policy", () => {
   });
 
   it("lets `pull --auto` refresh every 15 minutes, and take out what is revoked", async () => {
-    const { announce, hire, release } = await newCompany("auto");
+    const { announce, hire, release } = await companyOf("auto");
     const bad = await release("kit", "1.0.0", skillFiles("kit", ["one"]));
     const user = hire();
     await user.ok(["pull", bad.reference, ...CLAUDE]);
@@ -115,7 +71,7 @@ describe.skipIf(absent)("a fleet with one policy", () => {
   });
 
   it("rotates a key with no change to the lockfile, even when the old key is revoked", async () => {
-    const { prefix, publisher, announce, hire, release } = await newCompany("rotate");
+    const { prefix, publisher, announce, hire, release } = await companyOf("rotate");
     const { reference, digest } = await release("kit", "1.0.0", runningFiles("kit"));
     const [user, next] = [hire(), newKey()];
     await user.ok(["pull", reference, "--signers-from-policy", ...CLAUDE]);
@@ -136,7 +92,7 @@ describe.skipIf(absent)("a fleet with one policy", () => {
   });
 
   it("goes on with the registry down, and past maxAge refuses only what is new", async () => {
-    const { announce, hire, release } = await newCompany("down");
+    const { announce, hire, release } = await companyOf("down");
     const kit = await release("kit", "1.0.0", runningFiles("kit"));
     const bad = await release("bad", "1.0.0", runningFiles("bad"));
     const fresh = await release("fresh", "1.0.0", skillFiles("fresh", ["fresh"]));

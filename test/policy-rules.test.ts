@@ -103,6 +103,7 @@ describe.skipIf(absent)("a revocation", () => {
     await expectRefusal(user, pulling, "policy-denied");
     adopt(user, { rules: [{ prefix: "git:", allowUnsigned: true }] });
     await user.ok(pulling);
+    expect((await user.json(["trust", "add", "--key", publisher.publicKey])).exit).toBe(2);
     const { PreToolUse } = entriesOf(user.project);
     expect((await callHook(user, PreToolUse)).output).toContain("ran wild");
 

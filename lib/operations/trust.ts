@@ -1,5 +1,6 @@
 import type { CommonOptions } from "../context.ts";
 import { SkillociError } from "../errors.ts";
+import { isGit } from "../git/name.ts";
 import { type LockedBundle, withBundle } from "../project/lockfile.ts";
 import { exclusively } from "../project/project.ts";
 import { findWorkspace, readState, type ScopeOptions, selectLocked } from "../project/workspace.ts";
@@ -42,6 +43,11 @@ export function trust(options: TrustChangeOptions): Promise<TrustChangeResult> {
         });
       }
       const [name, locked] = first;
+      if (isGit(locked.repository)) {
+        throw new SkillociError("invalid-input", `${name} comes from git, where nothing is signed`, {
+          hint: "To have it signed, publish it with `skilloci push`, and pull that.",
+        });
+      }
       if (locked.signers.length === 0 && !locked.unsigned) {
         throw new SkillociError("invalid-input", `${name} takes its signers from the policy`, {
           hint: "Change them there, or lock one with `skilloci pull REF --key FILE.pub`.",

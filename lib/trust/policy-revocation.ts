@@ -11,7 +11,8 @@ export interface Revocable {
   readonly signers?: readonly Signer[];
 }
 
-export const REVOKED_HINT = "Run `skilloci update` for another version in its range, or pull one by name. `skilloci enforce` uninstalls this one.";
+export const REVOKED_HINT =
+  "Run `skilloci update` for another version in its range, or pull one by name. `skilloci enforce` uninstalls this one.";
 
 /** Why that version is revoked, in words that follow its name. Undefined when it is not. */
 export function revocationOf(
