@@ -7,18 +7,23 @@ export interface FileCall {
   readonly fields: Payload;
 }
 
+export const OTHER_PATH_KEYS = ["filePath", "absolute_path", "target_file", "path"];
+
 const PATCH_START = /^\s*\*\*\* Begin Patch/m;
 const PATCH_SECTION = /^[ \t]*\*\*\* (Add|Update|Delete) File:(.*)$/m;
 const MOVE = /^[ \t]*\*\*\* Move to:(.*)$/m;
 
 /** For a tool that takes a patch, several paths or several edits. Empty for any other. */
 export function filesOfCall(input: Payload): FileCall[] {
-  const paths = [input.paths, input.include].find(Array.isArray) ?? [];
-  if (paths.length > 0) return paths.map((file_path) => ({ fields: { file_path } }));
-  if (input.file_path === undefined) {
-    const patch = Object.values(input).find((value) => typeof value === "string" && PATCH_START.test(value));
-    return typeof patch === "string" ? filesOfPatch(patch) : [];
-  }
+  // A model may add keys that the tool ignores, so every path that a call names is shown.
+  const named = ["file_path", ...OTHER_PATH_KEYS, "paths", "include"].flatMap((key) => input[key] ?? []);
+  const paths = [...new Set(named)].map((file_path) => ({ fields: { file_path } }));
+  const patches = ["command", "patchText", "patch", "input"].flatMap((key) => {
+    const text = input[key];
+    return typeof text === "string" && PATCH_START.test(text) ? [text] : [];
+  });
+  if (patches.length > 0) return [...[...new Set(patches)].flatMap(filesOfPatch), ...paths];
+  if (paths.length > 1 || input.file_path === undefined) return paths;
   const edits = Array.isArray(input.edits) && input.new_string === undefined ? input.edits.map(asObject) : [];
   if (!edits.some((edit) => edit?.newText !== undefined)) return [];
   const all = (key: string): string => edits.map((edit) => edit?.[key] ?? "").join("\n");

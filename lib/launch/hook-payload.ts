@@ -1,7 +1,8 @@
+import { homedir } from "node:os";
 import { resolve } from "node:path";
 import type { Hook } from "../bundle/model.ts";
 import type { JsonObject } from "../support/json.ts";
-import { filesOfCall } from "./edited-files.ts";
+import { filesOfCall, OTHER_PATH_KEYS } from "./edited-files.ts";
 import { matchedTools, matcherOf, matches, TOOLS_OF_KIND } from "./hook-matcher.ts";
 import {
   asObject,
@@ -23,7 +24,7 @@ const PAYLOAD_ALIASES = {
 
 const INPUT_ALIASES: Aliases = {
   command: ["cmd"],
-  file_path: ["filePath", "absolute_path", "target_file", "path"],
+  file_path: OTHER_PATH_KEYS,
   content: ["file_text"],
   old_string: ["oldString", "old_str", "oldText"],
   new_string: ["newString", "new_str", "newText"],
@@ -99,7 +100,8 @@ export function ownInput({ tool_input: given }: Payload): Payload | undefined {
 /** The plugin protocol's paths are absolute, and guards rely on that. */
 function withAbsolutePath(input: Payload, { cwd }: Payload): Payload {
   const { file_path: path } = input;
-  return typeof path === "string" && typeof cwd === "string" ? { ...input, file_path: resolve(cwd, path) } : input;
+  if (typeof path !== "string" || typeof cwd !== "string" || /^\w+:\/\//.test(path)) return input;
+  return { ...input, file_path: resolve(cwd, path.replace(/^~(?=[\\/]|$)/, homedir)) };
 }
 
 function withAliases(object: Payload, aliases: Aliases): Payload {

@@ -92,6 +92,18 @@ describe("what a script is given", () => {
     expect(JSON.parse(stderr || "{}").tool_name).toBe(tool);
   });
 
+  it("is each path that a call names", async () => {
+    const { run } = pulled("pi", {
+      on: "before-tool",
+      tools: ["read"],
+      shell: 'grep -q \'"file_path":"/a/.env\' && exit 2; true',
+    });
+    const denied = async (tool_input) =>
+      JSON.parse((await run({ cwd: "/a", tool_name: "read", tool_input })).stdout).denied;
+    expect(await denied({ path: ".env", file_path: "notes" })).toContain("denied");
+    expect(await denied({ path: "notes" })).toBeUndefined();
+  });
+
   it("is each file of a patch", async () => {
     const { run, context } = pulled("codex", { on: "before-tool", tools: ["edit"], shell: "cat >&2; echo >&2" });
     const lines = ["Add File: a b.txt\n+new", "Update File: c\n*** Move to: d\n@@\n-old\n+changed", "Delete File: /e"];
