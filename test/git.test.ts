@@ -136,6 +136,8 @@ describe("a git source", () => {
       tree: { commit: upstream.first },
     });
     expect(skillsOf(user)).toEqual(["a", "b"]);
+    const { stdout } = await user.run(["index"]);
+    expect(stdout.match(/Use when a task needs b/g)).toHaveLength(1);
   });
 
   it("offers a deleted skill as a removal, and keeps exclusions", async () => {

@@ -117,8 +117,8 @@ export async function readArtifact(
 }
 
 /** The bundle with its files readable, for as long as the session lasts. */
-export function readableBundle({ index, content, inPlace }: Artifact, session: Session): Promise<Bundle> {
-  return inPlace?.() ?? extractBundle(index, content, session.scratch());
+export async function readableBundle({ index, content, inPlace }: Artifact, session: Session): Promise<Bundle> {
+  return inPlace ? { ...(await inPlace()), ...index } : extractBundle(index, content, session.scratch());
 }
 
 /** skilloci installs one bundle for each reference, so it names what another tool would have fetched too. */

@@ -12,7 +12,7 @@ const entry = v.strictObject({
   from: described("A git reference, a bundle's reference, or a folder that starts with ./ or ../.", word),
   plugin: v.optional(described("One plugin of a marketplace.", word)),
   only: v.optional(described("Take these parts and no others.", parts)),
-  exclude: v.optional(described("Leave out these parts.", parts)),
+  exclude: v.nullish(described("Leave out these parts.", parts)),
   key: v.optional(described("The public key that signed the bundle, as a path from this file.", word)),
   identity: v.optional(described("The keyless identity that signed the bundle.", word)),
   issuer: v.optional(described("The identity's OIDC issuer.", word)),
