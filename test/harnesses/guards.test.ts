@@ -121,14 +121,16 @@ async function makeCalls(harness, { name, form, tools: kinds, inFull }, folder, 
   // A plugin that is code runs its hooks itself.
   const hasLauncher = form === "pull" || profileOf(name).hooks.channel === "config";
   const waiting = [
-    ...each(["allow", "crash"], kinds),
-    ...each(["exit2", "json", "timeout", ...(hasLauncher ? ["missing"] : [])], inFull ? kinds : ["shell"]),
+    ...kinds.flatMap((tool) =>
+      each(["allow", "crash", ...(inFull || tool === "shell" ? ["exit2", "json", "timeout"] : [])], [tool]),
+    ),
+    ...each(hasLauncher ? ["missing"] : [], inFull ? kinds : ["shell"]),
     // Last, because a question that nobody can answer may end the session.
     ...each(["change", "ask"], ["shell"]),
   ];
   const steps = [];
   let before = [];
-  harness.model.holdUntil = () => steps.length !== 1 || Boolean(remote.listing());
+  harness.model.holdUntil = () => !kinds.includes("mcp") || Boolean(remote.listing());
   harness.model.script = (tools, { text, strings }) => {
     const last = steps.at(-1);
     const told = strings.filter((one, at) => one !== before[at] && count(strings, one) > count(before, one)).join(" ");

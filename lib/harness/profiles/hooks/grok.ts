@@ -24,5 +24,7 @@ export const GROK_HOOKS: HookDialect = {
     },
     mcpTools: "^(.+?)__(.+)$",
     ...PLUGIN_REPLIES,
+    // In a one-shot run that approves all tools, it also answers a hook's question with yes.
+    ask: undefined,
   },
 };
