@@ -1,12 +1,10 @@
-import type { Readable } from "node:stream";
-import type { Dispatcher } from "undici";
 import type { Context } from "../../context.ts";
 import { SkillociError } from "../../errors.ts";
 import type { BlobContent } from "../target.ts";
 import { type Certificates, certificatesFor } from "./certs-d.ts";
 import { mayUseProxy } from "./dispatcher.ts";
 import { networkFailure } from "./failures.ts";
-import { Pool } from "./pool.ts";
+import { type HttpReply, Pool } from "./pool.ts";
 import type { Timing } from "./retry.ts";
 
 export interface Request {
@@ -105,10 +103,7 @@ export class Connection {
       const reply = await this.#pool.request(url, () => ({
         method,
         headers: { "user-agent": "skilloci", ...headers, ...(body && { "content-length": String(body.size) }) },
-        // undici takes an async iterable, though its types do not say so.
-        body: typeof content === "function" ? (watched(content) as unknown as Readable) : content,
-        // undici would otherwise close the connection after each HEAD.
-        reset: false,
+        body: typeof content === "function" ? watched(content) : content,
         headersTimeout: this.#timing.stall * (body ? UPLOAD_PATIENCE : 1),
         bodyTimeout: this.#timing.stall,
       }));
@@ -129,10 +124,9 @@ export function nextUrl(location: string, from: URL): URL {
 function responseOf(
   method: Request["method"],
   url: URL,
-  reply: Dispatcher.ResponseData,
+  reply: HttpReply,
   explain: (error: unknown) => Error,
 ): Response {
-  reply.body.on("error", () => {});
   async function* body(): AsyncGenerator<Buffer> {
     try {
       yield* reply.body;
@@ -140,14 +134,7 @@ function responseOf(
       throw explain(error);
     }
   }
-  return {
-    method,
-    url,
-    status: reply.statusCode,
-    header: (name) => [reply.headers[name] ?? []].flat().join(", ") || undefined,
-    body: body(),
-    discard: () => reply.body.dump().catch(() => {}),
-  };
+  return { ...reply, method, url, body: body() };
 }
 
 function misdirected(url: URL, reason: string): SkillociError {

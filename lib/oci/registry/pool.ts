@@ -2,10 +2,28 @@ import { setMaxListeners } from "node:events";
 import type { Dispatcher } from "undici";
 import type { Context } from "../../context.ts";
 import { SkillociError } from "../../errors.ts";
+import { HAS_NATIVE_FETCH } from "../../support/runtime.ts";
 import type { Certificates } from "./certs-d.ts";
 import { mayUseProxy, newDispatcher } from "./dispatcher.ts";
 import { isUntrusted } from "./failures.ts";
+import { fetchNatively, namesNoProxy } from "./native-fetch.ts";
 import type { Timing } from "./retry.ts";
+
+/** One request, with no redirect or retry. Times are in milliseconds. */
+export interface Exchange {
+  readonly method: "GET" | "HEAD" | "POST" | "PUT";
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body?: Uint8Array | AsyncIterable<Uint8Array>;
+  readonly headersTimeout: number;
+  readonly bodyTimeout: number;
+}
+
+export interface HttpReply {
+  readonly status: number;
+  header(name: string): string | undefined;
+  readonly body: AsyncIterable<Buffer>;
+  discard(): Promise<void>;
+}
 
 /** The operations that met a certificate which Node's own authorities do not cover. */
 const needSystemStore = new WeakSet<Context>();
@@ -17,7 +35,7 @@ export class Pool {
   readonly #certificatesAt: (url: URL) => Certificates;
   readonly #open = new Map<string, Promise<Dispatcher>>();
   #deadline: AbortSignal | undefined;
-  #closed = false;
+  readonly #closing = new AbortController();
 
   constructor(context: Context, timing: Timing, certificatesAt: (url: URL) => Certificates) {
     this.#context = context;
@@ -29,40 +47,72 @@ export class Pool {
     return this.#deadline?.aborted ?? false;
   }
 
-  /** Parsing the system's authorities costs a short command a fifth of its time, so it waits until they are needed. */
-  async request(
-    url: URL,
-    options: () => Omit<Dispatcher.RequestOptions, "origin" | "path">,
-  ): Promise<Dispatcher.ResponseData> {
-    const withSystem = needSystemStore.has(this.#context);
-    const dispatcher = await this.#dispatcherFor(url, withSystem);
-    try {
-      return await dispatcher.request({
-        origin: url.origin,
-        path: url.pathname + url.search,
-        signal: this.#deadline,
-        ...options(),
-      });
-    } catch (error) {
-      if (withSystem || !isUntrusted(error)) throw error;
-      needSystemStore.add(this.#context);
-      return this.request(url, options);
-    }
+  async request(url: URL, exchange: () => Exchange): Promise<HttpReply> {
+    this.#requireOpen(url);
+    const reply =
+      this.#isPlain(url) &&
+      (await fetchNatively(
+        url,
+        exchange(),
+        AbortSignal.any([this.#closing.signal, ...(this.#deadline ? [this.#deadline] : [])]),
+      ));
+    return reply || this.#dispatch(url, exchange);
   }
 
   async close(): Promise<void> {
-    this.#closed = true;
+    this.#closing.abort();
     await Promise.allSettled([...this.#open.values()].map(async (dispatcher) => (await dispatcher).destroy()));
   }
 
-  #dispatcherFor(url: URL, withSystem: boolean): Promise<Dispatcher> {
+  #isPlain(url: URL): boolean {
+    if (!HAS_NATIVE_FETCH || needSystemStore.has(this.#context) || !namesNoProxy(this.#context.env)) return false;
+    if (url.protocol === "http:") return true;
+    const { authorities, client } = this.#certificatesAt(url);
+    return authorities.length === 0 && !client;
+  }
+
+  /** Parsing the system's authorities costs a short command a fifth of its time, so it waits until they are needed. */
+  async #dispatch(url: URL, exchange: () => Exchange): Promise<HttpReply> {
+    const withSystem = needSystemStore.has(this.#context);
+    const dispatcher = await this.#dispatcherFor(url, withSystem);
+    const { body: content, ...options } = exchange();
+    try {
+      const { statusCode, headers, body } = await dispatcher.request({
+        ...{ origin: url.origin, path: url.pathname + url.search, signal: this.#deadline, ...options },
+        // undici takes an async iterable, though its types do not say so.
+        body: content as Uint8Array | undefined,
+        // undici would otherwise close the connection after each HEAD.
+        reset: false,
+      });
+      body.on("error", () => {});
+      const header = (name: string): string | undefined => [headers[name] ?? []].flat().join(", ") || undefined;
+      return { status: statusCode, header, body, discard: () => body.dump().catch(() => {}) };
+    } catch (error) {
+      if (withSystem || !isUntrusted(error)) throw error;
+      needSystemStore.add(this.#context);
+      return this.#dispatch(url, exchange);
+    }
+  }
+
+  #requireOpen(url: URL): void {
     if (this.#context.offline) {
       throw new SkillociError("offline", `This needs ${url.host}${url.pathname}, which is not in the cache`, {
         hint: "Run it once without --offline, or carry the bundle here with `skilloci copy`.",
       });
     }
     // Stops a transfer that was waiting to retry when the operation ended.
-    if (this.#closed) throw new SkillociError("unexpected", `The connection to ${url.host} was already closed`);
+    if (this.#closing.signal.aborted)
+      throw new SkillociError("unexpected", `The connection to ${url.host} was already closed`);
+    const { total } = this.#timing;
+    if (total !== undefined) {
+      this.#deadline ??= AbortSignal.timeout(total);
+      // Every socket and request listens to it, and Node warns past ten.
+      setMaxListeners(0, this.#deadline);
+    }
+  }
+
+  #dispatcherFor(url: URL, withSystem: boolean): Promise<Dispatcher> {
+    this.#requireOpen(url);
     const key = `${url.origin} ${withSystem}`;
     const dispatcher = this.#open.get(key) ?? this.#create(url, withSystem);
     this.#open.set(key, dispatcher);
@@ -71,12 +121,7 @@ export class Pool {
 
   async #create(url: URL, withSystem: boolean): Promise<Dispatcher> {
     const context = this.#context;
-    const { stall, total } = this.#timing;
-    if (total !== undefined) {
-      this.#deadline ??= AbortSignal.timeout(total);
-      // Every socket and request listens to it, and Node warns past ten.
-      setMaxListeners(0, this.#deadline);
-    }
+    const { stall } = this.#timing;
     const socket = async (files: Certificates): Promise<object> => ({
       ...(this.#deadline && { signal: this.#deadline, timeout: stall }),
       ...((withSystem || files.authorities.length > 0 || files.client) && {
