@@ -159,6 +159,8 @@ it("gives a native plugin no subagent that it cannot hold to its tools", async (
   const { warnings } = await warned(user, [...pull, "--harness", "opencode", "--plugin-dir", opencode]);
   expect(warnings).toContain("subagent Reader was skipped");
   expect(JSON.stringify(snapshot(join(opencode, ".native")))).not.toContain("Work as Reader");
+  await user.ok([...pull, "--harness", "grok", "--plugin-dir", opencode, "--force"]);
+  expect(JSON.stringify(snapshot(opencode))).not.toContain("Work as Reader");
 });
 
 it("lint and pull name what a harness will not get", async () => {
@@ -170,7 +172,7 @@ it("lint and pull name what a harness will not get", async () => {
   });
   const user = newUser();
   const { stdout } = await user.run(["lint", source, "--all"]);
-  expect(stdout).toMatch(/On codex:\n {2}no workflows \(sweep\)\n( {2}.*\n)* {2}subagent reader was skipped/);
+  expect(stdout).toMatch(/On codex.*:\n {2}no workflows \(sweep\)\n( {2}.*\n)* {2}subagent reader was skipped/);
   const { bundles, warnings } = await warned(user, [...(await published(source)), "--harness", "codex"]);
   expect(bundles[0].harnesses[0].components).toEqual(
     expect.arrayContaining([

@@ -39,7 +39,8 @@ export class PluginNames {
 
   constructor(bundles: readonly BundleIndex[]) {
     const plugins = new Set<string>();
-    for (const part of bundles.flatMap(namedParts).filter(({ kind }) => kind !== "rules")) {
+    const parts = bundles.flatMap(namedParts).filter(({ kind }) => kind !== "rules");
+    for (const part of parts) {
       // A composed bundle's own texts may call any of its parts by the bundle's name.
       for (const plugin of new Set([pluginNameOf(part.bundle, part), pluginNameOf(part.bundle, {})])) {
         plugins.add(plugin);
@@ -48,6 +49,14 @@ export class PluginNames {
           // A part's own name comes before the name of another's file.
           this.#parts.set(key, key.endsWith(`:${part.name}`) || known.length === 0 ? [...known, part] : known);
         }
+      }
+    }
+    // A part that takes the place of a source's answers to that source's name too.
+    for (const part of parts) {
+      for (const { name: plugin } of Object.values(part.bundle.origins ?? {})) {
+        const key = `${plugin}:${part.name}`;
+        plugins.add(plugin);
+        if (!this.#parts.has(key)) this.#parts.set(key, [part]);
       }
     }
     this.plugins = [...plugins];

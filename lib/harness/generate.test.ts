@@ -13,7 +13,7 @@ const prompt = (kind, name, text, more) => bundleWith({ [kind]: [{ name, path: "
 it("gives a bundle of skills nothing but an empty index", () => {
   for (const profile of BUILT_IN_PROFILES) {
     expect(generateAdapter(bundleWith(), profile, CODE_ID).map(({ content }) => JSON.parse(content))).toEqual([
-      { version: 1 },
+      { version: 2 },
     ]);
   }
 });
@@ -144,7 +144,7 @@ describe("hooks and the router", () => {
   it("never makes a missing launcher deny the end of a turn", () => {
     const hooks = [guard, { on: "stop", run: ["true"] }].map((hook) => ({ ...hook, required: true }));
     const commands = rendered(bundleWith({ hooks }), ["claude"]).entries.map(({ value }) => value.hooks[0].command);
-    expect(commands.map((command) => command.endsWith("exit 2"))).toEqual([true, false]);
+    expect(commands.map((command) => command.endsWith("exit 2 #`"))).toEqual([true, false]);
   });
 
   it("warns of a router that is longer than the harness keeps", () => {

@@ -1,6 +1,9 @@
+import { parseFrontmatter } from "../bundle/frontmatter.ts";
+import type { Bundle, Prompt } from "../bundle/model.ts";
 import { AdapterDraft } from "../harness/dialects/draft.ts";
 import { addPrompts } from "../harness/dialects/prompts.ts";
 import { bindingsText, routerText } from "../harness/dialects/router.ts";
+import { limitTools } from "../harness/dialects/tool-limits.ts";
 import type { Profile } from "../harness/profile.ts";
 import { compareText } from "../support/json.ts";
 import type { Draft } from "./packaging.ts";
@@ -36,6 +39,14 @@ function asPackaged(profile: Profile): Profile {
   // OpenCode 2 takes a plugin's commands and subagents through its API, which gets only their text.
   const plain = { ...commands, positional: undefined, shell: undefined };
   return { ...profile, commands: plain, agents: { ...agents, limits: undefined } };
+}
+
+/** Other harnesses take Claude Code's plugins too, but may not hold a subagent there to its tools. */
+export function unheldSubagents(bundle: Bundle, { id, packaging }: Profile): Prompt[] {
+  if (packaging !== "claude" || id === "claude") return [];
+  return bundle.components.agents.filter(
+    ({ path }) => limitTools(parseFrontmatter(bundle.read(path), path).data, undefined)?.refusal,
+  );
 }
 
 /** With Unix line endings, so that every checkout generates the same files. */

@@ -25,6 +25,9 @@ name: ${scalar(name)}
 # commands: [commands]
 # agents: [agents]
 
+# With a hook, or a text that names the plugin root, the whole tree is packed. List here what is really needed.
+# files: [hooks, scripts]
+
 # This skill's body is in context at start and after compaction.
 # router: ${router ?? example}
 

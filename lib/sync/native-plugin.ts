@@ -1,5 +1,5 @@
 import { buffer } from "node:stream/consumers";
-import type { BundleIndex, GeneratedFile } from "../bundle/model.ts";
+import type { Bundle, BundleIndex, GeneratedFile, Prompt } from "../bundle/model.ts";
 import { filesUnder } from "../bundle/paths.ts";
 import { NOUNS } from "../harness/clashes.ts";
 import { generateAdapter } from "../harness/generate.ts";
@@ -8,6 +8,7 @@ import { skillContents } from "../harness/skill-folders.ts";
 import type { FileContent } from "../install/desired.ts";
 import { pluginName } from "../plugin/packaging.ts";
 import { installCommands, nativePlugin, needsFlatSkills, omissions } from "../plugin/plugin.ts";
+import { unheldSubagents } from "../plugin/prompts.ts";
 import { withNativeReferences } from "../plugin/references.ts";
 import { type Artifact, readableBundle } from "../resolve/artifact.ts";
 import type { Session } from "../session.ts";
@@ -24,7 +25,12 @@ export async function nativePluginOf(
   dir: string,
 ): Promise<{ files: Map<string, FileContent>; install: string[] }> {
   const { packaging } = profile;
-  const { bundle, changed } = withNativeReferences(await readableBundle(artifact, session), profile, dir);
+  const whole = await readableBundle(artifact, session);
+  const unheld = unheldSubagents(whole, profile);
+  for (const { name } of unheld) {
+    session.context.warn(`The subagent ${name} was skipped: this plugin might not hold it to its tools.`);
+  }
+  const { bundle, changed } = withNativeReferences(without(unheld, whole), profile, dir);
   const sourceOf = (file: FileContent): FileContent => ({ ...file, from: changed.get(String(file.from)) ?? file.from });
   const files = new Map(bundle.files.map((file) => [file.path, sourceOf({ ...file, from: file.path })]));
   if (packaging && needsFlatSkills(bundle, packaging)) {
@@ -32,8 +38,8 @@ export async function nativePluginOf(
       for (const [path, file] of content) files.set(`skills/${skill}/${path}`, sourceOf(file));
   }
 
-  // The signed packaging was made from the texts as they were written.
-  let overlay = changed.size > 0 ? [] : await signedOverlay(artifact, `${profile.id}/${PLUGIN_FOLDER}`);
+  // The signed packaging was made from the texts as they were written, and has every subagent.
+  let overlay = changed.size + unheld.length > 0 ? [] : await signedOverlay(artifact, `${profile.id}/${PLUGIN_FOLDER}`);
   if (overlay.length === 0) {
     const own = generateAdapter(bundle, profile, artifact.codeId());
     overlay = [...below(PLUGIN_FOLDER, own), ...(packaging ? nativePlugin(bundle, packaging) : [])];
@@ -52,6 +58,11 @@ export async function nativePluginOf(
     line.replace(/\{(dir|name)\}/g, (_, key) => (key === "dir" ? shellWord(dir) : pluginName(bundle.name))),
   );
   return { files, install: commands ?? (packaging ? installCommands(packaging, { dir, name: bundle.name }) : []) };
+}
+
+function without(agents: readonly Prompt[], bundle: Bundle): Bundle {
+  const components = { ...bundle.components, agents: bundle.components.agents.filter((one) => !agents.includes(one)) };
+  return { ...bundle, components, files: bundle.files.filter(({ path }) => !agents.some((one) => one.path === path)) };
 }
 
 /** Only Claude Code's format has a place for these. */

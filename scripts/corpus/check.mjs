@@ -26,11 +26,14 @@ export async function checkPlugin(plugin, scratch, { key, pub }) {
     JSON.stringify({ projects: { [project]: { hasTrustDialogAccepted: true } } }),
   );
   const common = { cwd: project, env: { HOME: home, PATH: process.env.PATH } };
+  // `sources:` are fetched with the caller's own git settings and logins.
+  const own = { SKILLOCI_HOME: join(scratch, "publisher"), SKILLOCI_CACHE: join(scratch, "cache") };
+  const publisher = { ...plugin.source, cwd: project, env: { ...process.env, ...own } };
   const reference = `oci:${join(scratch, "layout")}:corpus`;
   const said = [];
   let root = plugin.root;
   try {
-    await skilloci.push({ ...common, ...plugin.source, reference, key, allowUnpinned: true });
+    await skilloci.push({ ...publisher, reference, key, allowUnpinned: true });
     const trusted = { ...common, reference, key: pub, yes: true };
     const onProgress = ({ kind, message }) => kind === "warning" && said.push(message);
     await skilloci.pull({ ...trusted, harnesses: ["claude", "codex"], onProgress });
@@ -49,7 +52,7 @@ export async function checkPlugin(plugin, scratch, { key, pub }) {
   const parts = [...listedParts(native, installed, root), ...unlistedParts(root, project)];
   const missing = parts.filter(({ isThere }) => !isThere);
   if (missing.length > 0) {
-    const { findings } = await skilloci.lint({ ...common, ...plugin.source });
+    const { findings } = await skilloci.lint(publisher);
     const omissions = findings.filter(({ rule }) => ["left-out", "skipped", "not-carried", "mirror"].includes(rule));
     said.push(...omissions.map(({ file, message }) => `${file} ${message}`));
   }

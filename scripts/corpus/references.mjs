@@ -41,7 +41,11 @@ export function checkReferences({ project, root, plugin, nativeNames, installedN
         (source) => stemOf(source) === stemOf(file) || stemOf(source) === basename(dirname(file)),
       );
       const worksIn = (twin, path) => leadsSomewhere(twin, path) && readFileSync(twin, "utf8").includes(path);
-      check(RELATIVE, ([path]) => !leadsSomewhere(file, path) && twins.some((twin) => worksIn(twin, path)));
+      // A link in a fenced sample is something for the model to write, not to follow.
+      const isSample = ({ 0: path, index }) =>
+        !path.startsWith("../") && text.slice(0, index).split("```").length % 2 === 0;
+      const isDead = (path) => !leadsSomewhere(file, path) && twins.some((twin) => worksIn(twin, path));
+      check(RELATIVE, (match) => !isSample(match) && isDead(match[0]));
     }
   }
   return { references, dead: [...dead] };

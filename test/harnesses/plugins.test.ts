@@ -34,7 +34,7 @@ describe.each(among("claude"))("%s", (name) => {
     ["pull", "plain", []],
     ["pull", "with a space", []],
     ["pull", "with a space", ["--vendor"]],
-    ["pull", "it's $odd", []],
+    ["pull", "it's (odd)", []],
     ["pull", "plain", ["--global"]],
     ["link", "plain", []],
   ])("runs a command's script and reads its files from a subfolder, after %s in %j %j", async (verb, folder, flags) => {

@@ -25,6 +25,8 @@ interface PromptFile extends Prompt, Frontmatter {
 }
 
 const SUFFIXES = { source: ".md", markdown: ".md", toml: ".toml", json: ".json" } as const;
+/** These change what a command or subagent does, and only Claude Code knows them. */
+const CLAUDE_FIELDS = ["hooks", "mcpServers", "skills", "maxTurns", "isolation", "context", "disallowed-tools"];
 const MAX_DESCRIPTION = 1024;
 const MAX_SKILL_NAME = 56;
 
@@ -81,7 +83,8 @@ function addInDialect(draft: AdapterDraft, source: PromptFile, dialect: PromptDi
   const { body, losses } =
     kind === "commands" ? translateCommand(source.body, data, dialect) : asPlainText(source.body, dialect.openers);
   const respelled = dialect.lowerCase && name !== source.name ? [`is named ${name} here`] : [];
-  for (const loss of [...respelled, ...losses, ...(limited?.losses ?? [])]) note(draft, source, loss);
+  for (const loss of [...respelled, ...losses, ...unusedFields(source), ...(limited?.losses ?? [])])
+    note(draft, source, loss);
   const hint = data["argument-hint"];
   const fields = fillObject(dialect.fields ?? { description: "{description}" }, {
     ...{ name, body, userOnly, tools: limited?.tools, denied: limited?.denied },
@@ -108,11 +111,16 @@ function addAsSkill(draft: AdapterDraft, source: PromptFile, taken: Set<string>)
   const name = freeName(slugOf(source.name.slice(0, MAX_SKILL_NAME)) || "command", taken, "command");
   const description = [...source.description].slice(0, MAX_DESCRIPTION).join("");
   const { body, losses } = translateCommand(source.body, source.data);
-  for (const loss of losses) note(draft, source, loss);
+  for (const loss of [...losses, ...unusedFields(source)]) note(draft, source, loss);
   draft.addFile(
     defined({ component: "commands", item: source.name, slot: "command-skills", name, userOnly } as const),
     withFrontmatter({ name, description, ...(userOnly && { "disable-model-invocation": true }) }, body),
   );
+}
+
+function unusedFields({ data }: PromptFile): string[] {
+  const unused = CLAUDE_FIELDS.filter((field) => data[field]);
+  return unused.length > 0 ? [`runs without its ${unused.join(", ")}`] : [];
 }
 
 /** Flattening `a/b` can give the name of another command, and a command often shares its name with a skill. */

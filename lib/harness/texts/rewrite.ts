@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { posix } from "node:path";
 import type { BundleIndex, Sourced } from "../../bundle/model.ts";
 import { type NamedPart, PluginNames } from "../../bundle/plugin-names.ts";
@@ -32,6 +33,7 @@ const QUOTED = /"(?:[^"\\\n]|\\.)*"/g;
  * `verify` repeats this, so a change to the result needs a new adapter version.
  */
 export function rewriteFile(bytes: Buffer, name: string, subject: Subject, around: Surroundings): Buffer {
+  if (!isUtf8(bytes)) return bytes;
   const text = bytes.toString();
   let result: string;
   if (/\.(toml|json)$/.test(name)) {
