@@ -4,7 +4,7 @@ import { embedInTests } from "./scripts/embed.mjs";
 export default defineConfig({
   plugins: [embedInTests],
   test: {
-    include: ["{cmd,lib,test}/**/*.test.ts"],
+    include: [process.env.SKILLOCI_BINARY ? "test/**/*.test.ts" : "{cmd,lib,test}/**/*.test.ts"],
     exclude: ["test/harnesses/**", "test/packages/**", ...(process.env.SKILLOCI_BINARY ? [] : ["test/binary/**"])],
     // The default leaves one core idle, which on two cores is half of them.
     maxWorkers: "100%",

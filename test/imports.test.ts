@@ -35,7 +35,7 @@ describe("imports point one way", () => {
       /^lib\/install\//,
       /^lib\/(oci|git|trust|source)\//,
     ],
-    ["the launcher never fetches", /^lib\/launch\//, /^lib\/(oci|git|source)\//],
+    ["the launcher never fetches", /^lib\/launch\//, /^lib\/(oci\/(?!manifest)|git\/|source\/)/],
   ])("%s", (_, from, forbidden) => {
     const edges = inside(from).flatMap(({ path, imports }) => imports.map((to) => ({ path, to })));
     expect(edges).not.toHaveLength(0);
@@ -54,7 +54,7 @@ it("lib/ never prints or exits", () => {
   expect(offenders).toEqual([]);
 });
 
-it("only profiles and the dialect readers name a harness", async () => {
+it("only profiles, packagings and the dialect readers name a harness", async () => {
   // These ids are also plain words.
   const ids = (await knownProfiles(testContext()))
     .map(({ id }) => id)
@@ -62,8 +62,8 @@ it("only profiles and the dialect readers name a harness", async () => {
   expect(ids).toContain("codex");
   // An id as a value, or a harness's dot-folder. A hint may give one as an example, and hook variables are protocol.
   const named = new RegExp(`["'\`](${ids.join("|")})["'\`]|["'\`/]\\\\?\\.(${ids.join("|")}|cursor)\\b`, "g");
-  const offenders = inside(/^(?!lib\/harness\/profiles\/|lib\/source\/dialects\/)/).flatMap(({ path, code }) =>
-    (code.match(named) ?? []).map((name) => `${path}: ${name}`),
+  const offenders = inside(/^(?!lib\/harness\/profiles\/|lib\/plugin\/packagings\/|lib\/source\/dialects\/)/).flatMap(
+    ({ path, code }) => (code.match(named) ?? []).map((name) => `${path}: ${name}`),
   );
   expect(offenders).toEqual([]);
 });

@@ -5,7 +5,7 @@ import Ajv from "ajv";
 import { beforeAll, describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { configSchema } from "../lib/bundle/config-schema.ts";
-import { pinsSchema } from "../lib/bundle/pins.ts";
+import { pinsFileSchema } from "../lib/bundle/pins.ts";
 import { indexSchema } from "../lib/harness/adapter.ts";
 import { profileSchema } from "../lib/harness/profile-schema.ts";
 import { settingsSchema } from "../lib/oci/settings.ts";
@@ -18,7 +18,7 @@ const root = resolve(import.meta.dirname, "..");
 const SCHEMAS = [
   ["manifest", "skilloci.yaml", manifestSchema],
   ["lockfile", "skilloci.lock.json", lockfileSchema],
-  ["pins", "skilloci.pins.json", pinsSchema],
+  ["pins", "skilloci.pins.json", pinsFileSchema],
   ["bundle-config", "The config blob of a skilloci bundle", configSchema],
   ["policy", "A skilloci trust policy", policySchema],
   ["settings", "skilloci's config.yaml: registries and mirrors", settingsSchema],
@@ -59,7 +59,7 @@ describe("real files", () => {
       lockfile: [read(user.project, "skilloci.lock.json")],
       pins: [read(example, "skilloci.pins.json")],
       "bundle-config": [config],
-      policy: inManual("signing.md", "rules"),
+      policy: [...inManual("policy.md", "rules"), ...inManual("policy.md", "include")],
       settings: inManual("registries.md", "mirrors"),
       harness: [read("testdata/profiles/acme.yaml")],
       adapter: indexes.map(({ sha256 }) => read(user.env.SKILLOCI_HOME, "store/blobs", sha256)),
