@@ -161,6 +161,26 @@ describe.skipIf(absent)("an npm server and a Python server across an air gap", {
     expect([result.exit, existsSync(file)]).toEqual([3, false]);
   });
 
+  it("are fetched from the npm registries, and with the logins, that the user's .npmrc names", async () => {
+    const scoped = await startNpmRegistry(npm.releases, "Bearer s3cret");
+    const main = await startNpmRegistry(npm.releases, `Basic ${btoa("me:word")}`);
+    const user = newUser({ ...index.env, TOKEN: "s3cret" });
+    const lines = [
+      "\ufeff; ours",
+      `registry = "${main.origin}"`,
+      `//${main.host}/:username=me`,
+      `//${main.host}/:_password=${btoa("word")}`,
+    ];
+    const npmrc = [...lines, `@team:registry=${scoped.origin}/ # private`, `//${scoped.host}/:_authToken=\${TOKEN}`];
+    writeTree(user.home, { ".npmrc": npmrc.join("\r\n") });
+    const copy = () => ["copy", published, `oci:${scratch()}`, "--with-packages"];
+    expect((await user.ok(copy())).packages).toEqual(copied.packages);
+    expect(scoped.requests.map(({ url }) => url.pathname)).toEqual(["/@team%2Fdemo", "/@team/demo/-/demo-1.0.0.tgz"]);
+    const refused = await user.json(copy(), { env: { TOKEN: "wrong-s3cret" } });
+    expect(refused).toMatchObject({ exit: 6, error: { code: "registry-auth" } });
+    expect(JSON.stringify(refused)).not.toContain("s3cret");
+  });
+
   it("are fetched from an index that needs a login, wherever uv keeps it", async () => {
     const { origin, host } = await startPythonIndex(index.releases, "me:s3cret+word");
     const only = sourceWith({ python: SERVERS.python });

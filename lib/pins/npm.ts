@@ -104,7 +104,7 @@ async function libcOf(folder: string, entry: NpmPackage, job: Job): Promise<{ li
 }
 
 /** From version 12, npm fetches from git or a URL only when told to, and can be set to refuse files. */
-export function allowing(sources: readonly string[]): string[] {
+function allowing(sources: readonly string[]): string[] {
   return [
     ...(sources.some(namesGit) ? ["--allow-git=all"] : []),
     ...(sources.some((source) => /(^|@)https?:/.test(source)) ? ["--allow-remote=all"] : []),

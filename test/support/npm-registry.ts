@@ -4,9 +4,10 @@ import { gzipSync } from "node:zlib";
 import { pack } from "tar-stream";
 import { serve } from "./http.ts";
 
-/** A loopback registry for the real npm. Publishing a version again swaps its tarball. */
-export async function startNpmRegistry(releases = new Map()) {
-  const server = await serve(({ url }) => {
+/** A loopback registry for the real npm. Publishing a version again swaps its tarball. `login` is the header that it demands. */
+export async function startNpmRegistry(releases = new Map(), login = undefined) {
+  const server = await serve(({ url, headers }) => {
+    if (login && headers.authorization !== login) return { status: 401 };
     const path = decodeURIComponent(url.pathname.slice(1));
     const all = [...releases.values()];
     const file = all.find((release) => release.path === path);

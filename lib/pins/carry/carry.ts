@@ -53,7 +53,7 @@ export function carryPackages({ bundle, manifest, destination, platforms, ...too
 }
 
 async function gather({ code, request }: PinnedServer, platform: Platform, job: Gathering): Promise<PackageFile[]> {
-  if (code?.kind === "npm") return gatherNpm(code, platform, { ...job, installScripts: false });
+  if (code?.kind === "npm") return gatherNpm(code, platform, job);
   if (code?.kind === "python") return gatherPython(code, platform, job);
   return code ? gatherImage(code, request?.specs[0]?.text ?? "", platform, job) : [];
 }

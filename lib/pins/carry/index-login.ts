@@ -6,14 +6,27 @@ import type { Context } from "../../context.ts";
 import { readIfPresent, textOf } from "../../support/files.ts";
 import { tryJson } from "../../trust/statement.ts";
 import { capture, type Job, runTool } from "../tool.ts";
+import { type Access, basicLogin } from "./downloads.ts";
 
 const settingsSchema = v.object({
   index: v.optional(v.array(v.object({ name: v.optional(v.string()), url: v.string() })), []),
 });
 const helperSchema = v.object({ headers: v.object({ Authorization: v.array(v.string()) }) });
 
+export function indexAccess(job: Job): Access {
+  const logins = new Map<string, Promise<string | undefined>>();
+  return {
+    loginFor(url) {
+      const login = logins.get(url.origin) ?? indexLogin(url, job);
+      logins.set(url.origin, login);
+      return login;
+    },
+    loginHint: "Give uv the index's login: in its URL, as UV_INDEX_NAME_PASSWORD, in ~/.netrc or with `uv auth login`.",
+  };
+}
+
 /** The `Authorization` that uv would send to a host. https://docs.astral.sh/uv/concepts/authentication/http/ */
-export async function indexLogin(url: URL, job: Job): Promise<string | undefined> {
+async function indexLogin(url: URL, job: Job): Promise<string | undefined> {
   const { context } = job;
   return (await fromUrls(url, job)) ?? fromVariables(url, context) ?? fromNetrc(url, context) ?? fromStore(url, job);
 }
@@ -25,7 +38,7 @@ async function fromUrls(url: URL, job: Job): Promise<string | undefined> {
   const found = [url, ...indexes].find(
     ({ origin, username, password }) => origin === url.origin && username + password,
   );
-  return found && basic(decodeURIComponent(found.username), decodeURIComponent(found.password));
+  return found && basicLogin(decodeURIComponent(found.username), decodeURIComponent(found.password));
 }
 
 function fromVariables(url: URL, context: Context): string | undefined {
@@ -36,7 +49,7 @@ function fromVariables(url: URL, context: Context): string | undefined {
     if (!name || !URL.canParse(address) || new URL(address).origin !== url.origin) continue;
     const prefix = `UV_INDEX_${name.toUpperCase().replace(/\W/g, "_")}`;
     const [user, password] = [env[`${prefix}_USERNAME`], env[`${prefix}_PASSWORD`]];
-    if (user || password) return basic(user, password);
+    if (user || password) return basicLogin(user, password);
   }
   return undefined;
 }
@@ -55,15 +68,11 @@ function fromNetrc({ hostname }: URL, { env, home }: Context): string | undefine
   const field = (entry: string, key: string): string | undefined =>
     new RegExp(`(?<!\\S)${key}\\s+(\\S+)`).exec(entry)?.[1];
   const entry = entries.find((one) => field(one, "machine") === hostname);
-  return entry && basic(field(entry, "login"), field(entry, "password"));
+  return entry && basicLogin(field(entry, "login"), field(entry, "password"));
 }
 
 async function fromStore(url: URL, { folder, context }: Job): Promise<string | undefined> {
   const input = JSON.stringify({ uri: url.href });
   const output = await capture("uv", ["auth", "helper", "--protocol=bazel", "get"], folder, context, { input });
   return tryJson(helperSchema, output?.stdout ?? "")?.headers.Authorization[0];
-}
-
-function basic(user = "", password = ""): string {
-  return `Basic ${Buffer.from(`${user}:${password}`).toString("base64")}`;
 }

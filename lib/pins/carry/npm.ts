@@ -1,19 +1,24 @@
-import { mkdtempSync, readdirSync } from "node:fs";
-import { join } from "node:path";
-import { isGit, nameAt, namesGit, npmName } from "../../bundle/pins/exact.ts";
+import { readFileSync } from "node:fs";
+import * as v from "valibot";
+import { isGit, nameAt, npmName } from "../../bundle/pins/exact.ts";
 import type { NpmPackage, NpmPin } from "../../bundle/pins.ts";
 import { SkillociError } from "../../errors.ts";
+import { parseJson } from "../../support/validate.ts";
 import { formatHash, hashOfIntegrity, parseHash } from "../hashes.ts";
-import { allowing, npm, requireHashes } from "../npm.ts";
+import { requireHashes } from "../npm.ts";
 import { fitsPlatform, type Platform } from "../platform.ts";
 import { packageMismatch } from "../tool.ts";
 import type { PackageFile } from "./attachment.ts";
+import { type Download, downloadEach } from "./downloads.ts";
 import { type Gathering, measureFile } from "./gathering.ts";
 import { gatherGit, gitPin } from "./git.ts";
+import { type NpmSettings, readNpmSettings } from "./npm-settings.ts";
 
-/** npm fetches all that it is given at once, and Windows limits the length of a command. */
-const PACKAGES_AT_ONCE = 32;
-const REGISTRY_SPEC = /^(@[\w.~-]+\/)?[\w~-][\w.~-]*@v?\d[\w.+-]*$/;
+const ABBREVIATED = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8";
+
+const packumentSchema = v.object({
+  versions: v.record(v.string(), v.object({ dist: v.optional(v.object({ tarball: v.optional(v.string()) })) })),
+});
 
 export interface NeededPackage {
   readonly folder: string;
@@ -36,35 +41,38 @@ export async function gatherNpm(code: NpmPin, platform: Platform, job: Gathering
   for (const { entry } of needed) if (entry.resolved && isGit(entry.resolved)) await gatherGit(entry.resolved, job);
   const absent = needed.filter(({ pin }) => !job.fetched.has(pin));
   const tarballs = [...new Map(absent.map((one) => [one.pin, one])).values()];
-  for (let start = 0; start < tarballs.length; start += PACKAGES_AT_ONCE) {
-    await fetchTarballs(tarballs.slice(start, start + PACKAGES_AT_ONCE), job);
+  if (tarballs.length > 0) {
+    const settings = await readNpmSettings(job);
+    await downloadEach(tarballs, settings, job, (one, download) => fetchTarball(one, settings, download, job));
   }
   return needed.flatMap(({ pin }) => job.fetched.get(pin) ?? []);
 }
 
-/** The user's npm streams them into an empty cache, where each is then found by its pinned hash. */
-async function fetchTarballs(wanted: readonly NeededPackage[], job: Gathering): Promise<void> {
-  const cache = mkdtempSync(join(job.folder, "npm-"));
-  const specs = wanted.map((one) => specOf(one, job));
-  await npm(["cache", "add", "--cache", cache, ...allowing(specs), "--", ...specs], job);
-  const algorithms = wanted.map(({ pin }) => parseHash(pin).algorithm);
-  for (const item of readdirSync(cache, { recursive: true, withFileTypes: true })) {
-    if (!item.isFile()) continue;
-    const file = await measureFile(join(item.parentPath, item.name), algorithms);
-    for (const { folder, entry, pin } of wanted.filter(({ pin }) => file.hashes.includes(pin))) {
-      const name = `${nameAt(folder, entry).replace(/^@/, "").replace("/", "-")}-${entry.version}.tgz`;
-      job.fetched.set(pin, { ...file, pin, name });
-    }
-  }
-  const swapped = wanted.filter(({ pin }) => !job.fetched.has(pin)).map(({ folder, entry }) => npmName(folder, entry));
-  if (swapped.length > 0) throw packageMismatch(job, swapped);
+async function fetchTarball(
+  { folder, entry, pin }: NeededPackage,
+  settings: NpmSettings,
+  download: Download,
+  job: Gathering,
+): Promise<void> {
+  const name = nameAt(folder, entry);
+  const registry = settings.registryOf(name);
+  const address = entry.resolved ?? (await listedTarball(name, entry.version ?? "", registry, download));
+  // As in npm, a mirror that lists the public registry's addresses serves those files itself.
+  const url = new URL(
+    address.replace(/^https:\/\/registry\.npmjs\.org\//, () => registry.href),
+    registry,
+  );
+  const file = await measureFile(await download(url, { via: registry }), [parseHash(pin).algorithm]);
+  if (!file.hashes.includes(pin)) throw packageMismatch(job, [npmName(folder, entry)]);
+  job.fetched.set(pin, { ...file, pin, name: `${name.replace(/^@/, "").replace("/", "-")}-${entry.version}.tgz` });
 }
 
-/** Whoever copies a bundle may not trust it, and npm would build a spec that names a folder or a repository. */
-function specOf({ folder, entry }: NeededPackage, { subject }: Gathering): string {
-  const spec = entry.resolved ?? npmName(folder, entry);
-  if (entry.resolved ? !namesGit(spec.replace(/#.*/, "")) : REGISTRY_SPEC.test(spec)) return spec;
-  throw new SkillociError("bad-artifact", `The pins of ${subject} name no tarball for ${folder}`, {
-    hint: "Ask the publisher to run `skilloci pin --update`.",
-  });
+async function listedTarball(name: string, version: string, registry: URL, download: Download): Promise<string> {
+  const url = new URL(encodeURIComponent(name).replace("%40", "@"), registry);
+  const hint = "Check that the mirror in your own npm settings carries it.";
+  const origin = { what: `The list of versions of ${name} at ${registry.host}`, code: "registry-error", hint } as const;
+  const { versions } = parseJson(packumentSchema, readFileSync(await download(url, { accept: ABBREVIATED })), origin);
+  const tarball = versions[version]?.dist?.tarball;
+  if (!tarball) throw new SkillociError("registry-not-found", `${registry.host} has no ${name}@${version}`, { hint });
+  return tarball;
 }

@@ -1,12 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { parse } from "smol-toml";
 import * as v from "valibot";
 import { isGit } from "../../bundle/pins/exact.ts";
 import type { PythonPackage, PythonPin } from "../../bundle/pins.ts";
 import { hasCode, SkillociError } from "../../errors.ts";
-import { mapInParallel } from "../../support/parallel.ts";
 import { validate } from "../../support/validate.ts";
 import { parseHash } from "../hashes.ts";
 import { type Platform, platformName } from "../platform.ts";
@@ -14,11 +13,11 @@ import { lineOf, requireHashes, withoutSubstitutions } from "../python.ts";
 import { pythonVersions } from "../python-versions.ts";
 import { packageMismatch, runTool } from "../tool.ts";
 import type { PackageFile } from "./attachment.ts";
-import { Downloads } from "./downloads.ts";
+import { type Download, downloadEach } from "./downloads.ts";
 import { type Gathering, measureFile } from "./gathering.ts";
 import { gatherGit } from "./git.ts";
+import { indexAccess } from "./index-login.ts";
 
-const DOWNLOADS_AT_ONCE = 4;
 const PROCESSORS: Readonly<Record<string, string>> = { x64: "x86_64", arm64: "aarch64", ia32: "i686" };
 
 // https://packaging.python.org/en/latest/specifications/pylock-toml/
@@ -52,12 +51,9 @@ export async function gatherPython(code: PythonPin, platform: Platform, given: G
     else if (url) wanted.push({ url: new URL(url), hashes });
   }
   const distinct = [...new Map(wanted.map((one) => [one.url.href, one])).values()];
-  const downloads = new Downloads(job);
-  try {
-    files.push(...(await mapInParallel(distinct, DOWNLOADS_AT_ONCE, (one) => fetchFile(one, downloads, job))));
-  } finally {
-    await downloads.close();
-  }
+  files.push(
+    ...(await downloadEach(distinct, indexAccess(job), job, (one, download) => fetchFile(one, download, job))),
+  );
   for (const { name } of files.filter(({ name }) => !/\.(whl|bundle)$/.test(name)))
     job.leaveOut(`what the build of ${name} requires`);
   return files;
@@ -129,12 +125,12 @@ async function locate(
   });
 }
 
-async function fetchFile({ url, hashes }: Distribution, downloads: Downloads, job: Gathering): Promise<PackageFile> {
+async function fetchFile({ url, hashes }: Distribution, download: Download, job: Gathering): Promise<PackageFile> {
   const known = hashes.length === 1 ? job.fetched.get(hashes[0] ?? "") : undefined;
   if (known) return known;
   const name = decodeURIComponent(url.pathname.slice(url.pathname.lastIndexOf("/") + 1));
   const algorithms = hashes.map((hash) => parseHash(hash).algorithm);
-  const measured = await measureFile(await downloads.save(url), algorithms);
+  const measured = await measureFile(url.protocol === "file:" ? fileURLToPath(url) : await download(url), algorithms);
   const pin = measured.hashes.find((hash) => hashes.includes(hash));
   if (!pin) throw packageMismatch(job, [name]);
   job.fetched.set(pin, { ...measured, pin, name });
