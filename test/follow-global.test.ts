@@ -35,7 +35,8 @@ async function startSession(user, harness, cwd) {
 describe("follow --global", { timeout: 120_000 }, () => {
   it("installs the session's project, only from a signer that was accepted, and says why not", async () => {
     const user = newUser();
-    await user.ok([...FOLLOW, "--harness", "claude,codex"]);
+    const { next } = await user.ok([...FOLLOW, "--harness", "claude,codex"]);
+    expect(next).toEqual([expect.stringContaining("Hooks need review")]);
     const clone = scratch({ [LOCKFILE]: releases[1].lockfile, "src/main.c": "" });
     expect((await startSession(user, "claude", clone)).systemMessage).toContain("skilloci pull");
     expect((await startSession(user, "codex", clone)).hookSpecificOutput.additionalContext).toContain("skilloci pull");

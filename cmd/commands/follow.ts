@@ -36,13 +36,9 @@ function cloneLines({ hooks }: FollowResult): Line[] {
   return ready.length > 0 ? ["These hooks now run `skilloci pull --auto`:", ...ready] : [];
 }
 
-function sessionLines({ harnesses }: FollowResult): Line[] {
+function sessionLines({ harnesses, next }: FollowResult): Line[] {
   if (harnesses.length === 0) return [good("No harness runs `skilloci pull --auto` when a session starts.")];
-  const review = 'Codex skips a new hook until you approve it: start `codex` and look under "Hooks need review".';
-  return [
-    good(`A session now starts with \`skilloci pull --auto\` in: ${harnesses.join(", ")}.`),
-    ...(harnesses.includes("codex") ? [review] : []),
-  ];
+  return [good(`A session now starts with \`skilloci pull --auto\` in: ${harnesses.join(", ")}.`), ...next];
 }
 
 function manualLines({ hooks }: FollowResult): Line[] {

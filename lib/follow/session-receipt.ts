@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Context } from "../context.ts";
+import { loadProfiles } from "../harness/catalog.ts";
 import { realPathOf } from "../install/boundary.ts";
 import { Ledger } from "../install/ledger.ts";
 import type { ReceiptPlace } from "./reconcile.ts";
@@ -13,7 +14,6 @@ export async function followedName(id: string, context: Context): Promise<string
   const { root, stateFolder } = sessionReceiptPlace(context);
   const names = new Ledger(stateFolder, root).harnesses;
   if (names.includes(id)) return id;
-  const { loadProfiles } = await import("../harness/catalog.ts");
   for (const name of names) if ((await loadProfiles([name], context))[0]?.id === id) return name;
   return id;
 }

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import type { Context } from "../context.ts";
+import { loadProfiles } from "../harness/catalog.ts";
 import { parseObject } from "../launch/hook-protocol.ts";
 import { fillObject } from "../support/template.ts";
 import { followedName } from "./session-receipt.ts";
@@ -13,17 +14,15 @@ export function sessionFolder(payload: Buffer, { cwd }: Context): string {
 
 /** What `pull --auto` printed, in the form in which the harness takes a session-start hook's text. */
 export async function sessionReply(harness: string, text: string, context: Context): Promise<string> {
-  if (harness === "claude") {
-    // Claude Code has listed its skills by now. `systemMessage` is shown to the user.
-    const hookSpecificOutput = { hookEventName: "SessionStart", reloadSkills: true };
-    return `${JSON.stringify({ systemMessage: text || undefined, hookSpecificOutput })}\n`;
-  }
-  if (!text) return "";
-  const { loadProfiles } = await import("../harness/catalog.ts");
   const [profile] = await followedName(harness, context)
     .then((name) => loadProfiles([name], context))
     .catch(() => []);
-  const dialect = profile?.hooks;
-  const template = dialect?.protocol.context;
-  return `${template ? JSON.stringify(fillObject(template, { text, event: dialect.events["session-start"] })) : text}\n`;
+  const { protocol, events } = profile?.hooks ?? {};
+  const event = events?.["session-start"];
+  if (protocol?.native) {
+    // The skills were listed before this hook ran. `systemMessage` is shown to the user.
+    const hookSpecificOutput = { hookEventName: event, reloadSkills: true };
+    return `${JSON.stringify({ systemMessage: text || undefined, hookSpecificOutput })}\n`;
+  }
+  return text && `${protocol?.context ? JSON.stringify(fillObject(protocol.context, { text, event })) : text}\n`;
 }

@@ -48,6 +48,14 @@ export function followSessions(
   return options.dryRun ? work() : exclusively(global, context, work);
 }
 
+/** The steps without which a harness skips a new hook in the user's own settings. */
+export async function approvalsFor(harnesses: readonly string[], context: Context): Promise<string[]> {
+  return (await loadProfiles(harnesses, context))
+    .flatMap(({ approvals = [] }) => approvals)
+    .filter(({ components, scope }) => components.includes("hooks") && scope !== "project")
+    .map(({ fix }) => fix);
+}
+
 /** Whichever leaves a file last has to know all that was made in it, to give back its original bytes. */
 function shareTraces(installed: Ledger, { traces, made }: Traces): void {
   installed.write({ ...installed.local, traces, made }, installed.vendor, new Set(), "");

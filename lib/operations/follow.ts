@@ -1,7 +1,7 @@
 import type { CommonOptions } from "../context.ts";
 import { followClone } from "../follow/clone.ts";
 import type { HookFile } from "../follow/git-hooks.ts";
-import { followSessions } from "../follow/sessions.ts";
+import { approvalsFor, followSessions } from "../follow/sessions.ts";
 import { loadProfiles } from "../harness/catalog.ts";
 import type { Backup } from "../install/backup.ts";
 import { recordedNames } from "../project/harness-choice.ts";
@@ -24,6 +24,8 @@ export interface FollowResult {
   readonly hooks: readonly HookFile[];
   /** Those that now run `pull --auto` when a session starts. */
   readonly harnesses: readonly string[];
+  /** What a harness wants approved before it runs a new hook. */
+  readonly next: readonly string[];
   readonly changes: readonly Change[];
   readonly backups: readonly Backup[];
 }
@@ -38,10 +40,11 @@ export function follow(options: FollowOptions = {}): Promise<FollowResult> {
     if (!off && !dryRun) installLauncher(context);
     if (options.global) {
       const { following, changes, backups } = await followSessions(workspace, options, context);
-      return { dryRun, hooks: [], harnesses: following.harnesses, changes, backups };
+      const next = off || changes.length === 0 ? [] : await approvalsFor(following.harnesses, context);
+      return { dryRun, hooks: [], harnesses: following.harnesses, next, changes, backups };
     }
     const harnesses = recordedNames(named, workspace, context);
     const { following, changes, backups } = await followClone(workspace.root, { ...options, harnesses }, context);
-    return { dryRun, hooks: following.hooks, harnesses: [], changes, backups };
+    return { dryRun, hooks: following.hooks, harnesses: [], next: [], changes, backups };
   });
 }

@@ -1,4 +1,6 @@
 // `follow --global` with the real CLIs: a session in a fresh clone installs what its lockfile names.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { newPublisher } from "../support/cli.ts";
 import { LOCKFILE, publishTwo } from "../support/following.ts";
@@ -38,8 +40,11 @@ describe.each(others)("%s", (name) => {
   it("installs when a session starts, and has the skills by the next one", async () => {
     const harness = await inFreshClone(name);
     expect((await harness.skilloci.json(["verify", "--harness", harness.id])).exit).toBe(4);
+    // Some harnesses do not wait for the hook, and a one-shot session would be over before it had started.
+    harness.model.holdUntil = () => existsSync(join(harness.project, ".skilloci"));
     await harness.ask();
-    await harness.skilloci.ok(["verify"]);
+    const verify = async () => (await harness.skilloci.json(["verify"])).exit;
+    await expect.poll(verify, { timeout: 30_000, interval: 500 }).toBe(0);
     expect((await harness.ask()).at(-1).text).toContain(SKILL);
   });
 });
