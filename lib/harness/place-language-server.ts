@@ -38,10 +38,11 @@ export function placeLanguageServer({ component, name, from }: AdapterFile, plac
   if (!where) return [];
   const plugin = slugOf(`${site.name} ${name} lsp`);
   const path = join(where, plugin);
+  const variable = site.profile.rootVariable;
   const manifest = {
     name: plugin,
-    lspServers: { [name]: valueAt({ folder: path, variable: "${CLAUDE_PLUGIN_ROOT}" }) },
+    lspServers: { [name]: valueAt(variable ? { folder: path, variable } : undefined) },
   };
-  const files = new Map([[".claude-plugin/plugin.json", contentOf(Buffer.from(formatJson(manifest)))]]);
+  const files = new Map([[dialect.manifest, contentOf(Buffer.from(formatJson(manifest)))]]);
   return [{ component, where, folder: { path, files } }];
 }

@@ -1,10 +1,11 @@
-import { join } from "node:path";
+import { dirname, join, posix } from "node:path";
 import type { BundleIndex, Skill } from "../bundle/model.ts";
 import { realPathOf } from "../install/boundary.ts";
 import type { DesiredFolder } from "../install/desired.ts";
+import { locate } from "./locations.ts";
 import { contentOf, type Installation } from "./placement.ts";
+import { SHARED_SKILLS } from "./profiles/shared.ts";
 import { filesOfSkill, foldersOf, variantsOf } from "./skill-folders.ts";
-import { withSlashes } from "./texts/anchor.ts";
 import type { Readers, Rewriter } from "./texts/rewriter.ts";
 
 export const POLICY_FILE = "agents/openai.yaml";
@@ -28,7 +29,7 @@ export function placeSkills(
     return Array.from(plain, ([skill, files]) => {
       const path = join(root, skill.name);
       if (isAsWritten || !site) return { path, files };
-      const copy = variantFor(skill, first);
+      const copy = variantFor(skill, first, sites);
       const source = copy === skill ? files : filesOfSkill(bundle, copy);
       return { path, files: adapted(copy, source, { sites: [site, ...others], skills: first }, rewriter) };
     });
@@ -42,11 +43,14 @@ export function readersOf(folders: readonly string[], sites: readonly Installati
     .sort((a, b) => Number(b.vendored) - Number(a.vendored));
 }
 
-/** The author's copy for this very folder; else, for any folder but Claude Code's, the copy for the shared one. */
-function variantFor(skill: Skill, root: string): Skill {
+/** The author's copy for a harness's own folder; else the shared copy, unless the original was written for this reader. */
+function variantFor(skill: Skill, root: string, sites: readonly Installation[]): Skill {
   if (!skill.variants) return skill;
-  const folder = withSlashes(root).endsWith(".claude/skills") ? ".claude/skills/" : ".agents/skills/";
-  return variantsOf(skill).find(({ path }) => path.includes(folder)) ?? skill;
+  const owner = sites.find((site) => dirname(root) === locate("{own}", site))?.profile;
+  const copyIn = (folder: string): Skill | undefined =>
+    variantsOf(skill).find(({ path }) => posix.dirname(path) === posix.join(skill.origin ?? ".", folder));
+  const own = owner && copyIn(`${owner.folder.project}/skills`);
+  return own ?? (owner?.skillVariable ? undefined : copyIn(SHARED_SKILLS)) ?? skill;
 }
 
 /** The same map where nothing changes, so that the copies of a skill share their hashes. */

@@ -106,7 +106,12 @@ export const profileSchema = v.strictObject({
   workflows: optional(inFolder),
   outputStyles: optional(inFolder),
   rules: optional(rules),
-  languageServers: optional(v.union([inFolder, v.strictObject({ files: configFiles, entry: template })])),
+  languageServers: optional(
+    v.union([
+      v.strictObject({ folder: place, manifest: ownPath }),
+      v.strictObject({ files: configFiles, entry: template }),
+    ]),
+  ),
   router: optional(router),
   hooks: optional(hookDialectSchema),
   mcpServers: optional(servers),
@@ -123,6 +128,8 @@ export const profileSchema = v.strictObject({
       template,
     }),
   ),
+  rootVariable: optional(text),
+  qualifiesNames: flag,
   pluginInstall: optional(texts),
 });
 

@@ -73,6 +73,10 @@ export interface Profile {
   readonly verified?: { readonly versions: readonly string[] } & Readonly<Record<Scope, readonly Component[]>>;
   /** A built-in native packaging. An in-house harness gives `manifest` instead. */
   readonly packaging?: string;
+  /** The variable that it replaces with the plugin root, in the texts of a native plugin. */
+  readonly rootVariable?: string;
+  /** It calls a native plugin's parts `plugin:name`. */
+  readonly qualifiesNames?: boolean;
   readonly manifest?: { readonly path: string; readonly template: JsonObject };
   /** Commands that install the native plugin, with `{dir}` and `{name}`. */
   readonly pluginInstall?: readonly string[];
@@ -142,8 +146,8 @@ export interface RuleDialect {
 }
 
 export type LanguageServerDialect =
-  /** A folder in which Claude Code finds plugins. */
-  | { readonly folder: Place }
+  /** A folder in which it finds plugins, and the path of a plugin's manifest. */
+  | { readonly folder: Place; readonly manifest: string }
   /** `entry` has `{command}`, `{args}`, `{argv}`, `{env}`, `{extensions}`, `{extensionToLanguage}` and `{initialization}`. */
   | { readonly files: readonly ConfigFile[]; readonly entry: JsonObject };
 

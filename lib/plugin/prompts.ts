@@ -5,6 +5,7 @@ import { addPrompts } from "../harness/dialects/prompts.ts";
 import { bindingsText, routerText } from "../harness/dialects/router.ts";
 import { limitTools } from "../harness/dialects/tool-limits.ts";
 import type { Profile } from "../harness/profile.ts";
+import { claude } from "../harness/profiles/claude.ts";
 import { compareText } from "../support/json.ts";
 import type { Draft } from "./packaging.ts";
 
@@ -41,9 +42,14 @@ function asPackaged(profile: Profile): Profile {
   return { ...profile, commands: plain, agents: { ...agents, limits: undefined } };
 }
 
+/** Whether the harness's native plugin is Claude Code's, which has each part as the source has it. */
+export function hasSourceForm({ packaging }: Profile): boolean {
+  return packaging === claude.packaging;
+}
+
 /** Other harnesses take Claude Code's plugins too, but may not hold a subagent there to its tools. */
-export function unheldSubagents(bundle: Bundle, { id, packaging }: Profile): Prompt[] {
-  if (packaging !== "claude" || id === "claude") return [];
+export function unheldSubagents(bundle: Bundle, profile: Profile): Prompt[] {
+  if (!hasSourceForm(profile) || profile.agents?.format === "source") return [];
   return bundle.components.agents.filter(
     ({ path }) => limitTools(parseFrontmatter(bundle.read(path), path).data, undefined)?.refusal,
   );

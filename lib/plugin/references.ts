@@ -9,8 +9,6 @@ import { rewriteFile, type Surroundings } from "../harness/texts/rewrite.ts";
 import { surveyOf } from "../harness/texts/survey.ts";
 import { pluginName } from "./packaging.ts";
 
-const CLAUDE_ROOT = "${CLAUDE_PLUGIN_ROOT}";
-
 /** The bundle with its paths and names made to hold in a native plugin at `dir`, and the files that this changed. */
 export function withNativeReferences(
   bundle: Bundle,
@@ -19,19 +17,19 @@ export function withNativeReferences(
 ): { bundle: Bundle; changed: Map<string, Buffer> } {
   const changed = new Map<string, Buffer>();
   const plugin = pluginName(bundle.name);
-  const fillsRoot = profile.skillVariable !== undefined;
+  const { rootVariable } = profile;
   // Claude Code loads its own plugins as they were written.
-  if (fillsRoot && !bundle.origins && (bundle.components.namespace ?? bundle.name) === plugin)
+  if (rootVariable && !bundle.origins && (bundle.components.namespace ?? bundle.name) === plugin)
     return { bundle, changed };
 
   const { texts, rooted } = surveyOf(bundle);
   const below = (path: string): Anchor =>
-    fillsRoot ? { text: posix.join(CLAUDE_ROOT, path) } : absoluteAnchor(join(dir, path));
+    rootVariable ? { text: posix.join(rootVariable, path) } : absoluteAnchor(join(dir, path));
   const around: Surroundings = {
     names: new PluginNames([bundle]),
     nameOf: (part) => nativeName(part, plugin, profile),
     renamed: [],
-    toolPrefix: fillsRoot ? `mcp__plugin_${plugin}_` : "mcp__",
+    toolPrefix: rootVariable ? `mcp__plugin_${plugin}_` : "mcp__",
     rooted,
     root: (origin) => below(origin ?? "."),
     skill: (name, written) =>
@@ -54,9 +52,8 @@ export function withNativeReferences(
   return { bundle: { ...bundle, files, read: (path) => changed.get(path) ?? bundle.read(path) }, changed };
 }
 
-/** Claude Code and Codex put the plugin's name before those of its parts. */
 function nativeName({ kind, name }: NamedPart, plugin: string, profile: Profile): string {
   const isSlug = kind === "agents" ? profile.agents?.lowerCase : kind === "commands" && !profile.commands;
   const own = isSlug ? slugOf(name) : name.replaceAll("/", profile.commands?.separator ?? ":");
-  return profile.id === "claude" || profile.id === "codex" ? `${plugin}:${own}` : own;
+  return profile.qualifiesNames ? `${plugin}:${own}` : own;
 }

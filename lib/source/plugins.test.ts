@@ -23,6 +23,18 @@ describe("the plugin's tree", () => {
     expect(paths).toEqual(["skills/a/SKILL.md", "skills/b/SKILL.md"]);
   });
 
+  test("leaves out what cannot ship, where only a text reaches into it", async () => {
+    const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${"0".repeat(64)}\n`;
+    const { problems, notes } = await read({
+      ...KIT,
+      "site/A.md": "",
+      "site/a.md": "",
+      "site/aux.md": "",
+      "site/x.png": pointer,
+    });
+    expect([problems, notes]).toEqual([[], ["left-out site/a.md", "left-out site/aux.md", "left-out site/x.png"]]);
+  });
+
   test("is narrowed by files:, and lint finds what that leaves dead", async () => {
     const { paths, problems } = await read({ ...KIT, ...SPARE, "skilloci.yaml": "files: [scripts, lib/*.sh, gone]" });
     expect(paths.filter((path) => !/^(skills|commands|agents)\//.test(path))).toEqual([

@@ -9,12 +9,14 @@ import { enclosing, type Tree } from "./tree.ts";
 
 const FOR_PEOPLE = /(^|\/)(README|CHANGELOG)\.md$/i;
 
-/** Whether any component needs files of the plugin that belong to no component. `singles` are those of one file. */
-export function reachesIntoTree(tree: Tree, components: Components, singles: readonly string[]): boolean {
-  const { hooks, mcpServers, languageServers = [], skills } = components;
+/** Whether a hook or a server runs from the plugin's tree. */
+export function runsOwnCode({ hooks, mcpServers, languageServers = [] }: Components): boolean {
   const commands = [...Object.values(mcpServers).flatMap(templatesOf), JSON.stringify(languageServers)];
-  if (hooks.some(({ native }) => !native) || commands.some((text) => text.search(PLUGIN_ROOT) >= 0)) return true;
+  return hooks.some(({ native }) => !native) || commands.some((text) => text.search(PLUGIN_ROOT) >= 0);
+}
 
+/** Whether a skill, or one of the components that are a single file, names files that belong to no component. */
+export function reachesIntoTree(tree: Tree, { skills }: Components, singles: readonly string[]): boolean {
   const owners = new Set([...skills.map(({ path }) => path), ...singles]);
   const isSpare = (path: string): boolean => enclosing(owners, path) === undefined && !isAbout(path);
   // Most large sources are skills alone, and need not be searched.

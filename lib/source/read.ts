@@ -18,7 +18,7 @@ import { checkMentions, mentionsOf } from "./mentions.ts";
 import { describeBundle } from "./metadata.ts";
 import { inheritedNotices } from "./notices.ts";
 import type { Programs } from "./programs.ts";
-import { reachesIntoTree } from "./reach.ts";
+import { reachesIntoTree, runsOwnCode } from "./reach.ts";
 import { selectFiles } from "./selection.ts";
 import { checkSettings } from "./settings.ts";
 import { withoutSources } from "./sources.ts";
@@ -99,12 +99,14 @@ function packedFiles(tree: Tree, manifest: Manifest, found: FoundComponents, fin
   const { components, programs, skills, singles } = found;
   const mentions = mentionsOf(programs, tree);
   const patterns = manifest.files === undefined ? undefined : listOf(manifest.files);
+  const isLenient = !patterns && !runsOwnCode(components) && reachesIntoTree(tree, components, singles);
   const wanted = {
     skills,
     paths: [...singles, ...Object.values(components.adapters).flatMap(({ files }) => files ?? [])],
     renamed: new Map(found.files.map(({ file, path }) => [file, path])),
     patterns,
-    wholeTree: !patterns && reachesIntoTree(tree, components, singles),
+    isLenient,
+    wholeTree: isLenient || (!patterns && runsOwnCode(components)),
     unwanted: found.otherSkills.filter((path) => !mentions.some((mention) => isWithin(path, mention.path))),
   };
   const packed = selectFiles(tree, wanted, findings);

@@ -6,6 +6,7 @@ import { type Finding, finding } from "./findings.ts";
 import { MANIFEST_FILE } from "./manifest.ts";
 import { noticesAbove } from "./notices.ts";
 import { choose } from "./patterns.ts";
+import { LFS_POINTER } from "./rules/content.ts";
 import { PRIVATE_KEY } from "./rules/secrets.ts";
 import type { SourceSkill } from "./skills.ts";
 import { enclosing, Tree, type TreeFile } from "./tree.ts";
@@ -20,6 +21,8 @@ interface Wanted {
   readonly patterns?: readonly string[];
   /** Scripts reach across the plugin tree, so a bundle that needs any of it carries all. */
   readonly wholeTree: boolean;
+  /** Only a text reaches into the tree, so a file there that cannot ship is left out and does not stop the push. */
+  readonly isLenient: boolean;
   /** Folders of skills that were not chosen. */
   readonly unwanted: readonly string[];
 }
@@ -45,6 +48,7 @@ export function selectFiles(tree: Tree, wanted: Wanted, findings: Finding[]): Tr
   const unwanted = new Set([...wanted.unwanted.filter((folder) => folder !== "."), ...layouts]);
   const either = { has: (path: string): boolean => components.has(path) || unwanted.has(path) };
   const isComponent = (path: string): boolean => (enclosing(components, path) ?? ".") !== ".";
+  const isSpare = (path: string): boolean => wanted.isLenient && enclosing(components, path) === undefined;
   const listed = wanted.patterns && listedFiles(tree, wanted.patterns, findings);
   const notices = noticesAbove(tree, [...components, ...(listed ?? [])]);
   const isWanted = (path: string, tracked: boolean): boolean => {
@@ -61,7 +65,10 @@ export function selectFiles(tree: Tree, wanted: Wanted, findings: Finding[]): Tr
 
   for (const { finding: problem, tracked, holdsSkill } of tree.badLinks) {
     const hidesComponent = DECLARING.test(problem.file) || (holdsSkill && !problem.file.startsWith("."));
-    if (hidesComponent || isWanted(problem.file, tracked)) findings.push(problem);
+    if (hidesComponent) findings.push(problem);
+    else if (isWanted(problem.file, tracked)) {
+      findings.push(isSpare(problem.file) ? finding("left-out", problem.file, problem.message) : problem);
+    }
   }
 
   const { renamed } = wanted;
@@ -71,7 +78,7 @@ export function selectFiles(tree: Tree, wanted: Wanted, findings: Finding[]): Tr
       if (!file.tracked && isWanted(file.path, true) && !OUR_OUTPUT.test(file.path)) untracked.push(file.path);
       return [];
     }
-    const reason = reasonToLeaveOut(file, isComponent(file.path));
+    const reason = reasonToLeaveOut(file, isComponent(file.path)) ?? (isSpare(file.path) ? faultOf(file) : undefined);
     const problem = pathProblem(file.path);
     if (reason) findings.push(finding("left-out", file.path, reason));
     else if (problem) findings.push(finding("unportable-path", file.path, problem));
@@ -79,7 +86,7 @@ export function selectFiles(tree: Tree, wanted: Wanted, findings: Finding[]): Tr
     return [];
   });
   for (const path of untracked) findings.push(finding("left-out", path, "is not tracked by git"));
-  return new Tree(tree.root, withoutCollisions(files, findings), []);
+  return new Tree(tree.root, withoutCollisions(files, isSpare, findings), []);
 }
 
 function listedFiles(tree: Tree, patterns: readonly string[], findings: Finding[]): Set<string> {
@@ -101,12 +108,28 @@ function reasonToLeaveOut({ path, location, size }: TreeFile, inComponent: boole
   return isKey ? "is a private key" : undefined;
 }
 
-function withoutCollisions(files: readonly TreeFile[], findings: Finding[]): readonly TreeFile[] {
+function faultOf({ path, location, size }: TreeFile): string | undefined {
+  const text = size <= MAX_KEY_BYTES ? readFileSync(location, "latin1") : "";
+  if (LFS_POINTER.test(text)) return "is a Git LFS pointer";
+  return PRIVATE_KEY.test(text) ? "holds a private key" : pathProblem(path);
+}
+
+function withoutCollisions(
+  files: readonly TreeFile[],
+  isSpare: (path: string) => boolean,
+  findings: Finding[],
+): readonly TreeFile[] {
   const clashing = new Map(
     collisions(files.map(({ path }) => path)).map(([first, second]) => [second.replace(/\/$/, ""), first]),
   );
   for (const [second, first] of clashing) {
-    findings.push(finding("path-collision", second, `and ${first} are one name on macOS and Windows`));
+    findings.push(
+      finding(
+        isSpare(second) ? "left-out" : "path-collision",
+        second,
+        `and ${first} are one name on macOS and Windows`,
+      ),
+    );
   }
   return clashing.size === 0 ? files : files.filter(({ path }) => enclosing(clashing, path) === undefined);
 }

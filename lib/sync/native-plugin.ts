@@ -8,7 +8,7 @@ import { skillContents } from "../harness/skill-folders.ts";
 import type { FileContent } from "../install/desired.ts";
 import { pluginName } from "../plugin/packaging.ts";
 import { installCommands, nativePlugin, needsFlatSkills, omissions } from "../plugin/plugin.ts";
-import { unheldSubagents } from "../plugin/prompts.ts";
+import { hasSourceForm, unheldSubagents } from "../plugin/prompts.ts";
 import { withNativeReferences } from "../plugin/references.ts";
 import { type Artifact, readableBundle } from "../resolve/artifact.ts";
 import type { Session } from "../session.ts";
@@ -47,13 +47,13 @@ export async function nativePluginOf(
   for (const { path, content, executable } of overlay)
     files.set(path, { size: content.length, sha256: sha256(content), executable, from: content });
 
-  // Gemini CLI reads agents/ unasked, and must not find the source's form of one that was skipped or renamed.
-  for (const { path } of packaging === "gemini" ? bundle.components.agents : []) {
+  // A harness may read agents/ unasked, and must not find the source's form of one that was skipped or renamed.
+  for (const { path } of packaging && !hasSourceForm(profile) ? bundle.components.agents : []) {
     if (path.startsWith("agents/") && !overlay.some((file) => file.path === path)) files.delete(path);
   }
 
   for (const omission of packaging ? omissions(bundle, packaging) : []) session.context.warn(omission);
-  for (const omission of packaging === "claude" ? [] : extrasOf(bundle)) session.context.warn(omission);
+  for (const omission of hasSourceForm(profile) ? [] : extrasOf(bundle)) session.context.warn(omission);
   const commands = profile.pluginInstall?.map((line) =>
     line.replace(/\{(dir|name)\}/g, (_, key) => (key === "dir" ? shellWord(dir) : pluginName(bundle.name))),
   );

@@ -135,7 +135,8 @@ describe.each(among("codex", "kimi", "qwen", "droid", "grok", "copilot", "pi", "
     await harness.approve();
     const sent = textOf(await harness.ask());
     expect(sent).toContain("open-skill");
-    expect(sent).not.toMatch(/hidden-(command|skill)/);
+    // Codex lists skills by name alone, and some others show the project's folders.
+    expect(sent.match(name === "codex" ? /hidden-(command|skill)/g : /Ships it/g)).toBeNull();
     if (name === "codex") expect(textOf(await harness.ask("Use $hidden-command"))).toContain("Text-of-the-command");
   });
 });

@@ -31,7 +31,6 @@ const keyOf = (tool, pattern) => Object.keys(schemaOf(tool).properties).find((ke
 function delegation(tools, agent) {
   const tool = named(tools, /^(task|agent|subagent|invoke_agent)$/i);
   const inForeground = keyOf(tool, /background/) ? { [keyOf(tool, /background/)]: false } : {};
-  if (schemaOf(tool).properties.tasks) return callOf(tool, { tasks: [{ agent, task: "Do it." }] });
   return callOf(tool, { [keyOf(tool, /^((sub)?agent_(type|name)|agent)$/)]: agent, ...inForeground });
 }
 
@@ -52,7 +51,7 @@ async function filesMadeBy(harness, agent) {
   });
   const args = harness.name === "qwen" ? ["-p", "Delegate.", "--yolo"] : "Delegate.";
   const sent = await harness.session(args, (request) => (request.text.includes(INSIDE) ? inside : outside)(request));
-  expect(sent, "the subagent ran").toContain(INSIDE);
+  expect(sent.includes(INSIDE), "the subagent ran").toBe(true);
   return [written, touched].filter((file) => existsSync(file));
 }
 

@@ -23,7 +23,7 @@ export const claude: Profile = {
   workflows: { folder: "{own}/workflows" },
   outputStyles: { folder: "{own}/output-styles" },
   rules: { folder: "{own}/rules", forFiles: { paths: "{globs}" } },
-  languageServers: { folder: "{own}/skills" },
+  languageServers: { folder: "{own}/skills", manifest: ".claude-plugin/plugin.json" },
   router: { channel: "hook", limit: 10_000, mayRead: [PROJECT_INSTRUCTIONS] },
   hooks: CLAUDE_HOOKS,
   mcpServers: {
@@ -64,4 +64,6 @@ export const claude: Profile = {
     user: ["skills", "commands", "agents", "router", "bindings", "hooks", "mcpServers"],
   },
   packaging: "claude",
+  rootVariable: "${CLAUDE_PLUGIN_ROOT}",
+  qualifiesNames: true,
 };

@@ -60,4 +60,5 @@ export const codex: Profile = {
     user: ["skills", "commands", "agents", "router", "bindings", "hooks", "mcpServers"],
   },
   packaging: "codex",
+  qualifiesNames: true,
 };

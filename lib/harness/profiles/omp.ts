@@ -1,14 +1,6 @@
 import type { Profile } from "../profile.ts";
 import { OMP_HOOKS } from "./hooks/pi.ts";
-import {
-  COMMANDS,
-  DOLLAR_BRACES,
-  limitedSubagents,
-  PROJECT_INSTRUCTIONS,
-  REMOTE,
-  SHARED_SKILLS,
-  STDIO,
-} from "./shared.ts";
+import { COMMANDS, DOLLAR_BRACES, PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS, STDIO, SUBAGENTS } from "./shared.ts";
 
 export const omp: Profile = {
   id: "omp",
@@ -18,15 +10,7 @@ export const omp: Profile = {
   skills: [SHARED_SKILLS, "{own}/skills", ".agent/skills", { project: ".claude/skills" }, { project: ".codex/skills" }],
   userOnlySkills: "frontmatter",
   commands: { ...COMMANDS, positional: true },
-  agents: limitedSubagents({
-    Read: ["read"],
-    Grep: ["grep"],
-    Glob: ["glob"],
-    Write: ["write"],
-    Edit: ["edit"],
-    Bash: ["bash"],
-    WebSearch: ["web_search"],
-  }),
+  agents: SUBAGENTS,
   router: {
     channel: "rules",
     folder: "{own}/rules",

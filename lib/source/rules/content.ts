@@ -22,7 +22,7 @@ const HARNESS_PATH = needles("/skills/");
 const COMMANDS = needles(...COMMAND_WORDS);
 const REFERENCES = needles(...REFERENCE_WORDS);
 
-const LFS_POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\noid /;
+export const LFS_POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\noid /;
 const MAX_POINTER_BYTES = 1024;
 const INSTRUCTIONS = /\.(md|mdx|sh|bash)$/i;
 // Joiners and direction marks are part of emoji and of several scripts, so they count only beside ASCII.

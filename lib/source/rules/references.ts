@@ -38,7 +38,10 @@ export function brokenReference(text: string, around: Surroundings): Hit | undef
 
 /** The first `plugin:name` of this very plugin that names none of its parts. */
 export function unknownName(text: string, names: PluginNames): Hit | undefined {
-  const unknown = names.mentionsIn(text).find(({ parts }) => parts.length === 0);
+  // The same form serves as a marker or a label, so it counts only where it is quoted or called.
+  const isCall = (start: number): boolean =>
+    /([`"'/]|\b(use|invoke|run|skill|agent) )$/i.test(text.slice(Math.max(0, start - 8), start));
+  const unknown = names.mentionsIn(text).find(({ parts, start }) => parts.length === 0 && isCall(start));
   return unknown && { index: unknown.start, message: `${text.slice(unknown.start, unknown.end)} is not in the bundle` };
 }
 
