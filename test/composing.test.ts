@@ -50,7 +50,12 @@ describe("sources", () => {
       ...within("plugins/scan", plugin("scan", ["scan", "unwanted"])),
     });
     const layout = newLayout();
-    const base = await publish(publisher, layout, "1.0.0", skillFiles("base", ["review", "release"], "By base."));
+    const base = await publish(
+      publisher,
+      layout,
+      "1.0.0",
+      skillFiles("base", ["review", "release"], "By base. Use base:review."),
+    );
     const sources = [
       { from: "acme/lint" },
       { from: "github:acme/market#main", plugin: "scan", only: ["skill:scan", "hook:start"] },
@@ -81,7 +86,7 @@ describe("sources", () => {
     await user.ok(["verify"]);
     expect(readdirSync(join(user.project, ".claude/skills")).sort()).toEqual(["release", "review", "scan", "tidy"]);
     expect(textIn(user, ".claude/skills/review/SKILL.md")).toContain("Ours.");
-    expect(textIn(user, ".claude/skills/release/SKILL.md")).toContain("By base.");
+    expect(textIn(user, ".claude/skills/release/SKILL.md")).toContain("By base. Use review.");
     expect(await greetings(user)).toEqual(["from lint", "from scan"]);
     const { origins, parts } = await user.ok(["inspect", reference]);
     expect(origins).toMatchObject({
