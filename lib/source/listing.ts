@@ -5,6 +5,7 @@ import ignore, { type Ignore } from "ignore";
 import { LIMITS } from "../bundle/limits.ts";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
+import { looksExecutable } from "../support/executable.ts";
 import { textOf } from "../support/files.ts";
 
 /** A file or link that is not ignored. */
@@ -15,6 +16,8 @@ export interface Listed {
   readonly location: string;
   readonly size: number;
   readonly executable: boolean;
+  /** A program that git has as a plain file, which is how `git add` records every new file on Windows. */
+  readonly lacksBit?: true;
   /** True for every file where git tracks nothing. */
   readonly tracked: boolean;
   /** `text` is a link that git checked out as a file that holds the target, as it does on Windows. */
@@ -54,8 +57,10 @@ export function listFolder(folder: string, context: Context, known?: ReadonlyMap
       if (onDisk && mode && mode !== GIT_EXECUTABLE) {
         bitsAreReal ??= git(folder, ["config", "--bool", "core.fileMode"], context)?.trim() !== "false";
       }
-      const executable = mode === GIT_EXECUTABLE || (onDisk && (!mode || bitsAreReal === true));
-      listed.push({ path, location, size: stats.size, executable, tracked });
+      const isProgram = context.platform === "win32" && !known && mode !== GIT_EXECUTABLE && looksExecutable(location);
+      const executable = mode ? mode === GIT_EXECUTABLE || (onDisk && bitsAreReal === true) : onDisk || isProgram;
+      const lacksBit = isProgram && !executable;
+      listed.push({ path, location, size: stats.size, executable, tracked, ...(lacksBit && { lacksBit }) });
     }
   }
   return listed;

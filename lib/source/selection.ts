@@ -85,6 +85,10 @@ export function selectFiles(tree: Tree, wanted: Wanted, findings: Finding[]): Tr
     else return [renamed.has(file.path) ? { ...file, path: renamed.get(file.path) ?? file.path } : file];
     return [];
   });
+  for (const { path, lacksBit } of files) {
+    if (lacksBit)
+      findings.push(finding("not-executable", path, "looks like a program, and git has it as not executable"));
+  }
   for (const path of untracked) findings.push(finding("left-out", path, "is not tracked by git"));
   return new Tree(tree.root, withoutCollisions(files, isSpare, findings), []);
 }

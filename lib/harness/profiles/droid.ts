@@ -1,14 +1,6 @@
 import type { Profile } from "../profile.ts";
 import { DROID_HOOKS } from "./hooks/droid.ts";
-import {
-  COMMANDS,
-  DOLLAR_BRACES,
-  limitedSubagents,
-  PROJECT_INSTRUCTIONS,
-  REMOTE,
-  SHARED_SKILLS,
-  STDIO,
-} from "./shared.ts";
+import { COMMANDS, DOLLAR_BRACES, PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS, STDIO, SUBAGENTS } from "./shared.ts";
 
 export const droid: Profile = {
   id: "droid",
@@ -22,19 +14,7 @@ export const droid: Profile = {
   ],
   userOnlySkills: "frontmatter",
   commands: COMMANDS,
-  agents: {
-    ...limitedSubagents({
-      Read: ["Read"],
-      Grep: ["Grep"],
-      Glob: ["Glob", "LS"],
-      Write: ["Create"],
-      Edit: ["Edit"],
-      Bash: ["Execute"],
-      WebFetch: ["FetchUrl"],
-      WebSearch: ["WebSearch"],
-    }),
-    folder: "{own}/droids",
-  },
+  agents: { ...SUBAGENTS, folder: "{own}/droids" },
   router: { channel: "hook", alsoReads: [PROJECT_INSTRUCTIONS] },
   hooks: DROID_HOOKS,
   mcpServers: {
