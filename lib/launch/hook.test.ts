@@ -98,10 +98,8 @@ describe("what a script is given", () => {
       tools: ["read"],
       shell: 'grep -q \'"file_path":"/a/.env\' && exit 2; true',
     });
-    const denied = async (tool_input) =>
-      JSON.parse((await run({ cwd: "/a", tool_name: "read", tool_input })).stdout).denied;
-    expect(await denied({ path: ".env", file_path: "notes" })).toContain("denied");
-    expect(await denied({ path: "notes" })).toBeUndefined();
+    const exitOf = async (tool_input) => (await run({ cwd: "/a", tool_name: "read", tool_input })).exitCode;
+    expect([await exitOf({ path: ".env", file_path: "notes" }), await exitOf({ path: "notes" })]).toEqual([2, 0]);
   });
 
   it("is each file of a patch", async () => {

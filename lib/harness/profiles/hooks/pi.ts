@@ -7,6 +7,7 @@ export const OMP_HOOKS = {
   channel: "plugin",
   folder: "{own}/extensions",
   source: ompSource,
+  rootOnly: true,
   events: { "session-start": "before_agent_start", "before-tool": "tool_call", "after-tool": "tool_result" },
   protocol: {
     tools: {
@@ -27,7 +28,6 @@ export const OMP_HOOKS = {
 export const PI_HOOKS: HookDialect = {
   ...OMP_HOOKS,
   source: piSource,
-  rootOnly: true,
   protocol: { ...OMP_HOOKS.protocol, mcpTools: MCP_TOOLS, longestWait: undefined },
   events: { ...OMP_HOOKS.events, prompt: "input", stop: "agent_before_settle" },
 };
