@@ -10,6 +10,7 @@ import { entriesOf, launchOf } from "./hook-entries.ts";
 import { hookFiles } from "./locations.ts";
 import { hidingWarning, type Installation, inFile, type Placed } from "./placement.ts";
 import { flag, optional, template } from "./profile-fields.ts";
+import { windowsServer } from "./windows-server.ts";
 
 const planSchema = v.object({
   args: v.array(v.pipe(v.string(), v.regex(/^(\w+|\{positions\})$/))),
@@ -37,8 +38,8 @@ export function placeEntry(given: AdapterEntry, site: Installation): Placed[] {
   const config = chooseFile(isServer ? (mcpServers?.files ?? []) : hookFiles(site.profile), site, site.occupancy);
   if (!config) return [];
   const list = isServer ? mcpServers?.list : hooks?.channel === "config" && hooks.list;
-  const values = isServer ? [serverValue(given.value, site, config)] : hookValues(given, site, config);
-  return values.map((value) => {
+  const server = isServer ? placeServer(given.value, site, config) : undefined;
+  return (server ? [server.value] : hookValues(given, site, config)).map((value) => {
     const entry: DesiredEntry = {
       ...inFile(config),
       kind: isServer && !list ? "key" : "item",
@@ -46,7 +47,7 @@ export function placeEntry(given: AdapterEntry, site: Installation): Placed[] {
       value,
       ...(isServer && mcpServers?.mayLose && { mayLose: mcpServers.mayLose }),
     };
-    return { component, where: config.file, entry, warning: hidingWarning(config, site) };
+    return { component, where: config.file, entry, warning: hidingWarning(config, site) ?? server?.warning };
   });
 }
 
@@ -99,13 +100,12 @@ function earlyPosition({ component, value }: AdapterEntry, { adapter, profile }:
   return Number(named ?? all.findIndex((other) => JSON.stringify(other.value) === text));
 }
 
-function serverValue(value: Json, site: Installation, config: ChosenFile): Json {
-  if (!isPersonal(site, config) || !JSON.stringify(value).includes('"run","server"')) return value;
-  const program = launcherPath(site.context) + (site.context.platform === "win32" ? ".cmd" : "");
+function placeServer(value: Json, site: Installation, config: ChosenFile): { value: Json; warning?: string } {
+  if (site.context.platform === "win32") return windowsServer(value, config.file, isPersonal(site, config), site);
+  if (!isPersonal(site, config) || !JSON.stringify(value).includes('"run","server"')) return { value };
+  const program = JSON.stringify(launcherPath(site.context));
   // The server itself may be called skilloci, as may no other word of the entry.
-  return JSON.parse(
-    JSON.stringify(value).replace(/(?<!"name":)"skilloci"(?!\])/, () => JSON.stringify(program)),
-  ) as Json;
+  return { value: JSON.parse(JSON.stringify(value).replace(/(?<!"name":)"skilloci"(?!\])/, () => program)) as Json };
 }
 
 function mapTexts(value: Json, change: (text: string) => string): Json {

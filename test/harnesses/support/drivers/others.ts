@@ -17,6 +17,8 @@ export const gemini = {
 export const qwen = {
   prepare({ env, model }) {
     Object.assign(env, { OPENAI_BASE_URL: `${model.url}/v1`, OPENAI_API_KEY: "dummy", OPENAI_MODEL: "mock" });
+    // In the background it gives a remote server only five seconds, which a busy machine may miss.
+    env.QWEN_CODE_LEGACY_MCP_BLOCKING = "1";
   },
   approve: ({ cli }) => cli(["mcp", "approve", "--all"]),
   // Not --yolo, which also connects servers that nobody approved.
