@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, cpSync, mkdirSync, realpathSync, symlinkSync } from "node:fs";
+import { chmodSync, cpSync, mkdirSync, readFileSync, realpathSync, symlinkSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { describe, expect, it } from "vitest";
 import { example } from "../support/cli.ts";
@@ -9,27 +9,30 @@ import { scratch } from "../support/scratch.ts";
 const root = resolve(import.meta.dirname, "../..");
 const output = (command, ...args) => execFileSync(command, args, { encoding: "utf8" }).trim();
 
-/** Stands in for Docker Hub's Node image: this machine's node and npm, a shell, and the `node` user. */
-function baseFiles() {
-  const folder = scratch({ "etc/passwd": "root:x:0:0::/root:/bin/sh\nnode:x:1000:1000::/home/node:/bin/sh\n" });
-  const utilities = ["bin/sh", "bin/ln", "bin/mkdir", "bin/chown", "usr/bin/env"].map((path) => [path, `/${path}`]);
-  for (const [to, from] of [["usr/local/bin/node", process.execPath], ...utilities]) {
+/** Stands in for an image of Docker Hub: a shell, and on request this machine's node and npm. */
+function baseFiles(withNode) {
+  const folder = scratch({ "etc/passwd": "root:x:0:0::/root:/bin/sh\n" });
+  const utilities = ["bin/sh", "bin/mkdir", "bin/chown", "usr/bin/env"].map((path) => [path, `/${path}`]);
+  const programs = [...utilities, ...(withNode ? [["usr/local/bin/node", process.execPath]] : [])];
+  const libraries = programs.flatMap(([, from]) => output("ldd", from).match(/\/\S+/g));
+  const libc = dirname(libraries.find((path) => path.includes("/libc.so")));
+  const restOfGlibc = ["libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1"].map((name) => join(libc, name));
+  for (const [to, from] of [...programs, ...[...libraries, ...restOfGlibc].map((path) => [path, path])]) {
     cpSync(realpathSync(from), join(folder, to));
-    for (const library of output("ldd", from).match(/\/\S+/g)) cpSync(realpathSync(library), join(folder, library));
   }
-  const npm = dirname(dirname(realpathSync(findProgram("npm"))));
-  cpSync(npm, join(folder, "usr/local/npm"), { recursive: true, verbatimSymlinks: true });
-  symlinkSync("../npm/bin/npm-cli.js", join(folder, "usr/local/bin/npm"));
-  for (const name of ["tmp", "home/node"]) {
-    mkdirSync(join(folder, name), { recursive: true });
-    chmodSync(join(folder, name), 0o1777);
+  if (withNode) {
+    const npm = dirname(dirname(realpathSync(findProgram("npm"))));
+    cpSync(npm, join(folder, "usr/local/npm"), { recursive: true, verbatimSymlinks: true });
+    symlinkSync("../npm/bin/npm-cli.js", join(folder, "usr/local/bin/npm"));
   }
+  mkdirSync(join(folder, "tmp"));
+  chmodSync(join(folder, "tmp"), 0o1777);
   return folder;
 }
 
 // Without a container engine, buildah needs root for its chroot.
 describe.skipIf(missing("buildah") || process.getuid?.() !== 0)("the Dockerfile", () => {
-  it("builds an image that pushes, pulls and verifies as a user other than root", async () => {
+  it("builds an image that pushes, pulls and verifies with no Node, as a user other than root", async () => {
     const storage = scratch();
     chmodSync(storage, 0o755);
     const store = ["--root", join(storage, "root"), "--runroot", join(storage, "run"), "--storage-driver", "vfs"];
@@ -40,16 +43,22 @@ describe.skipIf(missing("buildah") || process.getuid?.() !== 0)("the Dockerfile"
       return stdout.trim();
     }
 
-    // The build installs from npm's cache, which the checkout's own `npm ci` has filled.
+    // The build installs from npm's cache, which the checkout's own `npm ci` has filled with all but Bun's runtime.
+    const [, bun] = /BUN_VERSION = "(.+)"/.exec(readFileSync(join(root, "scripts/build-binary.mjs"), "utf8"));
+    const runtime = `@oven/bun-linux-${process.arch.replace("arm64", "aarch64")}@${bun}`;
+    output("npm", "install", runtime, "--prefix", scratch(), "--prefer-offline", "--ignore-scripts", "--no-audit");
     const settings = { cache: "/npm-cache", offline: "true", registry: output("npm", "config", "get", "registry") };
     const variables = Object.entries(settings).flatMap(([name, value]) => ["--env", `npm_config_${name}=${value}`]);
-    const base = await buildah("from", "scratch");
-    await buildah("copy", base, baseFiles(), "/");
-    await buildah("config", "--env", "PATH=/usr/local/bin:/usr/bin:/bin", ...variables, base);
-    await buildah("commit", "--rm", base, "localhost/base");
+    for (const name of ["node", "plain"]) {
+      const base = await buildah("from", "scratch");
+      await buildah("copy", base, baseFiles(name === "node"), "/");
+      await buildah("config", "--env", "PATH=/usr/local/bin:/usr/bin:/bin", ...variables, base);
+      await buildah("commit", "--rm", base, `localhost/${name}`);
+    }
 
     const cache = ["--volume", `${output("npm", "config", "get", "cache")}:/npm-cache`];
-    await buildah("build", "--pull-never", ...cache, "--build-arg", "NODE_IMAGE=localhost/base", "-t", "cli", root);
+    const images = ["--build-arg", "NODE_IMAGE=localhost/node", "--build-arg", "BASE_IMAGE=localhost/plain"];
+    await buildah("build", "--pull-never", ...cache, ...images, "-t", "cli", root);
     const { config } = JSON.parse(await buildah("inspect", "--type", "image", "cli")).OCIv1;
     expect(config).toMatchObject({ User: "1000:1000", Entrypoint: ["skilloci"] });
 
@@ -57,10 +66,10 @@ describe.skipIf(missing("buildah") || process.getuid?.() !== 0)("the Dockerfile"
     await buildah("copy", "--chown", "1000:1000", container, example, "/tmp/source");
     const run = (...command) => buildah("run", "--env", "SKILLOCI_KEY_PASSWORD=", container, "--", ...command);
     const skilloci = async (line) => JSON.parse(await run(...config.Entrypoint, ...line.split(" "), "--json"));
-    expect(await run("node", "-p", "`${process.getuid()} ${fs.existsSync('/src')}`")).toBe("1000 false");
+    await run("sh", "-c", "[ -O /work ] && ! [ -O / ] && ! [ -e /src ] && ! command -v node");
     await skilloci("keygen --output team");
     const { digest } = await skilloci("push oci:registry:1.0.0 /tmp/source --key team.key");
     await skilloci("pull oci:registry:1.0.0 --key team.pub --harness codex");
     expect(await skilloci("verify")).toMatchObject({ ok: true, bundles: [{ digest }] });
-  });
+  }, 900_000);
 });

@@ -29,10 +29,10 @@ async function succeeds(running) {
   return stdout;
 }
 
-async function packed(bin, cwd, ...source) {
+async function packed(bin, cwd) {
   const folder = scratch();
   // The README relies on this printing the file's name and nothing else.
-  const name = await succeeds(npm(bin, cwd, "pack", "--silent", ...source, "--pack-destination", folder));
+  const name = await succeeds(npm(bin, cwd, "pack", "--silent", "--pack-destination", folder));
   return join(folder, name.trim());
 }
 
@@ -42,8 +42,7 @@ async function installedLocally(bin, source) {
   return project;
 }
 
-async function installedGlobally(bin, source) {
-  const prefix = scratch();
+async function installedGlobally(bin, source, prefix = scratch()) {
   await succeeds(npm(bin, prefix, "install", "--global", "--prefix", prefix, source));
   return join(prefix, "bin");
 }
@@ -63,7 +62,7 @@ async function pushPullVerify(...folders) {
 }
 
 describe.skipIf(absent.length > 0)("the package", () => {
-  let tarball, gitUrl, tarballFromGit, projectFromGit;
+  let tarball, gitUrl, projectFromGit;
 
   // The working tree, committed to a repository of its own. Each build from git installs the dev dependencies.
   beforeAll(async () => {
@@ -78,11 +77,7 @@ describe.skipIf(absent.length > 0)("the package", () => {
     }
     symlinkSync(join(root, "node_modules"), join(cwd, "node_modules"));
     gitUrl = `git+${pathToFileURL(cwd)}`;
-    [tarball, tarballFromGit, projectFromGit] = await Promise.all([
-      packed(own, cwd),
-      packed(node22, scratch(), gitUrl),
-      installedLocally(node24, gitUrl),
-    ]);
+    [tarball, projectFromGit] = await Promise.all([packed(own, cwd), installedLocally(node24, gitUrl)]);
   });
 
   it("holds only what users need, and the licences of what it bundles", () => {
@@ -93,7 +88,7 @@ describe.skipIf(absent.length > 0)("the package", () => {
     const allowed = [
       /^(LICENSE|README\.md|package\.json)$/,
       /^dist\/([\w.-]+\.cjs|index\.js|THIRD-PARTY-LICENSES\.txt|types\/.+\.d\.ts)$/,
-      /^docs\/.+\.(md|yml)$/,
+      /^docs\/.+\.(md|yml|json|png)$/,
       /^schemas\/.+\.schema\.json$/,
     ];
     expect(paths.filter((path) => !allowed.some((pattern) => pattern.test(path)))).toEqual([]);
@@ -117,16 +112,16 @@ describe.skipIf(absent.length > 0)("the package", () => {
     await pushPullVerify(join(projectFromGit, "node_modules/.bin"), bin);
   });
 
-  it("installs globally from a git URL by way of `npm pack`", async () => {
-    await pushPullVerify(await installedGlobally(node22, tarballFromGit), node22);
-  });
-
-  it("says what to do instead when npm cannot build a git URL for --global", async () => {
+  it("installs globally from a git URL with npm 10, and again over that with npm 11", async () => {
     const prefix = scratch();
-    const { code, stderr } = await npm(own, prefix, "install", "--global", "--prefix", prefix, gitUrl);
-    expect(code).not.toBe(0);
-    expect(stderr).toContain("run `npm pack URL`");
-  });
+    for (const [bin, major] of [
+      [node22, "10"],
+      [node24, "11"],
+    ]) {
+      expect((await succeeds(npm(bin, prefix, "--version"))).split(".")[0]).toBe(major);
+      await pushPullVerify(await installedGlobally(bin, gitUrl, prefix), bin);
+    }
+  }, 900_000);
 
   it("serves the manual's strict TypeScript program, with no other types installed", async () => {
     const cwd = await installedLocally(own, tarball);
