@@ -53,7 +53,16 @@ describe.skipIf(process.platform !== "linux" || missing("cosign", "curl", "pwsh"
 
     const bundle = join(scratch(), BUNDLE);
     const offline = ["--signing-config", "no-services.json", "--trusted-root", "no-root.json"];
-    await cosign.ok("sign-blob", "-y", "--key", pair.key, ...offline, "--bundle", bundle, `${release.folder}/SHA256SUMS`);
+    await cosign.ok(
+      "sign-blob",
+      "-y",
+      "--key",
+      pair.key,
+      ...offline,
+      "--bundle",
+      bundle,
+      `${release.folder}/SHA256SUMS`,
+    );
     pub = pair.pub;
     byKey = { [BUNDLE]: readFileSync(bundle, "utf8") };
   });

@@ -133,7 +133,10 @@ describe("names that only Linux can hold", () => {
   );
 });
 
-it.skipIf(missing("actionlint")).each(["test.yml", "release.yml"])("the workflow %s passes actionlint", async (name) => {
-  const cwd = resolve(import.meta.dirname, "..");
-  expect(await execute("actionlint", [`.github/workflows/${name}`], { cwd })).toMatchObject({ code: 0, stdout: "" });
-});
+it.skipIf(missing("actionlint")).each(["test.yml", "release.yml"])(
+  "the workflow %s passes actionlint",
+  async (name) => {
+    const cwd = resolve(import.meta.dirname, "..");
+    expect(await execute("actionlint", [`.github/workflows/${name}`], { cwd })).toMatchObject({ code: 0, stdout: "" });
+  },
+);
