@@ -150,8 +150,8 @@ describe("a git source", () => {
     await user.ok(["update", "--yes"]);
     await user.ok(["pull", "acme/shrinking"]);
     expect(lockedBy(user).kit).toMatchObject({ skills: ["kit-review"], exclude: ["hook:guard"] });
-    const replacing = await user.json(["pull", "acme/shrinking", "--exclude", "command:kit-ship"]);
-    expect(replacing.error).toMatchObject({ code: "needs-approval", details: [expect.stringContaining("guard.mjs")] });
+    await user.ok(["pull", "acme/shrinking", "--exclude", "command:kit-ship"]);
+    expect(lockedBy(user).kit.exclude).toEqual(["command:kit-ship", "hook:guard"]);
     await user.ok(["pull", "acme/shrinking", "--exclude", "none"]);
   });
 

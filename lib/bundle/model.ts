@@ -152,6 +152,17 @@ export interface Components {
   readonly adapters: Readonly<Record<string, AdapterSettings>>;
 }
 
+export const NO_COMPONENTS: Components = {
+  skills: [],
+  commands: [],
+  agents: [],
+  hooks: [],
+  mcpServers: {},
+  tools: {},
+  requires: {},
+  adapters: {},
+};
+
 export interface AdapterSettings {
   /** A folder of the inventory that holds hand-written files for this harness only. */
   readonly files?: string;

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { NO_COMPONENTS } from "../bundle/model.ts";
 import { NO_PINS } from "../bundle/pins.ts";
 import { asSkillociError, hasCode, type SkillociError } from "../errors.ts";
 import { readStoredBundle, revocationOfStored, type StoredBundle, storedBundlesOf } from "../launch/policy-store.ts";
@@ -30,17 +31,6 @@ interface Site {
   readonly workspace: Workspace;
   readonly policy: Policy;
 }
-
-const NO_COMPONENTS = {
-  skills: [],
-  commands: [],
-  agents: [],
-  hooks: [],
-  mcpServers: {},
-  tools: {},
-  requires: {},
-  adapters: {},
-};
 
 /**
  * One version of a bundle. `uses` is given for the installed one.

@@ -35,7 +35,7 @@ export interface EntryOptions extends TrustOptions, GitOptions {
   readonly as?: string;
   /** Install only these skills and what they require. `["*"]` takes all again. */
   readonly skills?: readonly string[];
-  /** Parts to leave out, in place of those that the lockfile lists. `["none"]` takes all again. */
+  /** Parts to leave out, besides those that the lockfile lists. `"none"` empties that list first. */
   readonly exclude?: readonly string[];
 }
 

@@ -56,12 +56,15 @@ function selectionOf(
   earlier: LockedBundle | undefined,
   options: EntryOptions,
 ): Pick<LockedBundle, "skills" | "exclude"> {
-  const typed = options.exclude?.length ? [...new Set(options.exclude)].filter((id) => id !== "none") : undefined;
+  const typed = options.exclude?.filter((id) => id !== "none") ?? [];
   // One that is excluded already may have been deleted since.
-  requireParts(index, typed?.filter((id) => !earlier?.exclude?.includes(id)) ?? []);
-  const exclude = typed ?? earlier?.exclude;
+  requireParts(
+    index,
+    typed.filter((id) => !earlier?.exclude?.includes(id)),
+  );
+  const exclude = [...new Set([...(options.exclude?.includes("none") ? [] : (earlier?.exclude ?? [])), ...typed])];
   const skills = options.skills?.length ? [...new Set(options.skills)] : offeredOf(index, earlier?.skills);
-  return { skills: skills?.includes("*") ? undefined : skills, exclude: exclude?.length ? exclude : undefined };
+  return { skills: skills?.includes("*") ? undefined : skills, exclude: exclude.length > 0 ? exclude : undefined };
 }
 
 function vouchingOf(

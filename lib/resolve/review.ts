@@ -1,5 +1,6 @@
 import { type BundleDiff, type DiffSide, diffBundles, needsApproval } from "../bundle/diff.ts";
 import type { BundleIndex } from "../bundle/model.ts";
+import { NO_COMPONENTS } from "../bundle/model.ts";
 import { selectParts } from "../bundle/parts.ts";
 import { NO_PINS } from "../bundle/pins.ts";
 import { SkillociError } from "../errors.ts";
@@ -36,11 +37,9 @@ export async function review(
 ): Promise<Review> {
   const { index } = verified.artifact;
   const before = await earlierIndex(session, workspace, earlier, index);
-  // Asking for more of the same bundle is its own consent. An exclusion that was merely not repeated is not.
+  // Asking for more of the same bundle is its own consent.
   const compared =
-    earlier.digest === locked.digest
-      ? { ...earlier, skills: locked.skills, exclude: locked.exclude && earlier.exclude }
-      : earlier;
+    earlier.digest === locked.digest ? { ...earlier, skills: locked.skills, exclude: locked.exclude } : earlier;
   const diff = diffBundles(sideOf(before, compared), sideOf(index, locked));
   const stillOffered = offeredOf(index, earlier.skills);
   const removedSkills = unlessEmpty(earlier.skills?.filter((skill) => !stillOffered?.includes(skill)) ?? []);
@@ -90,17 +89,7 @@ export async function earlierIndex(
     session.context.warn(
       `The earlier version of ${next.name} cannot be read, so all of this one counts as new: ${error.message}`,
     );
-    const components = {
-      skills: [],
-      commands: [],
-      agents: [],
-      hooks: [],
-      mcpServers: {},
-      tools: {},
-      requires: {},
-      adapters: {},
-    };
-    return { name: next.name, version: earlier.version, components, pins: NO_PINS, files: [] };
+    return { name: next.name, version: earlier.version, components: NO_COMPONENTS, pins: NO_PINS, files: [] };
   }
 }
 

@@ -75,7 +75,7 @@ function switched(choices: Choices, part: string, to: "off" | "on", bundles: rea
       "invalid-input",
       `The lockfile leaves ${part} out of ${excluding.name}, for the whole team`,
       {
-        hint: "To change that, run `skilloci pull REF --exclude ...` with the parts that should stay out, or `none`.",
+        hint: "To change that, run `skilloci pull REF --exclude none`, with any parts that should stay out after it.",
       },
     );
   }
