@@ -1,5 +1,10 @@
 import * as v from "valibot";
+import type { Json } from "../support/json.ts";
 import { configFiles, flag, optional, pattern, place, template, text, texts, variable } from "./profile-fields.ts";
+
+export const lookups = optional(
+  v.array(v.strictObject({ file: place, at: texts, is: optional(v.array(v.unknown() as v.GenericSchema<Json>)) })),
+);
 
 const events = v.record(text, v.pipe(v.string(), v.regex(/^[A-Za-z][\w.-]*$/, "must be the name of an event")));
 const anyHooks = {
@@ -21,6 +26,7 @@ const anyHooks = {
   ),
   unheard: optional(texts),
   guest: optional(v.strictObject({ of: texts, variable })),
+  offWhen: lookups,
   rootOnly: flag,
 };
 export const hookDialectSchema = v.variant("channel", [
@@ -32,6 +38,8 @@ export const hookDialectSchema = v.variant("channel", [
     list: flag,
     regex: flag,
     mcpEvents: optional(events),
+    refusal: optional(template),
+    reviewedIn: optional(place),
     cmd: flag,
     // Has no effect, since no entry fails any more.
     deniesOnFailure: flag,

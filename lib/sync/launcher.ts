@@ -62,7 +62,13 @@ export function installLauncher(context: Context): void {
     ...Object.entries(programs).map(([name, path]) => `${name}=${shellWord(path)}`),
     ...folders.map(([name, path]) => `[ -n "$${name}" ] || export ${name}=${shellWord(path)}`),
   ];
-  const set = ([name, path]: readonly [string, string]): string => `set "${name}=${path.replaceAll("%", "%%")}"`;
+  // cmd.exe does not read the script as UTF-8, so it would garble an accent in the user's name.
+  const set = ([name, path]: readonly [string, string]): string => {
+    const [start, rest] = path.startsWith(context.home)
+      ? ["%USERPROFILE%", path.slice(context.home.length)]
+      : ["", path];
+    return `set "${name}=${start}${rest.replaceAll("%", "%%")}"`;
+  };
   const forBatch = [
     ...Object.entries(programs).map(set),
     ...folders.map((one) => `if not defined ${one[0]} ${set(one)}`),
