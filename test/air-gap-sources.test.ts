@@ -48,7 +48,9 @@ describe.skipIf(missing("npm", "uv", "python3", "git"))(
         }),
       );
 
-      publisher = await newPublisher({ ...npm.env, ...index.env });
+      // From version 12, npm has to be told that a dependency may have such sources.
+      const allowed = { npm_config_allow_git: "all", npm_config_allow_remote: "all" };
+      publisher = await newPublisher({ ...npm.env, ...index.env, ...allowed });
       const wheel = `${index.origin}/files/wheel_by_url-1.0-py3-none-any.whl`;
       const source = sourceWith({
         node: { command: "npx", args: ["demo"], installScripts: true },
