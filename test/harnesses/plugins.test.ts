@@ -108,7 +108,10 @@ describe.each(among("gemini", "opencode", "opencode2", "qwen"))("%s", (name) => 
     const harness = await startHarness(name);
     await harness.skilloci.ok([...(await pullKit()), "--harness", harness.id]);
     await harness.approve();
-    expect(textOf(await harness.runCommand("tally", "now"))).toContain("tally-42 now");
+    // Qwen Code asks before it runs a command's inline shell.
+    if (name === "qwen") await harness.cli(["-p", "/tally now", "--yolo"]);
+    const requests = name === "qwen" ? harness.model.requests : await harness.runCommand("tally", "now");
+    expect(textOf(requests).includes("tally-42 now")).toBe(true);
   });
 
   it.each([[[]], [["--global"]]])("reads the plugin's files without asking, after pull %j", async (flags) => {

@@ -4,6 +4,8 @@ import { DRIVERS } from "./support/drivers/index.ts";
 import { startHarness } from "./support/index.ts";
 import { sendJson, serve } from "./support/loopback.ts";
 
+const TIME_LIMIT = 240_000;
+
 /**
  * `session(args, script, options)` runs the harness's CLI. `script({ text, tools })` is asked about each request that
  * offers tools, and gives a call `{ name, input }` or nothing. The session resolves to the text of all those requests.
@@ -30,7 +32,10 @@ export async function startScripted(name) {
 
   async function session(args, script = () => undefined, options = {}) {
     current = { script, texts: [] };
-    const output = await harness.cli(typeof args === "string" ? DRIVERS[name].ask(args) : args, options);
+    const output = await harness.cli(typeof args === "string" ? DRIVERS[name].ask(args) : args, {
+      timeout: TIME_LIMIT,
+      ...options,
+    });
     if (current.texts.length === 0) throw new Error(`${name} sent the model nothing: ${JSON.stringify(output)}`);
     return current.texts.join("\n");
   }
