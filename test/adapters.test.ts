@@ -41,9 +41,12 @@ describe("every harness at once", () => {
     await user.ok(["verify"]);
     expect(user.read("AGENTS.md")).toMatch(/^# Ours\n/);
     expect(existsSync(join(user.project, "opencode.json"))).toBe(false);
-    // A personal settings file is never committed, and names the launcher by its path.
-    const { "skilloci.lock.json": _, ".claude/settings.local.json": __, ...written } = snapshot(user.project);
-    for (const text of ["never-on-disk", user.project, user.home]) expect(JSON.stringify(written)).not.toContain(text);
+    const written = snapshot(user.project);
+    expect(JSON.stringify(written)).not.toContain("never-on-disk");
+    // Personal settings name the launcher by its path. They are never committed, nor is the receipt that records them.
+    for (const path of ["skilloci.lock.json", ".claude/settings.local.json", ".skilloci/receipt.json"])
+      delete written[path];
+    for (const text of [user.project, user.home]) expect(JSON.stringify(written)).not.toContain(text);
 
     await user.ok(["remove", "repo-lifecycle"]);
     expect(snapshot(user.project)).toEqual(user.before);
