@@ -9,7 +9,7 @@ import { failureOf, type Verdict } from "../lib/launch/hook-verdict.ts";
 import { launcherPath } from "../lib/launch/location.ts";
 import type { RunHooks } from "./harness-module.ts";
 
-const ADVICE = "skilloci did not start. Install it with npm install --global and its tarball, then run skilloci pull.";
+const ADVICE = "skilloci did not start. Put its binary on PATH or use npm install --global, then run skilloci pull.";
 
 export function connect(
   hooks: readonly ModuleHook[],

@@ -7,9 +7,21 @@ import { bundleOptions, licencesOf } from "./bundle.mjs";
 const outdir = resolve(process.env.SKILLOCI_DIST ?? "dist");
 const target = "node20.19";
 
+// `skilloci run` starts at every tool call, so it is one small file. What it seldom needs stays in the chunks.
+const SELDOM = { "policy-verdicts": "lib/launch/policy-verdicts.ts", follow: "lib/follow/run.ts" };
+const leaveOut = (files) => ({
+  name: "leave-out",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /\.ts$/ }, ({ path, resolveDir, kind }) => {
+      const name = Object.keys(files).find((one) => resolve(files[one]) === resolve(resolveDir, path));
+      return name && kind === "dynamic-import" ? { path: `./${name}.cjs`, external: true } : undefined;
+    }),
+});
+
 const { outputFiles, metafile } = await build({
   ...bundleOptions,
-  entryPoints: { skilloci: "cmd/main.ts", index: "lib/index.ts" },
+  plugins: [...bundleOptions.plugins, leaveOut({ run: "cmd/run.ts" })],
+  entryPoints: { skilloci: "cmd/main.ts", index: "lib/index.ts", ...SELDOM },
   outdir,
   outExtension: { ".js": ".cjs" },
   splitting: true,
@@ -36,6 +48,14 @@ await Promise.all(
     writeFileSync(join(outdir, basename(path)), code);
   }),
 );
+await build({
+  ...bundleOptions,
+  plugins: [leaveOut(SELDOM)],
+  entryPoints: ["cmd/run.ts"],
+  outfile: join(outdir, "run.cjs"),
+  target,
+  supported: { "dynamic-import": false },
+});
 await build({
   entryPoints: ["cmd/launcher.ts"],
   outfile: join(outdir, "launcher.cjs"),

@@ -19,7 +19,7 @@ const OWN = {
   // Enough of a repository for the install to be hidden from git.
   ".git/HEAD": "ref: refs/heads/main\n",
   ".git/info/exclude": "*.log\n",
-  ".claude/settings.json": '{\n  // mine\n  "model": "mine"\n}\n',
+  ".claude/settings.local.json": '{\n  // mine\n  "model": "mine"\n}\n',
   ".claude/skills/mine/SKILL.md": skillText("mine"),
 };
 const NOTE = ".claude/skills/kit-review/note.md";
@@ -131,7 +131,7 @@ async function expectWholeThenRecovered(job, { user, before, after }, step) {
     const allowed = [before[file], after[file], ...(file.includes("commands") ? [undefined] : [])];
     expect(allowed, `${file} ${label}`).toContain(now[file]);
   }
-  for (const [, codeId] of now[".claude/settings.json"].matchAll(/run hook (\w{64})/g)) {
+  for (const [, codeId] of now[".claude/settings.local.json"].matchAll(/run hook (\w{64})/g)) {
     expect(existsSync(join(user.env.SKILLOCI_HOME, "store/code", codeId, "tree/hooks/guard.mjs")), label).toBe(true);
   }
 
@@ -217,7 +217,7 @@ describe("changes made while a pull runs", () => {
   test("a config that the harness rewrites is read again before the rename", async () => {
     const user = newUser();
     writeTree(user.project, OWN);
-    const file = join(user.project, ".claude/settings.json");
+    const file = join(user.project, ".claude/settings.local.json");
     await pullWhile(user, atCommit, () => writeFileSync(file, '{ "model": "rewritten" }'));
     expect(JSON.parse(readFileSync(file, "utf8"))).toMatchObject({ model: "rewritten", hooks: { PreToolUse: [{}] } });
   });

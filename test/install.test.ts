@@ -255,7 +255,7 @@ describe("an installed project", () => {
 
   test("configs keep their comments and mode, a hook appears once, and remove gives back every byte", async () => {
     const own = {
-      ".claude/settings.json":
+      ".claude/settings.local.json":
         '{\r\n\t// mine\r\n\t"hooks": { "PreToolUse": [{ "hooks": [{ "type": "command", "command": "mine" }] }] },\r\n}',
       ".codex/config.toml": '# mine\nmodel = "x"   # aligned\n',
       ".claude/skills/mine/SKILL.md": skillText("mine"),
@@ -264,7 +264,7 @@ describe("an installed project", () => {
     chmodSync(user.at(".codex/config.toml"), 0o600);
     await user.ok(["pull"]);
     await user.ok([...second.pull, "--yes"]);
-    const settings = readFileSync(user.at(".claude/settings.json"), "utf8");
+    const settings = readFileSync(user.at(".claude/settings.local.json"), "utf8");
     expect(settings).toContain("// mine");
     expect(settings.match(/skilloci run hook/g)).toHaveLength(1);
     expect(statSync(user.at(".codex/config.toml")).mode & 0o777).toBe(0o600);
@@ -274,15 +274,15 @@ describe("an installed project", () => {
 
   test("an edited hook is a conflict, and never runs twice", async () => {
     const user = await installed({}, "claude");
-    const file = user.at(".claude/settings.json");
+    const file = user.at(".claude/settings.local.json");
     const signed = readFileSync(file, "utf8");
-    writeFileSync(file, signed.replace('"type": "command"', '"type": "command", "timeout": 5'));
+    writeFileSync(file, signed.replace('"type": "command"', '"type": "command", "async": true'));
     for (const args of [["pull"], [...second.pull, "--yes"], ["remove", "kit"]])
       expect((await user.json(args)).exit).toBe(5);
     const { backups } = await user.ok(["pull", "--force"]);
     expect([readFileSync(file, "utf8"), readFileSync(backups[0].backup, "utf8")]).toEqual([
       signed,
-      expect.stringContaining('"timeout": 5'),
+      expect.stringContaining('"async": true'),
     ]);
   });
 

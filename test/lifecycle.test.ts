@@ -217,7 +217,7 @@ describe("link", () => {
       "hooks/guard.mjs": 'console.error("fresh"); process.exit(2)',
     });
     expect(readFileSync(join(user.project, ".claude/skills/kit-review/SKILL.md"), "utf8")).toContain("Fresh.");
-    const { command } = JSON.parse(readFileSync(join(user.project, ".claude/settings.json"), "utf8")).hooks
+    const { command } = JSON.parse(readFileSync(join(user.project, ".claude/settings.local.json"), "utf8")).hooks
       .PreToolUse[0].hooks[0];
     const input = JSON.stringify({ tool_name: "Bash", tool_input: { command: "ls" } });
     const { stdout, stderr } = await execute("sh", ["-c", command], { env: user.env, cwd: user.project, input });
@@ -300,7 +300,10 @@ describe("looking after an install", () => {
     const user = newUser();
     const files = kitFiles("1.0.0");
     files["skilloci.yaml"] =
-      `${files["skilloci.yaml"].replace('1.0.0" }', '", headers: { X-Key: "${DOCS_KEY}" } }')}\ntools: { widget: ">=2" }`;
+      `${files["skilloci.yaml"].replace('1.0.0" }', '", headers: { X-Key: "${DOCS_KEY}" } }')}\ntools: { widget: ">=2" }`.replace(
+        "mcpServers: {",
+        "mcpServers: { local: { command: node, args: [hooks/guard.mjs], surface: false },",
+      );
     const { pull } = await publish(publisher, newLayout(), "1.0.0", files);
     const npx = join(scratch({ "_npx/1/node_modules/.bin/skilloci": "#!/bin/sh\n" }), "_npx/1/node_modules/.bin");
     const bare = { env: { PATH: `${npx}:${dirname(process.execPath)}` } };

@@ -103,7 +103,7 @@ describe("git status", () => {
 
 describe("a committed entry, in a fresh clone", () => {
   const HOOKS = ".codex/hooks.json";
-  const calls = (user) => user.read(HOOKS).match(/run hook \w{64}/g) ?? [];
+  const calls = (user) => [...new Set(user.read(HOOKS).match(/run hook \w{64}/g))];
   let origin;
   beforeAll(async () => {
     origin = await newTeammate({ [HOOKS]: '{ "hooks": { "Stop": [{ "hooks": [{ "command": "mine" }] }] } }\n' });

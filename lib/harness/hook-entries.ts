@@ -35,7 +35,7 @@ export type HookPlan = {
 export type Launch = (positions: string) => Pick<Line, "command" | "otherwise" | "advice">;
 
 const INSTALL_ADVICE =
-  "skilloci did not start. Install it with npm install --global and its tarball, then run skilloci pull.";
+  "skilloci did not start. Put its binary on PATH or use npm install --global, then run skilloci pull.";
 const USUAL_LAUNCHER = '"${SKILLOCI_HOME:-$HOME/.local/share/skilloci}/bin/skilloci"';
 
 /** Without a context, the entry is the same on every machine. */

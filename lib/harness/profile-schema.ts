@@ -3,9 +3,8 @@ import { parse } from "yaml";
 import { pathProblem } from "../bundle/paths.ts";
 import { readYaml } from "../support/documents.ts";
 import { textOf } from "../support/files.ts";
-import type { Json } from "../support/json.ts";
 import { validate } from "../support/validate.ts";
-import { hookDialectSchema } from "./hook-dialect-schema.ts";
+import { hookDialectSchema, lookups } from "./hook-dialect-schema.ts";
 import { COMPONENTS, type Profile } from "./profile.ts";
 import {
   components,
@@ -84,9 +83,6 @@ const servers = v.strictObject({
   mayLose: optional(texts),
 });
 
-const lookups = optional(
-  v.array(v.strictObject({ file: place, at: texts, is: optional(v.array(v.unknown() as v.GenericSchema<Json>)) })),
-);
 const advice = { components, problem: text, fix: text };
 
 /** An in-house profile. It cannot claim to be verified, or name a built-in packaging. */

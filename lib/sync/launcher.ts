@@ -11,8 +11,7 @@ import { besideOwnScript, ownCommand } from "../support/runtime.ts";
 import type { RenderedBundle } from "./render.ts";
 
 export const LAUNCHER_PROBLEM = "`skilloci` is not on PATH, where the entries of files that a team shares look for it";
-export const LAUNCHER_FIX =
-  "Install skilloci for good, with `npm install --global` and the tarball that `npm pack` writes.";
+export const LAUNCHER_FIX = "Install skilloci for good: put its binary on PATH, or use `npm install --global`.";
 
 // npx and `npm run` add these for one command only.
 const TEMPORARY_FOLDER = /[\\/](_npx|dlx)[\\/]|[\\/]node_modules[\\/]\.bin[\\/]/;
