@@ -51,12 +51,9 @@ export async function apply(project: WritableProject, planned: Planned): Promise
   }
   const backups = await project.whileLocked(
     () => isCurrent(wholePlan(planned)),
-    async () => {
-      const backups = await write(planned);
-      await stamp(project, planned);
-      return backups;
-    },
+    () => write(planned),
   );
+  await stamp(project, planned);
   return report(planned, false, [...project.recovered, ...backups]);
 }
 

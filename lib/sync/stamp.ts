@@ -1,6 +1,5 @@
 import { rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { JOURNAL_NAME } from "../install/journal.ts";
 import { type Stamp, stampPath, stateOf } from "../launch/stamp.ts";
 import { choicesPath } from "../project/choices.ts";
 import { formatLockfile } from "../project/lockfile.ts";
@@ -27,7 +26,8 @@ export async function stamp(
   const { folder, stateFolder } = workspace;
   const paths = new Set([
     join(folder, RECEIPT_PATH),
-    join(stateFolder, JOURNAL_NAME),
+    // It changes with any journal or lock that a run leaves.
+    stateFolder,
     choicesPath(context, folder),
     ...install.flatMap(({ desired: { folders, files, entries }, code }) => [
       // A folder's time changes when a skill in it goes.

@@ -6,6 +6,7 @@ export default defineConfig({
   test: {
     include: ["test/harnesses/**/*.test.ts"],
     maxWorkers: 2,
+    maxConcurrency: 2,
     testTimeout: 300_000,
     hookTimeout: 300_000,
   },
