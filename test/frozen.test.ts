@@ -2,7 +2,7 @@ import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { describe, expect, test } from "vitest";
 import { newUser } from "./support/cli.ts";
-import { execute } from "./support/programs.ts";
+import { execute, missing } from "./support/programs.ts";
 import { scratch, snapshot } from "./support/scratch.ts";
 
 const frozen = resolve(import.meta.dirname, "../testdata/frozen");
@@ -77,5 +77,51 @@ describe.each(releases.map(({ name }) => name))("what release %s stored", (relea
     const [server] = (await user.ok(["inspect", "oci-archive:out.tar"])).servers;
     expect(server).toMatchObject({ kind: "npm", pinned: true, tools: expect.arrayContaining(["read_graph"]) });
     expect(server.packages.length).toBeGreaterThan(50);
+  });
+});
+
+describe.skipIf(missing("git", "npm"))("the formats that release 0.2.0 added", () => {
+  const sample = (name) => join(frozen, "0.2.0", name);
+
+  /** A user in a folder that holds the samples, for whom a local clone stands in for the git source. */
+  async function inCompany() {
+    // No package registry answers there.
+    const user = newUser({ npm_config_registry: "http://127.0.0.1:9" });
+    const git = (...args) => execute("git", args, { cwd: user.home, env: user.env });
+    await execute("tar", ["-xf", sample("company.tar"), "-C", user.project]);
+    await git("clone", "--bare", sample("upstream.bundle"), "upstream");
+    await git(
+      "config",
+      "--global",
+      `url.file://${user.home}/upstream.insteadOf`,
+      "https://github.com/example/upstream",
+    );
+    return user;
+  }
+
+  test("the lockfile installs a git source, and a composed bundle with its attached packages, under the published policy", async () => {
+    const user = await inCompany();
+    expect((await user.json(["pull", "--harness", "claude"])).exit).toBe(3);
+    expect(await user.ok(["pull", "--harness", "claude", "--policy", "include.yaml"])).toMatchObject({
+      lockfileChanged: false,
+    });
+    expect(readdirSync(join(user.project, ".claude/skills"))).toEqual(["draft", "plan", "review"]);
+    expect((await user.ok(["verify", "--servers", "--policy", "include.yaml"])).servers).toMatchObject([
+      { status: "same" },
+    ]);
+  });
+
+  test("the attestations, the origins and the catalogue are read", async () => {
+    const user = await inCompany();
+    const { attestations, origins } = await user.ok(["inspect", "oci:published:1.0.0", "--key", "signer.pub"]);
+    expect([attestations.length, JSON.stringify(origins)]).toEqual([2, expect.stringContaining("example/upstream")]);
+    const { available } = await user.ok(["search", "review", "--catalog", "oci:catalog", "--key", "signer.pub"]);
+    expect(JSON.stringify(available)).toContain("company");
+  });
+
+  test("the pins of a composed source are current", async () => {
+    const user = await inCompany();
+    await user.ok(["pack", sample("composed"), "--output", "out.tar"]);
+    expect((await user.ok(["inspect", "oci-archive:out.tar"])).contents.skills).toContain("plan");
   });
 });

@@ -72,7 +72,7 @@ async function published() {
 test("the operation writes the tag last", async () => {
   const { fake, artifact, signature, run, other } = await published();
   expect(await run(other.name)).toMatchObject({ digest: artifact.digest, tag: "1.0.0", referrers: [signature.digest] });
-  expect(fake.lines().at(-1)).toBe("PUT /v2/other/manifests/1.0.0");
+  expect(fake.lines().findLast((line) => !/^(GET|HEAD)/.test(line))).toBe("PUT /v2/other/manifests/1.0.0");
 });
 
 test("the operation moves a taken version only by force, and other tags freely", async () => {

@@ -26,7 +26,7 @@ name: ${scalar(name)}
 # agents: [agents]
 
 # With a hook, or a text that names the plugin root, the whole tree is packed. List here what is really needed.
-# files: [hooks, scripts]
+# files: [hooks]
 
 # This skill's body is in context at start and after compaction.
 # router: ${router ?? example}

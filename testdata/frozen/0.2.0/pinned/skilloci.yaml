@@ -1,0 +1,3 @@
+name: pinned
+mcpServers:
+  memory: { command: npx, args: [-y, "@modelcontextprotocol/server-memory"] }
