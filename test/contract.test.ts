@@ -61,7 +61,7 @@ it.each(Object.keys(operations))("%s rejects with a SkillociError when the syste
     ...{ reference, source: reference, destination: reference, before: reference, after: reference },
     ...{ repository: `oci:${place}`, registry: "127.0.0.1:1", username: "user", password: "password" },
     ...{ name: "kit", query: "kit", harness: "claude", action: "add" },
-    ...{ repositories: [`oci:${place}`], out: place, file: place, parts: ["skill:a"], harnesses: ["claude"] },
+    ...{ repositories: [`oci:${place}`], out: place, file: place, parts: ["skill:a"], harnesses: [`${place}.yaml`] },
   };
   const error = await operations[name](options).catch((error) => error);
   expect(error).toBeInstanceOf(SkillociError);

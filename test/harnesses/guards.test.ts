@@ -57,13 +57,6 @@ describe.concurrent("a guard", () => {
       await harness.approve(folder);
       const doctor = row.form === "pull" && (await harness.skilloci.json(["doctor", ...scopeOf(row)], { cwd: folder }));
       const steps = await makeCalls(harness, row, folder, remote);
-      if (process.env.SHOW_STEPS)
-        writeFileSync(
-          `/tmp/guards-steps-${row.name}-${row.form}-${row.start}`,
-          steps
-            .map((step) => [step.id, step.happened, step.told.slice(-700).replaceAll("\n", " ")].join(" "))
-            .join("\n"),
-        );
 
       const cells = Object.keys(TOOLS).map((tool) =>
         row.tools.includes(tool) ? cellOf(steps.filter((step) => step.tool === tool)) : "",
