@@ -171,7 +171,8 @@ describe.each(Object.keys(JOBS))("%s", (name) => {
     scene = await rehearse(job);
   });
 
-  test.each(Object.keys(FAULTS))("survives a %s at every step", { timeout: 600_000 }, async (fault) => {
+  // These go through the library, which the binary does not have.
+  test.skipIf(binary).each(Object.keys(FAULTS))("survives a %s at every step", { timeout: 600_000 }, async (fault) => {
     expect(scene.steps).toBeGreaterThan(20);
     for (let step = 0; step < scene.steps; step++) {
       scene.reset();

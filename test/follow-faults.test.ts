@@ -2,7 +2,7 @@ import { existsSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { dist } from "./support/cli.ts";
+import { binary, dist } from "./support/cli.ts";
 import { missing } from "./support/programs.ts";
 import { snapshot, writeTree } from "./support/scratch.ts";
 import { newTeammate } from "./support/team.ts";
@@ -98,7 +98,7 @@ describe.skipIf(missing("git")).each(Object.keys(SCOPES))("following, %s", { tim
     const before = scene.files();
     await scene.follow(options).then(() => scene.follow(OFF));
     for (const step of [8, 20]) {
-      const env = { FAULT: `SIGKILL:${step}`, NODE_OPTIONS: `--require ${injector}` };
+      const env = { FAULT: `SIGKILL:${step}`, [binary ? "BUN_OPTIONS" : "NODE_OPTIONS"]: `--require ${injector}` };
       expect((await scene.run(["follow", ...args], { env })).signal).toBe("SIGKILL");
       await scene.follow(OFF);
       expect(scene.files()).toEqual(before);

@@ -1,5 +1,7 @@
-import { basename } from "node:path";
+import { readFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { sha256 } from "../../../../lib/support/digest.ts";
+import { listIfPresent } from "../../../../lib/support/files.ts";
 import { mergeConfig } from "../config.ts";
 
 export const gemini = {
@@ -10,7 +12,16 @@ export const gemini = {
       privacy: { usageStatisticsEnabled: false },
     });
   },
-  approve: ({ home, project }) => mergeConfig(home, ".gemini/trustedFolders.json", { [project]: "TRUST_FOLDER" }),
+  approve({ home, project }) {
+    mergeConfig(home, ".gemini/trustedFolders.json", { [project]: "TRUST_FOLDER" });
+    // As its interface records a yes to a project's subagent.
+    const folder = join(project, ".gemini/agents");
+    const agents = listIfPresent(folder).map((file) => [
+      basename(file, ".md"),
+      sha256(readFileSync(join(folder, file))),
+    ]);
+    mergeConfig(home, ".gemini/acknowledgments/agents.json", { [project]: Object.fromEntries(agents) });
+  },
   ask: (prompt) => ["-m", "gemini-2.5-flash", "--approval-mode", "yolo", "-p", prompt],
 };
 
