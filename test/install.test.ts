@@ -398,7 +398,8 @@ describe("packing", () => {
     }
     const clock = "Date=class extends Date{constructor(...a){super(...(a.length?a:[2e12]))};static now(){return 2e12}}";
     const [here, there] = [join(scratch(), "a.tar"), join(scratch(), "b.tar")];
-    await publisher.ok(["pack", example, "--output", here]);
+    // On Node both times: the binary has a zlib of its own.
+    await execute(process.execPath, [cli, "pack", example, "--output", here], { env: publisher.env });
     const env = { ...publisher.env, LC_ALL: "tr_TR.UTF-8", TZ: "Asia/Kathmandu" };
     await execute(
       "sh",

@@ -4,6 +4,7 @@ import { installFolder, type PinnedServer } from "../bundle/pins/match.ts";
 import type { SurfaceLock } from "../bundle/pins.ts";
 import { secretsOf } from "../bundle/placeholders.ts";
 import type { Context } from "../context.ts";
+import type { ErrorCode } from "../errors.ts";
 import { messageOf, SkillociError } from "../errors.ts";
 import type { PluginFolders } from "../launch/server-command.ts";
 import { inScratchFolder } from "./scratch.ts";
@@ -29,8 +30,12 @@ export function askSurface(pinned: PinnedServer, root: string, outer: Context): 
     const onStderr = (text: string): void => {
       if (stderr.length < MAX_STDERR) stderr += text;
     };
+    let code: ErrorCode = "program-failed";
+    const onUnreachable = (): void => {
+      code = "network";
+    };
     const ask = async (mode: VersionNegotiationMode): Promise<Listing> =>
-      listWithin(seconds, mode, await transportOf(pinned, { root, data }, context, onStderr));
+      listWithin(seconds, mode, await transportOf(pinned, { root, data }, context, onStderr, onUnreachable));
     try {
       const listing = await inEitherProtocol(ask);
       const paths = localPaths(pinned, { root, data }, context);
@@ -38,7 +43,6 @@ export function askSurface(pinned: PinnedServer, root: string, outer: Context): 
     } catch (error) {
       const causes = [error, error instanceof Error && error.cause].filter(Boolean).map(messageOf).join(": ");
       const hidden = [...secrets, ...likelySecrets(outer.env)];
-      const code = causes.includes("fetch failed") ? "network" : "program-failed";
       throw new SkillociError(code, `The MCP server ${pinned.name} did not list its tools`, {
         details: [...lastLines(causes, hidden), ...lastLines(stderr, hidden).map((line) => `stderr: ${line}`)],
         hint: HINT,

@@ -6,6 +6,7 @@ import type { PinnedServer } from "../bundle/pins/match.ts";
 import type { Context } from "../context.ts";
 import { expander, type PluginFolders, serverCommand } from "../launch/server-command.ts";
 import { mayUseProxy, newDispatcher } from "../oci/registry/dispatcher.ts";
+import { HAS_NATIVE_FETCH } from "../support/runtime.ts";
 import { valuesOf } from "./secrets.ts";
 
 const GOODBYE_MS = 2000;
@@ -15,6 +16,7 @@ export async function transportOf(
   folders: PluginFolders,
   context: Context,
   onStderr: (text: string) => void,
+  onUnreachable: () => void,
 ): Promise<Transport> {
   const { name, server } = pinned;
   if (server.type === "stdio") {
@@ -28,10 +30,20 @@ export async function transportOf(
   const expand = expander(name, folders, context.env);
   const url = new URL(expand(server.url));
   const headers = Object.fromEntries(Object.entries(server.headers).map(([key, value]) => [key, expand(value)]));
-  // Node's fetch ignores HTTPS_PROXY, and declares an older version of undici's types.
-  const route: object = mayUseProxy(url, context.env) ? { dispatcher: await newDispatcher(true, context.env) } : {};
+  const route = await routeTo(url, context);
+  const send: typeof fetch = (to, init) =>
+    fetch(to, { ...init, ...route }).catch((error: unknown) => {
+      if (!init?.signal?.aborted) onUnreachable();
+      throw error;
+    });
   const Remote = server.type === "sse" ? SSEClientTransport : ReleasingHttpTransport;
-  return new Remote(url, { requestInit: { headers }, fetch: (to, init) => fetch(to, { ...init, ...route }) });
+  return new Remote(url, { requestInit: { headers }, fetch: send });
+}
+
+/** Node's fetch ignores HTTPS_PROXY. The binary's follows it, even for loopback. */
+async function routeTo(url: URL, { env }: Context): Promise<object> {
+  if (HAS_NATIVE_FETCH) return mayUseProxy(url, env) ? {} : { proxy: false };
+  return mayUseProxy(url, env) ? { dispatcher: await newDispatcher(true, env) } : {};
 }
 
 /** The official transport leaves its pipes open, so a process that the server started would keep ours from ending. */
