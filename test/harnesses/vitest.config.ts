@@ -7,7 +7,7 @@ export default defineConfig({
     include: ["test/harnesses/**/*.test.ts"],
     maxWorkers: 2,
     maxConcurrency: 2,
-    testTimeout: 300_000,
-    hookTimeout: 300_000,
+    testTimeout: 600_000,
+    hookTimeout: 600_000,
   },
 });

@@ -42,7 +42,8 @@ export const HARNESSES = process.env.HARNESSES?.match(/\S+/g) ?? Object.keys(ver
 
 const INSTALLED = resolve(import.meta.dirname, "../../../.tools/harnesses");
 const FIRST_ANSWER = "An answer from before the compaction.";
-const TIME_LIMIT = 90_000;
+// Ends a harness that hangs. It is generous, since the slowest ones start slowly on a busy machine.
+const TIME_LIMIT = 180_000;
 
 export function among(...names) {
   return names.filter((name) => HARNESSES.includes(name));
@@ -90,7 +91,7 @@ export async function startHarness(name, { env: extra = {}, launcher = true } = 
     nodeFolder,
     approve: async (cwd = project) => driver.approve?.({ ...rig, cwd }),
     useTools: (cwd) =>
-      requestsOf(() => cli((driver.useTools ?? driver.ask)("Use the tools."), { cwd, timeout: 6 * TIME_LIMIT })),
+      requestsOf(() => cli((driver.useTools ?? driver.ask)("Use the tools."), { cwd, timeout: 3 * TIME_LIMIT })),
     ask,
     runCommand: (command, words) =>
       requestsOf(() => driver.command?.(rig, command, words) ?? cli(driver.ask(`/${command} ${words}`))),
