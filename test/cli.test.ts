@@ -25,6 +25,27 @@ describe("the frame", () => {
     expect(await user.run(["help", "push"])).toEqual(help);
   });
 
+  it("takes `add` and `install` for `pull`, and `list` for `status`", async () => {
+    const reference = `oci:${scratch()}:1.0.0`;
+    await user.ok(["push", reference, scratch(skillFiles("kit", ["a"])), "--unsigned"]);
+    for (const name of ["add", "install"]) {
+      const colleague = newUser();
+      await colleague.ok([name, reference, "--allow-unsigned", "--harness", "codex"]);
+      expect(await colleague.ok(["list"])).toMatchObject({ bundles: [{ name: "kit", state: "installed" }] });
+    }
+  });
+
+  it.each([
+    ["pul", "pull"],
+    ["verfiy", "verify"],
+    ["instal", "pull"],
+    ["uninstall", "remove"],
+    ["frobnicate", undefined],
+  ])("answers %s with the suggestion %s", async (typed, meant) => {
+    const { error } = await user.json([typed]);
+    expect(/Did you mean `skilloci (\w+)`/.exec(error.hint)?.[1]).toBe(meant);
+  });
+
   it("prints the package's version", async () => {
     const { version } = JSON.parse(readFileSync(resolve(root, "package.json"), "utf8"));
     expect((await user.run(["--version"])).stdout).toBe(`${version}\n`);

@@ -165,6 +165,31 @@ describe("the entries of a tool event", () => {
   });
 });
 
+it("gives Cursor its prompt, stop and MCP hooks, and denies in its words", async () => {
+  const refusing = (matcher) => [{ matcher, hooks: [{ type: "command", command: "echo Refused. >&2; exit 2" }] }];
+  const hooks = { UserPromptSubmit: refusing(), Stop: refusing(), PreToolUse: refusing("mcp__db__.*") };
+  const source = scratch({ "skilloci.yaml": "name: kit\n", "hooks/hooks.json": JSON.stringify({ hooks }) });
+  const [user, reference] = [userWithProgram(), `oci:${scratch()}:1.0.0`];
+  await user.ok(["push", reference, source, "--unsigned"]);
+  await user.ok(["pull", reference, "--allow-unsigned", "--harness", "cursor", "--yes"]);
+  const written = JSON.parse(user.read(".cursor/hooks.json")).hooks;
+  const reply = async (event, payload) => {
+    const input = JSON.stringify({ hook_event_name: event, ...payload });
+    const { stdout } = await execute(...SHELLS.sh(written[event][0].command), {
+      cwd: user.project,
+      env: user.env,
+      input,
+    });
+    return JSON.parse(stdout || "{}");
+  };
+  const reason = expect.stringContaining("Refused.");
+  expect(await reply("beforeSubmitPrompt", { prompt: "Go." })).toEqual({ continue: false, user_message: reason });
+  expect(await reply("stop")).toEqual({ followup_message: reason });
+  const query = (mcp_server_name) => reply("beforeMCPExecution", { tool_name: "query", mcp_server_name });
+  expect(await query("db")).toMatchObject({ permission: "deny", user_message: reason });
+  expect(await query("other")).toEqual({});
+});
+
 it("starts a user's hooks and servers with a bare PATH, once the Node and skilloci that pulled are gone", async () => {
   const user = userWithProgram();
   const [old, node] = [scratch(), scratch()];
