@@ -1,5 +1,6 @@
 import type { CommonOptions } from "../lib/context.ts";
-import { asSkillociError, SkillociError } from "../lib/errors.ts";
+import { asSkillociError, hintFrom, SkillociError } from "../lib/errors.ts";
+import { scopeFlags } from "../lib/project/scope-flags.ts";
 import { shellWord } from "../lib/support/programs.ts";
 import { ALIASES, COMMANDS } from "./catalog.ts";
 import type { Command, Outcome } from "./command.ts";
@@ -60,17 +61,12 @@ function failed(error: unknown): Outcome {
 }
 
 /** A command in a hint has to act on the install that this one did. */
-function withSameScope(failure: SkillociError, { global, project, harness }: Flags): SkillociError {
-  const scope = global ? " --global" : project ? ` --project ${shellWord(project)}` : "";
-  const hint = failure.hint?.replace(
-    /`(skilloci (pull|verify|doctor|update|remove|trust)\b[^`]*)`/g,
-    (whole, line: string, name: string) => {
-      const harnesses =
-        harness && name === "pull" && failure.code === "drift" ? ` --harness ${shellWord(harness.join(","))}` : "";
-      return /--global|--project/.test(line) ? whole : `\`${line}${scope}${harnesses}\``;
-    },
-  );
-  return new SkillociError(failure.code, failure.message, { hint, details: failure.details, cause: failure.cause });
+function withSameScope(failure: SkillociError, flags: Flags): SkillociError {
+  const { code, message, advice, details, cause } = failure;
+  if (!advice) return failure;
+  const harnesses = flags.harness && code === "drift" ? ["--harness", shellWord(flags.harness.join(","))] : [];
+  const hint = hintFrom(advice, (name) => [...scopeFlags(flags), ...(name === "pull" ? harnesses : [])]);
+  return new SkillociError(code, message, { hint, details, cause });
 }
 
 function helpOutcome(lines: string[]): Outcome {

@@ -32,9 +32,10 @@ export function driftFailure({ ok, drift, servers, warnings }: VerifyResult): Sk
     const needsForce = drift.some(({ problem }) => ["modified", "added", "in-the-way"].includes(problem));
     return new SkillociError("drift", "The install is not what was signed", {
       details: drift.map((difference) => describeDifference(difference, shortPath)),
-      hint: needsForce
-        ? "Run `skilloci pull --force`, which backs up your changes and restores the rest."
-        : "Run `skilloci pull`.",
+      advice: (command) =>
+        needsForce
+          ? `Run ${command("pull", "--force")}, which backs up your changes and restores the rest.`
+          : `Run ${command("pull")}.`,
     });
   }
   const doubtful = servers.filter(({ status }) => status === "changed" || status === "unreachable");
@@ -49,6 +50,6 @@ export function driftFailure({ ok, drift, servers, warnings }: VerifyResult): Sk
       ...warnings.map(({ message }) => message),
       ...servers.filter(({ status }) => status !== "same").map(({ server, status }) => `${server} ${SURFACES[status]}`),
     ],
-    hint: "`skilloci pull --force` clears debris. Remove a shadowing skill or a link by hand.",
+    advice: (command) => `${command("pull", "--force")} clears debris. Remove a shadowing skill or a link by hand.`,
   });
 }

@@ -25,9 +25,20 @@ const EXIT_CODES = {
 
 export type ErrorCode = keyof typeof EXIT_CODES;
 
+/** A hint that names our commands. Whoever shows it writes them, so that they act on the install that is meant. */
+export type Advice = (command: (name: string, args?: string) => string) => string;
+
+/** `flagsOf` gives what to add to a command of that name. */
+export function hintFrom(advice: string | Advice, flagsOf: (name: string) => readonly string[] = () => []): string {
+  if (typeof advice === "string") return advice;
+  return advice((name, args) => `\`${["skilloci", name, ...(args ? [args] : []), ...flagsOf(name)].join(" ")}\``);
+}
+
 export interface ErrorOptions {
   /** The next step, usually a command. */
   readonly hint?: string;
+  /** @internal In place of `hint`. */
+  readonly advice?: Advice | undefined;
   /** One line for each file, finding or signer concerned. */
   readonly details?: readonly string[];
   readonly cause?: unknown;
@@ -40,12 +51,16 @@ export class SkillociError extends Error {
   readonly exitCode: number;
   readonly hint: string | undefined;
   readonly details: readonly string[];
+  /** @internal */
+  declare readonly advice: Advice | undefined;
 
   constructor(code: ErrorCode, message: string, options: ErrorOptions = {}) {
     super(message, { cause: options.cause });
     this.code = code;
     this.exitCode = EXIT_CODES[code];
-    this.hint = options.hint;
+    this.hint = options.advice ? hintFrom(options.advice) : options.hint;
+    // Not enumerable, so that the error stays plain data for those who log or clone it.
+    Object.defineProperty(this, "advice", { value: options.advice });
     this.details = options.details ?? [];
   }
 }

@@ -17,7 +17,16 @@ const emitted = mkdtempSync(join(tmpdir(), "skilloci-types-"));
 const modules = new Map();
 
 try {
-  const emit = ["--noEmit", "false", "--declaration", "--emitDeclarationOnly", "--noCheck", "--newLine", "lf"];
+  const emit = [
+    "--noEmit",
+    "false",
+    "--declaration",
+    "--emitDeclarationOnly",
+    "--stripInternal",
+    "--noCheck",
+    "--newLine",
+    "lf",
+  ];
   const tsc = ["node_modules/typescript/bin/tsc", ...emit, "--rootDir", ".", "--outDir", emitted];
   execFileSync(process.execPath, tsc, { stdio: "inherit" });
   for (const name of statementsOf("index").keys()) keep("index", name);

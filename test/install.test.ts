@@ -320,6 +320,11 @@ describe("an installed project", () => {
     await user.ok([...first.pull, "--harness", "codex", "--global"]);
     rmSync(join(user.home, SKILL), { recursive: true });
     expect(await hint(["verify", "--global"])).toBe("Run `skilloci pull --global`.");
+    await user.ok(["pull", "--global"]);
+    writeTree(join(user.home, SKILL), { ".DS_Store": "" });
+    expect((await user.json(["doctor", "--global"])).checks).toContainEqual(
+      expect.objectContaining({ kind: "debris", fix: "Run `skilloci pull --force --global`." }),
+    );
     rmSync(user.at("skilloci.lock.json"));
     for (const command of ["pull", "verify"]) expect(await hint([command])).toContain("`skilloci remove kit`");
   });

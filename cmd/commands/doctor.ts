@@ -23,7 +23,7 @@ export const run: Command = async ({ flags, common }) => {
     ...(fix ? [`         fix: ${fix}`] : []),
   ]);
   const unready = new SkillociError("drift", "This machine is not ready for the install", {
-    hint: "Apply the fixes above, then run `skilloci doctor` again.",
+    advice: (command) => `Apply the fixes above, then run ${command("doctor")} again.`,
   });
   const failure = driftFailure(result.verification) ?? (result.ok ? undefined : unready);
   return { result, lines: [...verifyReport(result.verification), ...checks], failure };

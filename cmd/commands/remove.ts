@@ -18,6 +18,7 @@ export const run: Command = async ({ args: [name], flags, common }) => {
   }
   const problem = name === undefined ? "NAME is missing" : "A harness is dropped for all bundles at once";
   throw new SkillociError("invalid-input", problem, {
-    hint: "Run `skilloci remove NAME` for a bundle, or `skilloci remove --harness ID` for a harness.",
+    advice: (command) =>
+      `Run ${command("remove", "NAME")} for a bundle, or ${command("remove", "--harness ID")} for a harness.`,
   });
 };

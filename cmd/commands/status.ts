@@ -1,15 +1,18 @@
+import { type Advice, hintFrom } from "../../lib/errors.ts";
 import { type BundleStatus, type HarnessStatus, type StatusResult, status } from "../../lib/operations/status.ts";
+import { scopeFlags } from "../../lib/project/scope-flags.ts";
+import type { ScopeOptions } from "../../lib/project/workspace.ts";
 import type { Command } from "../command.ts";
 import { atMost, shortPath, table } from "../format.ts";
 import { disabledLines, heading, namesOf } from "../install-report.ts";
 import { scopeOptions } from "../options.ts";
 import type { Line } from "../terminal.ts";
 
-const STATES = {
+const STATES: Readonly<Record<BundleStatus["state"], string | Advice>> = {
   installed: "installed",
-  behind: "another version is installed; run `skilloci pull`",
-  "not-installed": "not installed; run `skilloci pull`",
-  unlocked: "installed, but not in the lockfile; run `skilloci remove` with its name",
+  behind: (command) => `another version is installed; run ${command("pull")}`,
+  "not-installed": (command) => `not installed; run ${command("pull")}`,
+  unlocked: (command) => `installed, but not in the lockfile; run ${command("remove")} with its name`,
   linked: "local",
   revoked: "REVOKED",
   forbidden: "FORBIDDEN by the policy",
@@ -26,19 +29,26 @@ export const run: Command = async ({ flags, common }) => {
     return { result, lines: [...(lines.length > 0 ? lines : ["Nothing is installed for this user."]), ...policies] };
   }
   const bundles =
-    result.bundles.length > 0 ? result.bundles.flatMap(bundleLines) : [`No bundle is installed in ${result.root}.`];
+    result.bundles.length > 0
+      ? result.bundles.flatMap((bundle) => bundleLines(bundle, flags))
+      : [`No bundle is installed in ${result.root}.`];
   return { result, lines: [...bundles, ...policies, ...result.harnesses.flatMap(harnessLines)] };
 };
 
 function projectLines(project: NonNullable<StatusResult["projects"]>[number]): Line[] {
   const title = heading(project.scope === "user" ? "The global install" : project.root);
   if ("problem" in project) return [title, { text: `  ${project.problem}`, style: "warning" }];
-  return [title, ...project.bundles.flatMap((bundle) => stateLines(bundle, "  "))];
+  const scope = project.scope === "user" ? { global: true } : { project: project.root };
+  return [title, ...project.bundles.flatMap((bundle) => stateLines(bundle, scope, "  "))];
 }
 
-function stateLines({ name, version, state, unsigned, objection }: BundleStatus, indent = ""): Line[] {
+function stateLines(
+  { name, version, state, unsigned, objection }: BundleStatus,
+  scope: ScopeOptions,
+  indent = "",
+): Line[] {
   const onDisk = objection ? (objection.isOnDisk ? ", and still on disk" : ", and not installed") : "";
-  const text = `${indent}${[name, version].filter(Boolean).join(" ")}: ${unsigned ? "UNSIGNED, " : ""}${STATES[state]}${onDisk}`;
+  const text = `${indent}${[name, version].filter(Boolean).join(" ")}: ${unsigned ? "UNSIGNED, " : ""}${hintFrom(STATES[state], () => scopeFlags(scope))}${onDisk}`;
   const isFine = state === "installed" && !unsigned;
   return [
     isFine && indent ? text : { text, style: isFine ? "heading" : "warning" },
@@ -46,12 +56,12 @@ function stateLines({ name, version, state, unsigned, objection }: BundleStatus,
   ];
 }
 
-function bundleLines(bundle: BundleStatus): Line[] {
+function bundleLines(bundle: BundleStatus, scope: ScopeOptions): Line[] {
   const { repository, linkedRoot, places, parts = [], excluded, disabled = [] } = bundle;
   const origin = linkedRoot ? `linked to ${shortPath(linkedRoot)}` : repository && `from ${repository}`;
   const on = parts.filter((part) => !disabled.includes(part));
   return [
-    ...stateLines(bundle),
+    ...stateLines(bundle, scope),
     ...(origin ? [`  ${origin}`] : []),
     ...places.map((place) => `  in ${shortPath(place)}`),
     ...(on.length > 0 ? [`  parts: ${namesOf(on)}`] : []),

@@ -68,7 +68,7 @@ export function pickForeignManifest(index: ImageIndex): Descriptor {
       details: index.manifests.map(
         (member) => [...valuesOf(member, REFERENCE_KEYS), ...valuesOf(member, NAME_KEYS)][0] ?? member.digest,
       ),
-      hint: "Pull each one that you want with `skilloci pull REF`.",
+      advice: (command) => `Pull each one that you want with ${command("pull", "REF")}.`,
     });
   }
   const picked = index.manifests.find((member) => isSkillImage(index) || isSkillImage(member));

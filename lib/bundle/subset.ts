@@ -23,7 +23,8 @@ export function selectSkills(bundle: BundleIndex, names: readonly string[] | und
   if (unknown.length > 0) {
     throw new SkillociError("invalid-input", `${bundle.name} has no skill ${unknown.join(", ")}`, {
       details: offered,
-      hint: "Choose from those with `skilloci pull REF --skill NAME`, or take all with `--skill '*'`.",
+      advice: (command) =>
+        `Choose from those with ${command("pull", "REF --skill NAME")}, or take all with \`--skill '*'\`.`,
     });
   }
   const closure = skillClosure(components, components.router ? [...names, components.router] : names);

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Context } from "../context.ts";
-import { hasCode, messageOf, SkillociError } from "../errors.ts";
+import { type Advice, hasCode, messageOf, SkillociError } from "../errors.ts";
 import { skillFolders } from "../harness/locations.ts";
 import { realPathOf } from "../install/boundary.ts";
 import type { Difference } from "../install/difference.ts";
@@ -31,8 +31,8 @@ export interface Audit {
   readonly warnings: readonly Warning[];
 }
 
-export const UNLINK =
-  "End the link with `skilloci pull` if the bundle is locked here, else with `skilloci remove NAME`.";
+export const UNLINK: Advice = (command) =>
+  `End the link with ${command("pull")} if the bundle is locked here, else with ${command("remove", "NAME")}.`;
 
 /** Follows the chain from signer to each installed file and entry. It writes nothing and starts nothing. */
 export async function audit(session: Session, options: AuditOptions): Promise<Audit> {
@@ -51,13 +51,15 @@ export async function audit(session: Session, options: AuditOptions): Promise<Au
   ];
   if (state.lock.bundles.size + linked.length === 0) throw nothingLocked(workspace, state, "drift");
   if (harnesses.length === 0) {
-    throw new SkillociError("drift", `Nothing is installed in ${workspace.root}`, { hint: "Run `skilloci pull`." });
+    throw new SkillociError("drift", `Nothing is installed in ${workspace.root}`, {
+      advice: (command) => `Run ${command("pull")}.`,
+    });
   }
 
   const alsoSignedBy = await signersFromOptions(options, context);
   if (alsoSignedBy.length > 0 && linked[0]) {
     throw new SkillociError("unsigned", `${linked[0][0]} is linked to a working tree, so nobody signed it`, {
-      hint: UNLINK,
+      advice: UNLINK,
     });
   }
   const named = harnesses.map((name) => (isProfilePath(name) ? resolve(workspace.root, name) : name));

@@ -1,6 +1,7 @@
 import { describeServers } from "../bundle/pins/status.ts";
 import { secretsOf } from "../bundle/placeholders.ts";
 import type { Context } from "../context.ts";
+import type { Advice } from "../errors.ts";
 import { harnessAdvice } from "../harness/advice.ts";
 import { checkPrograms, programsOf } from "../pins/programs.ts";
 import type { DesiredState } from "../sync/compare.ts";
@@ -24,15 +25,18 @@ export interface Check {
   readonly fix?: string;
 }
 
-const WARNING_FIXES: Readonly<Record<Warning["kind"], string>> = {
-  debris: "Run `skilloci pull --force`.",
+/** A check whose fix may name commands, which `doctor` then writes for the install that it looked at. */
+export type CheckDraft = Omit<Check, "fix"> & { readonly fix?: string | Advice };
+
+const WARNING_FIXES: Readonly<Record<Warning["kind"], string | Advice>> = {
+  debris: (command) => `Run ${command("pull", "--force")}.`,
   shadowed: "Remove or rename one of the two.",
   linked: UNLINK,
   "read-only": "Make it writable and run `skilloci pull --global`, or add what is missing where that file is made.",
-  interrupted: "Run `skilloci pull`.",
+  interrupted: (command) => `Run ${command("pull")}.`,
 };
 
-export async function checkRequiredPrograms({ install }: DesiredState, context: Context): Promise<Check[]> {
+export async function checkRequiredPrograms({ install }: DesiredState, context: Context): Promise<CheckDraft[]> {
   const programs = (await Promise.all(install.map(({ bundle }) => checkPrograms(programsOf(bundle), context)))).flat();
   return programs.map(({ name, wanted, found, ok }) => {
     const needed = wanted === "*" ? name : `${name} ${wanted}`;
@@ -43,11 +47,11 @@ export async function checkRequiredPrograms({ install }: DesiredState, context: 
 }
 
 /** Names only. */
-export function checkSecrets({ install }: DesiredState, { env }: Context): Check[] {
+export function checkSecrets({ install }: DesiredState, { env }: Context): CheckDraft[] {
   const servers = install.flatMap(({ bundle }) => Object.entries(bundle.components.mcpServers));
   return servers.flatMap(([server, declaration]) =>
     [...new Map(secretsOf(declaration).map((secret) => [secret.variable, secret])).values()].map(
-      ({ variable, fallback }): Check => {
+      ({ variable, fallback }): CheckDraft => {
         if (env[variable]) return { kind: "secret", status: "ok", message: `${variable} is set, for ${server}` };
         const fix = `Set ${variable} in the environment that starts the harness.`;
         if (fallback !== undefined)
@@ -63,7 +67,7 @@ export function checkSecrets({ install }: DesiredState, { env }: Context): Check
   );
 }
 
-export function checkServers({ install }: DesiredState): Check[] {
+export function checkServers({ install }: DesiredState): CheckDraft[] {
   return install
     .flatMap(({ bundle }) => describeServers(bundle))
     .map(({ name, pinned, label }) => ({
@@ -76,7 +80,7 @@ export function checkServers({ install }: DesiredState): Check[] {
 export async function checkHarnesses(
   { workspace, profiles, install }: DesiredState,
   context: Context,
-): Promise<Check[]> {
+): Promise<CheckDraft[]> {
   const checks = profiles.map(async (profile) => {
     const advice = await harnessAdvice(
       profile,
@@ -86,19 +90,27 @@ export async function checkHarnesses(
       loadedComponents(install, profile),
     );
     return advice.map(
-      ({ kind, problem, fix }): Check => ({ kind, status: "warning", message: `${profile.title}: ${problem}`, fix }),
+      ({ kind, problem, fix }): CheckDraft => ({
+        kind,
+        status: "warning",
+        message: `${profile.title}: ${problem}`,
+        fix,
+      }),
     );
   });
   return (await Promise.all(checks)).flat();
 }
 
-export function checkWarnings(warnings: readonly Warning[]): Check[] {
+export function checkWarnings(warnings: readonly Warning[]): CheckDraft[] {
   return warnings.map(({ kind, message }) => ({ kind, status: "warning", message, fix: WARNING_FIXES[kind] }));
 }
 
-export async function checkProbes({ workspace, profiles, install }: DesiredState, context: Context): Promise<Check[]> {
+export async function checkProbes(
+  { workspace, profiles, install }: DesiredState,
+  context: Context,
+): Promise<CheckDraft[]> {
   const { probeHarness } = await import("../harness/probe/probe.ts");
-  const checks: Check[] = [];
+  const checks: CheckDraft[] = [];
   for (const profile of profiles) {
     const { id, title } = profile;
     context.step(`Asking ${title} what it loaded`);
@@ -119,7 +131,8 @@ export async function checkProbes({ workspace, profiles, install }: DesiredState
     ] as const) {
       if (!written.includes(component)) continue;
       const absent = expected[component].filter((name) => !answer[component]?.includes(name));
-      const fix = `Grant the approvals that ${title} asks for, then run \`skilloci doctor --probe\` again.`;
+      const fix: Advice = (command) =>
+        `Grant the approvals that ${title} asks for, then run ${command("doctor", "--probe")} again.`;
       if (!answer[component])
         checks.push({ kind: "probe", status: "note", message: `${title} cannot say which ${noun} it loaded` });
       else if (absent.length === 0)

@@ -13,10 +13,10 @@ import { readProject } from "../store/projects.ts";
 import { isInside } from "../support/files.ts";
 import type { DesiredState } from "../sync/compare.ts";
 import type { RenderedBundle } from "../sync/render.ts";
-import type { Check } from "./checks.ts";
+import type { CheckDraft } from "./checks.ts";
 import { awaitsReview } from "./hook-review.ts";
 
-interface Gap extends Pick<Check, "status" | "fix"> {
+interface Gap extends Pick<CheckDraft, "status" | "fix"> {
   /** The end of a sentence about the hook. */
   readonly problem: string;
 }
@@ -25,9 +25,9 @@ interface Gap extends Pick<Check, "status" | "fix"> {
 export async function checkGuards(
   { desired, drift }: { desired: DesiredState; drift: readonly Difference[] },
   context: Context,
-): Promise<Check[]> {
+): Promise<CheckDraft[]> {
   const { scope, root: project } = desired.workspace;
-  const checks: Check[] = [];
+  const checks: CheckDraft[] = [];
   for (const rendered of desired.install) {
     for (const hook of namedHooks(rendered.bundle.components.hooks).filter(isGuard)) {
       for (const profile of desired.profiles) {
@@ -60,7 +60,7 @@ async function gapsOf(hook: Hook, rendered: RenderedBundle, site: Site, drift: r
 
   const places = [report.where, rendered.code?.path ?? report.where].map((path) => realPathOf(path));
   if (drift.some(({ path }) => places.some((place) => isInside(place, realPathOf(path))))) {
-    return [failed("its config file or its code is not as it was signed", "Run `skilloci pull`.")];
+    return [failed("its config file or its code is not as it was signed", (command) => `Run ${command("pull")}.`)];
   }
   const gaps = await settingGaps(site, report.where, profile.hooks.events[hook.on] ?? "");
   const loss = lossOf(hook, profile.hooks);
@@ -91,6 +91,6 @@ async function settingGaps(site: Site, file: string, event: string): Promise<Gap
   return [{ ...failed(why, `Start ${profile.title} and approve the hooks that need review.`), status: "warning" }];
 }
 
-function failed(why: string, fix?: string): Gap {
+function failed(why: string, fix?: Gap["fix"]): Gap {
   return { status: "failed", problem: `is not in force here: ${why}`, fix };
 }

@@ -4,16 +4,16 @@ import type { Context } from "../context.ts";
 import { launcherPath } from "../launch/location.ts";
 import type { DesiredState } from "../sync/compare.ts";
 import { hasLauncher, LAUNCHER_FIX, LAUNCHER_PROBLEM, needsLauncher, reliesOnPath } from "../sync/launcher.ts";
-import type { Check } from "./checks.ts";
+import type { CheckDraft } from "./checks.ts";
 
 const BARE_PATH = "/usr/bin:/bin";
 
-export async function checkLauncher({ install }: DesiredState, context: Context): Promise<Check[]> {
+export async function checkLauncher({ install }: DesiredState, context: Context): Promise<CheckDraft[]> {
   if (!install.some(needsLauncher)) return [];
   const path = launcherPath(context);
   const needsPath = install.some((one) => reliesOnPath(one, context));
   const isUsed = JSON.stringify(install.map(({ desired }) => desired.entries)).includes("/bin/skilloci") || !needsPath;
-  const script: Check[] = (await starts(path, context))
+  const script: CheckDraft[] = (await starts(path, context))
     ? [{ kind: "launcher", status: "ok", message: `${path} starts skilloci, whatever a harness's PATH is` }]
     : isUsed
       ? [
@@ -21,14 +21,14 @@ export async function checkLauncher({ install }: DesiredState, context: Context)
             kind: "launcher",
             status: "failed",
             message: `${path} does not start skilloci`,
-            fix: "Run `skilloci pull`.",
+            fix: (command) => `Run ${command("pull")}.`,
           },
         ]
       : [];
   if (!needsPath) return script;
   if (!hasLauncher(context))
     return [...script, { kind: "launcher", status: "failed", message: LAUNCHER_PROBLEM, fix: LAUNCHER_FIX }];
-  const onPath: Check = { kind: "launcher", status: "ok", message: "`skilloci` is on PATH" };
+  const onPath: CheckDraft = { kind: "launcher", status: "ok", message: "`skilloci` is on PATH" };
   if (context.platform === "win32" || hasLauncher({ ...context, env: { PATH: `/usr/local/bin:${BARE_PATH}` } }))
     return [...script, onPath];
   const message =

@@ -70,7 +70,8 @@ async function download(
     "registry-not-found",
     `Commit ${commit} is gone from ${remote.repository}, or was never there`,
     {
-      hint: "Its history may have been rewritten. Review what is there now with `skilloci update`, or `skilloci pin --update` for a source.",
+      advice: (command) =>
+        `Its history may have been rewritten. Review what is there now with ${command("update")}, or \`skilloci pin --update\` for a source.`,
     },
   );
 }

@@ -170,6 +170,7 @@ function clash(first: string, second: string, what: string, part = "KIND:NAME"):
     });
   }
   return new SkillociError("conflict", `${first} and ${second} both provide ${what}`, {
-    hint: `Leave it out of one with \`skilloci pull REF --exclude ${part}\` or --skill, or run \`skilloci remove ${first}\`.`,
+    advice: (command) =>
+      `Leave it out of one with ${command("pull", `REF --exclude ${part}`)} or --skill, or run ${command("remove", first)}.`,
   });
 }

@@ -5,13 +5,14 @@ import * as v from "valibot";
 import { canonicalJson, codeIdOf, IMAGE_CONFIG_FIELD } from "../bundle/config.ts";
 import type { BundleIndex } from "../bundle/model.ts";
 import type { Context } from "../context.ts";
+import { hintFrom } from "../errors.ts";
 import { MAX_MANIFEST_BYTES } from "../oci/manifest.ts";
 import { readStoredBlob, recordPath } from "../store/records.ts";
 import { blobPath } from "../store/runtime.ts";
 import { hexOf } from "../support/digest.ts";
 import { recordOf } from "../support/validate.ts";
 import type { Policy } from "../trust/policy.ts";
-import { REVOKED_HINT, type Revocable, revocationOf, revokedSigners } from "../trust/policy-revocation.ts";
+import { LEAVE_REVOKED, type Revocable, revocationOf, revokedSigners } from "../trust/policy-revocation.ts";
 import type { Signer } from "../trust/signer.ts";
 import { tryJson } from "../trust/statement.ts";
 import type { Holder } from "./policy.ts";
@@ -83,7 +84,7 @@ export function revocationOfStored(
 ): (NonNullable<Holder["refusal"]> & { readonly byKey: boolean }) | undefined {
   const title = version ? `${name} ${version}` : name;
   const reason = revocationOf(policy, { digest, origins });
-  if (reason) return { message: `${title} ${reason}`, hint: REVOKED_HINT, byKey: false };
+  if (reason) return { message: `${title} ${reason}`, hint: hintFrom(LEAVE_REVOKED), byKey: false };
   const signers = revokedSigners(policy).filter((signer) => {
     const path = signaturePath(context, digest, signer);
     return uses ? uses.some((used) => join(context.dirs.store, used) === path) : existsSync(path);

@@ -1,4 +1,4 @@
-import { SkillociError } from "../errors.ts";
+import { type Advice, SkillociError } from "../errors.ts";
 import { compareText } from "../support/json.ts";
 import type { Reference } from "./reference.ts";
 import type { Resolved, Target } from "./target.ts";
@@ -56,9 +56,11 @@ export async function resolveReference(target: Target, reference: Reference, ski
   const [only, ...rest] = (wanted || range ? undefined : await target.roots?.()) ?? [];
   if (only && rest.length === 0) return only;
   const what = digest ?? (tag ? `tag ${tag}` : range ? `version in ${range}` : "stable version");
-  throw new SkillociError("registry-not-found", `${target.name} has no ${what}`, {
-    hint: await hintFor(target, digest),
-  });
+  throw new SkillociError(
+    "registry-not-found",
+    `${target.name} has no ${what}`,
+    digest ? { advice: DELETED } : { hint: await tagsHint(target) },
+  );
 }
 
 /** Where every version is skipped it gives the highest, so that the caller can say what is wrong with that one. */
@@ -85,8 +87,10 @@ export async function inRange(versions: readonly TaggedVersion[], text: string):
   return versions.filter(({ version }) => satisfies(version, text));
 }
 
-async function hintFor(target: Target, digest: string | undefined): Promise<string> {
-  if (digest) return "It was deleted, or never copied there. Push or copy it again, or move on with `skilloci update`.";
+const DELETED: Advice = (command) =>
+  `It was deleted, or never copied there. Push or copy it again, or move on with ${command("update")}.`;
+
+async function tagsHint(target: Target): Promise<string> {
   const { versions, others } = await sortTags(await target.tags().catch(() => []));
   const tags = [...versions.map(({ tag }) => tag), ...others];
   if (tags.length === 0) return NO_REPOSITORY_HINT;

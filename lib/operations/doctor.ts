@@ -12,7 +12,9 @@ import { checkGuards } from "../check/guards.ts";
 import { checkLauncher } from "../check/launcher.ts";
 import { resultOfAudit, type VerifyResult } from "../check/verification.ts";
 import type { CommonOptions } from "../context.ts";
+import { hintFrom } from "../errors.ts";
 import type { RegistryOptions } from "../oci/open.ts";
+import { scopeFlags } from "../project/scope-flags.ts";
 import type { ScopeOptions } from "../project/workspace.ts";
 import { withSession } from "../session.ts";
 import type { TrustOptions } from "../trust/signer.ts";
@@ -42,7 +44,7 @@ export function doctor(options: DoctorOptions = {}): Promise<DoctorResult> {
     const audited = await audit(session, options);
     const { desired, drift, warnings } = audited;
     const verification = await resultOfAudit(audited, {}, context);
-    const checks = [
+    const drafts = [
       ...(await checkLauncher(desired, context)),
       ...(await checkRequiredPrograms(desired, context)),
       ...checkSecrets(desired, context),
@@ -53,6 +55,9 @@ export function doctor(options: DoctorOptions = {}): Promise<DoctorResult> {
       // Asking a harness starts what is installed, so that has to be what was signed.
       ...(options.probe && drift.length === 0 ? await checkProbes(desired, context) : []),
     ];
+    const checks = drafts.map(
+      ({ fix, ...check }): Check => ({ ...check, ...(fix && { fix: hintFrom(fix, () => scopeFlags(options)) }) }),
+    );
     const failing = options.strict ? ["failed", "warning"] : ["failed"];
     return { ok: verification.ok && !checks.some(({ status }) => failing.includes(status)), verification, checks };
   });

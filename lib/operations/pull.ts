@@ -63,7 +63,7 @@ function refuseMixedOptions(options: PullOptions): void {
       "invalid-input",
       "That option changes the lockfile's entry for a bundle, so it needs a reference",
       {
-        hint: "Name the bundle, as in `skilloci pull ghcr.io/org/skills:1.2.3 --skill NAME`.",
+        advice: (command) => `Name the bundle, as in ${command("pull", "ghcr.io/org/skills:1.2.3 --skill NAME")}.`,
       },
     );
   }

@@ -50,7 +50,7 @@ export function trust(options: TrustChangeOptions): Promise<TrustChangeResult> {
       }
       if (locked.signers.length === 0 && !locked.unsigned) {
         throw new SkillociError("invalid-input", `${name} takes its signers from the policy`, {
-          hint: "Change them there, or lock one with `skilloci pull REF --key FILE.pub`.",
+          advice: (command) => `Change them there, or lock one with ${command("pull", "REF --key FILE.pub")}.`,
         });
       }
       const signers =
@@ -86,7 +86,7 @@ function withoutSigners(name: string, { signers }: LockedBundle, named: readonly
   if (left.length === 0) {
     throw new SkillociError("invalid-input", `That is the last signer of ${name}`, {
       details,
-      hint: "Add its successor first, with `skilloci trust add`.",
+      advice: (command) => `Add its successor first, with ${command("trust", "add")}.`,
     });
   }
   return left;

@@ -27,7 +27,7 @@ export function verify(options: VerifyOptions = {}): Promise<VerifyResult> {
 async function verifyReference(session: Session, reference: string, options: VerifyOptions): Promise<VerifyResult> {
   if (options.servers) {
     throw new SkillociError("invalid-input", "--servers starts installed servers, so it takes no reference", {
-      hint: "Pull the bundle, then run `skilloci verify --servers`.",
+      advice: (command) => `Pull the bundle, then run ${command("verify", "--servers")}.`,
     });
   }
   const { openReference } = await import("../resolve/open.ts");

@@ -27,7 +27,7 @@ export async function installAfresh(installation: Installation, found: Lookup, c
   if (!problem && outage) throw outage;
   if (problem && outage) {
     const details = [...problem.details, `Without them, ${outage.message}:`, ...outage.details];
-    throw new SkillociError(problem.code, problem.message, { details, hint: problem.hint });
+    throw new SkillociError(problem.code, problem.message, { details, hint: problem.hint, advice: problem.advice });
   }
   if (problem)
     context.warn(`${problem.message}. Those of the MCP server ${installation.name} were downloaded instead.`);

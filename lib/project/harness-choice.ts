@@ -55,7 +55,8 @@ export function installedHarnesses({ root, stateFolder }: Workspace, { ledger, l
   const lost = names.find((name) => isProfilePath(name) && !existsSync(resolve(root, name)));
   if (!lost) return names;
   throw new SkillociError("invalid-input", `This install was made for the profile ${lost}, which is gone`, {
-    hint: `Put the file back. Or forget that harness, whose files then stay: take it out of the lockfile's "vendor", delete ${stateFolder} and run \`skilloci pull\`.`,
+    advice: (command) =>
+      `Put the file back. Or forget that harness, whose files then stay: take it out of the lockfile's "vendor", delete ${stateFolder} and run ${command("pull")}.`,
   });
 }
 

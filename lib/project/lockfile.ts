@@ -88,7 +88,7 @@ export function parseLockfile(bytes: Buffer, file: string): Lockfile {
     .findIndex((line) => /^(<{7}|>{7}) /.test(line));
   if (conflict >= 0) {
     throw new SkillociError("invalid-input", `${file}:${conflict + 1} has a merge-conflict marker`, {
-      hint: "Keep one side's entry whole, then run `skilloci pull`.",
+      advice: (command) => `Keep one side's entry whole, then run ${command("pull")}.`,
     });
   }
   const document = parseJson(v.looseObject({ lockfileVersion: v.number() }), bytes, origin);

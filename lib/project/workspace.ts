@@ -99,11 +99,12 @@ export function nothingLocked(
   const [name] = [...ledger.local.bundles].find(([, { digest }]) => digest) ?? [];
   if (name) {
     return new SkillociError(code, `${name} is installed in ${folder}, but no lockfile there names it`, {
-      hint: `Restore ${LOCKFILE_NAME}, or run \`skilloci remove ${name}\`.`,
+      advice: (command) => `Restore ${LOCKFILE_NAME}, or run ${command("remove", name)}.`,
     });
   }
   return new SkillociError(code, `No bundle is locked in ${folder}`, {
-    hint: `Add one with \`skilloci pull REF --key PUBLISHER.pub\`, or go to the project that has ${LOCKFILE_NAME}.`,
+    advice: (command) =>
+      `Add one with ${command("pull", "REF --key PUBLISHER.pub")}, or go to the project that has ${LOCKFILE_NAME}.`,
   });
 }
 

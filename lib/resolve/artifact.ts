@@ -3,7 +3,7 @@ import { type Content, extractBundle } from "../bundle/content.ts";
 import { layoutOf } from "../bundle/layout.ts";
 import { LIMITS } from "../bundle/limits.ts";
 import type { Bundle, BundleIndex, FileEntry } from "../bundle/model.ts";
-import { SkillociError } from "../errors.ts";
+import { type ErrorOptions, SkillociError } from "../errors.ts";
 import { isIndex, manifestFrom, parseManifest } from "../oci/manifest.ts";
 import { readBlob } from "../oci/read.ts";
 import type { Descriptor, FetchedManifest, Target } from "../oci/target.ts";
@@ -133,12 +133,12 @@ export function requireSame(
   signed: string | undefined,
   expected: string | undefined,
   source: string,
-  hint: string,
+  next: Pick<ErrorOptions, "hint" | "advice">,
 ): void {
   if (expected === undefined || signed === expected) return;
   throw new SkillociError(
     "digest-mismatch",
     `${source} should have the ${what} ${expected}, but its signed ${what} is ${signed ?? "missing"}`,
-    { hint },
+    next,
   );
 }

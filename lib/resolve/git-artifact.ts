@@ -80,7 +80,7 @@ export function artifactOf(
       const bytes = location ? readFileSync(location) : added.get(hash);
       if (bytes) return bytes;
       throw new SkillociError("digest-mismatch", `The store lists ${path}, which the locked commit does not hold`, {
-        hint: "Run `skilloci remove NAME` and `skilloci cache prune`, then pull it again.",
+        advice: (command) => `Run ${command("remove", "NAME")} and \`skilloci cache prune\`, then pull it again.`,
       });
     };
     return { ...index, read, stream: (path) => [read(path)] };

@@ -83,7 +83,7 @@ export async function resolveEntry(
     throw new SkillociError(
       "conflict",
       `The name ${name} is taken by ${describeSource(namesake)}, so ${describeSource(found.locator)} cannot have it`,
-      { hint: `Add \`--as OTHER-NAME\` to keep both, or run \`skilloci remove ${name}\` first.` },
+      { advice: (command) => `Add \`--as OTHER-NAME\` to keep both, or run ${command("remove", name)} first.` },
     );
   }
   const entry = await entryOf(session, workspace, { name, found, verified, trust, earlier }, options);

@@ -1,6 +1,6 @@
 import type { BundleIndex } from "../bundle/model.ts";
 import { requireParts, selectParts } from "../bundle/parts.ts";
-import { SkillociError } from "../errors.ts";
+import { type Advice, SkillociError } from "../errors.ts";
 import { versionOfTag } from "../oci/versions.ts";
 import type { LockedBundle } from "../project/lockfile.ts";
 import type { Workspace } from "../project/workspace.ts";
@@ -88,9 +88,10 @@ export function requireSuccessor(
   wanted: string,
   { index, digest, format }: Artifact,
 ): void {
-  const hint = "If it is meant to be a second bundle, run `skilloci pull REF --as NAME` with its signer.";
+  const advice: Advice = (command) =>
+    `If it is meant to be a second bundle, run ${command("pull", "REF --as NAME")} with its signer.`;
   // Nobody signs a git source's name, and its author may change it.
-  if (format !== "git") requireSame("name", index.name, earlier.name ?? name, earlier.repository, hint);
+  if (format !== "git") requireSame("name", index.name, earlier.name ?? name, earlier.repository, { advice });
   // Under a moving tag such as `latest`, content may change while the source's version stands still.
   const isRelease = (one: string): boolean => versionOfTag(one) !== undefined || /^[\^~<>]/.test(one);
   if (!isRelease(wanted) || (format === "git" && (!isRelease(earlier.wanted) || earlier.marketplace))) return;
@@ -100,7 +101,8 @@ export function requireSuccessor(
     `Version ${index.version} of ${name} is no longer what the lockfile holds`,
     {
       details: [`locked: ${earlier.digest}`, `served: ${digest}`],
-      hint: `Ask the publisher why it changed. To take it anyway, run \`skilloci remove ${name}\` and pull it again.`,
+      advice: (command) =>
+        `Ask the publisher why it changed. To take it anyway, run ${command("remove", name)} and pull it again.`,
     },
   );
 }

@@ -60,8 +60,8 @@ export function registryResolver(session: Session, workspace: Workspace): Resolv
       if (prefetch) repository.prefetch(manifest);
       const verdict = await checking;
       const artifact = await readArtifact(repository, manifest, session);
-      requireSame("name", artifact.index.name, locked.name ?? name, `${name} in the lockfile`, RESTORE);
-      requireSame("version", artifact.index.version, locked.version, `${name} in the lockfile`, RESTORE);
+      requireSame("name", artifact.index.name, locked.name ?? name, `${name} in the lockfile`, { hint: RESTORE });
+      requireSame("version", artifact.index.version, locked.version, `${name} in the lockfile`, { hint: RESTORE });
       return admit(session, artifact, verdict);
     },
 

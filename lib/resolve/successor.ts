@@ -38,7 +38,8 @@ export async function successorOf(
       "digest-mismatch",
       `${repository}${mark}${earlier.wanted} now gives ${version}, which is older than the locked ${earlier.version}`,
       {
-        hint: `Ask the publisher why. To go back on purpose, run \`skilloci pull ${repository}${mark}${commit ? found.tag : version}\`.`,
+        advice: (command) =>
+          `Ask the publisher why. To go back on purpose, run ${command("pull", `${repository}${mark}${commit ? found.tag : version}`)}.`,
       },
     );
   }

@@ -60,7 +60,9 @@ export async function verifyResolved(
   // Other tools' formats need not carry a version.
   if (artifact.format !== "foreign" || version !== undefined) {
     const hint = "The registry may be serving another release under this tag. Tell the publisher.";
-    requireSame("version", version && (versionOfTag(version) ?? version), versionOfTag(tag), `${name}:${tag}`, hint);
+    requireSame("version", version && (versionOfTag(version) ?? version), versionOfTag(tag), `${name}:${tag}`, {
+      hint,
+    });
   }
   return admit(session, artifact, verdict);
 }

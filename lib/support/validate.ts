@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { type ErrorCode, messageOf, SkillociError } from "../errors.ts";
+import { type Advice, type ErrorCode, messageOf, SkillociError } from "../errors.ts";
 import { textOf } from "./files.ts";
 
 export interface Origin {
@@ -7,6 +7,7 @@ export interface Origin {
   readonly what: string;
   readonly code?: ErrorCode;
   readonly hint?: string;
+  readonly advice?: Advice;
 }
 
 const MAX_PROBLEMS_SHOWN = 10;
@@ -21,6 +22,7 @@ export function validate<Schema extends v.GenericSchema>(
   if (result.success) return result.output;
   throw new SkillociError(origin.code ?? "invalid-input", `${origin.what} is not valid`, {
     hint: origin.hint,
+    advice: origin.advice,
     details: result.issues.slice(0, MAX_PROBLEMS_SHOWN).map(describe),
   });
 }
@@ -39,7 +41,7 @@ export function parseJson<Schema extends v.GenericSchema>(
     const position = /at position (\d+)/.exec(messageOf(cause))?.[1];
     const line = position && textOf(bytes).slice(0, Number(position)).split("\n").length;
     const message = `${origin.what} is not valid JSON${line ? `, at line ${line}` : ""}`;
-    throw new SkillociError(origin.code ?? "invalid-input", message, { hint: origin.hint });
+    throw new SkillociError(origin.code ?? "invalid-input", message, { hint: origin.hint, advice: origin.advice });
   }
   return validate(schema, input, origin);
 }

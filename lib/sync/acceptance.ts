@@ -53,7 +53,7 @@ export function notAccepted(names: readonly string[]): SkillociError {
   return new SkillociError(
     "needs-approval",
     `The lockfile takes ${names.join(", ")} from a signer or source that is new to you, so nothing was changed`,
-    { hint: "Read the lockfile, then run `skilloci pull`." },
+    { advice: (command) => `Read the lockfile, then run ${command("pull")}.` },
   );
 }
 

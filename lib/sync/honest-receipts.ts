@@ -30,7 +30,8 @@ export function requireHonestReceipts(
     `A receipt in ${workspace.stateFolder} claims places where skilloci never writes`,
     {
       details,
-      hint: `Find out who changed it. Then delete ${join(workspace.stateFolder, "*.json")} and run \`skilloci pull\`.`,
+      advice: (command) =>
+        `Find out who changed it. Then delete ${join(workspace.stateFolder, "*.json")} and run ${command("pull")}.`,
     },
   );
 }

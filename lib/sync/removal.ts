@@ -45,7 +45,7 @@ export async function withoutHarnesses(project: Project, names: readonly string[
   const linked = owned.find((name) => state.project.bundles.get(name)?.linkedRoot);
   if (linked && harnesses.length > 0) {
     throw new SkillociError("conflict", `${linked} is linked to a working tree, and only \`link\` can place it again`, {
-      hint: `Run \`skilloci remove ${linked}\` first, and link it again afterwards.`,
+      advice: (command) => `Run ${command("remove", linked)} first, and link it again afterwards.`,
     });
   }
 

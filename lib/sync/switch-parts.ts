@@ -75,7 +75,8 @@ function switched(choices: Choices, part: string, to: "off" | "on", bundles: rea
       "invalid-input",
       `The lockfile leaves ${part} out of ${excluding.name}, for the whole team`,
       {
-        hint: "To change that, run `skilloci pull REF --exclude none`, with any parts that should stay out after it.",
+        advice: (command) =>
+          `To change that, run ${command("pull", "REF --exclude none")}, with any parts that should stay out after it.`,
       },
     );
   }
@@ -85,7 +86,7 @@ function switched(choices: Choices, part: string, to: "off" | "on", bundles: rea
       "invalid-input",
       `${part} is a required hook of ${guarded.name}, so one person cannot disable it`,
       {
-        hint: `The team can leave it out, with \`skilloci pull REF --exclude ${part}\`.`,
+        advice: (command) => `The team can leave it out, with ${command("pull", `REF --exclude ${part}`)}.`,
       },
     );
   }

@@ -1,4 +1,4 @@
-import { SkillociError } from "../errors.ts";
+import { type Advice, SkillociError } from "../errors.ts";
 import type { Policy, PolicyFile, SignerList } from "./policy.ts";
 import { describeSigner, type Signer } from "./signer.ts";
 
@@ -11,8 +11,8 @@ export interface Revocable {
   readonly signers?: readonly Signer[];
 }
 
-export const REVOKED_HINT =
-  "Run `skilloci update` for another version in its range, or pull one by name. `skilloci enforce` uninstalls this one.";
+export const LEAVE_REVOKED: Advice = (command) =>
+  `Run ${command("update")} for another version in its range, or pull one by name. \`skilloci enforce\` uninstalls this one.`;
 
 /** Why that version is revoked, in words that follow its name. Undefined when it is not. */
 export function revocationOf(
@@ -31,7 +31,7 @@ export function revocationOf(
 
 export function requireUnrevoked(policy: Policy | undefined, name: string, version: Revocable): void {
   const reason = revocationOf(policy, version);
-  if (reason) throw new SkillociError("policy-denied", `${name} ${reason}`, { hint: REVOKED_HINT });
+  if (reason) throw new SkillociError("policy-denied", `${name} ${reason}`, { advice: LEAVE_REVOKED });
 }
 
 export function revokedSigners(policy: Policy | undefined = []): Signer[] {
@@ -48,9 +48,10 @@ export function withoutRevokedKeys(policy: Policy | undefined = [], list: Signer
   if (signers.length > 0 || list.signers.length === 0) return { ...list, signers };
   throw new SkillociError("policy-denied", `The signing key for ${repository} is revoked`, {
     details: list.signers.map((signer) => `${describeSigner(signer)} is revoked by ${revokerOf(policy, signer)?.path}`),
-    hint: list.policyFile
-      ? `Ask whoever keeps ${list.policyFile} to name the new key there.`
-      : "Get the publisher's new key, then run `skilloci trust add --key NEW.pub`.",
+    advice: (command) =>
+      list.policyFile
+        ? `Ask whoever keeps ${list.policyFile} to name the new key there.`
+        : `Get the publisher's new key, then run ${command("trust", "add --key NEW.pub")}.`,
   });
 }
 

@@ -1,5 +1,5 @@
 import type { Context } from "../context.ts";
-import { SkillociError } from "../errors.ts";
+import { type Advice, SkillociError } from "../errors.ts";
 import { checkSigner, contentApproving, type SignedContent } from "./check.ts";
 import type { Acceptance, SignerList } from "./policy.ts";
 import { claimedSigner, type Signature } from "./signatures.ts";
@@ -123,13 +123,14 @@ function untrustedError(name: string, { lists }: Acceptance, refused: readonly [
   );
   const choices = [...flags].join(", or: ");
   const confirm = "Confirm the signer with the publisher, by some way other than this registry.";
-  let hint = "Ask the publisher to sign it as a trusted signer, with `skilloci sign REF`.";
-  if (choices && lists.length === 0) hint = `${confirm} Then run the same command with: ${choices}`;
-  else if (choices)
-    hint = `${confirm} Only if it is theirs, give this to the first \`pull\` or to \`skilloci trust add\`: ${choices}`;
+  const advice: Advice = (command) => {
+    if (!choices) return "Ask the publisher to sign it as a trusted signer, with `skilloci sign REF`.";
+    if (lists.length === 0) return `${confirm} Then run the same command with: ${choices}`;
+    return `${confirm} Only if it is theirs, give this to the first \`pull\` or to ${command("trust", "add")}: ${choices}`;
+  };
   const message =
     lists.length > 0 ? `${name} is not signed by a trusted signer` : `No signer is trusted yet for ${name}`;
-  return new SkillociError("untrusted-signer", message, { details: [...new Set(found), ...expected(lists)], hint });
+  return new SkillociError("untrusted-signer", message, { details: [...new Set(found), ...expected(lists)], advice });
 }
 
 function expected(lists: readonly SignerList[]): string[] {
