@@ -6,6 +6,7 @@ import { gzipSync } from "node:zlib";
 import { pack } from "tar-stream";
 import { beforeAll, describe, expect, test } from "vitest";
 import { bundleManifest, CONFIG_TYPES, describeLayer } from "../lib/bundle/layout.ts";
+import { NO_COMPONENTS } from "../lib/bundle/model.ts";
 import { NO_PINS } from "../lib/bundle/pins.ts";
 import { describeBytes, encodeManifest } from "../lib/oci/manifest.ts";
 import { usingTarget } from "../lib/oci/open.ts";
@@ -35,16 +36,7 @@ async function forge({ entries = [], listed = entries, config = {}, tail = Buffe
   const files = [SKILL, ...listed]
     .map((file) => file.entry ?? listing(file))
     .sort((a, b) => (a.path < b.path ? -1 : 1));
-  const components = {
-    skills: [{ name: "a", path: "skills/a" }],
-    commands: [],
-    agents: [],
-    hooks: [],
-    mcpServers: {},
-    tools: {},
-    requires: {},
-    adapters: {},
-  };
+  const components = { ...NO_COMPONENTS, skills: [{ name: "a", path: "skills/a" }] };
   const document = {
     formatVersion: 1,
     name: "kit",

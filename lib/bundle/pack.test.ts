@@ -6,6 +6,7 @@ import { readBlob } from "../oci/read.ts";
 import { codeIdOf, decodeConfig } from "./config.ts";
 import { inventoryOf } from "./content.ts";
 import { layoutOf } from "./layout.ts";
+import { NO_COMPONENTS } from "./model.ts";
 import { packBundle } from "./pack.ts";
 import { collisions, pathProblem } from "./paths.ts";
 import { NO_PINS } from "./pins.ts";
@@ -14,16 +15,7 @@ import { unpack } from "./unpack.ts";
 
 function bundleOf(files, skills = []) {
   const read = (path) => files.find((file) => file.path === path).content;
-  const components = {
-    skills,
-    commands: [],
-    agents: [],
-    hooks: [],
-    mcpServers: {},
-    tools: {},
-    requires: {},
-    adapters: {},
-  };
+  const components = { ...NO_COMPONENTS, skills };
   return { name: "kit", components, pins: NO_PINS, files: inventoryOf(files), read, stream: (path) => [read(path)] };
 }
 
