@@ -7,8 +7,8 @@ import { dirname, join, posix, resolve } from "node:path";
 
 const STATEMENT = /^(?:\/\*\*[\s\S]*?\*\/\n)?[a-z].*\n(?:[ }\])>].*\n)*/gm;
 const DECLARED = /^(?:export )?(?:declare )?(?:interface|type|class|function|const) (\w+)/m;
-const IMPORTED = /^(import|export) (?:type )?\{ (.*) \} from "(\..*)\.ts";$/m;
-const PASSED_ON = /^export (?:type )?\{ (.*) \};$/m;
+const IMPORTED = /^(import|export) (?:type )?\{ (.*?),? \} from "(\..*)\.ts";$/m;
+const PASSED_ON = /^export (?:type )?\{ (.*?),? \};$/m;
 const INLINE_IMPORT = /import\("(\.[^"]*)\.ts"\)\.(\w+)/g;
 
 const outdir = resolve(process.env.SKILLOCI_DIST ?? "dist", "types");
