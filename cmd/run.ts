@@ -1,8 +1,8 @@
-import { buffer } from "node:stream/consumers";
 import { type Context, createContext } from "../lib/context.ts";
 import { asSkillociError, SkillociError } from "../lib/errors.ts";
 import { VERSION_1_WAITS } from "../lib/harness/profiles/hooks/version-1.ts";
 import type { Reply } from "../lib/launch/hook-reply.ts";
+import { readStandardInput } from "../lib/support/runtime.ts";
 
 /** `skilloci run`: what the config entries that we write start. Its stdout belongs to the harness. */
 export async function launch([kind, ...args]: readonly string[]): Promise<void> {
@@ -14,7 +14,7 @@ export async function launch([kind, ...args]: readonly string[]): Promise<void> 
       process.exitCode = exitCode ?? 1;
       if (signal) process.kill(process.pid, signal);
     } else if (kind === "hook" || kind === "router") {
-      const input = await buffer(process.stdin);
+      const input = await readStandardInput();
       const { stdout, stderr, exitCode } =
         kind === "hook"
           ? await hook(args, input, context)
@@ -24,7 +24,7 @@ export async function launch([kind, ...args]: readonly string[]): Promise<void> 
       process.exitCode = exitCode;
     } else if (kind === "follow") {
       const { runFollow } = await import("../lib/follow/run.ts");
-      process.stdout.write(await runFollow(args, () => buffer(process.stdin), context));
+      process.stdout.write(await runFollow(args, readStandardInput, context));
     } else {
       throw new SkillociError("invalid-input", "`run` takes `server`, `hook` or `router`", {
         hint: "Harnesses call it from the entries that `skilloci pull` writes.",

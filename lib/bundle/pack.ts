@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describeBytes, encodeManifest } from "../oci/manifest.ts";
 import type { FetchedManifest, Target } from "../oci/target.ts";
 import { mapInParallel } from "../support/parallel.ts";
+import { collectIfGrown } from "../support/runtime.ts";
 import { type BundleConfig, canonicalJson, checkConfig, configDocument, IMAGE_CONFIG_FIELD } from "./config.ts";
 import { indexOf, inventoryOf } from "./content.ts";
 import { descriptionsOf } from "./descriptions.ts";
@@ -49,6 +50,7 @@ export async function packBundle(
     return { ...written, descriptor: describeLayer(shape, role, written) };
   });
 
+  collectIfGrown();
   const document = configDocument(config);
   const rootfs = { type: "layers", diff_ids: layers.map((layer) => layer.diffId) };
   const imageConfig = { architecture: "unknown", os: "unknown", rootfs, [IMAGE_CONFIG_FIELD]: document };

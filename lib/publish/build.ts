@@ -12,6 +12,7 @@ import { readComposed } from "../resolve/compose.ts";
 import type { Session } from "../session.ts";
 import { lintSource, requireClean } from "../source/lint.ts";
 import type { Source, SourceOptions } from "../source/read.ts";
+import { collectIfGrown } from "../support/runtime.ts";
 
 export interface BuildOptions {
   /** The source folder. Default: `cwd`. */
@@ -48,12 +49,15 @@ export function buildArtifact(
   context: Context,
 ): Promise<Packed> {
   context.step(`Packing ${bundle.name}`);
-  return packBundle(bundle, adaptersOf(bundle), options.shape ?? "artifact", scratch);
+  const adapters = adaptersOf(bundle);
+  collectIfGrown();
+  return packBundle(bundle, adapters, options.shape ?? "artifact", scratch);
 }
 
 /** A folder for each harness: what `pull` installs, and its native plugin. */
 function adaptersOf(bundle: Bundle): GeneratedFile[] {
   const codeId = codeIdOf(bundle);
+  collectIfGrown();
   const packagings = new Set(BUILT_IN_PROFILES.flatMap(({ packaging }) => packaging ?? []));
   const plugins = new Map(Array.from(packagings, (packaging) => [packaging, nativePlugin(bundle, packaging)]));
   return BUILT_IN_PROFILES.flatMap((profile) => [

@@ -6,6 +6,8 @@ declare global {
   var SKILLOCI_IS_BINARY: true | undefined;
 }
 
+declare const Bun: { gc(synchronously: boolean): void; readonly stdin: { arrayBuffer(): Promise<ArrayBuffer> } };
+
 const IS_BINARY = globalThis.SKILLOCI_IS_BINARY === true;
 
 /** Node's `fetch` is all of undici, and slower to load than the part that we use. */
@@ -18,6 +20,10 @@ const V8_FLAGS = [
   "--no-wasm-dynamic-tiering",
   "--no-wasm-tier-up",
 ];
+
+const COLLECT_ABOVE_BYTES = 160 * 1024 * 1024;
+const COLLECT_EVERY_BYTES = 16 * 1024 * 1024;
+const MEMORY_CHECK_MILLISECONDS = 20;
 
 /** The program, and any first argument, that start this skilloci again. */
 export function ownCommand(): [program: string, ...script: string[]] {
@@ -34,9 +40,33 @@ export function besideOwnScript(name: string): string | undefined {
   return IS_BINARY ? undefined : join(__dirname, name);
 }
 
-/** Suits Node to a command that ends soon. It has to come first: cached code is valid only for the same flags. */
+/** All of the standard input. On Bun, setting up `process.stdin` would be a fifth of a hook's time. */
+export async function readStandardInput(): Promise<Buffer> {
+  if (IS_BINARY) return Buffer.from(await Bun.stdin.arrayBuffer());
+  return process.getBuiltinModule("node:stream/consumers").buffer(process.stdin);
+}
+
+/** Suits the engine to a command. It has to come first: Node's cached code is valid only for the same flags. */
 export function tuneEngine(): void {
-  if (IS_BINARY) return;
+  if (IS_BINARY) {
+    setInterval(collectIfGrown, MEMORY_CHECK_MILLISECONDS).unref();
+    return;
+  }
   process.getBuiltinModule("node:v8").setFlagsFromString(V8_FLAGS.join(" "));
   (process.getBuiltinModule("node:module") as { enableCompileCache?: () => void }).enableCompileCache?.();
+}
+
+let leastResident = 0;
+
+/**
+ * Bun lets garbage pile up to several times the live data, and none of its settings stops that.
+ * A timer calls this. So does work that handles every file of a bundle without a pause in which the timer could fire.
+ */
+export function collectIfGrown(): void {
+  if (!IS_BINARY) return;
+  const resident = process.memoryUsage.rss();
+  leastResident = Math.min(leastResident, resident);
+  if (resident < Math.max(COLLECT_ABOVE_BYTES, leastResident + COLLECT_EVERY_BYTES)) return;
+  Bun.gc(true);
+  leastResident = process.memoryUsage.rss();
 }

@@ -9,6 +9,7 @@ import type { WritableProject } from "../project/project.ts";
 import type { Workspace } from "../project/workspace.ts";
 import { saveProject } from "../store/projects.ts";
 import { writeAtomically } from "../support/files.ts";
+import { collectIfGrown } from "../support/runtime.ts";
 import { boundaryFor, type DesiredState } from "./compare.ts";
 import { type Change, changesOf, warningsOf } from "./outcome.ts";
 import type { Planned } from "./plan.ts";
@@ -120,6 +121,7 @@ async function write(planned: Planned): Promise<readonly Backup[]> {
     },
     context,
   );
+  collectIfGrown();
   const { local, vendor } = receiptsAfter(desired, edits, removeIfEmpty([...madeBefore, ...made]));
   ledger.write(local, vendor, new Set([...contents.keys(), ...remove]), id);
   saveProject(project);
