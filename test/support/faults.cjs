@@ -19,15 +19,26 @@ const CHANGES = [
 function inject(fault) {
   const originals = Object.fromEntries(CHANGES.map((name) => [name, fs[name]]));
   let steps = 0;
+  let isInside = false;
+  const change = (name, args) => {
+    if (name === "mkdirSync" && fs.existsSync(args[0])) return originals[name](...args);
+    // A write is two steps, so that a fault can also leave half a file.
+    fault(steps++, String(args[0]), name);
+    if (name !== "writeFileSync" || args[1].length < 2) return originals[name](...args);
+    originals[name](args[0], args[1].slice(0, args[1].length / 2), args[2]);
+    fault(steps++, String(args[0]), name);
+    return originals[name](args[0], args[1]);
+  };
   for (const name of CHANGES) {
     fs[name] = (...args) => {
-      if (name === "mkdirSync" && fs.existsSync(args[0])) return originals[name](...args);
-      // A write is two steps, so that a fault can also leave half a file.
-      fault(steps++, String(args[0]), name);
-      if (name !== "writeFileSync" || args[1].length < 2) return originals[name](...args);
-      originals[name](args[0], args[1].slice(0, args[1].length / 2), args[2]);
-      fault(steps++, String(args[0]), name);
-      return originals[name](args[0], args[1]);
+      // Node 20's rmSync calls rmdirSync, and Bun's does not. A step must have one number on every runtime.
+      if (isInside) return originals[name](...args);
+      isInside = true;
+      try {
+        return change(name, args);
+      } finally {
+        isInside = false;
+      }
     };
   }
   return () => {
