@@ -2,7 +2,7 @@
 // Usage: npm run build:binary                      writes build/skilloci, for this machine
 //        npm run build:binary -- PLATFORM...|all   writes build/skilloci-PLATFORM
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import crossSpawn from "cross-spawn";
 import { build } from "esbuild";
@@ -11,6 +11,7 @@ import { bundleOptions, licencesOf } from "./bundle.mjs";
 const BUN_VERSION = "1.5.0";
 const PLATFORMS = ["linux", "macos", "windows"].flatMap((system) => [`${system}-x64`, `${system}-arm64`]);
 const HOST = `${{ darwin: "macos", win32: "windows" }[process.platform] ?? process.platform}-${process.arch}`;
+const COMPILE = ["--compile", "--bytecode", "--format=esm", "--splitting"];
 // By default a Bun program takes variables, and even code to run, from files in the working folder.
 const NO_AUTOLOAD = ["dotenv", "bunfig", "tsconfig", "package-json"].map((name) => `--no-compile-autoload-${name}`);
 
@@ -22,14 +23,17 @@ if (unknown) {
 }
 
 const outdir = resolve("build");
-const program = join(outdir, "program.cjs");
+const chunks = join(outdir, "chunks");
+rmSync(chunks, { recursive: true, force: true });
+// In chunks, so that a hook does not pay for loading the rest of the program.
 const { metafile } = await build({
   ...bundleOptions,
   entryPoints: ["cmd/main.ts"],
-  outfile: program,
-  format: "cjs",
+  outdir: chunks,
+  splitting: true,
+  format: "esm",
   target: "esnext",
-  define: { "globalThis.SKILLOCI_IS_BINARY": "true", "import.meta.url": "__filename" },
+  define: { "globalThis.SKILLOCI_IS_BINARY": "true" },
 });
 const runtimeNotice = `=== Bun ${BUN_VERSION} (MIT, with JavaScriptCore under the LGPL) ===\n\nhttps://bun.com/docs/project/license`;
 writeFileSync(join(outdir, "THIRD-PARTY-LICENSES.txt"), `${licencesOf(metafile)}\n\n${runtimeNotice}\n`);
@@ -44,8 +48,8 @@ function compile(platform, name) {
     `--compile-executable-path=${runtimeOf(platform)}`,
   ];
   // kerberos is an optional part of a proxy library, which we never ask for.
-  const options = ["--compile", "--bytecode", ...NO_AUTOLOAD, "--external=kerberos", ...target];
-  execFileSync(runtimeOf(HOST), ["build", program, ...options, `--outfile=${outfile}`], {
+  const options = [...COMPILE, ...NO_AUTOLOAD, "--external=kerberos", ...target];
+  execFileSync(runtimeOf(HOST), ["build", join(chunks, "main.js"), ...options, `--outfile=${outfile}`], {
     cwd: outdir,
     stdio: ["ignore", "ignore", "inherit"],
   });
