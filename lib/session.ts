@@ -6,9 +6,9 @@ import { asSkillociError } from "./errors.ts";
 import type { RegistryOptions, Timeouts } from "./oci/open.ts";
 import type { Target } from "./oci/target.ts";
 import { removeTree } from "./support/files.ts";
-import type { Policy } from "./trust/policy.ts";
-import { type IncludedPolicy, type LoadedPolicy, loadPolicy, type Refresh, requireWhole } from "./trust/policy-load.ts";
-import type { PolicyMark } from "./trust/policy-mark.ts";
+import { type IncludedPolicy, type LoadedPolicy, loadPolicy, type Refresh, requireWhole } from "./trust/policy/load.ts";
+import type { PolicyMark } from "./trust/policy/mark.ts";
+import type { Policy } from "./trust/policy/policy.ts";
 import type { TrustOptions } from "./trust/signer.ts";
 
 export interface SessionOptions extends CommonOptions, RegistryOptions, Pick<TrustOptions, "policy"> {

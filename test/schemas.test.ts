@@ -11,7 +11,7 @@ import { profileSchema } from "../lib/harness/profile-schema.ts";
 import { settingsSchema } from "../lib/oci/settings.ts";
 import { lockfileSchema } from "../lib/project/lockfile.ts";
 import { manifestSchema } from "../lib/source/manifest.ts";
-import { policySchema } from "../lib/trust/policy-schema.ts";
+import { policySchema } from "../lib/trust/policy/schema.ts";
 import { example, newPublisher } from "./support/cli.ts";
 
 const root = resolve(import.meta.dirname, "..");

@@ -1,5 +1,5 @@
 import { hasCode } from "../errors.ts";
-import { applyPolicy, type Policy, revocationOf } from "../trust/policy.ts";
+import { applyPolicy, type Policy, revocationOf } from "../trust/policy/policy.ts";
 import { byRepository, type Release, type Releases } from "./release.ts";
 
 /** False for a version that the policy revokes, or would not let `pull` near. */

@@ -1,5 +1,5 @@
 import { shellWord } from "../support/programs.ts";
-import { type Policy, policyNamesSigners } from "../trust/policy.ts";
+import { type Policy, policyNamesSigners } from "../trust/policy/policy.ts";
 import type { Release } from "./release.ts";
 import { isSignerOf, type NamedSigner } from "./signers.ts";
 

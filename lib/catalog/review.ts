@@ -2,7 +2,7 @@ import { SkillociError } from "../errors.ts";
 import { resolveBundle, verifyResolved } from "../resolve/verified.ts";
 import type { Session } from "../session.ts";
 import { sha256 } from "../support/digest.ts";
-import { type Acceptance, applyPolicy, type Policy, policyNamesSigners } from "../trust/policy.ts";
+import { type Acceptance, applyPolicy, type Policy, policyNamesSigners } from "../trust/policy/policy.ts";
 import type { Signer } from "../trust/signer.ts";
 import { describeBundle } from "./describe.ts";
 import { isOffered } from "./offer.ts";

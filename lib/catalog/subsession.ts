@@ -1,5 +1,5 @@
 import { Session, type SessionOptions } from "../session.ts";
-import type { LoadedPolicy } from "../trust/policy-load.ts";
+import type { LoadedPolicy } from "../trust/policy/load.ts";
 
 class Subsession extends Session {
   readonly #parent: Session;

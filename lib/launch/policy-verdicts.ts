@@ -3,10 +3,10 @@ import type { Context } from "../context.ts";
 import { realPathOf } from "../install/boundary.ts";
 import { listProjects } from "../store/projects.ts";
 import { listIfPresent, writeAtomically } from "../support/files.ts";
-import type { Policy } from "../trust/policy.ts";
-import { loadPolicy } from "../trust/policy-load.ts";
-import { stampOf } from "../trust/policy-mark.ts";
-import { revokesAnything } from "../trust/policy-revocation.ts";
+import { loadPolicy } from "../trust/policy/load.ts";
+import { stampOf } from "../trust/policy/mark.ts";
+import type { Policy } from "../trust/policy/policy.ts";
+import { revokesAnything } from "../trust/policy/revocation.ts";
 import { type Holder, type Verdicts, verdictsPath } from "./policy.ts";
 import { readStoredBundle, revocationOfStored, type StoredBundle, storedBundlesOf } from "./policy-store.ts";
 

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join, sep } from "node:path";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
-import { isPolicyUnchanged, isRefreshDue, type PolicyMark, standingPolicies } from "../trust/policy-mark.ts";
+import { isPolicyUnchanged, isRefreshDue, type PolicyMark, standingPolicies } from "../trust/policy/mark.ts";
 
 /** What the policy makes of the store. It holds for as long as the mark does. */
 export interface Verdicts {

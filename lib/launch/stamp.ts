@@ -2,7 +2,7 @@ import { readFileSync, realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Context } from "../context.ts";
 import { findRoot, LOCKFILE_NAME } from "../store/project-root.ts";
-import { isPolicyCurrent, type PolicyMark } from "../trust/policy-mark.ts";
+import { isPolicyCurrent, type PolicyMark } from "../trust/policy/mark.ts";
 
 /** What a workspace looked like when it last matched its lockfile. It only ever saves work. */
 export interface Stamp {

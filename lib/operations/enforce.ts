@@ -9,7 +9,7 @@ import { readProject, saveProject, storePaths } from "../store/projects.ts";
 import { type Records, saveRecords } from "../store/records.ts";
 import { evict } from "../sync/evict.ts";
 import type { Change } from "../sync/outcome.ts";
-import type { IncludedPolicy } from "../trust/policy-load.ts";
+import type { IncludedPolicy } from "../trust/policy/load.ts";
 import type { TrustOptions } from "../trust/signer.ts";
 
 export interface EnforceOptions extends CommonOptions, RegistryOptions, Pick<TrustOptions, "policy"> {

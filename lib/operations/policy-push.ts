@@ -2,10 +2,10 @@ import { resolve } from "node:path";
 import type { CommonOptions } from "../context.ts";
 import { type RegistryOptions, usingTarget } from "../oci/open.ts";
 import { withSession } from "../session.ts";
-import { packPolicy } from "../trust/policy-artifact.ts";
-import { documentOf, readPolicy, readPolicyFile } from "../trust/policy-file.ts";
-import { parsePolicyReference, signedNameOf } from "../trust/policy-reference.ts";
-import { nextSerial, requireUnmoved } from "../trust/policy-serial.ts";
+import { packPolicy } from "../trust/policy/artifact.ts";
+import { documentOf, readPolicy, readPolicyFile } from "../trust/policy/file.ts";
+import { parsePolicyReference, signedNameOf } from "../trust/policy/reference.ts";
+import { nextSerial, requireUnmoved } from "../trust/policy/serial.ts";
 import { publishSigned } from "../trust/publish.ts";
 import { requireSigning, type SigningOptions } from "../trust/sign.ts";
 

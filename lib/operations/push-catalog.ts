@@ -11,7 +11,7 @@ import { EMPTY_CONFIG } from "../oci/manifest.ts";
 import { type RegistryOptions, usingTarget } from "../oci/open.ts";
 import { parseReference } from "../oci/reference.ts";
 import { withSession } from "../session.ts";
-import { requireWhole } from "../trust/policy-load.ts";
+import { requireWhole } from "../trust/policy/load.ts";
 import { publishSigned } from "../trust/publish.ts";
 import { requireSigning, type SigningOptions } from "../trust/sign.ts";
 import { describeSigner } from "../trust/signer.ts";

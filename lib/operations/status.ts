@@ -16,7 +16,7 @@ import { withSession } from "../session.ts";
 import { listIfPresent, readIfPresent } from "../support/files.ts";
 import { lockedState } from "../sync/desired.ts";
 import { loadedComponents } from "../sync/render.ts";
-import type { IncludedPolicy } from "../trust/policy-load.ts";
+import type { IncludedPolicy } from "../trust/policy/load.ts";
 import type { TrustOptions } from "../trust/signer.ts";
 
 export type { BundleStatus };

@@ -6,7 +6,7 @@ import { exclusively } from "../project/project.ts";
 import { findWorkspace, readState, type ScopeOptions, selectLocked } from "../project/workspace.ts";
 import { type Session, withSession } from "../session.ts";
 import { writeLockfile } from "../sync/apply.ts";
-import { applyPolicy } from "../trust/policy.ts";
+import { applyPolicy } from "../trust/policy/policy.ts";
 import { describeSigner, type Signer, sameSigner, signersFromOptions, type TrustOptions } from "../trust/signer.ts";
 
 export interface TrustChangeOptions extends CommonOptions, ScopeOptions, Omit<TrustOptions, "allowUnsigned"> {

@@ -11,7 +11,7 @@ import { readSource } from "../source/read.ts";
 import type { SourceEntry } from "../source/sources.ts";
 import { isInside } from "../support/files.ts";
 import { defined } from "../support/values.ts";
-import { applyPolicy } from "../trust/policy.ts";
+import { applyPolicy } from "../trust/policy/policy.ts";
 import { readableBundle, warnOfRequired } from "./artifact.ts";
 import type { Located, Walk } from "./compose.ts";
 import { isFolderReference } from "./folder-reference.ts";

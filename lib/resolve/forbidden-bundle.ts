@@ -9,7 +9,7 @@ import type { Session } from "../session.ts";
 import type { Records } from "../store/records.ts";
 import { openRuntime } from "../store/runtime.ts";
 import { hexOf } from "../support/digest.ts";
-import { applyPolicy, type Policy, policyNamesSigners, revocationOf } from "../trust/policy.ts";
+import { applyPolicy, type Policy, policyNamesSigners, revocationOf } from "../trust/policy/policy.ts";
 import { requireLinkAllowed } from "./forbidden-content.ts";
 import { verifyLocked } from "./verified.ts";
 

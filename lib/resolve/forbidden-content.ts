@@ -1,9 +1,9 @@
 import type { BundleIndex, Components, Grants } from "../bundle/model.ts";
 import { hasCode, SkillociError } from "../errors.ts";
-import { type AppliedRule, applyPolicy, denied, type Policy } from "../trust/policy.ts";
-import { requireUnrevoked } from "../trust/policy-revocation.ts";
-import type { Denial } from "../trust/policy-schema.ts";
-import { LINK_SCHEME } from "../trust/prefix.ts";
+import { type AppliedRule, applyPolicy, denied, type Policy } from "../trust/policy/policy.ts";
+import { LINK_SCHEME } from "../trust/policy/prefix.ts";
+import { requireUnrevoked } from "../trust/policy/revocation.ts";
+import type { Denial } from "../trust/policy/schema.ts";
 
 type Holdings = Pick<BundleIndex, "components" | "pins" | "origins">;
 

@@ -2,7 +2,7 @@ import { canonicalJson } from "../bundle/config.ts";
 import type { Context } from "../context.ts";
 import { type Records, readRecord, recordPath } from "../store/records.ts";
 import { findAttestations, verifyAttestation } from "../trust/attestations.ts";
-import { denied } from "../trust/policy.ts";
+import { denied } from "../trust/policy/policy.ts";
 import { signatureSchema } from "../trust/signatures.ts";
 import type { Signer } from "../trust/signer.ts";
 import type { Checked } from "./signature.ts";

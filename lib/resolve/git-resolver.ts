@@ -5,7 +5,7 @@ import type { Locator, LockedBundle } from "../project/lockfile.ts";
 import type { Session } from "../session.ts";
 import type { Finding } from "../source/findings.ts";
 import type { Source } from "../source/read.ts";
-import { applyPolicy } from "../trust/policy.ts";
+import { applyPolicy } from "../trust/policy/policy.ts";
 import type { Artifact } from "./artifact.ts";
 import { artifactOf, keptReading, type Reading, readingOf, readingRecord } from "./git-artifact.ts";
 import type { PluginOptions } from "./marketplace.ts";

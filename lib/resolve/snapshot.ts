@@ -11,7 +11,7 @@ import type { Session } from "../session.ts";
 import type { Entry } from "../source/dialects/marketplace.ts";
 import { digestOf } from "../support/digest.ts";
 import { defined } from "../support/values.ts";
-import { applyPolicy } from "../trust/policy.ts";
+import { applyPolicy } from "../trust/policy/policy.ts";
 import { entryNamed } from "./marketplace.ts";
 
 /** What was fetched for one git source, before anything is made of it. */

@@ -4,7 +4,7 @@ import type { FetchedManifest } from "../oci/target.ts";
 import type { LockedBundle } from "../project/lockfile.ts";
 import type { Workspace } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
-import { applyPolicy, type TrustRequest } from "../trust/policy.ts";
+import { applyPolicy, type TrustRequest } from "../trust/policy/policy.ts";
 import { type Signer, signersFromOptions, type TrustOptions } from "../trust/signer.ts";
 import { Repository, readArtifact, requireSame } from "./artifact.ts";
 import { resolverFor } from "./resolver.ts";

@@ -10,7 +10,7 @@ import type { ResolvedEntry } from "../resolve/lock-entry.ts";
 import { storePaths } from "../store/projects.ts";
 import { recordPath, saveRecords } from "../store/records.ts";
 import { hexOf } from "../support/digest.ts";
-import { policyNamesSigners } from "../trust/policy.ts";
+import { policyNamesSigners } from "../trust/policy/policy.ts";
 import type { Signer } from "../trust/signer.ts";
 
 // Anyone who can push a branch can write a lockfile, so its word on who may sign is not yet this user's word.

@@ -1,8 +1,8 @@
 import type { Context } from "../context.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import type { Target } from "../oci/target.ts";
-import { applyPolicy } from "./policy.ts";
-import { loadPolicy, requireWhole } from "./policy-load.ts";
+import { loadPolicy, requireWhole } from "./policy/load.ts";
+import { applyPolicy } from "./policy/policy.ts";
 import { findSignatures } from "./signatures.ts";
 import { describeSigner, signersFromOptions, type TrustOptions } from "./signer.ts";
 import { verifySignatures } from "./verify.ts";

@@ -8,7 +8,7 @@ import { testContext } from "../../test/support/scratch.ts";
 import { attach, bundleBy, pushSubject } from "../../test/support/sigstore-bundles.ts";
 import { SkillociError } from "../errors.ts";
 import { digestOf } from "../support/digest.ts";
-import { applyPolicy } from "./policy.ts";
+import { applyPolicy } from "./policy/policy.ts";
 import { ensureSigned, isSigned, loadSigning } from "./sign.ts";
 import { findSignatures } from "./signatures.ts";
 import { verifySignatures } from "./verify.ts";

@@ -1,7 +1,7 @@
 import type { Context } from "../context.ts";
 import { type Advice, SkillociError } from "../errors.ts";
 import { checkSigner, contentApproving, type SignedContent } from "./check.ts";
-import type { Acceptance, SignerList } from "./policy.ts";
+import type { Acceptance, SignerList } from "./policy/policy.ts";
 import { claimedSigner, type Signature } from "./signatures.ts";
 import { countParties, describeSigner, type Signer } from "./signer.ts";
 

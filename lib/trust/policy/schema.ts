@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import { DIGEST_PATTERN } from "../support/digest.ts";
-import { jsonObjectSchema } from "./signer.ts";
+import { DIGEST_PATTERN } from "../../support/digest.ts";
+import { jsonObjectSchema } from "../signer.ts";
 
 // A prefix that can never match would leave its repositories to a looser rule.
 const PREFIX_PATTERN =

@@ -1,15 +1,15 @@
 import { rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import type { Context } from "../context.ts";
-import { hexOf, sha256 } from "../support/digest.ts";
-import { listIfPresent, readIfPresent, writeAtomically } from "../support/files.ts";
+import type { Context } from "../../context.ts";
+import { hexOf, sha256 } from "../../support/digest.ts";
+import { listIfPresent, readIfPresent, writeAtomically } from "../../support/files.ts";
+import { countParties, sameSigner, signerSchema } from "../signer.ts";
+import { tryJson } from "../statement.ts";
+import { publishedSchema } from "./artifact.ts";
+import { stampOf } from "./mark.ts";
 import type { Include } from "./policy.ts";
-import { publishedSchema } from "./policy-artifact.ts";
-import { stampOf } from "./policy-mark.ts";
-import { signedNameOf } from "./policy-reference.ts";
-import { countParties, sameSigner, signerSchema } from "./signer.ts";
-import { tryJson } from "./statement.ts";
+import { signedNameOf } from "./reference.ts";
 
 const copySchema = v.object({ ...publishedSchema.entries, digest: v.string(), signers: v.array(signerSchema) });
 

@@ -1,13 +1,13 @@
-import type { Context } from "../context.ts";
-import { SkillociError } from "../errors.ts";
-import { type RegistryOptions, type Timeouts, usingTarget } from "../oci/open.ts";
+import type { Context } from "../../context.ts";
+import { SkillociError } from "../../errors.ts";
+import { type RegistryOptions, type Timeouts, usingTarget } from "../../oci/open.ts";
+import { findSignatures } from "../signatures.ts";
+import { verifySignatures } from "../verify.ts";
+import { unpackPolicy } from "./artifact.ts";
+import { readPolicy } from "./file.ts";
+import type { VerifiedCopy } from "./kept.ts";
 import type { Include } from "./policy.ts";
-import { unpackPolicy } from "./policy-artifact.ts";
-import { readPolicy } from "./policy-file.ts";
-import type { VerifiedCopy } from "./policy-kept.ts";
-import { parsePolicyReference, signedNameOf } from "./policy-reference.ts";
-import { findSignatures } from "./signatures.ts";
-import { verifySignatures } from "./verify.ts";
+import { parsePolicyReference, signedNameOf } from "./reference.ts";
 
 const TELL = "The registry or a mirror is out of date, or was tampered with. Tell whoever keeps the policy.";
 

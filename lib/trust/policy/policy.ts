@@ -1,12 +1,12 @@
-import { SkillociError } from "../errors.ts";
-import { isGit } from "../git/name.ts";
-import type { AttestationKind } from "./attestations.ts";
-import { requireUnrevoked, withoutRevokedKeys } from "./policy-revocation.ts";
-import type { Denial } from "./policy-schema.ts";
+import { SkillociError } from "../../errors.ts";
+import { isGit } from "../../git/name.ts";
+import type { AttestationKind } from "../attestations.ts";
+import { describeSigner, partyOf, type Signer } from "../signer.ts";
 import { isUnderPrefix, normalRepository } from "./prefix.ts";
-import { describeSigner, partyOf, type Signer } from "./signer.ts";
+import { requireUnrevoked, withoutRevokedKeys } from "./revocation.ts";
+import type { Denial } from "./schema.ts";
 
-export { revocationOf } from "./policy-revocation.ts";
+export { revocationOf } from "./revocation.ts";
 
 /** Every policy that is in force, included ones too. All of them have to agree, so none can loosen another. */
 export type Policy = readonly PolicyFile[];

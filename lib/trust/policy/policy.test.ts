@@ -1,11 +1,11 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { newKey } from "../../test/support/key-pair.ts";
-import { scratch, testContext } from "../../test/support/scratch.ts";
-import { digestOf } from "../support/digest.ts";
+import { newKey } from "../../../test/support/key-pair.ts";
+import { scratch, testContext } from "../../../test/support/scratch.ts";
+import { digestOf } from "../../support/digest.ts";
+import { loadPolicy, requireWhole } from "./load.ts";
 import { applyPolicy } from "./policy.ts";
-import { loadPolicy, requireWhole } from "./policy-load.ts";
 
 const [team, other] = [newKey(), newKey()];
 const digest = digestOf("bundle");

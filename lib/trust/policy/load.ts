@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
-import type { Context } from "../context.ts";
-import { asSkillociError, SkillociError } from "../errors.ts";
-import type { RegistryOptions } from "../oci/open.ts";
+import type { Context } from "../../context.ts";
+import { asSkillociError, SkillociError } from "../../errors.ts";
+import type { RegistryOptions } from "../../oci/open.ts";
+import { type PolicyMark, stampOf, standingPolicies } from "./mark.ts";
 import type { Include, Policy, PolicyFile } from "./policy.ts";
-import { type PolicyMark, stampOf, standingPolicies } from "./policy-mark.ts";
-import { withoutRevokedKeys } from "./policy-revocation.ts";
+import { withoutRevokedKeys } from "./revocation.ts";
 
 /** `when-due` asks at most every 15 minutes, and hardly waits. Only `insist` tries a failed request again. */
 export type Refresh = "when-due" | "now" | "insist";
@@ -55,10 +55,7 @@ export async function loadPolicy(context: Context, options: LoadOptions = {}): P
   async function follow(include: Include, above: Policy, way: readonly string[]): Promise<void> {
     if (way.includes(include.from)) return;
     if (way.length === MAX_INCLUDE_DEPTH) throw tooDeep(way);
-    const [{ KeptPolicy }, { followInclude }] = await Promise.all([
-      import("./policy-kept.ts"),
-      import("./policy-include.ts"),
-    ]);
+    const [{ KeptPolicy }, { followInclude }] = await Promise.all([import("./kept.ts"), import("./include.ts")]);
     const list = { signers: include.signers, policyFile: "the policy that includes it" };
     const trusted = { ...include, signers: withoutRevokedKeys(above, list, include.from).signers };
     const kept = new KeptPolicy(trusted, context);
@@ -73,7 +70,7 @@ export async function loadPolicy(context: Context, options: LoadOptions = {}): P
 
   const named = options.policy === undefined ? [] : [resolve(context.cwd, options.policy)];
   for (const path of new Set([...named, ...standingPolicies(context)])) {
-    const { readPolicyFile } = await import("./policy-file.ts");
+    const { readPolicyFile } = await import("./file.ts");
     stamp(path);
     await readPolicyFile(path, stamp).then((file) => loaded.files.push(file), noteProblem);
   }

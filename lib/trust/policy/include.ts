@@ -1,11 +1,11 @@
-import type { Context } from "../context.ts";
-import { asSkillociError, SkillociError } from "../errors.ts";
-import type { Timeouts } from "../oci/open.ts";
+import type { Context } from "../../context.ts";
+import { asSkillociError, SkillociError } from "../../errors.ts";
+import type { Timeouts } from "../../oci/open.ts";
+import { readPolicy } from "./file.ts";
+import type { KeptCopy, KeptPolicy } from "./kept.ts";
+import type { IncludedPolicy, LoadOptions } from "./load.ts";
+import { isRefreshDue } from "./mark.ts";
 import type { Include, PolicyFile } from "./policy.ts";
-import { readPolicy } from "./policy-file.ts";
-import type { KeptCopy, KeptPolicy } from "./policy-kept.ts";
-import type { IncludedPolicy, LoadOptions } from "./policy-load.ts";
-import { isRefreshDue } from "./policy-mark.ts";
 
 const UNIT_SECONDS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400 };
 /** Where there is a copy to fall back on, a registry that is away must not hold the command up. */
@@ -62,7 +62,7 @@ async function refresh(
   { refresh: mode, dryRun, plainHttp, caFile }: LoadOptions,
 ): Promise<KeptCopy> {
   const timeouts = mode === "when-due" ? HASTE : mode === "now" && before ? PATIENCE : undefined;
-  const { fetchPolicy } = await import("./policy-fetch.ts");
+  const { fetchPolicy } = await import("./fetch.ts");
   const save = (write: () => void): void => {
     try {
       if (!dryRun) write();

@@ -1,6 +1,6 @@
-import { type Advice, SkillociError } from "../errors.ts";
+import { type Advice, SkillociError } from "../../errors.ts";
+import { describeSigner, type Signer } from "../signer.ts";
 import type { Policy, PolicyFile, SignerList } from "./policy.ts";
-import { describeSigner, type Signer } from "./signer.ts";
 
 /** What is known of one version of a bundle. */
 export interface Revocable {

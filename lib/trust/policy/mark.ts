@@ -1,7 +1,7 @@
 // The launcher and `pull --auto` load this at every start, so it imports nothing heavy and reads no file.
 import { lstatSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
-import type { Context } from "../context.ts";
+import type { Context } from "../../context.ts";
 
 /** What a policy was read from, so that a change shows without reading it again. */
 export interface PolicyMark {

@@ -1,10 +1,10 @@
 import * as v from "valibot";
-import { SkillociError } from "../errors.ts";
-import { describeBytes, EMPTY_CONFIG, encodeManifest, isIndex, parseManifest } from "../oci/manifest.ts";
-import { readBlob } from "../oci/read.ts";
-import type { Descriptor, FetchedManifest, Target } from "../oci/target.ts";
-import { parseJson } from "../support/validate.ts";
-import { MAX_POLICY_BYTES } from "./policy-schema.ts";
+import { SkillociError } from "../../errors.ts";
+import { describeBytes, EMPTY_CONFIG, encodeManifest, isIndex, parseManifest } from "../../oci/manifest.ts";
+import { readBlob } from "../../oci/read.ts";
+import type { Descriptor, FetchedManifest, Target } from "../../oci/target.ts";
+import { parseJson } from "../../support/validate.ts";
+import { MAX_POLICY_BYTES } from "./schema.ts";
 
 const ARTIFACT_TYPE = "application/vnd.skilloci.policy.v1";
 const LAYER_TYPE = "application/vnd.skilloci.policy.v1+json";

@@ -1,11 +1,11 @@
 import { describe, expect, it } from "vitest";
-import { newKey } from "../../test/support/key-pair.ts";
-import { bundleBy } from "../../test/support/sigstore-bundles.ts";
-import { digestOf } from "../support/digest.ts";
+import { newKey } from "../../../test/support/key-pair.ts";
+import { bundleBy } from "../../../test/support/sigstore-bundles.ts";
+import { digestOf } from "../../support/digest.ts";
+import { countParties } from "../signer.ts";
+import { verifySignatures } from "../verify.ts";
+import { readPolicy } from "./file.ts";
 import { applyPolicy } from "./policy.ts";
-import { readPolicy } from "./policy-file.ts";
-import { countParties } from "./signer.ts";
-import { verifySignatures } from "./verify.ts";
 
 const [first, second, third, stranger] = [newKey(), newKey(), newKey(), newKey()];
 const digest = digestOf("bundle");

@@ -1,20 +1,14 @@
 import { dirname, resolve } from "node:path";
-import { SkillociError } from "../errors.ts";
-import { localPathOf } from "../oci/reference.ts";
-import { validate } from "../support/validate.ts";
+import { SkillociError } from "../../errors.ts";
+import { localPathOf } from "../../oci/reference.ts";
+import { validate } from "../../support/validate.ts";
+import { parsePublicKey } from "../public-key.ts";
+import { countParties, readIdentitySigner, readKeySigner, type Signer } from "../signer.ts";
+import { readTrustFile } from "../trust-file.ts";
 import type { Include, PolicyFile, Rule } from "./policy.ts";
-import { parsePolicyReference } from "./policy-reference.ts";
-import {
-  type IncludeEntry,
-  MAX_POLICY_BYTES,
-  policySchema,
-  type RuleEntry,
-  type SignerEntry,
-} from "./policy-schema.ts";
 import { normalRepository } from "./prefix.ts";
-import { parsePublicKey } from "./public-key.ts";
-import { countParties, readIdentitySigner, readKeySigner, type Signer } from "./signer.ts";
-import { readTrustFile } from "./trust-file.ts";
+import { parsePolicyReference } from "./reference.ts";
+import { type IncludeEntry, MAX_POLICY_BYTES, policySchema, type RuleEntry, type SignerEntry } from "./schema.ts";
 
 /** Where a policy's text came from. */
 interface PolicySource {
@@ -28,7 +22,7 @@ interface PolicySource {
 const HINT = "Correct the policy; nothing is installed until it is valid. docs/policy.md describes its fields.";
 
 export async function readPolicyFile(path: string, onFile?: PolicySource["onFile"]): Promise<PolicyFile> {
-  const { readJsonc, readYaml } = await import("../support/documents.ts");
+  const { readJsonc, readYaml } = await import("../../support/documents.ts");
   const read = path.toLowerCase().endsWith(".json") ? readJsonc : readYaml;
   const document = read(readTrustFile(path, path, undefined, MAX_POLICY_BYTES), path);
   return readPolicy(document, { path, folder: dirname(path), onFile });

@@ -1,8 +1,8 @@
-import type { Context } from "../context.ts";
-import { SkillociError } from "../errors.ts";
-import type { FetchedManifest, Target } from "../oci/target.ts";
-import { unpackPolicy } from "./policy-artifact.ts";
-import { isSigned, type Signing } from "./sign.ts";
+import type { Context } from "../../context.ts";
+import { SkillociError } from "../../errors.ts";
+import type { FetchedManifest, Target } from "../../oci/target.ts";
+import { isSigned, type Signing } from "../sign.ts";
+import { unpackPolicy } from "./artifact.ts";
 
 const DAY_SECONDS = 86_400;
 

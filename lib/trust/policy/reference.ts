@@ -1,7 +1,7 @@
 import { basename } from "node:path";
-import { SkillociError } from "../errors.ts";
-import { localPathOf, parseReference } from "../oci/reference.ts";
-import { versionOfTag } from "../oci/versions.ts";
+import { SkillociError } from "../../errors.ts";
+import { localPathOf, parseReference } from "../../oci/reference.ts";
+import { versionOfTag } from "../../oci/versions.ts";
 import { normalRepository } from "./prefix.ts";
 
 export interface PolicyReference {

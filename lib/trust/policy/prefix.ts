@@ -1,5 +1,5 @@
-import { gitIdentity, isGit } from "../git/name.ts";
-import { canonicalHost, localPathOf } from "../oci/reference.ts";
+import { gitIdentity, isGit } from "../../git/name.ts";
+import { canonicalHost, localPathOf } from "../../oci/reference.ts";
 
 const EVERY_REPOSITORY = "*";
 /** Before the folder of a linked working tree, which has no repository. */
