@@ -3,6 +3,7 @@ import { packagesOf } from "../bundle/pins/exact.ts";
 import { isBundled, type PinnedServer, requestDigest, runsScripts, serverDigest } from "../bundle/pins/match.ts";
 import type { CodeRequest } from "../bundle/pins/request.ts";
 import { type CodePin, type Pins, pinsSchema, type ServerPin, type SurfaceLock } from "../bundle/pins.ts";
+import { diffSurfaces } from "../bundle/surface/diff.ts";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import type { RegistryOptions } from "../oci/open.ts";
@@ -12,7 +13,6 @@ import { installServer } from "./install.ts";
 import { resolveNpm } from "./npm.ts";
 import { resolvePython } from "./python.ts";
 import { inScratchFolder } from "./scratch.ts";
-import { diffSurfaces } from "./surface-diff.ts";
 
 export interface Pinning {
   /** The plugin root. */

@@ -3,6 +3,7 @@ import { ProtocolError, SdkHttpError, type VersionNegotiationMode } from "@model
 import { installFolder, type PinnedServer } from "../bundle/pins/match.ts";
 import type { SurfaceLock } from "../bundle/pins.ts";
 import { secretsOf } from "../bundle/placeholders.ts";
+import { type Listing, lockSurface } from "../bundle/surface/lock.ts";
 import type { Context } from "../context.ts";
 import type { ErrorCode } from "../errors.ts";
 import { messageOf, SkillociError } from "../errors.ts";
@@ -10,7 +11,6 @@ import type { PluginFolders } from "../launch/server-command.ts";
 import { inScratchFolder } from "./scratch.ts";
 import { isDistinctive, lastLines, likelySecrets, masker, valuesOf, withoutSigningSecrets } from "./secrets.ts";
 import { listWithin } from "./surface-list.ts";
-import { type Listing, lockSurface } from "./surface-lock.ts";
 import { transportOf } from "./surface-transport.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 30;

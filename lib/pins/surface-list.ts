@@ -1,7 +1,7 @@
 import { Client, type Transport, type VersionNegotiationMode } from "@modelcontextprotocol/client";
 import * as v from "valibot";
 import { version } from "../../package.json";
-import type { Listing } from "./surface-lock.ts";
+import type { Listing } from "../bundle/surface/lock.ts";
 
 const MAX_PAGES = 1000;
 const METHOD_NOT_FOUND = -32601;

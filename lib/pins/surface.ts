@@ -1,9 +1,9 @@
 import type { BundleIndex } from "../bundle/model.ts";
 import { matchAll, type PinnedServer } from "../bundle/pins/match.ts";
+import { diffSurfaces } from "../bundle/surface/diff.ts";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import type { Runtime } from "../store/runtime.ts";
-import { diffSurfaces } from "./surface-diff.ts";
 
 export interface SurfaceCheck {
   readonly server: string;

@@ -6,8 +6,8 @@ import { hasCode, SkillociError } from "../errors.ts";
 import { withSources } from "../resolve/compose.ts";
 import { findPin, readSourcePins } from "../resolve/source-pins.ts";
 import type { Session } from "../session.ts";
+import type { ComposedSource } from "../source/compose/flatten.ts";
 import { readSource, type Source } from "../source/read.ts";
-import type { ComposedSource } from "../source/sources-flatten.ts";
 import { hexOf } from "../support/digest.ts";
 import { compareText } from "../support/json.ts";
 

@@ -3,8 +3,8 @@ import type { SourcePin } from "../bundle/pins.ts";
 import { hasCode, SkillociError } from "../errors.ts";
 import type { Checkout } from "../git/checkout.ts";
 import type { Session } from "../session.ts";
+import type { ComposedSource } from "../source/compose/flatten.ts";
 import { readSource, type Source, type SourceOptions } from "../source/read.ts";
-import type { ComposedSource } from "../source/sources-flatten.ts";
 import { listOf } from "../support/values.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -77,7 +77,7 @@ async function compose(located: Located, plugin: string | undefined, outer: Walk
   }
   const [{ openSource }, { flatten }, { lintSource }] = await Promise.all([
     import("./compose-entry.ts"),
-    import("../source/sources-flatten.ts"),
+    import("../source/compose/flatten.ts"),
     import("../source/lint.ts"),
   ]);
   const members = [];

@@ -6,8 +6,8 @@ import { contentsOf } from "../bundle/summary.ts";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import type { Locator } from "../project/lockfile.ts";
+import { concerning } from "../source/compose/choice.ts";
 import { groupByRule, placed } from "../source/report.ts";
-import { concerning } from "../source/sources-choice.ts";
 import type { Artifact } from "./artifact.ts";
 import type { GitOptions } from "./lock-entry.ts";
 

@@ -5,8 +5,8 @@ import { NAME_PATTERN } from "../bundle/paths.ts";
 import { readYaml } from "../support/documents.ts";
 import { recordOf, validate } from "../support/validate.ts";
 import { isRecord } from "../support/values.ts";
+import { sourcesSchema } from "./compose/sources.ts";
 import { RULES, type Rule } from "./findings.ts";
-import { sourcesSchema } from "./sources.ts";
 import type { Tree } from "./tree.ts";
 
 export const MANIFEST_FILE = "skilloci.yaml";

@@ -9,6 +9,7 @@ import { readIfPresent } from "../support/files.ts";
 import { validate } from "../support/validate.ts";
 import { defined, listOf } from "../support/values.ts";
 import { type FoundComponents, readComponents } from "./components.ts";
+import { withoutSources } from "./compose/sources.ts";
 import { locatePlugin, type Placement } from "./dialects/marketplace.ts";
 import { type Declaration, metadataOf, readPluginManifest } from "./dialects/plugin.ts";
 import type { Finding } from "./findings.ts";
@@ -21,7 +22,6 @@ import type { Programs } from "./programs.ts";
 import { reachesIntoTree, runsOwnCode } from "./reach.ts";
 import { selectFiles } from "./selection.ts";
 import { checkSettings } from "./settings.ts";
-import { withoutSources } from "./sources.ts";
 import { isWithin, readTree, type Tree } from "./tree.ts";
 
 export interface SourceOptions {

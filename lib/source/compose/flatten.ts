@@ -1,20 +1,20 @@
-import { descriptionsOf } from "../bundle/descriptions.ts";
-import type { Bundle, Components, Origin } from "../bundle/model.ts";
-import { namedHooks } from "../bundle/parts.ts";
-import { filesUnder, foldPath, pathInSkill } from "../bundle/paths.ts";
-import { matchPins } from "../bundle/pins/match.ts";
-import type { ServerPin } from "../bundle/pins.ts";
-import { SkillociError } from "../errors.ts";
-import { compareText } from "../support/json.ts";
-import { defined, listOf, sortedRecord } from "../support/values.ts";
-import { type Finding, finding } from "./findings.ts";
-import { MANIFEST_FILE } from "./manifest.ts";
-import type { Source } from "./read.ts";
-import { checkSettings } from "./settings.ts";
+import { descriptionsOf } from "../../bundle/descriptions.ts";
+import type { Bundle, Components, Origin } from "../../bundle/model.ts";
+import { namedHooks } from "../../bundle/parts.ts";
+import { filesUnder, foldPath, pathInSkill } from "../../bundle/paths.ts";
+import { matchPins } from "../../bundle/pins/match.ts";
+import type { ServerPin } from "../../bundle/pins.ts";
+import { SkillociError } from "../../errors.ts";
+import { compareText } from "../../support/json.ts";
+import { defined, listOf, sortedRecord } from "../../support/values.ts";
+import { type Finding, finding } from "../findings.ts";
+import { MANIFEST_FILE } from "../manifest.ts";
+import type { Source } from "../read.ts";
+import { checkSettings } from "../settings.ts";
+import { enclosing } from "../tree.ts";
+import { concerning, cutTo } from "./choice.ts";
+import { merge, under } from "./merge.ts";
 import type { SourceEntry } from "./sources.ts";
-import { concerning, cutTo } from "./sources-choice.ts";
-import { merge, under } from "./sources-merge.ts";
-import { enclosing } from "./tree.ts";
 
 /** One entry of `sources:`, fetched and read. */
 export interface Member {

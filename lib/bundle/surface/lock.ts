@@ -1,11 +1,11 @@
 import canonicalize from "canonicalize";
 import * as v from "valibot";
-import type { SurfaceEntry, SurfaceKind, SurfaceLock, SurfaceSection } from "../bundle/pins.ts";
-import { SkillociError } from "../errors.ts";
-import { sha256 } from "../support/digest.ts";
-import { compareText } from "../support/json.ts";
-import { validate } from "../support/validate.ts";
-import { isRecord } from "../support/values.ts";
+import { SkillociError } from "../../errors.ts";
+import { sha256 } from "../../support/digest.ts";
+import { compareText } from "../../support/json.ts";
+import { validate } from "../../support/validate.ts";
+import { isRecord } from "../../support/values.ts";
+import type { SurfaceEntry, SurfaceKind, SurfaceLock, SurfaceSection } from "../pins.ts";
 
 // The hashes are SurfacePin's, profile surfacepin-jcs-v2: https://github.com/yellowgram/surfacepin/blob/main/SPEC.md
 

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
-import { LIMITS } from "../bundle/limits.ts";
-import type { Bundle, BundleIndex, Components } from "../bundle/model.ts";
-import { type Selection, selectParts } from "../bundle/parts.ts";
-import type { Finding } from "./findings.ts";
-import { enclosing } from "./tree.ts";
+import { LIMITS } from "../../bundle/limits.ts";
+import type { Bundle, BundleIndex, Components } from "../../bundle/model.ts";
+import { type Selection, selectParts } from "../../bundle/parts.ts";
+import type { Finding } from "../findings.ts";
+import { enclosing } from "../tree.ts";
 
 const ABOUT_THE_PLUGIN = /\.(md|mdx|txt|json|ya?ml|html)$/i;
 

@@ -1,5 +1,5 @@
-import type { SurfaceLock } from "../bundle/pins.ts";
-import { idOf, SURFACE_KINDS } from "./surface-lock.ts";
+import type { SurfaceLock } from "../pins.ts";
+import { idOf, SURFACE_KINDS } from "./lock.ts";
 
 const WORDS_OF_CONTEXT = 6;
 

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
-import { sha256 } from "../support/digest.ts";
-import { diffSurfaces } from "./surface-diff.ts";
-import { lockSurface } from "./surface-lock.ts";
+import { sha256 } from "../../support/digest.ts";
+import { diffSurfaces } from "./diff.ts";
+import { lockSurface } from "./lock.ts";
 
 const lock = (listing) => lockSurface({ tools: [], resources: [], prompts: [], instructions: [], ...listing });
 

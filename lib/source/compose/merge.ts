@@ -1,10 +1,10 @@
 import { posix } from "node:path";
-import type { AdapterSettings, Bundle, Components, Hook, Sourced } from "../bundle/model.ts";
-import { namedHooks, partsOf } from "../bundle/parts.ts";
-import { foldPath } from "../bundle/paths.ts";
-import { SkillociError } from "../errors.ts";
-import { compareText } from "../support/json.ts";
-import { defined, sortedRecord, unlessEmpty } from "../support/values.ts";
+import type { AdapterSettings, Bundle, Components, Hook, Sourced } from "../../bundle/model.ts";
+import { namedHooks, partsOf } from "../../bundle/parts.ts";
+import { foldPath } from "../../bundle/paths.ts";
+import { SkillociError } from "../../errors.ts";
+import { compareText } from "../../support/json.ts";
+import { defined, sortedRecord, unlessEmpty } from "../../support/values.ts";
 
 /** The components of one source, or the publisher's own, with paths as the composed bundle has them. */
 export interface Contribution {
