@@ -1,7 +1,7 @@
 import { type Context, createContext } from "../lib/context.ts";
 import { asSkillociError, SkillociError } from "../lib/errors.ts";
 import { VERSION_1_WAITS } from "../lib/harness/profiles/hooks/version-1.ts";
-import type { Reply } from "../lib/launch/hook-reply.ts";
+import type { Reply } from "../lib/launch/hook/reply.ts";
 import { readStandardInput } from "../lib/support/runtime.ts";
 
 /** `skilloci run`: what the config entries that we write start. Its stdout belongs to the harness. */
@@ -9,7 +9,7 @@ export async function launch([kind, ...args]: readonly string[]): Promise<void> 
   const context = createContext();
   try {
     if (kind === "server") {
-      const { runServer } = await import("../lib/launch/server.ts");
+      const { runServer } = await import("../lib/launch/server/run.ts");
       const { exitCode, signal } = await runServer(args, context);
       process.exitCode = exitCode ?? 1;
       if (signal) process.kill(process.pid, signal);
@@ -40,7 +40,7 @@ export async function launch([kind, ...args]: readonly string[]): Promise<void> 
 }
 
 async function hook(args: readonly string[], input: Buffer, context: Context): Promise<Reply> {
-  const { runHook, stopScripts } = await import("../lib/launch/hook.ts");
+  const { runHook, stopScripts } = await import("../lib/launch/hook/run.ts");
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, stopScripts);
   return runHook(args, input, context, VERSION_1_WAITS);
 }

@@ -3,9 +3,9 @@ import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { createContext } from "../lib/context.ts";
 import type { ModuleHook } from "../lib/harness/dialects/hook-module.ts";
-import { matchedTools } from "../lib/launch/hook-matcher.ts";
-import { GRACE_SECONDS, type HookProtocol, type Payload, parseObject } from "../lib/launch/hook-protocol.ts";
-import { failureOf, type Verdict } from "../lib/launch/hook-verdict.ts";
+import { matchedTools } from "../lib/launch/hook/matcher.ts";
+import { GRACE_SECONDS, type HookProtocol, type Payload, parseObject } from "../lib/launch/hook/protocol.ts";
+import { failureOf, type Verdict } from "../lib/launch/hook/verdict.ts";
 import { launcherPath } from "../lib/launch/location.ts";
 import type { RunHooks } from "./harness-module.ts";
 

@@ -1,6 +1,6 @@
 // The events that pi and oh-my-pi share.
-import type { Payload } from "../lib/launch/hook-protocol.ts";
-import type { Verdict } from "../lib/launch/hook-verdict.ts";
+import type { Payload } from "../lib/launch/hook/protocol.ts";
+import type { Verdict } from "../lib/launch/hook/verdict.ts";
 import type { JsonObject } from "../lib/support/json.ts";
 import type { RunHooks } from "./harness-module.ts";
 

@@ -1,6 +1,6 @@
 // Version 1 of OpenCode calls `server` and version 2 calls `setup`. Throwing is how either refuses a prompt or a tool call.
-import type { Payload } from "../lib/launch/hook-protocol.ts";
-import type { Verdict } from "../lib/launch/hook-verdict.ts";
+import type { Payload } from "../lib/launch/hook/protocol.ts";
+import type { Verdict } from "../lib/launch/hook/verdict.ts";
 import type { JsonObject } from "../lib/support/json.ts";
 import type { RunHooks } from "./harness-module.ts";
 

@@ -1,8 +1,8 @@
 // `node launcher.mjs POSITIONS`: what a native plugin's hook entries start.
 import { text } from "node:stream/consumers";
-import { readPayload } from "../lib/launch/hook-payload.ts";
-import { stopScripts } from "../lib/launch/hook-process.ts";
-import { replyTo } from "../lib/launch/hook-reply.ts";
+import { readPayload } from "../lib/launch/hook/payload.ts";
+import { stopScripts } from "../lib/launch/hook/process.ts";
+import { replyTo } from "../lib/launch/hook/reply.ts";
 import { openPlugin, runPluginHooks } from "./plugin-runtime.ts";
 
 const plugin = openPlugin(import.meta.url, process.env.CLAUDE_PLUGIN_DATA);

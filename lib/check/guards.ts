@@ -8,7 +8,7 @@ import type { Site } from "../harness/locations.ts";
 import { isWritten } from "../harness/tiers.ts";
 import { realPathOf } from "../install/boundary.ts";
 import type { Difference } from "../install/difference.ts";
-import { isGuard } from "../launch/hook-protocol.ts";
+import { isGuard } from "../launch/hook/protocol.ts";
 import { readProject } from "../store/projects.ts";
 import { isInside } from "../support/files.ts";
 import type { DesiredState } from "../sync/compare.ts";

@@ -1,7 +1,7 @@
 import { canonicalJson } from "../bundle/config.ts";
 import { readConfig } from "../harness/advice.ts";
 import { locate, type Site } from "../harness/locations.ts";
-import { asObject, type Payload } from "../launch/hook-protocol.ts";
+import { asObject, type Payload } from "../launch/hook/protocol.ts";
 import { sha256 } from "../support/digest.ts";
 import type { JsonObject } from "../support/json.ts";
 import { listOf } from "../support/values.ts";

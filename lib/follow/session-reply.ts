@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { Context } from "../context.ts";
 import { loadProfiles } from "../harness/catalog.ts";
-import { parseObject } from "../launch/hook-protocol.ts";
+import { parseObject } from "../launch/hook/protocol.ts";
 import { fillObject } from "../support/template.ts";
 import { followedName } from "./session-receipt.ts";
 

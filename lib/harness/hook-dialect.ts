@@ -1,4 +1,4 @@
-import type { HookProtocol } from "../launch/hook-protocol.ts";
+import type { HookProtocol } from "../launch/hook/protocol.ts";
 import type { JsonObject } from "../support/json.ts";
 import type { ConfigFile, Lookup, Place } from "./profile.ts";
 

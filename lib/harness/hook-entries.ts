@@ -1,6 +1,6 @@
 import type { Context } from "../context.ts";
-import { listedNames, matches } from "../launch/hook-matcher.ts";
-import { GRACE_SECONDS } from "../launch/hook-protocol.ts";
+import { listedNames, matches } from "../launch/hook/matcher.ts";
+import { GRACE_SECONDS } from "../launch/hook/protocol.ts";
 import { launcherPath } from "../launch/location.ts";
 import type { JsonObject } from "../support/json.ts";
 import { fillObject } from "../support/template.ts";

@@ -1,5 +1,5 @@
 import type { Hook } from "../bundle/model.ts";
-import { isGuard } from "../launch/hook-protocol.ts";
+import { isGuard } from "../launch/hook/protocol.ts";
 import { hookFiles, locate, type Site } from "./locations.ts";
 
 /** Whether the hooks that are written to `where` count only for a session that starts at the project's root. */

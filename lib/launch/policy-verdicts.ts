@@ -1,6 +1,7 @@
 import { basename, join } from "node:path";
 import type { Context } from "../context.ts";
 import { realPathOf } from "../install/boundary.ts";
+import { readStoredBundle, revocationOfStored, type StoredBundle, storedBundlesOf } from "../store/bundles.ts";
 import { listProjects } from "../store/projects.ts";
 import { listIfPresent, writeAtomically } from "../support/files.ts";
 import { loadPolicy } from "../trust/policy/load.ts";
@@ -8,7 +9,6 @@ import { stampOf } from "../trust/policy/mark.ts";
 import type { Policy } from "../trust/policy/policy.ts";
 import { revokesAnything } from "../trust/policy/revocation.ts";
 import { type Holder, type Verdicts, verdictsPath } from "./policy.ts";
-import { readStoredBundle, revocationOfStored, type StoredBundle, storedBundlesOf } from "./policy-store.ts";
 
 /** Judges the whole store by the policy as it stands on this disk, and saves the outcome for the next call. */
 export async function renewVerdicts(context: Context, earlier: Verdicts | undefined): Promise<Verdicts> {

@@ -1,11 +1,11 @@
 import type { Context } from "../context.ts";
 import { blobPath, readStoredFile } from "../store/runtime.ts";
-import { readCaller, unclaimed } from "./hook-caller.ts";
-import { readPayload } from "./hook-payload.ts";
-import { type Reply, replyTo, SILENCE } from "./hook-reply.ts";
+import { readCaller, unclaimed } from "./hook/entry.ts";
+import { readPayload } from "./hook/payload.ts";
+import { type Reply, replyTo, SILENCE } from "./hook/reply.ts";
+import { withNotice } from "./hook/session-notice.ts";
 import { refuseRevoked } from "./policy.ts";
 import { restoreIfPruned } from "./restore.ts";
-import { withNotice } from "./session-notice.ts";
 
 /** `skilloci run router TEXT PROTOCOL SCOPE [GUEST_VARIABLE...]` */
 export async function runRouter(args: readonly string[], input: Buffer, context: Context): Promise<Reply> {

@@ -7,7 +7,7 @@ import { type Listing, lockSurface } from "../bundle/surface/lock.ts";
 import type { Context } from "../context.ts";
 import type { ErrorCode } from "../errors.ts";
 import { messageOf, SkillociError } from "../errors.ts";
-import type { PluginFolders } from "../launch/server-command.ts";
+import type { PluginFolders } from "../launch/server/command.ts";
 import { inScratchFolder } from "./scratch.ts";
 import { isDistinctive, lastLines, likelySecrets, masker, valuesOf, withoutSigningSecrets } from "./secrets.ts";
 import { listWithin } from "./surface-list.ts";

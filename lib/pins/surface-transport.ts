@@ -4,7 +4,7 @@ import { SSEClientTransport, StreamableHTTPClientTransport, type Transport } fro
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import type { PinnedServer } from "../bundle/pins/match.ts";
 import type { Context } from "../context.ts";
-import { expander, type PluginFolders, serverCommand } from "../launch/server-command.ts";
+import { expander, type PluginFolders, serverCommand } from "../launch/server/command.ts";
 import { mayUseProxy, newDispatcher } from "../oci/registry/dispatcher.ts";
 import { HAS_NATIVE_FETCH } from "../support/runtime.ts";
 import { valuesOf } from "./secrets.ts";

@@ -1,8 +1,8 @@
 import { canonicalJson } from "../bundle/config.ts";
 import type { BundleIndex } from "../bundle/model.ts";
 import { SkillociError } from "../errors.ts";
-import { noteOf, signaturePath } from "../launch/policy-store.ts";
 import type { Session } from "../session.ts";
+import { noteOf, signaturePath } from "../store/bundles.ts";
 import { blobRecords, type Records, readRecord, readStoredBlob } from "../store/records.ts";
 import { sha256 } from "../support/digest.ts";
 import { type Acceptance, applyPolicy, type TrustRequest } from "../trust/policy/policy.ts";

@@ -1,7 +1,7 @@
 // What makes a cell of the matrix `verified`: each claim of a profile is checked here against the real program.
 import { describe, expect, it } from "vitest";
 import { BUILT_IN_PROFILES } from "../../lib/harness/catalog.ts";
-import { pluginEventName } from "../../lib/launch/hook-protocol.ts";
+import { pluginEventName } from "../../lib/launch/hook/protocol.ts";
 import { snapshot } from "../support/scratch.ts";
 import {
   afterOneCall,

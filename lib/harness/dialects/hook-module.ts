@@ -1,8 +1,8 @@
 // For a harness whose hooks are code: the profile's source, after the lines that give it `ID` and `runHooks`.
 import client from "../../../embedded/launcher-client.ts?library";
 import type { Context } from "../../context.ts";
-import { matcherOf } from "../../launch/hook-matcher.ts";
-import { isGuard, isToolEvent, timeLimit } from "../../launch/hook-protocol.ts";
+import { matcherOf } from "../../launch/hook/matcher.ts";
+import { isGuard, isToolEvent, timeLimit } from "../../launch/hook/protocol.ts";
 import { launcherPath } from "../../launch/location.ts";
 import type { PluginDialect } from "../hook-dialect.ts";
 import type { PlannedHook } from "../hook-entries.ts";

@@ -1,7 +1,7 @@
 // The one translation of hooks, for `pull` and for native plugins.
 import type { Hook, ToolKind } from "../../bundle/model.ts";
-import { listedNames, matcherOf, matches, TOOLS_OF_KIND } from "../../launch/hook-matcher.ts";
-import { isGuard, isToolEvent, pluginEventName, type StoredProtocol, timeLimit } from "../../launch/hook-protocol.ts";
+import { listedNames, matcherOf, matches, TOOLS_OF_KIND } from "../../launch/hook/matcher.ts";
+import { isGuard, isToolEvent, pluginEventName, type StoredProtocol, timeLimit } from "../../launch/hook/protocol.ts";
 import { compiled } from "../../support/patterns.ts";
 import { fillObject, hasSlot } from "../../support/template.ts";
 import { defined, unlessEmpty } from "../../support/values.ts";

@@ -1,4 +1,4 @@
-import { asPulled } from "../../launch/hook-matcher.ts";
+import { asPulled } from "../../launch/hook/matcher.ts";
 import { formatJson } from "../../support/json.ts";
 import { fillObject } from "../../support/template.ts";
 import type { HookPlan } from "../hook-entries.ts";

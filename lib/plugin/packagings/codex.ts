@@ -2,7 +2,7 @@ import { findFile } from "../../bundle/paths.ts";
 import { secretsOf } from "../../bundle/placeholders.ts";
 import { codex as profile } from "../../harness/profiles/codex.ts";
 import { CODEX_HOOKS } from "../../harness/profiles/hooks/codex.ts";
-import { pluginEventName } from "../../launch/hook-protocol.ts";
+import { pluginEventName } from "../../launch/hook/protocol.ts";
 import { type Draft, type Packaging, SUPPORT, shellWord, unlessEmpty } from "../packaging.ts";
 import { convertPrompts } from "../prompts.ts";
 import { PLUGIN_STDIO, serverEntries } from "../servers.ts";

@@ -7,9 +7,9 @@ import { lossOf, obstacleTo, plansOf, storedProtocol } from "../../harness/diale
 import type { HookDialect } from "../../harness/hook-dialect.ts";
 import { entriesOf } from "../../harness/hook-entries.ts";
 import type { Profile } from "../../harness/profile.ts";
-import type { NamedHook } from "../../launch/hook-call.ts";
-import { asPulled } from "../../launch/hook-matcher.ts";
-import type { StoredProtocol } from "../../launch/hook-protocol.ts";
+import type { NamedHook } from "../../launch/hook/call.ts";
+import { asPulled } from "../../launch/hook/matcher.ts";
+import type { StoredProtocol } from "../../launch/hook/protocol.ts";
 import type { JsonObject } from "../../support/json.ts";
 import { type Draft, SUPPORT } from "../packaging.ts";
 import { contextText } from "../prompts.ts";

@@ -1,4 +1,4 @@
-import { PLUGIN_REPLIES } from "../../../launch/hook-protocol.ts";
+import { PLUGIN_REPLIES } from "../../../launch/hook/protocol.ts";
 import type { HookDialect } from "../../hook-dialect.ts";
 import { EVENTS, HOOK_GROUP, MCP_TOOLS } from "./shared.ts";
 

@@ -1,4 +1,4 @@
-import { PLUGIN_REPLIES } from "../../../launch/hook-protocol.ts";
+import { PLUGIN_REPLIES } from "../../../launch/hook/protocol.ts";
 
 export const EVENTS = {
   "session-start": "SessionStart",

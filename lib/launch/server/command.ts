@@ -1,16 +1,16 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { StdioServer } from "../bundle/model.ts";
-import { npmRoot } from "../bundle/pins/exact.ts";
-import { launchArgs } from "../bundle/pins/loaded-image.ts";
-import { installFolder, type PinnedServer, treeOf } from "../bundle/pins/match.ts";
-import { type CodeRequest, programName } from "../bundle/pins/request.ts";
-import type { NpmPin, PythonPin } from "../bundle/pins.ts";
-import { fillTemplate } from "../bundle/placeholders.ts";
-import type { Context, Environment } from "../context.ts";
-import { SkillociError } from "../errors.ts";
-import type { Runtime } from "../store/runtime.ts";
-import { ownNode } from "../support/runtime.ts";
+import type { StdioServer } from "../../bundle/model.ts";
+import { npmRoot } from "../../bundle/pins/exact.ts";
+import { launchArgs } from "../../bundle/pins/loaded-image.ts";
+import { installFolder, type PinnedServer, treeOf } from "../../bundle/pins/match.ts";
+import { type CodeRequest, programName } from "../../bundle/pins/request.ts";
+import type { NpmPin, PythonPin } from "../../bundle/pins.ts";
+import { fillTemplate } from "../../bundle/placeholders.ts";
+import type { Context, Environment } from "../../context.ts";
+import { SkillociError } from "../../errors.ts";
+import type { Runtime } from "../../store/runtime.ts";
+import { ownNode } from "../../support/runtime.ts";
 
 export type PluginFolders = Pick<Runtime, "root" | "data">;
 

@@ -1,6 +1,6 @@
-import type { Hook } from "../bundle/model.ts";
-import type { Json, JsonObject } from "../support/json.ts";
-import { isRecord } from "../support/values.ts";
+import type { Hook } from "../../bundle/model.ts";
+import type { Json, JsonObject } from "../../support/json.ts";
+import { isRecord } from "../../support/values.ts";
 
 /** How a harness talks to a hook, where that differs from the plugin protocol that a bundle's scripts speak. */
 export interface HookProtocol {

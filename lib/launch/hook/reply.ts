@@ -1,7 +1,7 @@
-import type { JsonObject } from "../support/json.ts";
-import { fillObject } from "../support/template.ts";
-import { type Payload, PLUGIN_REPLIES, pluginEventName, type StoredProtocol } from "./hook-protocol.ts";
-import { merge, type Verdict } from "./hook-verdict.ts";
+import type { JsonObject } from "../../support/json.ts";
+import { fillObject } from "../../support/template.ts";
+import { type Payload, PLUGIN_REPLIES, pluginEventName, type StoredProtocol } from "./protocol.ts";
+import { merge, type Verdict } from "./verdict.ts";
 
 export interface Reply {
   readonly stdout: string;

@@ -1,11 +1,11 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import type { Hook } from "../bundle/model.ts";
-import type { Environment } from "../context.ts";
-import { messageOf } from "../errors.ts";
-import { offerDataFolder } from "./data-folder.ts";
-import type { Payload } from "./hook-protocol.ts";
+import type { Hook } from "../../bundle/model.ts";
+import type { Environment } from "../../context.ts";
+import { messageOf } from "../../errors.ts";
+import { offerDataFolder } from "../data-folder.ts";
+import type { Payload } from "./protocol.ts";
 import { quoteVariables } from "./shell-line.ts";
 
 /** Where a hook runs. */

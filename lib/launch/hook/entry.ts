@@ -1,9 +1,9 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Context } from "../context.ts";
-import { hasCode, SkillociError } from "../errors.ts";
-import { readStoredFile } from "../store/runtime.ts";
-import type { Payload, StoredProtocol } from "./hook-protocol.ts";
+import type { Context } from "../../context.ts";
+import { hasCode, SkillociError } from "../../errors.ts";
+import { readStoredFile } from "../../store/runtime.ts";
+import type { Payload, StoredProtocol } from "./protocol.ts";
 
 /** The config entry that started us. */
 export interface Caller {

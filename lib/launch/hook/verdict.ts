@@ -1,6 +1,6 @@
-import type { Hook } from "../bundle/model.ts";
-import type { Exit } from "./hook-process.ts";
-import { asObject, canDeny, isGuard, type Payload, parseObject } from "./hook-protocol.ts";
+import type { Hook } from "../../bundle/model.ts";
+import type { Exit } from "./process.ts";
+import { asObject, canDeny, isGuard, type Payload, parseObject } from "./protocol.ts";
 
 /** What hooks decided, in no harness's words. */
 export interface Verdict {

@@ -1,11 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, describe, expect, it, vi } from "vitest";
-import { builtIn, CODE_ID } from "../../test/support/adapters.ts";
-import { scratch, testContext, writeTree } from "../../test/support/scratch.ts";
-import { sha256 } from "../support/digest.ts";
-import { runHook } from "./hook.ts";
-import { runRouter } from "./router.ts";
+import { builtIn, CODE_ID } from "../../../test/support/adapters.ts";
+import { scratch, testContext, writeTree } from "../../../test/support/scratch.ts";
+import { sha256 } from "../../support/digest.ts";
+import { runRouter } from "../router.ts";
+import { runHook } from "./run.ts";
 
 // A launcher is a new process for each call.
 beforeEach(() => {

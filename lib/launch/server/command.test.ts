@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { testContext, writeTree } from "../../test/support/scratch.ts";
-import { installFolder, treeOf } from "../bundle/pins/match.ts";
-import { requestOf } from "../bundle/pins/request.ts";
-import { serverCommand } from "./server-command.ts";
+import { testContext, writeTree } from "../../../test/support/scratch.ts";
+import { installFolder, treeOf } from "../../bundle/pins/match.ts";
+import { requestOf } from "../../bundle/pins/request.ts";
+import { serverCommand } from "./command.ts";
 
 const NPM = { kind: "npm", roots: ["@a/b"], packages: { "node_modules/@a/b": { bin: { b: "1.js", other: "2.js" } } } };
 const PYTHON = { kind: "python", roots: ["b"], packages: [] };

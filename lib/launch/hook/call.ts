@@ -1,10 +1,10 @@
 // One call of a bundle's hooks, the same after `pull` and in a native plugin.
 import { isDeepStrictEqual } from "node:util";
-import type { Hook } from "../bundle/model.ts";
-import { harnessInput, ownInput, payloadsFor } from "./hook-payload.ts";
-import { runScript, type Surroundings } from "./hook-process.ts";
-import { GRACE_SECONDS, isToolEvent, type Payload, type StoredProtocol, timeLimit } from "./hook-protocol.ts";
-import { combine, failureOf, type Verdict, verdictOf } from "./hook-verdict.ts";
+import type { Hook } from "../../bundle/model.ts";
+import { harnessInput, ownInput, payloadsFor } from "./payload.ts";
+import { runScript, type Surroundings } from "./process.ts";
+import { GRACE_SECONDS, isToolEvent, type Payload, type StoredProtocol, timeLimit } from "./protocol.ts";
+import { combine, failureOf, type Verdict, verdictOf } from "./verdict.ts";
 
 export interface NamedHook extends Hook {
   readonly name: string;

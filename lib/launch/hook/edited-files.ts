@@ -1,4 +1,4 @@
-import { asObject, type Payload } from "./hook-protocol.ts";
+import { asObject, type Payload } from "./protocol.ts";
 
 /** One file of a tool call, as the plugin protocol's own tool would have been called for it. */
 export interface FileCall {

@@ -1,17 +1,10 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import type { Hook } from "../bundle/model.ts";
-import type { JsonObject } from "../support/json.ts";
+import type { Hook } from "../../bundle/model.ts";
+import type { JsonObject } from "../../support/json.ts";
 import { filesOfCall, OTHER_PATH_KEYS } from "./edited-files.ts";
-import { matchedTools, matcherOf, matches, TOOLS_OF_KIND } from "./hook-matcher.ts";
-import {
-  asObject,
-  type HookProtocol,
-  isToolEvent,
-  type Payload,
-  parseObject,
-  pluginEventName,
-} from "./hook-protocol.ts";
+import { matchedTools, matcherOf, matches, TOOLS_OF_KIND } from "./matcher.ts";
+import { asObject, type HookProtocol, isToolEvent, type Payload, parseObject, pluginEventName } from "./protocol.ts";
 
 type Aliases = Readonly<Record<string, readonly string[]>>;
 

@@ -6,16 +6,16 @@ import { canonicalJson, codeIdOf, IMAGE_CONFIG_FIELD } from "../bundle/config.ts
 import type { BundleIndex } from "../bundle/model.ts";
 import type { Context } from "../context.ts";
 import { hintFrom } from "../errors.ts";
+import type { Holder } from "../launch/policy.ts";
 import { MAX_MANIFEST_BYTES } from "../oci/manifest.ts";
-import { readStoredBlob, recordPath } from "../store/records.ts";
-import { blobPath } from "../store/runtime.ts";
 import { hexOf } from "../support/digest.ts";
 import { recordOf } from "../support/validate.ts";
 import type { Policy } from "../trust/policy/policy.ts";
 import { LEAVE_REVOKED, type Revocable, revocationOf, revokedSigners } from "../trust/policy/revocation.ts";
 import type { Signer } from "../trust/signer.ts";
 import { tryJson } from "../trust/statement.ts";
-import type { Holder } from "./policy.ts";
+import { readStoredBlob, recordPath } from "./records.ts";
+import { blobPath } from "./runtime.ts";
 
 export interface StoredBundle extends Pick<Revocable, "origins"> {
   readonly digest: string;

@@ -1,22 +1,22 @@
-import type { Hook } from "../bundle/model.ts";
-import { namedHooks } from "../bundle/parts.ts";
-import type { Context } from "../context.ts";
-import { asSkillociError, SkillociError } from "../errors.ts";
-import { codeFolder, openRuntime, type Runtime, rootOf } from "../store/runtime.ts";
-import { disabledHooks } from "./disabled.ts";
-import { callsOf, decide, type NamedHook } from "./hook-call.ts";
-import { readCaller, unclaimed } from "./hook-caller.ts";
-import { asPulled } from "./hook-matcher.ts";
-import { readPayload } from "./hook-payload.ts";
-import { GRACE_SECONDS, isGuard, type StoredProtocol, timeLimit } from "./hook-protocol.ts";
-import { type Reply, replyTo, SILENCE } from "./hook-reply.ts";
-import { combine, failureOf } from "./hook-verdict.ts";
-import { withSearchPath } from "./location.ts";
-import { refuseRevoked } from "./policy.ts";
-import { restoreIfPruned } from "./restore.ts";
+import type { Hook } from "../../bundle/model.ts";
+import { namedHooks } from "../../bundle/parts.ts";
+import type { Context } from "../../context.ts";
+import { asSkillociError, SkillociError } from "../../errors.ts";
+import { codeFolder, openRuntime, type Runtime, rootOf } from "../../store/runtime.ts";
+import { disabledHooks } from "../disabled.ts";
+import { withSearchPath } from "../location.ts";
+import { refuseRevoked } from "../policy.ts";
+import { restoreIfPruned } from "../restore.ts";
+import { callsOf, decide, type NamedHook } from "./call.ts";
+import { readCaller, unclaimed } from "./entry.ts";
+import { asPulled } from "./matcher.ts";
+import { readPayload } from "./payload.ts";
+import { GRACE_SECONDS, isGuard, type StoredProtocol, timeLimit } from "./protocol.ts";
+import { type Reply, replyTo, SILENCE } from "./reply.ts";
 import { withNotice } from "./session-notice.ts";
+import { combine, failureOf } from "./verdict.ts";
 
-export { stopScripts } from "./hook-process.ts";
+export { stopScripts } from "./process.ts";
 
 /** By harness, in seconds: how long it waits for an entry without a timeout, and for any entry. */
 export type EarlyWaits = Readonly<Record<string, { readonly usual?: number; readonly longest?: number }>>;

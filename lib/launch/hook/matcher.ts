@@ -1,6 +1,6 @@
-import type { Hook, ToolKind } from "../bundle/model.ts";
-import { compiled } from "../support/patterns.ts";
-import { asObject, type HookProtocol, type Payload } from "./hook-protocol.ts";
+import type { Hook, ToolKind } from "../../bundle/model.ts";
+import { compiled } from "../../support/patterns.ts";
+import { asObject, type HookProtocol, type Payload } from "./protocol.ts";
 
 export const TOOLS_OF_KIND: Readonly<Record<ToolKind, readonly string[]>> = {
   shell: ["Bash", "PowerShell", "Monitor"],

@@ -1,13 +1,13 @@
 import { spawn } from "node:child_process";
-import { matchPins } from "../bundle/pins/match.ts";
-import type { Context } from "../context.ts";
-import { SkillociError } from "../errors.ts";
-import { codeFolder, openRuntime, rootOf } from "../store/runtime.ts";
-import { offerDataFolder } from "./data-folder.ts";
-import { withSearchPath } from "./location.ts";
-import { refuseRevoked } from "./policy.ts";
-import { restoreIfPruned } from "./restore.ts";
-import { serverCommand } from "./server-command.ts";
+import { matchPins } from "../../bundle/pins/match.ts";
+import type { Context } from "../../context.ts";
+import { SkillociError } from "../../errors.ts";
+import { codeFolder, openRuntime, rootOf } from "../../store/runtime.ts";
+import { offerDataFolder } from "../data-folder.ts";
+import { withSearchPath } from "../location.ts";
+import { refuseRevoked } from "../policy.ts";
+import { restoreIfPruned } from "../restore.ts";
+import { serverCommand } from "./command.ts";
 
 interface ServerExit {
   readonly exitCode: number | null;

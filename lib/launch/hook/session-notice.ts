@@ -1,8 +1,8 @@
-import type { Context } from "../context.ts";
-import { behindNotice } from "./behind.ts";
-import { type Caller, unclaimed } from "./hook-caller.ts";
-import type { Payload } from "./hook-protocol.ts";
-import { combine, type Verdict } from "./hook-verdict.ts";
+import type { Context } from "../../context.ts";
+import { behindNotice } from "../behind.ts";
+import { type Caller, unclaimed } from "./entry.ts";
+import type { Payload } from "./protocol.ts";
+import { combine, type Verdict } from "./verdict.ts";
 
 /** At the start of a session, the first entry that runs says when the install is behind the lockfile. */
 export function withNotice(
