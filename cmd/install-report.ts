@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import type { Capability } from "../lib/bundle/capabilities.ts";
 import type { BundleContents } from "../lib/bundle/summary.ts";
-import type { HarnessReport } from "../lib/harness/render.ts";
+import type { HarnessReport } from "../lib/harness/place/render.ts";
 import type { Applied } from "../lib/sync/apply.ts";
 import type { InstalledSummary, InstallResult } from "../lib/sync/result.ts";
 import { atMost, count, shortDigest, shortPath, table } from "./format.ts";

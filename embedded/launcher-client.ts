@@ -2,7 +2,7 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { createContext } from "../lib/context.ts";
-import type { ModuleHook } from "../lib/harness/dialects/hook-module.ts";
+import type { ModuleHook } from "../lib/harness/adapter/hook-module.ts";
 import { matchedTools } from "../lib/launch/hook/matcher.ts";
 import { GRACE_SECONDS, type HookProtocol, type Payload, parseObject } from "../lib/launch/hook/protocol.ts";
 import { failureOf, type Verdict } from "../lib/launch/hook/verdict.ts";

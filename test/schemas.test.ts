@@ -6,7 +6,7 @@ import { beforeAll, describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { configSchema } from "../lib/bundle/config-schema.ts";
 import { pinsFileSchema } from "../lib/bundle/pins.ts";
-import { indexSchema } from "../lib/harness/adapter.ts";
+import { indexSchema } from "../lib/harness/adapter/format.ts";
 import { profileSchema } from "../lib/harness/profile-schema.ts";
 import { settingsSchema } from "../lib/oci/settings.ts";
 import { lockfileSchema } from "../lib/project/lockfile.ts";

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { windowsServer } from "../lib/harness/windows-server.ts";
+import { windowsServer } from "../lib/harness/place/windows-server.ts";
 import { selectFiles } from "../lib/source/selection.ts";
 import { readTree } from "../lib/source/tree.ts";
 import { findProgram, missing } from "./support/programs.ts";

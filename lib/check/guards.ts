@@ -1,8 +1,8 @@
 import type { Hook } from "../bundle/model.ts";
 import { namedHooks } from "../bundle/parts.ts";
 import type { Context } from "../context.ts";
+import { lossOf, obstacleTo } from "../harness/adapter/hook-plans.ts";
 import { anyHolds, harnessAdvice } from "../harness/advice.ts";
-import { lossOf, obstacleTo } from "../harness/dialects/hook-plans.ts";
 import { isRootOnly } from "../harness/hook-reach.ts";
 import type { Site } from "../harness/locations.ts";
 import { isWritten } from "../harness/tiers.ts";

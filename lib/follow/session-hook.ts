@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import type { Context } from "../context.ts";
-import { chooseFile } from "../harness/config-choice.ts";
-import { sessionStartModule } from "../harness/dialects/hook-module.ts";
-import { sessionStartEntry } from "../harness/hook-entries.ts";
+import { sessionStartEntry } from "../harness/adapter/hook-entries.ts";
+import { sessionStartModule } from "../harness/adapter/hook-module.ts";
 import { locate } from "../harness/locations.ts";
-import { inFile } from "../harness/placement.ts";
+import { chooseFile } from "../harness/place/config-choice.ts";
+import { inFile } from "../harness/place/placement.ts";
 import type { Profile } from "../harness/profile.ts";
 import { NOTHING } from "../install/claims.ts";
 import type { Desired } from "../install/desired.ts";

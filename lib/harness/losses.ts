@@ -1,5 +1,5 @@
 import type { Bundle } from "../bundle/model.ts";
-import { draftAdapter } from "./generate.ts";
+import { draftAdapter } from "./adapter/generate.ts";
 import type { Component, Profile } from "./profile.ts";
 import { componentsOf } from "./report.ts";
 import { isWritten, supportOf } from "./tiers.ts";

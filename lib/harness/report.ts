@@ -1,7 +1,7 @@
 import { type BundleIndex, EXTRA_KINDS } from "../bundle/model.ts";
-import type { AdapterNote } from "./adapter.ts";
+import type { AdapterNote } from "./adapter/format.ts";
 import { subfolderWarnings } from "./hook-reach.ts";
-import type { Installation, Placed } from "./placement.ts";
+import type { Installation, Placed } from "./place/placement.ts";
 import type { Component, Profile, Tier } from "./profile.ts";
 import { isWritten, supportOf } from "./tiers.ts";
 

@@ -4,7 +4,7 @@ import { contentOf } from "../bundle/content.ts";
 import { partsOf, selectParts } from "../bundle/parts.ts";
 import type { CommonOptions } from "../context.ts";
 import { SkillociError } from "../errors.ts";
-import type { Neighbour } from "../harness/clashes.ts";
+import type { Neighbour } from "../harness/place/clashes.ts";
 import { realPathOf } from "../install/boundary.ts";
 import type { DesiredFolder } from "../install/desired.ts";
 import { chooseHarnesses, type HarnessOptions } from "../project/harness-choice.ts";

@@ -1,9 +1,9 @@
 import { parseFrontmatter } from "../bundle/frontmatter.ts";
 import type { Bundle, Prompt } from "../bundle/model.ts";
-import { AdapterDraft } from "../harness/dialects/draft.ts";
-import { addPrompts } from "../harness/dialects/prompts.ts";
-import { bindingsText, routerText } from "../harness/dialects/router.ts";
-import { limitTools } from "../harness/dialects/tool-limits.ts";
+import { AdapterDraft } from "../harness/adapter/draft.ts";
+import { addPrompts } from "../harness/adapter/prompts.ts";
+import { bindingsText, routerText } from "../harness/adapter/router.ts";
+import { limitTools } from "../harness/adapter/tool-limits.ts";
 import type { Profile } from "../harness/profile.ts";
 import { claude } from "../harness/profiles/claude.ts";
 import { compareText } from "../support/json.ts";

@@ -2,7 +2,7 @@ import { join, posix } from "node:path";
 import { inventoryOf } from "../bundle/content.ts";
 import type { Bundle } from "../bundle/model.ts";
 import { type NamedPart, namedParts, PluginNames } from "../bundle/plugin-names.ts";
-import { slugOf } from "../harness/clashes.ts";
+import { slugOf } from "../harness/place/clashes.ts";
 import type { Profile } from "../harness/profile.ts";
 import { type Anchor, absoluteAnchor } from "../harness/texts/anchor.ts";
 import { rewriteFile, type Surroundings } from "../harness/texts/rewrite.ts";

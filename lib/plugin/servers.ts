@@ -1,6 +1,6 @@
 import type { McpServer } from "../bundle/model.ts";
 import { portableServer } from "../bundle/pins/status.ts";
-import { type ServerForm, serverEntry } from "../harness/dialects/server-entry.ts";
+import { type ServerForm, serverEntry } from "../harness/adapter/server-entry.ts";
 import { STDIO } from "../harness/profiles/shared.ts";
 import type { JsonObject } from "../support/json.ts";
 import type { Draft } from "./packaging.ts";

@@ -5,7 +5,7 @@ import type { Bundle, FileEntry } from "../bundle/model.ts";
 import { filesUnder, findFile } from "../bundle/paths.ts";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
-import { ADAPTER_VERSION, type Adapter, adapterFolder, readAdapterIndex } from "../harness/adapter.ts";
+import { ADAPTER_VERSION, type Adapter, adapterFolder, readAdapterIndex } from "../harness/adapter/format.ts";
 import { BUILT_IN_PROFILES } from "../harness/catalog.ts";
 import type { Profile } from "../harness/profile.ts";
 import { warningOfDeadReferences } from "../harness/texts/earlier.ts";
@@ -144,7 +144,7 @@ export async function generateAdapters(
 }
 
 async function generateInto(blobs: Blobs, bundle: Bundle, profile: Profile, codeId: string): Promise<FileEntry[]> {
-  const { generateAdapter } = await import("../harness/generate.ts");
+  const { generateAdapter } = await import("../harness/adapter/generate.ts");
   const generated = generateAdapter(bundle, profile, codeId).filter(({ path }) =>
     path.startsWith(`${adapterFolder()}/`),
   );

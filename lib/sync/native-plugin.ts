@@ -1,10 +1,10 @@
 import { buffer } from "node:stream/consumers";
 import type { Bundle, BundleIndex, GeneratedFile, Prompt } from "../bundle/model.ts";
 import { filesUnder } from "../bundle/paths.ts";
-import { NOUNS } from "../harness/clashes.ts";
-import { generateAdapter } from "../harness/generate.ts";
+import { generateAdapter } from "../harness/adapter/generate.ts";
+import { NOUNS } from "../harness/place/clashes.ts";
+import { skillContents } from "../harness/place/skill-folders.ts";
 import type { Profile } from "../harness/profile.ts";
-import { skillContents } from "../harness/skill-folders.ts";
 import type { FileContent } from "../install/desired.ts";
 import { pluginName } from "../plugin/packaging.ts";
 import { installCommands, nativePlugin, needsFlatSkills, omissions } from "../plugin/plugin.ts";

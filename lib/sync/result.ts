@@ -1,7 +1,7 @@
 import type { Capability } from "../bundle/capabilities.ts";
 import { type Selection, selectParts } from "../bundle/parts.ts";
 import { type BundleContents, contentsOf } from "../bundle/summary.ts";
-import type { HarnessReport } from "../harness/render.ts";
+import type { HarnessReport } from "../harness/place/render.ts";
 import { profilesOf } from "../project/harness-choice.ts";
 import type { Project } from "../project/project.ts";
 import type { Applied } from "./apply.ts";

@@ -1,8 +1,8 @@
 import { basename, relative } from "node:path";
-import { ADAPTER_VERSION } from "../../lib/harness/adapter.ts";
+import { ADAPTER_VERSION } from "../../lib/harness/adapter/format.ts";
+import { generateAdapter } from "../../lib/harness/adapter/generate.ts";
 import { BUILT_IN_PROFILES } from "../../lib/harness/catalog.ts";
-import { generateAdapter } from "../../lib/harness/generate.ts";
-import { render } from "../../lib/harness/render.ts";
+import { render } from "../../lib/harness/place/render.ts";
 import { sha256 } from "../../lib/support/digest.ts";
 import { compareText } from "../../lib/support/json.ts";
 import { skillText, testContext, writeTree } from "./scratch.ts";

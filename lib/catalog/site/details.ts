@@ -3,7 +3,7 @@ import { parseFrontmatter } from "../../bundle/frontmatter.ts";
 import type { BundleIndex } from "../../bundle/model.ts";
 import { pathInSkill } from "../../bundle/paths.ts";
 import { type TokenEstimate, tokenEstimate } from "../../bundle/tokens.ts";
-import { type AdapterIndex, readAdapterIndex } from "../../harness/adapter.ts";
+import { type AdapterIndex, readAdapterIndex } from "../../harness/adapter/format.ts";
 import { knownProfiles } from "../../harness/catalog.ts";
 import type { Component, Profile, Tier } from "../../harness/profile.ts";
 import { componentsOf } from "../../harness/report.ts";

@@ -4,7 +4,7 @@ import { pathInSkill } from "../../bundle/paths.ts";
 import { namedParts, PluginNames } from "../../bundle/plugin-names.ts";
 import { codeBlockAt, referencesIn, whereaboutsOf } from "../../bundle/references.ts";
 import { textOf } from "../../support/files.ts";
-import { NOUNS } from "../clashes.ts";
+import { NOUNS } from "../place/clashes.ts";
 
 const MAX_NAMED = 5;
 

@@ -6,7 +6,7 @@ import { filesUnder, pathInSkill } from "../../bundle/paths.ts";
 import { namedParts, PluginNames } from "../../bundle/plugin-names.ts";
 import { isMarkdown, isScriptFile, leavesItsSkill, whereaboutsOf } from "../../bundle/references.ts";
 import { textOf } from "../../support/files.ts";
-import { variantsOf } from "../skill-folders.ts";
+import { variantsOf } from "../place/skill-folders.ts";
 import { nameEdits } from "./name-edits.ts";
 import { placeEdits } from "./place-edits.ts";
 import type { Subject, Surroundings } from "./rewrite.ts";

@@ -5,9 +5,9 @@ import { originOf } from "../../bundle/references.ts";
 import type { DesiredEntry } from "../../install/desired.ts";
 import { isInside } from "../../support/files.ts";
 import { fillText } from "../../support/template.ts";
-import { chooseFile } from "../config-choice.ts";
 import { TREES } from "../locations.ts";
-import { type Installation, inFile, isSetWhole } from "../placement.ts";
+import { chooseFile } from "../place/config-choice.ts";
+import { type Installation, inFile, isSetWhole } from "../place/placement.ts";
 import { isInert, withSlashes } from "./anchor.ts";
 
 /** Harnesses and git would act on these wherever they lie, which they do not in a native plugin. */

@@ -1,6 +1,6 @@
 import { parseFrontmatter } from "../../bundle/frontmatter.ts";
 import { findFile } from "../../bundle/paths.ts";
-import { withFrontmatter } from "../../harness/dialects/draft.ts";
+import { withFrontmatter } from "../../harness/adapter/draft.ts";
 import { claude as profile } from "../../harness/profiles/claude.ts";
 import { CLAUDE_HOOKS } from "../../harness/profiles/hooks/claude.ts";
 import { MCP_JSON, STDIO } from "../../harness/profiles/shared.ts";

@@ -1,5 +1,5 @@
 import { secretsOf } from "../../bundle/placeholders.ts";
-import { withFrontmatter } from "../../harness/dialects/draft.ts";
+import { withFrontmatter } from "../../harness/adapter/draft.ts";
 import { cursor as profile } from "../../harness/profiles/cursor.ts";
 import { CURSOR_HOOKS } from "../../harness/profiles/hooks/cursor.ts";
 import { SUBAGENTS } from "../../harness/profiles/shared.ts";

@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import * as v from "valibot";
-import { formatJson, type JsonObject } from "../support/json.ts";
-import { parseJson } from "../support/validate.ts";
-import type { AdapterFile } from "./adapter.ts";
+import { formatJson, type JsonObject } from "../../support/json.ts";
+import { parseJson } from "../../support/validate.ts";
+import type { AdapterFile } from "../adapter/format.ts";
+import { locate } from "../locations.ts";
 import { slugOf } from "./clashes.ts";
 import { chooseFile } from "./config-choice.ts";
-import { locate } from "./locations.ts";
-import type { PartPlacing } from "./place-part.ts";
+import type { PartPlacing } from "./part.ts";
 import { contentOf, inFile, isSetWhole, type Placed } from "./placement.ts";
 
 export const ROOT_SLOT = "${PLUGIN_ROOT}";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { readIfPresent } from "../support/files.ts";
-import { locate, type Site, templateOf } from "./locations.ts";
-import type { ConfigFile, Place } from "./profile.ts";
+import { readIfPresent } from "../../support/files.ts";
+import { locate, type Site, templateOf } from "../locations.ts";
+import type { ConfigFile, Place } from "../profile.ts";
 
 export interface ChosenFile extends ConfigFile {
   readonly file: string;

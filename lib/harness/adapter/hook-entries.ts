@@ -1,10 +1,10 @@
-import type { Context } from "../context.ts";
-import { listedNames, matches } from "../launch/hook/matcher.ts";
-import { GRACE_SECONDS } from "../launch/hook/protocol.ts";
-import { launcherPath } from "../launch/location.ts";
-import type { JsonObject } from "../support/json.ts";
-import { fillObject } from "../support/template.ts";
-import type { ConfigDialect } from "./hook-dialect.ts";
+import type { Context } from "../../context.ts";
+import { listedNames, matches } from "../../launch/hook/matcher.ts";
+import { GRACE_SECONDS } from "../../launch/hook/protocol.ts";
+import { launcherPath } from "../../launch/location.ts";
+import type { JsonObject } from "../../support/json.ts";
+import { fillObject } from "../../support/template.ts";
+import type { ConfigDialect } from "../hook-dialect.ts";
 import { hookLine, type Line, programWord } from "./hook-line.ts";
 
 export type PlannedHook = {

@@ -1,10 +1,10 @@
 import { dirname, posix } from "node:path";
-import type { BundleIndex, Skill } from "../bundle/model.ts";
-import { filesUnder } from "../bundle/paths.ts";
-import type { FileContent } from "../install/desired.ts";
-import { compareText } from "../support/json.ts";
-import { locate, type Site, skillFolders } from "./locations.ts";
-import { isWritten, supportOf } from "./tiers.ts";
+import type { BundleIndex, Skill } from "../../bundle/model.ts";
+import { filesUnder } from "../../bundle/paths.ts";
+import type { FileContent } from "../../install/desired.ts";
+import { compareText } from "../../support/json.ts";
+import { locate, type Site, skillFolders } from "../locations.ts";
+import { isWritten, supportOf } from "../tiers.ts";
 
 /**
  * Picks few folders that reach every harness, given each one's folders with the best first.

@@ -1,20 +1,20 @@
 import { stringify as toToml } from "smol-toml";
 import { stringify as toYaml } from "yaml";
-import type { Bundle, GeneratedFile } from "../bundle/model.ts";
-import { pathInSkill } from "../bundle/paths.ts";
-import { textOf } from "../support/files.ts";
-import { formatJson } from "../support/json.ts";
-import { fillObject } from "../support/template.ts";
-import { AdapterDraft } from "./dialects/draft.ts";
-import { addExtras } from "./dialects/extras.ts";
-import { addHooks } from "./dialects/hooks.ts";
-import { addPrompts } from "./dialects/prompts.ts";
-import { addContextTexts } from "./dialects/router.ts";
-import { addServers } from "./dialects/servers.ts";
-import { addSkillSupport } from "./dialects/skills.ts";
-import type { Profile } from "./profile.ts";
-import { withPlainNames } from "./texts/rewrite.ts";
-import { surveyOf } from "./texts/survey.ts";
+import type { Bundle, GeneratedFile } from "../../bundle/model.ts";
+import { pathInSkill } from "../../bundle/paths.ts";
+import { textOf } from "../../support/files.ts";
+import { formatJson } from "../../support/json.ts";
+import { fillObject } from "../../support/template.ts";
+import type { Profile } from "../profile.ts";
+import { withPlainNames } from "../texts/rewrite.ts";
+import { surveyOf } from "../texts/survey.ts";
+import { AdapterDraft } from "./draft.ts";
+import { addExtras } from "./extras.ts";
+import { addHooks } from "./hooks.ts";
+import { addPrompts } from "./prompts.ts";
+import { addContextTexts } from "./router.ts";
+import { addServers } from "./servers.ts";
+import { addSkillSupport } from "./skills.ts";
 
 /** The bundle in one harness's dialects. The same input gives the same bytes on any machine. */
 export function generateAdapter(bundle: Bundle, profile: Profile, codeId: string): GeneratedFile[] {

@@ -1,9 +1,9 @@
 import { parse as parseToml } from "smol-toml";
 import { describe, expect, it } from "vitest";
-import { builtIn, bundleWith, CODE_ID, rendered } from "../../test/support/adapters.ts";
-import { skillText } from "../../test/support/scratch.ts";
-import { parseFrontmatter } from "../bundle/frontmatter.ts";
-import { BUILT_IN_PROFILES } from "./catalog.ts";
+import { builtIn, bundleWith, CODE_ID, rendered } from "../../../test/support/adapters.ts";
+import { skillText } from "../../../test/support/scratch.ts";
+import { parseFrontmatter } from "../../bundle/frontmatter.ts";
+import { BUILT_IN_PROFILES } from "../catalog.ts";
 import { generateAdapter } from "./generate.ts";
 
 const remote = (headers, url = "https://mcp.example/") =>

@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import type { BundleIndex } from "../bundle/model.ts";
-import { filesUnder, foldPath } from "../bundle/paths.ts";
-import { isInside } from "../support/files.ts";
-import { configFiles, locate, locateAll, type Site } from "./locations.ts";
+import type { BundleIndex } from "../../bundle/model.ts";
+import { filesUnder, foldPath } from "../../bundle/paths.ts";
+import { isInside } from "../../support/files.ts";
+import { configFiles, locate, locateAll, type Site } from "../locations.ts";
 import type { Placed } from "./placement.ts";
 
 /** The author's hand-written files for this harness go into its own folder. `skills` are the folders that we own whole. */

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { adapterOf, builtIn, bundleWith, readable, rendered } from "../../test/support/adapters.ts";
-import { scratch, testContext } from "../../test/support/scratch.ts";
-import { createContext } from "../context.ts";
-import { isInside } from "../support/files.ts";
-import { BUILT_IN_PROFILES } from "./catalog.ts";
-import { configFiles, ownFolders, skillFolders } from "./locations.ts";
+import { adapterOf, builtIn, bundleWith, readable, rendered } from "../../../test/support/adapters.ts";
+import { scratch, testContext } from "../../../test/support/scratch.ts";
+import { createContext } from "../../context.ts";
+import { isInside } from "../../support/files.ts";
+import { BUILT_IN_PROFILES } from "../catalog.ts";
+import { configFiles, ownFolders, skillFolders } from "../locations.ts";
 import { render } from "./render.ts";
 
 const server = { type: "stdio", command: "node", args: [], env: { KEY: "${TOKEN}" } };

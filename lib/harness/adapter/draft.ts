@@ -2,6 +2,8 @@ import { stringify } from "yaml";
 import type { AdapterSettings, Bundle, GeneratedFile } from "../../bundle/model.ts";
 import { sha256 } from "../../support/digest.ts";
 import { compareText, formatJson, type JsonObject } from "../../support/json.ts";
+import type { Profile } from "../profile.ts";
+import type { Survey } from "../texts/survey.ts";
 import {
   ADAPTER_VERSION,
   type AdapterEntry,
@@ -9,9 +11,7 @@ import {
   type AdapterNote,
   adapterFolder,
   adapterIndexPath,
-} from "../adapter.ts";
-import type { Profile } from "../profile.ts";
-import type { Survey } from "../texts/survey.ts";
+} from "./format.ts";
 
 /** An adapter while it is being written. */
 export class AdapterDraft {

@@ -1,14 +1,14 @@
 import { join } from "node:path";
-import type { BundleIndex } from "../bundle/model.ts";
-import { namedParts } from "../bundle/plugin-names.ts";
-import type { AdapterFile } from "./adapter.ts";
-import { hookModuleAt } from "./place-entry.ts";
-import { placeLanguageServer } from "./place-language-server.ts";
-import { ownFolder, POLICY_FILE, readersOf, USER_ONLY_POLICY } from "./place-skills.ts";
+import type { BundleIndex } from "../../bundle/model.ts";
+import { namedParts } from "../../bundle/plugin-names.ts";
+import type { AdapterFile } from "../adapter/format.ts";
+import { isInert } from "../texts/anchor.ts";
+import { type Readers, type Rewriter, stemOf } from "../texts/rewriter.ts";
+import { hookModuleAt } from "./entry.ts";
+import { placeLanguageServer } from "./language-server.ts";
 import { contentOf, type Installation, type Placed, placeFile } from "./placement.ts";
 import { ownSkillFolder } from "./skill-folders.ts";
-import { isInert } from "./texts/anchor.ts";
-import { type Readers, type Rewriter, stemOf } from "./texts/rewriter.ts";
+import { ownFolder, POLICY_FILE, readersOf, USER_ONLY_POLICY } from "./skills.ts";
 
 /** One harness's share of a render. */
 export interface PartPlacing {

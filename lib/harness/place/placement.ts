@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { parse } from "jsonc-parser";
-import type { DesiredEntry, DesiredFile, DesiredFolder, FileContent } from "../install/desired.ts";
-import { sha256 } from "../support/digest.ts";
-import { readIfPresent, textOf } from "../support/files.ts";
-import { isRecord } from "../support/values.ts";
-import type { Adapter, AdapterFile, AdapterIndex } from "./adapter.ts";
+import type { DesiredEntry, DesiredFile, DesiredFolder, FileContent } from "../../install/desired.ts";
+import { sha256 } from "../../support/digest.ts";
+import { readIfPresent, textOf } from "../../support/files.ts";
+import { isRecord } from "../../support/values.ts";
+import type { Adapter, AdapterFile, AdapterIndex } from "../adapter/format.ts";
+import { formatOf, locate, routerFiles, rulesOf, type Site } from "../locations.ts";
+import type { Component, Place } from "../profile.ts";
 import { type ChosenFile, chooseFile, type Occupancy, presentAt } from "./config-choice.ts";
-import { formatOf, locate, routerFiles, rulesOf, type Site } from "./locations.ts";
-import type { Component, Place } from "./profile.ts";
 
 /** One part of an adapter, given its place on this machine. */
 export interface Placed {

@@ -5,7 +5,7 @@ import { foldPath } from "../../bundle/paths.ts";
 import { formatJson, type JsonObject } from "../../support/json.ts";
 import { fillObject } from "../../support/template.ts";
 import { defined } from "../../support/values.ts";
-import { NOUNS, slugOf } from "../clashes.ts";
+import { NOUNS, slugOf } from "../place/clashes.ts";
 import type { Profile, PromptDialect } from "../profile.ts";
 import { hidesFromModel } from "../texts/survey.ts";
 import { asPlainText, translateCommand } from "./command-body.ts";

@@ -2,11 +2,11 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join, relative } from "node:path";
-import type { Context } from "../context.ts";
-import { readIfPresent } from "../support/files.ts";
-import type { Json } from "../support/json.ts";
-import { ownCommand } from "../support/runtime.ts";
-import { pathsOf } from "./detect.ts";
+import type { Context } from "../../context.ts";
+import { readIfPresent } from "../../support/files.ts";
+import type { Json } from "../../support/json.ts";
+import { ownCommand } from "../../support/runtime.ts";
+import { pathsOf } from "../detect.ts";
 import type { Installation } from "./placement.ts";
 
 const CALL = '"run","server"';

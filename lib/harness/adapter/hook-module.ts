@@ -5,7 +5,7 @@ import { matcherOf } from "../../launch/hook/matcher.ts";
 import { isGuard, isToolEvent, timeLimit } from "../../launch/hook/protocol.ts";
 import { launcherPath } from "../../launch/location.ts";
 import type { PluginDialect } from "../hook-dialect.ts";
-import type { PlannedHook } from "../hook-entries.ts";
+import type { PlannedHook } from "./hook-entries.ts";
 import type { PositionedHook } from "./hook-plans.ts";
 
 /** Its matcher is in the plugin protocol's words. */

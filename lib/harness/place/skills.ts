@@ -1,12 +1,12 @@
 import { dirname, join, posix } from "node:path";
-import type { BundleIndex, Skill } from "../bundle/model.ts";
-import { realPathOf } from "../install/boundary.ts";
-import type { DesiredFolder } from "../install/desired.ts";
-import { locate } from "./locations.ts";
+import type { BundleIndex, Skill } from "../../bundle/model.ts";
+import { realPathOf } from "../../install/boundary.ts";
+import type { DesiredFolder } from "../../install/desired.ts";
+import { locate } from "../locations.ts";
+import { SHARED_SKILLS } from "../profiles/shared.ts";
+import type { Readers, Rewriter } from "../texts/rewriter.ts";
 import { contentOf, type Installation } from "./placement.ts";
-import { SHARED_SKILLS } from "./profiles/shared.ts";
 import { filesOfSkill, foldersOf, variantsOf } from "./skill-folders.ts";
-import type { Readers, Rewriter } from "./texts/rewriter.ts";
 
 export const POLICY_FILE = "agents/openai.yaml";
 export const USER_ONLY_POLICY = contentOf(Buffer.from("policy:\n  allow_implicit_invocation: false\n"));

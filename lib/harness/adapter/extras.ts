@@ -4,7 +4,7 @@ import { formatJson, type JsonObject } from "../../support/json.ts";
 import { fillObject } from "../../support/template.ts";
 import { asText, listOf } from "../../support/values.ts";
 import { rulesOf } from "../locations.ts";
-import { ROOT_SLOT } from "../place-language-server.ts";
+import { ROOT_SLOT } from "../place/language-server.ts";
 import { type AdapterDraft, withFrontmatter } from "./draft.ts";
 
 /** Workflows, output styles, rules and language servers, for a harness that has them. */

@@ -5,7 +5,7 @@ import { findFile, pathInSkill } from "../../bundle/paths.ts";
 import { PluginNames } from "../../bundle/plugin-names.ts";
 import { isMarkdown } from "../../bundle/references.ts";
 import { textOf } from "../../support/files.ts";
-import { POLICY_FILE } from "../place-skills.ts";
+import { POLICY_FILE } from "../place/skills.ts";
 import { surveyOf } from "../texts/survey.ts";
 import { type AdapterDraft, withFrontmatter } from "./draft.ts";
 

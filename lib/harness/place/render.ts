@@ -1,20 +1,20 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Context } from "../context.ts";
-import type { Desired, DesiredEntry, DesiredFile, DesiredFolder } from "../install/desired.ts";
-import { compareText } from "../support/json.ts";
-import { type Adapter, readAdapterIndex } from "./adapter.ts";
+import type { Context } from "../../context.ts";
+import type { Desired, DesiredEntry, DesiredFile, DesiredFolder } from "../../install/desired.ts";
+import { compareText } from "../../support/json.ts";
+import { type Adapter, readAdapterIndex } from "../adapter/format.ts";
+import { locateAll, movedHomes, type Site } from "../locations.ts";
+import type { Component, Place, Profile, Scope } from "../profile.ts";
+import { componentsOf, type HarnessReport, type Outcome, reportOf } from "../report.ts";
+import { type Company, Rewriter } from "../texts/rewriter.ts";
+import { accessEntry } from "../texts/tree.ts";
+import { isWritten, supportOf } from "../tiers.ts";
 import { placeAuthorFiles } from "./author-files.ts";
-import { locateAll, movedHomes, type Site } from "./locations.ts";
-import { placeEntry } from "./place-entry.ts";
-import { type PartPlacing, placePart } from "./place-part.ts";
-import { placeSkills } from "./place-skills.ts";
+import { placeEntry } from "./entry.ts";
+import { type PartPlacing, placePart } from "./part.ts";
 import type { Installation, Placed } from "./placement.ts";
-import type { Component, Place, Profile, Scope } from "./profile.ts";
-import { componentsOf, type HarnessReport, type Outcome, reportOf } from "./report.ts";
 import { commandSkillFolder, coverWithFolders, foldersOf } from "./skill-folders.ts";
-import { type Company, Rewriter } from "./texts/rewriter.ts";
-import { accessEntry } from "./texts/tree.ts";
-import { isWritten, supportOf } from "./tiers.ts";
+import { placeSkills } from "./skills.ts";
 
 export type { HarnessReport };
 

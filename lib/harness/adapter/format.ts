@@ -1,10 +1,10 @@
 import * as v from "valibot";
-import type { FileEntry } from "../bundle/model.ts";
-import { findFile, pathProblem } from "../bundle/paths.ts";
-import { SkillociError } from "../errors.ts";
-import type { Json } from "../support/json.ts";
-import { parseJson } from "../support/validate.ts";
-import { COMPONENTS, type Component, SCOPES, type Scope } from "./profile.ts";
+import type { FileEntry } from "../../bundle/model.ts";
+import { findFile, pathProblem } from "../../bundle/paths.ts";
+import { SkillociError } from "../../errors.ts";
+import type { Json } from "../../support/json.ts";
+import { parseJson } from "../../support/validate.ts";
+import { COMPONENTS, type Component, SCOPES, type Scope } from "../profile.ts";
 
 export const ADAPTER_VERSION = 2;
 

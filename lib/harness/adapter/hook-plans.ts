@@ -6,7 +6,7 @@ import { compiled } from "../../support/patterns.ts";
 import { fillObject, hasSlot } from "../../support/template.ts";
 import { defined, unlessEmpty } from "../../support/values.ts";
 import type { ConfigDialect, HookDialect } from "../hook-dialect.ts";
-import { anyOf, type HookPlan, type PlannedHook } from "../hook-entries.ts";
+import { anyOf, type HookPlan, type PlannedHook } from "./hook-entries.ts";
 
 export interface PositionedHook extends Hook {
   readonly position: number;

@@ -1,6 +1,6 @@
-import type { BundleIndex } from "../bundle/model.ts";
-import { type NamedPart, namedParts } from "../bundle/plugin-names.ts";
-import { compareText } from "../support/json.ts";
+import type { BundleIndex } from "../../bundle/model.ts";
+import { type NamedPart, namedParts } from "../../bundle/plugin-names.ts";
+import { compareText } from "../../support/json.ts";
 
 /** A bundle of the same project or home, under its install name. */
 export interface Neighbour {

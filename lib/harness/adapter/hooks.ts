@@ -1,9 +1,9 @@
 import { asPulled } from "../../launch/hook/matcher.ts";
 import { formatJson } from "../../support/json.ts";
 import { fillObject } from "../../support/template.ts";
-import type { HookPlan } from "../hook-entries.ts";
 import { type Component, SCOPES } from "../profile.ts";
 import type { AdapterDraft } from "./draft.ts";
+import type { HookPlan } from "./hook-entries.ts";
 import { hookModule, moduleHooks } from "./hook-module.ts";
 import { lossOf, obstacleTo, plansOf, storedProtocol } from "./hook-plans.ts";
 

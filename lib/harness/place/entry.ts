@@ -1,15 +1,15 @@
 import * as v from "valibot";
-import type { DesiredEntry } from "../install/desired.ts";
-import { launcherPath } from "../launch/location.ts";
-import { textOf } from "../support/files.ts";
-import type { Json } from "../support/json.ts";
-import { validate } from "../support/validate.ts";
-import { type AdapterEntry, CALLER_SLOT, readAdapterIndex } from "./adapter.ts";
+import type { DesiredEntry } from "../../install/desired.ts";
+import { launcherPath } from "../../launch/location.ts";
+import { textOf } from "../../support/files.ts";
+import type { Json } from "../../support/json.ts";
+import { validate } from "../../support/validate.ts";
+import { type AdapterEntry, CALLER_SLOT, readAdapterIndex } from "../adapter/format.ts";
+import { entriesOf, launchOf } from "../adapter/hook-entries.ts";
+import { hookFiles } from "../locations.ts";
+import { flag, optional, template } from "../profile-fields.ts";
 import { type ChosenFile, chooseFile } from "./config-choice.ts";
-import { entriesOf, launchOf } from "./hook-entries.ts";
-import { hookFiles } from "./locations.ts";
 import { hidingWarning, type Installation, inFile, type Placed } from "./placement.ts";
-import { flag, optional, template } from "./profile-fields.ts";
 import { windowsServer } from "./windows-server.ts";
 
 const planSchema = v.object({
