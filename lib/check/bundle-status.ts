@@ -3,7 +3,7 @@ import { partsOf, selectParts } from "../bundle/parts.ts";
 import { disabledIn } from "../project/choices.ts";
 import type { Project } from "../project/project.ts";
 import type { State } from "../project/workspace.ts";
-import { forbiddenBundles } from "../resolve/forbidden.ts";
+import { forbiddenBundles } from "../resolve/policy/forbidden.ts";
 import { verifyLocked } from "../resolve/verified.ts";
 
 export interface BundleStatus {

@@ -3,7 +3,7 @@ import type { Backup } from "../install/backup.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import { forEachProject } from "../project/all-projects.ts";
 import { inWorkspace, type WritableProject } from "../project/project.ts";
-import { judgeProject } from "../resolve/forbidden.ts";
+import { judgeProject } from "../resolve/policy/forbidden.ts";
 import { withSession } from "../session.ts";
 import { readProject, saveProject, storePaths } from "../store/projects.ts";
 import { type Records, saveRecords } from "../store/records.ts";

@@ -15,10 +15,10 @@ import { applyPolicy } from "../trust/policy/policy.ts";
 import { readableBundle, warnOfRequired } from "./artifact.ts";
 import type { Located, Walk } from "./compose.ts";
 import { isFolderReference } from "./folder-reference.ts";
-import { resolveSnapshot } from "./git-reference.ts";
-import { readFetched } from "./git-source.ts";
-import { requireFolder, requireReachable } from "./marketplace.ts";
-import { fetchSnapshot } from "./snapshot.ts";
+import { requireFolder, requireReachable } from "./git/marketplace.ts";
+import { resolveSnapshot } from "./git/reference.ts";
+import { fetchSnapshot } from "./git/snapshot.ts";
+import { readFetched } from "./git/source.ts";
 import { findPin, PINS_FILE, readSourcePins } from "./source-pins.ts";
 import { resolveBundle, trustFromOptions, verifyResolved } from "./verified.ts";
 

@@ -6,7 +6,7 @@ import type { Session } from "../session.ts";
 import type { ComposedSource } from "../source/compose/flatten.ts";
 import { readSource, type Source, type SourceOptions } from "../source/read.ts";
 import { listOf } from "../support/values.ts";
-import type { Snapshot } from "./snapshot.ts";
+import type { Snapshot } from "./git/snapshot.ts";
 
 /** How `pin` takes part in a reading. It resolves a source that has no pin, which is otherwise an error. */
 export interface SourcePinning {
@@ -52,7 +52,7 @@ export function withSources(
 
 /** The same for a fetched commit. */
 export async function readSnapshot(session: Session, snapshot: Snapshot): Promise<Source> {
-  const source = await (await import("./git-source.ts")).readFetched(session, snapshot);
+  const source = await (await import("./git/source.ts")).readFetched(session, snapshot);
   const { checkout, locator } = snapshot;
   return compose({ source, checkout }, locator.plugin, { session, top: source.root, trail: [] });
 }

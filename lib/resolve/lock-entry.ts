@@ -7,8 +7,8 @@ import type { State, Workspace } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
 import type { TrustOptions } from "../trust/signer.ts";
 import { refuseFolder } from "./folder-reference.ts";
+import type { PluginOptions } from "./git/marketplace.ts";
 import { entryOf } from "./locking.ts";
-import type { PluginOptions } from "./marketplace.ts";
 import { describeSource, isSameSource, resolverFor } from "./resolver.ts";
 import type { Verified } from "./signature.ts";
 import { isAsked, trustFromOptions } from "./verified.ts";
@@ -88,6 +88,6 @@ export async function resolveEntry(
   }
   const entry = await entryOf(session, workspace, { name, found, verified, trust, earlier }, options);
   if (format === "git" && !trust.unsigned)
-    await (await import("./git-checks.ts")).requireConsent(found.locator, index, entry.locked, options);
+    await (await import("./git/checks.ts")).requireConsent(found.locator, index, entry.locked, options);
   return entry;
 }

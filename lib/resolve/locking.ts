@@ -41,7 +41,7 @@ export async function entryOf(
     ...vouchingOf(verified, trust, earlier),
   };
   if (artifact.format === "git") {
-    const { requirePinsOrConsent, requireSound } = await import("./git-checks.ts");
+    const { requirePinsOrConsent, requireSound } = await import("./git/checks.ts");
     requireSound(artifact, locked, session.context);
     const before = async (): Promise<BundleIndex | undefined> =>
       earlier && chosenOf(await earlierIndex(session, workspace, earlier, index), earlier);

@@ -85,7 +85,7 @@ async function open(
     // Trust that comes from the lockfile comes with its name and version.
     if (key && entry && trustIs === "required") requireSuccessor(key, entry, found.tag ?? entry.wanted, artifact);
     if (artifact.format === "git" && trustIs === "required") {
-      const { requireConsent, requirePinsOrConsent, requireSound } = await import("./git-checks.ts");
+      const { requireConsent, requirePinsOrConsent, requireSound } = await import("./git/checks.ts");
       const isLocked = entry?.digest === artifact.digest;
       requireSound(artifact, {}, context);
       await requirePinsOrConsent(index, async () => (isLocked ? index : undefined), options, context);

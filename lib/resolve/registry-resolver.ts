@@ -42,7 +42,7 @@ export function registryResolver(session: Session, workspace: Workspace): Resolv
       const target = await session.target(repository);
       const tags = await target.tags();
       const digest = tag && !versionOfTag(tag) ? (await target.resolve(tag))?.descriptor.digest : undefined;
-      const { firstUnrevoked } = await import("./forbidden-versions.ts");
+      const { firstUnrevoked } = await import("./policy/versions.ts");
       const moved = digest === locked.digest ? undefined : digest;
       return {
         tags,

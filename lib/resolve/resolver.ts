@@ -4,7 +4,7 @@ import type { Workspace } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
 import type { Signer } from "../trust/signer.ts";
 import type { Artifact } from "./artifact.ts";
-import type { PluginOptions } from "./marketplace.ts";
+import type { PluginOptions } from "./git/marketplace.ts";
 import type { Verified } from "./signature.ts";
 import type { ResolvedManifest, Trust } from "./verified.ts";
 
@@ -52,7 +52,7 @@ export interface Survey {
 }
 
 export async function resolverFor(session: Session, workspace: Workspace, reference: string): Promise<Resolver> {
-  if (isGitReference(reference.trim())) return (await import("./git-resolver.ts")).gitResolver(session);
+  if (isGitReference(reference.trim())) return (await import("./git/resolver.ts")).gitResolver(session);
   return (await import("./registry-resolver.ts")).registryResolver(session, workspace);
 }
 

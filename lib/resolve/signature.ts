@@ -11,7 +11,7 @@ import { findSignatures, type Signature, signatureSchema } from "../trust/signat
 import { describeSigner } from "../trust/signer.ts";
 import { type Verdict, verifySignatures } from "../trust/verify.ts";
 import type { Artifact, Repository } from "./artifact.ts";
-import { requireLinkAllowed, requireNothingDenied } from "./forbidden-content.ts";
+import { requireLinkAllowed, requireNothingDenied } from "./policy/content.ts";
 
 /** An artifact that a trusted signer signed, or that was accepted unsigned on purpose. */
 export interface Verified {
@@ -65,7 +65,7 @@ export async function admit(session: Session, artifact: Artifact, verdict: Check
   for (const { signer, signature } of verdict.approvals)
     records.set(signaturePath(context, digest, signer), Buffer.from(canonicalJson(signature)));
   if (rules.some((rule) => rule.require?.length)) {
-    const { requireAttestations } = await import("./forbidden-unattested.ts");
+    const { requireAttestations } = await import("./policy/attestations.ts");
     for (const [path, bytes] of await requireAttestations(digest, verdict, context)) records.set(path, bytes);
   }
   return { artifact, verdict, signer: describeSigner(verdict.signer), records };

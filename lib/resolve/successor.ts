@@ -2,9 +2,9 @@ import { SkillociError } from "../errors.ts";
 import type { LockedBundle } from "../project/lockfile.ts";
 import type { Workspace } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
-import { isRevokedEntry } from "./forbidden-versions.ts";
 import type { GitOptions, ResolvedEntry } from "./lock-entry.ts";
 import { entryOf } from "./locking.ts";
+import { isRevokedEntry } from "./policy/versions.ts";
 import { resolverFor } from "./resolver.ts";
 import { isOlder } from "./wanted.ts";
 

@@ -36,7 +36,7 @@ export async function resolveBundle(session: Session, reference: Reference): Pro
   const repository = new Repository(reference.repository, session);
   if (reference.digest)
     return { repository, manifest: await repository.manifest(reference.digest), tag: reference.tag };
-  const { resolveUnrevoked } = await import("./forbidden-versions.ts");
+  const { resolveUnrevoked } = await import("./policy/versions.ts");
   return { repository, ...(await resolveUnrevoked(session, repository, reference)) };
 }
 

@@ -1,17 +1,17 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { canonicalJson, checkConfig, configDocument, decodeConfig } from "../bundle/config.ts";
-import { sha256Schema } from "../bundle/config-schema.ts";
-import { contentOf, indexOf } from "../bundle/content.ts";
-import type { Bundle } from "../bundle/model.ts";
-import { findFile } from "../bundle/paths.ts";
-import { SkillociError } from "../errors.ts";
-import type { Locator } from "../project/lockfile.ts";
-import type { Session } from "../session.ts";
-import { type Records, readRecord, readStoredBlob, recordPath } from "../store/records.ts";
-import { sha256 } from "../support/digest.ts";
-import type { Artifact } from "./artifact.ts";
+import { canonicalJson, checkConfig, configDocument, decodeConfig } from "../../bundle/config.ts";
+import { sha256Schema } from "../../bundle/config-schema.ts";
+import { contentOf, indexOf } from "../../bundle/content.ts";
+import type { Bundle } from "../../bundle/model.ts";
+import { findFile } from "../../bundle/paths.ts";
+import { SkillociError } from "../../errors.ts";
+import type { Locator } from "../../project/lockfile.ts";
+import type { Session } from "../../session.ts";
+import { type Records, readRecord, readStoredBlob, recordPath } from "../../store/records.ts";
+import { sha256 } from "../../support/digest.ts";
+import type { Artifact } from "../artifact.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 /**

@@ -1,17 +1,17 @@
 import { realpathSync } from "node:fs";
-import { canonicalJson } from "../bundle/config.ts";
-import { LIMITS } from "../bundle/limits.ts";
-import { SkillociError } from "../errors.ts";
-import { type Checkout, checkOut } from "../git/checkout.ts";
-import type { GitPlace } from "../git/locator.ts";
-import { type GitRemote, parseRepository } from "../git/reference.ts";
-import type { Revision } from "../git/refs.ts";
-import type { Locator } from "../project/lockfile.ts";
-import type { Session } from "../session.ts";
-import type { Entry } from "../source/dialects/marketplace.ts";
-import { digestOf } from "../support/digest.ts";
-import { defined } from "../support/values.ts";
-import { applyPolicy } from "../trust/policy/policy.ts";
+import { canonicalJson } from "../../bundle/config.ts";
+import { LIMITS } from "../../bundle/limits.ts";
+import { SkillociError } from "../../errors.ts";
+import { type Checkout, checkOut } from "../../git/checkout.ts";
+import type { GitPlace } from "../../git/locator.ts";
+import { type GitRemote, parseRepository } from "../../git/reference.ts";
+import type { Revision } from "../../git/refs.ts";
+import type { Locator } from "../../project/lockfile.ts";
+import type { Session } from "../../session.ts";
+import type { Entry } from "../../source/dialects/marketplace.ts";
+import { digestOf } from "../../support/digest.ts";
+import { defined } from "../../support/values.ts";
+import { applyPolicy } from "../../trust/policy/policy.ts";
 import { entryNamed } from "./marketplace.ts";
 
 /** What was fetched for one git source, before anything is made of it. */

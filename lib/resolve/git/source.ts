@@ -1,11 +1,11 @@
 import { posix, relative, sep } from "node:path";
-import { SkillociError } from "../errors.ts";
-import { type Checkout, SUBMODULE } from "../git/checkout.ts";
-import { formatGitReference } from "../git/reference.ts";
-import type { Session } from "../session.ts";
-import type { Finding } from "../source/findings.ts";
-import { readSource, type Source } from "../source/read.ts";
-import { isWithin } from "../source/tree.ts";
+import { SkillociError } from "../../errors.ts";
+import { type Checkout, SUBMODULE } from "../../git/checkout.ts";
+import { formatGitReference } from "../../git/reference.ts";
+import type { Session } from "../../session.ts";
+import type { Finding } from "../../source/findings.ts";
+import { readSource, type Source } from "../../source/read.ts";
+import { isWithin } from "../../source/tree.ts";
 import { modesOf } from "./marketplace.ts";
 import type { Snapshot } from "./snapshot.ts";
 

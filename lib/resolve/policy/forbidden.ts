@@ -1,7 +1,7 @@
-import type { State, Workspace } from "../project/workspace.ts";
-import type { Session } from "../session.ts";
-import type { Records } from "../store/records.ts";
-import { type Finding, judgeLink, judgeVersion, type Objection } from "./forbidden-bundle.ts";
+import type { State, Workspace } from "../../project/workspace.ts";
+import type { Session } from "../../session.ts";
+import type { Records } from "../../store/records.ts";
+import { type Finding, judgeLink, judgeVersion, type Objection } from "./installed.ts";
 
 export interface Forbidden extends Objection {
   readonly name: string;

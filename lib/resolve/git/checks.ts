@@ -1,15 +1,15 @@
-import { capabilitiesOf } from "../bundle/capabilities.ts";
-import type { BundleIndex } from "../bundle/model.ts";
-import { type Selection, selectParts } from "../bundle/parts.ts";
-import { describeServers } from "../bundle/pins/status.ts";
-import { contentsOf } from "../bundle/summary.ts";
-import type { Context } from "../context.ts";
-import { SkillociError } from "../errors.ts";
-import type { Locator } from "../project/lockfile.ts";
-import { concerning } from "../source/compose/choice.ts";
-import { groupByRule, placed } from "../source/report.ts";
-import type { Artifact } from "./artifact.ts";
-import type { GitOptions } from "./lock-entry.ts";
+import { capabilitiesOf } from "../../bundle/capabilities.ts";
+import type { BundleIndex } from "../../bundle/model.ts";
+import { type Selection, selectParts } from "../../bundle/parts.ts";
+import { describeServers } from "../../bundle/pins/status.ts";
+import { contentsOf } from "../../bundle/summary.ts";
+import type { Context } from "../../context.ts";
+import { SkillociError } from "../../errors.ts";
+import type { Locator } from "../../project/lockfile.ts";
+import { concerning } from "../../source/compose/choice.ts";
+import { groupByRule, placed } from "../../source/report.ts";
+import type { Artifact } from "../artifact.ts";
+import type { GitOptions } from "../lock-entry.ts";
 
 /** These are public already, and harm nobody who installs them. */
 const AUTHORS_CONCERN = ["private-key", "literal-token"];

@@ -1,11 +1,11 @@
-import { canonicalJson } from "../bundle/config.ts";
-import type { Context } from "../context.ts";
-import { type Records, readRecord, recordPath } from "../store/records.ts";
-import { findAttestations, verifyAttestation } from "../trust/attestations.ts";
-import { denied } from "../trust/policy/policy.ts";
-import { signatureSchema } from "../trust/signatures.ts";
-import type { Signer } from "../trust/signer.ts";
-import type { Checked } from "./signature.ts";
+import { canonicalJson } from "../../bundle/config.ts";
+import type { Context } from "../../context.ts";
+import { type Records, readRecord, recordPath } from "../../store/records.ts";
+import { findAttestations, verifyAttestation } from "../../trust/attestations.ts";
+import { denied } from "../../trust/policy/policy.ts";
+import { signatureSchema } from "../../trust/signatures.ts";
+import type { Signer } from "../../trust/signer.ts";
+import type { Checked } from "../signature.ts";
 
 const NOUNS = { sbom: "an SBOM", provenance: "provenance" } as const;
 

@@ -1,10 +1,10 @@
-import type { Context } from "../context.ts";
-import { SkillociError } from "../errors.ts";
-import { type Checkout, SUBMODULE } from "../git/checkout.ts";
-import { type GitReference, type GitRemote, parseGitReference } from "../git/reference.ts";
-import { type Entry, isPluginItself, listPlugins, mustChoose, remoteOf } from "../source/dialects/marketplace.ts";
-import { isWithin, readTree, type Tree } from "../source/tree.ts";
-import { asText } from "../support/values.ts";
+import type { Context } from "../../context.ts";
+import { SkillociError } from "../../errors.ts";
+import { type Checkout, SUBMODULE } from "../../git/checkout.ts";
+import { type GitReference, type GitRemote, parseGitReference } from "../../git/reference.ts";
+import { type Entry, isPluginItself, listPlugins, mustChoose, remoteOf } from "../../source/dialects/marketplace.ts";
+import { isWithin, readTree, type Tree } from "../../source/tree.ts";
+import { asText } from "../../support/values.ts";
 
 export interface PluginChoice {
   readonly name: string;

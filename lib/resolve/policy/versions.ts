@@ -1,18 +1,18 @@
-import { layoutOf } from "../bundle/layout.ts";
-import { isGit } from "../git/name.ts";
-import { isIndex, parseManifest } from "../oci/manifest.ts";
-import type { Reference } from "../oci/reference.ts";
-import type { FetchedManifest, Resolved } from "../oci/target.ts";
-import { resolveReference } from "../oci/versions.ts";
-import type { LockedBundle } from "../project/lockfile.ts";
-import type { Workspace } from "../project/workspace.ts";
-import type { Session } from "../session.ts";
-import { checkSigner, contentApproving } from "../trust/check.ts";
-import type { Policy } from "../trust/policy/policy.ts";
-import { revocationOf, revokedSigners, revokesAnything } from "../trust/policy/revocation.ts";
-import { findSignatures } from "../trust/signatures.ts";
-import { Repository, readArtifact } from "./artifact.ts";
-import { placeOf } from "./verified.ts";
+import { layoutOf } from "../../bundle/layout.ts";
+import { isGit } from "../../git/name.ts";
+import { isIndex, parseManifest } from "../../oci/manifest.ts";
+import type { Reference } from "../../oci/reference.ts";
+import type { FetchedManifest, Resolved } from "../../oci/target.ts";
+import { resolveReference } from "../../oci/versions.ts";
+import type { LockedBundle } from "../../project/lockfile.ts";
+import type { Workspace } from "../../project/workspace.ts";
+import type { Session } from "../../session.ts";
+import { checkSigner, contentApproving } from "../../trust/check.ts";
+import type { Policy } from "../../trust/policy/policy.ts";
+import { revocationOf, revokedSigners, revokesAnything } from "../../trust/policy/revocation.ts";
+import { findSignatures } from "../../trust/signatures.ts";
+import { Repository, readArtifact } from "../artifact.ts";
+import { placeOf } from "../verified.ts";
 
 /** Like `resolveReference`, but a range passes over revoked versions. */
 export async function resolveUnrevoked(

@@ -1,17 +1,17 @@
 import { basename } from "node:path";
-import { NO_COMPONENTS } from "../bundle/model.ts";
-import { NO_PINS } from "../bundle/pins.ts";
-import { asSkillociError, hasCode, type SkillociError } from "../errors.ts";
-import type { LockedBundle } from "../project/lockfile.ts";
-import type { Workspace } from "../project/workspace.ts";
-import type { Session } from "../session.ts";
-import { readStoredBundle, revocationOfStored, type StoredBundle, storedBundlesOf } from "../store/bundles.ts";
-import type { Records } from "../store/records.ts";
-import { openRuntime } from "../store/runtime.ts";
-import { hexOf } from "../support/digest.ts";
-import { applyPolicy, type Policy, policyNamesSigners, revocationOf } from "../trust/policy/policy.ts";
-import { requireLinkAllowed } from "./forbidden-content.ts";
-import { verifyLocked } from "./verified.ts";
+import { NO_COMPONENTS } from "../../bundle/model.ts";
+import { NO_PINS } from "../../bundle/pins.ts";
+import { asSkillociError, hasCode, type SkillociError } from "../../errors.ts";
+import type { LockedBundle } from "../../project/lockfile.ts";
+import type { Workspace } from "../../project/workspace.ts";
+import type { Session } from "../../session.ts";
+import { readStoredBundle, revocationOfStored, type StoredBundle, storedBundlesOf } from "../../store/bundles.ts";
+import type { Records } from "../../store/records.ts";
+import { openRuntime } from "../../store/runtime.ts";
+import { hexOf } from "../../support/digest.ts";
+import { applyPolicy, type Policy, policyNamesSigners, revocationOf } from "../../trust/policy/policy.ts";
+import { verifyLocked } from "../verified.ts";
+import { requireLinkAllowed } from "./content.ts";
 
 export interface Objection {
   /** False when it breaks a rule instead. */

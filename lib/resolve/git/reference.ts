@@ -1,9 +1,9 @@
-import type { Checkout } from "../git/checkout.ts";
-import type { GitReference } from "../git/reference.ts";
-import { resolveRef } from "../git/refs.ts";
-import type { Session } from "../session.ts";
-import { defined } from "../support/values.ts";
-import { revocationOf } from "../trust/policy/revocation.ts";
+import type { Checkout } from "../../git/checkout.ts";
+import type { GitReference } from "../../git/reference.ts";
+import { resolveRef } from "../../git/refs.ts";
+import type { Session } from "../../session.ts";
+import { defined } from "../../support/values.ts";
+import { revocationOf } from "../../trust/policy/revocation.ts";
 import { chooseEntry, type PluginOptions, referenceOf, requireFolder } from "./marketplace.ts";
 import { checkoutOf, requireAllowed, type Snapshot, snapshotOf } from "./snapshot.ts";
 

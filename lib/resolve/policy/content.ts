@@ -1,9 +1,9 @@
-import type { BundleIndex, Components, Grants } from "../bundle/model.ts";
-import { hasCode, SkillociError } from "../errors.ts";
-import { type AppliedRule, applyPolicy, denied, type Policy } from "../trust/policy/policy.ts";
-import { LINK_SCHEME } from "../trust/policy/prefix.ts";
-import { requireUnrevoked } from "../trust/policy/revocation.ts";
-import type { Denial } from "../trust/policy/schema.ts";
+import type { BundleIndex, Components, Grants } from "../../bundle/model.ts";
+import { hasCode, SkillociError } from "../../errors.ts";
+import { type AppliedRule, applyPolicy, denied, type Policy } from "../../trust/policy/policy.ts";
+import { LINK_SCHEME } from "../../trust/policy/prefix.ts";
+import { requireUnrevoked } from "../../trust/policy/revocation.ts";
+import type { Denial } from "../../trust/policy/schema.ts";
 
 type Holdings = Pick<BundleIndex, "components" | "pins" | "origins">;
 
@@ -50,7 +50,7 @@ async function holdingsOf(kind: Exclude<Denial, "git">, bundle: Holdings): Promi
     const languages = languageServers.map(({ name }) => `language server ${name}`);
     return [...Object.keys(mcpServers).map((name) => `server ${name}`), ...languages, ...embedded];
   }
-  const { describeServers } = await import("../bundle/pins/status.ts");
+  const { describeServers } = await import("../../bundle/pins/status.ts");
   const loose = describeServers(bundle).filter(({ pinnable, pinned }) => pinnable && !pinned);
   return [...loose.map(({ name, label }) => `server ${name}: ${label}`), ...embedded];
 }

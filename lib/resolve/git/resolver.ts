@@ -1,18 +1,18 @@
-import { SkillociError } from "../errors.ts";
-import { type GitReference, isRange, parseGitReference, parseRepository, withRef } from "../git/reference.ts";
-import { versionOfTag } from "../oci/versions.ts";
-import type { Locator, LockedBundle } from "../project/lockfile.ts";
-import type { Session } from "../session.ts";
-import type { Finding } from "../source/findings.ts";
-import type { Source } from "../source/read.ts";
-import { applyPolicy } from "../trust/policy/policy.ts";
-import type { Artifact } from "./artifact.ts";
-import { artifactOf, keptReading, type Reading, readingOf, readingRecord } from "./git-artifact.ts";
+import { SkillociError } from "../../errors.ts";
+import { type GitReference, isRange, parseGitReference, parseRepository, withRef } from "../../git/reference.ts";
+import { versionOfTag } from "../../oci/versions.ts";
+import type { Locator, LockedBundle } from "../../project/lockfile.ts";
+import type { Session } from "../../session.ts";
+import type { Finding } from "../../source/findings.ts";
+import type { Source } from "../../source/read.ts";
+import { applyPolicy } from "../../trust/policy/policy.ts";
+import type { Artifact } from "../artifact.ts";
+import type { Resolution, Resolver } from "../resolver.ts";
+import { admit, checkSignature, type Verified } from "../signature.ts";
+import type { Trust } from "../verified.ts";
+import { artifactOf, keptReading, type Reading, readingOf, readingRecord } from "./artifact.ts";
 import type { PluginOptions } from "./marketplace.ts";
-import type { Resolution, Resolver } from "./resolver.ts";
-import { admit, checkSignature, type Verified } from "./signature.ts";
 import type { Snapshot } from "./snapshot.ts";
-import type { Trust } from "./verified.ts";
 
 interface Read {
   readonly artifact: Artifact;
@@ -36,7 +36,7 @@ export function gitResolver(session: Session): Resolver {
     async survey(locked) {
       const reference = wantedReference(locked);
       await (await import("./snapshot.ts")).requireAllowed(session, reference);
-      const { listTags, resolveRef } = await import("../git/refs.ts");
+      const { listTags, resolveRef } = await import("../../git/refs.ts");
       const { wanted, marketplace } = locked;
       if (isRange(wanted)) return { tags: await listTags(reference, session.context), range: wanted };
       if (versionOfTag(wanted)) return { tags: await listTags(reference, session.context) };
@@ -58,7 +58,7 @@ export function gitResolver(session: Session): Resolver {
 }
 
 async function resolveInGit(session: Session, reference: GitReference, options: PluginOptions): Promise<Resolution> {
-  const { resolveSnapshot } = await import("./git-reference.ts");
+  const { resolveSnapshot } = await import("./reference.ts");
   const { snapshot, wanted, tag } = await resolveSnapshot(session, reference, options);
   const { locator } = snapshot;
   const read = async (): Promise<Read> => {
@@ -94,7 +94,7 @@ async function readLocked(session: Session, locator: Locator, version?: string):
   // An entry whose folder or plugin was edited no longer matches its digest, as fetching it will show.
   if (!reading || (locator.commit && (reading.path !== locator.path || reading.plugin !== locator.plugin))) {
     const snapshot = await fetch();
-    reading = readingOf(snapshot, (await (await import("./compose.ts")).readSnapshot(session, snapshot)).bundle);
+    reading = readingOf(snapshot, (await (await import("../compose.ts")).readSnapshot(session, snapshot)).bundle);
   }
   return { reading, artifact: artifactOf(locator, reading, version, fetch) };
 }
@@ -103,7 +103,10 @@ async function readAndLint(
   session: Session,
   snapshot: Snapshot,
 ): Promise<{ source: Source; findings: readonly Finding[] }> {
-  const [{ readSnapshot }, { lintSource }] = await Promise.all([import("./compose.ts"), import("../source/lint.ts")]);
+  const [{ readSnapshot }, { lintSource }] = await Promise.all([
+    import("../compose.ts"),
+    import("../../source/lint.ts"),
+  ]);
   const source = await readSnapshot(session, snapshot);
   return { source, findings: lintSource(source).findings };
 }
