@@ -27,7 +27,7 @@ export const inventorySchema = v.array(
 );
 
 const grants = { allowedTools: v.optional(texts), runs: v.optional(texts), origin: text };
-const prompts = v.array(v.object({ name: v.string(), path: v.string(), ...grants }));
+const prompts = v.array(v.object({ name: v.string(), path: v.string(), loose: yes, ...grants }));
 
 const hook = v.object({
   name: v.optional(nameSchema),

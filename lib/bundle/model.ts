@@ -48,6 +48,8 @@ export interface Skill extends Grants, Sourced {
 export interface Prompt extends Grants, Sourced {
   readonly name: string;
   readonly path: string;
+  /** A subagent that is no plugin's, and has frontmatter fields which only such a one may use. */
+  readonly loose?: true;
 }
 
 export const EXTRA_KINDS = ["workflows", "outputStyles", "rules"] as const;

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { LOOSE_SUBAGENT_FIELDS } from "../bundle/active.ts";
 import type { Prompt } from "../bundle/model.ts";
 import { foldPath, NAME_PATTERN, pathProblem } from "../bundle/paths.ts";
 import { compareText } from "../support/json.ts";
@@ -36,7 +37,7 @@ export const NOT_A_PROMPT = /(^|\/)(README|readme|AGENTS|CLAUDE|LICENSE|SKILL|CH
 
 /** Sorted by name. */
 export function readPrompts(kind: Kind, search: PromptSearch, findings: Finding[]): SourcePrompt[] {
-  const { tree } = search;
+  const { tree, plugin } = search;
   const byName = new Map<string, SourcePrompt>();
   for (const file of promptFiles(kind, search, findings)) {
     const read = readPromptFile(tree.read(file), file, findings);
@@ -56,7 +57,8 @@ export function readPrompts(kind: Kind, search: PromptSearch, findings: Finding[
     }
     const problem = name ? (pathProblem(path) ?? pathProblem(name)) : "needs Latin letters or digits in its name";
     const first = byName.get(foldPath(name));
-    const prompt = { name, path, ...grantsOf(read.frontmatter) };
+    const isLoose = kind === "agents" && plugin.length === 0 && LOOSE_SUBAGENT_FIELDS.some((key) => key in header);
+    const prompt: Prompt = { name, path, ...(isLoose && { loose: true }), ...grantsOf(read.frontmatter) };
     if (problem) findings.push(finding("unportable-path", file, problem));
     else if (first) findings.push(finding("duplicate-name", file, `and ${first.file} are both named ${name}`));
     else byName.set(foldPath(name), { prompt, file, header, repaired: read.repaired });
