@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
 import { describe, expect, it } from "vitest";
@@ -13,25 +13,40 @@ import { scratch } from "./support/scratch.ts";
 const root = resolve(import.meta.dirname, "..");
 const { SkillociError, ...operations } = createRequire(import.meta.url)(join(dist, "index.cjs"));
 
-// Adding to these is fine, with `vitest --update`. Changing or removing a line breaks someone.
-describe("the frozen surface", () => {
-  it("of the library", async () => {
+// What the manual shows, and no more. Adding a line is fine. Changing or removing one breaks someone.
+describe("the documented surface", () => {
+  // Each line is a type, and the fields of it that the manual names.
+  const documented = readFileSync(join(root, "test/contract/library.txt"), "utf8")
+    .trim()
+    .split(/\r?\n/)
+    .map((line) => line.split(/:? |:$/).filter(Boolean));
+
+  it("of the library: its functions", () => {
+    const manual = readFileSync(join(root, "docs/library.md"), "utf8");
+    const table = manual.slice(manual.indexOf("## Operations")).split(/\r?\n\r?\n/)[1];
+    expect(table.match(/(?<=`)\w+(?=`)/g).sort()).toEqual(Object.keys(operations).sort());
+  });
+
+  it("of the library: its types, options and result fields", async () => {
     const out = scratch();
     const env = { ...process.env, SKILLOCI_DIST: out };
     expect(await execute(process.execPath, ["scripts/types.mjs"], { cwd: root, env })).toMatchObject({ code: 0 });
-    // Without comments or file names, so that moving a type changes nothing.
-    const declarations = readdirSync(out, { recursive: true })
-      .filter((path) => path.endsWith(".d.ts"))
-      .map((path) => readFileSync(join(out, path), "utf8").replace(/^ *\/\*\*.*?\*\/\n|import\("[^"]*"\)\./gms, ""))
-      .flatMap((text) => text.split(/^(?=[a-z])/m))
-      .filter((statement) => !/^(import|export) (type )?\{/.test(statement))
-      .map((statement) => statement.replace(/^(export )?(declare )?/, ""));
-    const exported = readFileSync(join(out, "types/index.d.ts"), "utf8").match(/(?<=\{ )\w+/g);
-    const text = `exports:\n${exported
-      .map((name) => `    ${name}\n`)
-      .sort()
-      .join("")}${declarations.sort().join("")}`;
-    await expect(text).toMatchFileSnapshot("contract/library.txt");
+    const uses = documented.flatMap(([type, ...fields]) => [
+      `skilloci.${type}`,
+      ...fields.map((field) => `skilloci.${type}["${field}"]`),
+    ]);
+    const program = [
+      'import type * as skilloci from "./types/index.js";',
+      `export type Uses = [${uses.join(",\n")}];`,
+      "// @ts-expect-error The control: a field that is not there fails.",
+      'export type Absent = skilloci.PullOptions["absent"];',
+    ];
+    writeFileSync(join(out, "program.ts"), program.join("\n"));
+    const tsc = [join(root, "node_modules/typescript/bin/tsc"), "--noEmit", "--strict", "--module", "nodenext"];
+    expect(await execute(process.execPath, [...tsc, "program.ts"], { cwd: out })).toMatchObject({
+      code: 0,
+      stdout: "",
+    });
   });
 
   it("of the command line", async () => {
