@@ -1,6 +1,5 @@
 import { type Context, createContext } from "../lib/context.ts";
 import { asSkillociError, SkillociError } from "../lib/errors.ts";
-import { VERSION_1_WAITS } from "../lib/harness/profiles/hooks/version-1.ts";
 import type { Reply } from "../lib/launch/hook/reply.ts";
 import { readStandardInput } from "../lib/support/runtime.ts";
 
@@ -42,5 +41,5 @@ export async function launch([kind, ...args]: readonly string[]): Promise<void> 
 async function hook(args: readonly string[], input: Buffer, context: Context): Promise<Reply> {
   const { runHook, stopScripts } = await import("../lib/launch/hook/run.ts");
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, stopScripts);
-  return runHook(args, input, context, VERSION_1_WAITS);
+  return runHook(args, input, context);
 }

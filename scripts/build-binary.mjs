@@ -33,7 +33,7 @@ const { metafile } = await build({
   splitting: true,
   format: "esm",
   target: "esnext",
-  define: { "globalThis.SKILLOCI_IS_BINARY": "true" },
+  define: { ...bundleOptions.define, "globalThis.SKILLOCI_IS_BINARY": "true" },
 });
 const runtimeNotice = `=== Bun ${BUN_VERSION} (MIT, with JavaScriptCore under the LGPL) ===\n\nhttps://bun.com/docs/project/license`;
 writeFileSync(join(outdir, "THIRD-PARTY-LICENSES.txt"), `${licencesOf(metafile)}\n\n${runtimeNotice}\n`);

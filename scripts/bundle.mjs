@@ -1,4 +1,5 @@
 // What the npm package and the single file share: how esbuild bundles the source, and the licences of what it took in.
+import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { embedInBuild } from "./embed.mjs";
@@ -13,7 +14,20 @@ const leanUndici = {
     })),
 };
 
+/** For lib/support/build.ts. */
+function buildId() {
+  const sources = ["lib", "embedded"].flatMap((folder) =>
+    readdirSync(folder, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile() && !entry.name.endsWith(".test.ts"))
+      .map((entry) => join(entry.parentPath, entry.name)),
+  );
+  const hash = createHash("sha256");
+  for (const path of ["package.json", ...sources.sort()]) hash.update(readFileSync(path));
+  return hash.digest("hex").slice(0, 16);
+}
+
 export const bundleOptions = {
+  define: { "globalThis.SKILLOCI_BUILD": JSON.stringify(buildId()) },
   bundle: true,
   platform: "node",
   // jsonc-parser's `main` is a UMD file whose requires esbuild cannot follow.

@@ -25,8 +25,8 @@ describe.skipIf(missing("git"))("on Windows", () => {
   describe("a server's entry", () => {
     const shared = { command: "skilloci", args: ["run", "server", "a".repeat(64), "skilloci"] };
     const own = { command: process.execPath, args: [expect.stringMatching(/skilloci\.cjs$/), ...shared.args] };
-    const place = (project, { context = windows(), isPersonal = false, version = 2 } = {}) =>
-      windowsServer(shared, join(project, ".mcp.json"), isPersonal, { project, context, adapter: { version } });
+    const place = (project, { context = windows(), isPersonal = false } = {}) =>
+      windowsServer(shared, join(project, ".mcp.json"), isPersonal, { project, context });
 
     it("names Node only while git would not commit the file", () => {
       const project = repository();
@@ -52,10 +52,6 @@ describe.skipIf(missing("git"))("on Windows", () => {
       expect(place(scratch(), { context, isPersonal: true })).toEqual({
         value: { ...shared, command: join(folder, "skilloci.exe") },
       });
-    });
-
-    it("of a version 1 adapter keeps its bytes", () => {
-      expect(place(repository(), { version: 1 })).toEqual({ value: shared });
     });
   });
 

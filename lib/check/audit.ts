@@ -5,15 +5,16 @@ import { type Advice, hasCode, messageOf, SkillociError } from "../errors.ts";
 import { skillFolders } from "../harness/locations.ts";
 import { realPathOf } from "../install/boundary.ts";
 import type { Difference } from "../install/difference.ts";
-import { installedHarnesses, isProfilePath, recordedNames } from "../project/harness-choice.ts";
+import { chooseHarnesses, installedHarnesses, isProfilePath, recordedNames } from "../project/harness-choice.ts";
 import { findWorkspace, nothingLocked, readState, type ScopeOptions } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
 import { listIfPresent } from "../support/files.ts";
 import { compare, type DesiredState } from "../sync/compare.ts";
-import { lockedState } from "../sync/desired.ts";
+import { renderAll, verifyAll } from "../sync/desired.ts";
 import { describeReadOnly } from "../sync/placeable.ts";
 import { inspectStore } from "../sync/store.ts";
 import { signersFromOptions, type TrustOptions } from "../trust/signer.ts";
+import { withOutdated } from "./outdated.ts";
 
 export interface AuditOptions extends ScopeOptions, TrustOptions {
   /** Harnesses that must be installed for, beside those that the receipt and the lockfile name. */
@@ -63,7 +64,23 @@ export async function audit(session: Session, options: AuditOptions): Promise<Au
     });
   }
   const named = harnesses.map((name) => (isProfilePath(name) ? resolve(workspace.root, name) : name));
-  const desired = await lockedState({ session, context, workspace, state }, { harnesses: named }, alsoSignedBy);
+  const project = { session, context, workspace, state };
+  const bundles = await verifyAll(project, [], alsoSignedBy);
+  const chosen = await chooseHarnesses(project, { harnesses: named });
+  const desired = await renderAll(project, bundles, chosen).catch((cause: unknown) => {
+    // The store holds all that an install by this build needs.
+    if (state.ledger.local.bundles.size === 0 || !hasCode(cause, "network", "offline", "registry-not-found"))
+      throw cause;
+    throw new SkillociError(
+      "drift",
+      "The install may be outdated, and the files to check it against are out of reach",
+      {
+        details: [messageOf(cause)],
+        advice: (command) => `Run ${command("pull")} once they can be reached.`,
+        cause,
+      },
+    );
+  });
   // A clone of vendored files is checked in CI without ever being pulled.
   const onlyVendored = state.ledger.local.bundles.size === 0 && state.lock.vendor.length > 0;
   const committed = {
@@ -80,7 +97,10 @@ export async function audit(session: Session, options: AuditOptions): Promise<Au
   const store = (await Promise.all(desired.install.map((rendered) => inspectStore(rendered, context)))).flat();
 
   const isExcused = ({ problem }: Difference): boolean => onlyVendored && problem === "missing";
-  const differences = [...plan.differences, ...store.filter((difference) => !isExcused(difference))];
+  const differences = [
+    ...withOutdated(plan.differences, desired),
+    ...store.filter((difference) => !isExcused(difference)),
+  ];
   const warnings: Warning[] = [
     ...differences
       .filter(isDebris)

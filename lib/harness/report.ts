@@ -91,9 +91,6 @@ function componentReport(component: Component, { site, placed, notes, sharesRout
     return { component, tier: "declared", where, note: "by a marked block that another harness needs" };
   }
   if (!isWritten(support)) return { component, ...support };
-  if (where && component === "agents" && site.adapter.version === 1 && site.profile.agents?.format !== "source") {
-    return { component, tier: "declared", where, note: "from an earlier skilloci, so not held to their tools" };
-  }
   const skipped = notes.filter((note) => note.component === component && note.skipped).map(({ item }) => item);
   if (where && skipped.length > 0) return { component, tier: "declared", where, note: `without ${skipped.join(", ")}` };
   if (where) return { component, ...support, where };

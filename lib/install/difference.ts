@@ -10,7 +10,7 @@ export type Problem =
   | "added"
   /** Not ours, where ours belongs. */
   | "in-the-way"
-  /** Ours, from another version. */
+  /** Ours, from another version of the bundle or of skilloci. */
   | "outdated"
   /** Ours, and not wanted any more. */
   | "stale"
@@ -32,7 +32,7 @@ const WORDING: Readonly<Record<Problem, string>> = {
   mode: "has the wrong executable bit",
   added: "was added, and is not signed",
   "in-the-way": "is in the way, and was not written by skilloci",
-  outdated: "is from another version",
+  outdated: "is outdated: it is from another version of the bundle or of skilloci",
   stale: "is left over: no locked bundle wants it",
   debris: "is runtime debris",
 };

@@ -2,10 +2,13 @@ import { readFileSync, realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Context } from "../context.ts";
 import { findRoot, LOCKFILE_NAME } from "../store/project-root.ts";
+import { BUILD_ID } from "../support/build.ts";
 import { isPolicyCurrent, type PolicyMark } from "../trust/policy/mark.ts";
 
 /** What a workspace looked like when it last matched its lockfile. It only ever saves work. */
 export interface Stamp {
+  /** Another build may write the same lockfile differently. */
+  readonly build: string;
   readonly folder: string;
   readonly lockfile: string;
   /** Those installed for, and those that were dropped on purpose. */
@@ -25,6 +28,7 @@ export function isSettled(
     const folder = scope.global || scope.project !== undefined ? start : findRoot(start);
     const stamp = JSON.parse(readFileSync(stampPath(context, folder), "utf8")) as Stamp;
     return (
+      stamp.build === BUILD_ID &&
       stamp.folder === folder &&
       (scope.harnesses ?? []).every((harness) => stamp.harnesses.includes(harness)) &&
       isPolicyCurrent(stamp.policy, context) &&

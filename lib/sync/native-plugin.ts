@@ -1,6 +1,4 @@
-import { buffer } from "node:stream/consumers";
 import type { Bundle, BundleIndex, GeneratedFile, Prompt } from "../bundle/model.ts";
-import { filesUnder } from "../bundle/paths.ts";
 import { generateAdapter } from "../harness/adapter/generate.ts";
 import { NOUNS } from "../harness/place/clashes.ts";
 import { skillContents } from "../harness/place/skill-folders.ts";
@@ -17,7 +15,7 @@ import { shellWord } from "../support/programs.ts";
 
 const PLUGIN_FOLDER = "plugin";
 
-/** Content plus one adapter is a native plugin. */
+/** The signed content, with the packaging that this client makes for it. The artifact's own is never read. */
 export async function nativePluginOf(
   session: Session,
   artifact: Artifact,
@@ -38,12 +36,8 @@ export async function nativePluginOf(
       for (const [path, file] of content) files.set(`skills/${skill}/${path}`, sourceOf(file));
   }
 
-  // The signed packaging was made from the texts as they were written, and has every subagent.
-  let overlay = changed.size + unheld.length > 0 ? [] : await signedOverlay(artifact, `${profile.id}/${PLUGIN_FOLDER}`);
-  if (overlay.length === 0) {
-    const own = generateAdapter(bundle, profile, artifact.codeId());
-    overlay = [...below(PLUGIN_FOLDER, own), ...(packaging ? nativePlugin(bundle, packaging) : [])];
-  }
+  const own = generateAdapter(bundle, profile, artifact.codeId());
+  const overlay = [...below(PLUGIN_FOLDER, own), ...(packaging ? nativePlugin(bundle, packaging) : [])];
   for (const { path, content, executable } of overlay)
     files.set(path, { size: content.length, sha256: sha256(content), executable, from: content });
 
@@ -71,15 +65,6 @@ function extrasOf({ components: { extras = [], languageServers = [] } }: BundleI
     ...extras.map(({ kind, name }) => `${NOUNS[kind]} ${name}`),
     ...languageServers.map(({ name }) => `language server ${name}`),
   ].map((part) => `The ${part} is not declared in this plugin; a plain \`pull\` installs it where it can.`);
-}
-
-async function signedOverlay(artifact: Artifact, folder: string): Promise<GeneratedFile[]> {
-  const wanted = new Set(filesUnder(artifact.adapters, folder));
-  const files: GeneratedFile[] = [];
-  await artifact.adapterContent(async (entry, data) => {
-    if (wanted.has(entry)) files.push({ ...entry, content: Buffer.isBuffer(data) ? data : await buffer(data) });
-  });
-  return below(folder, files);
 }
 
 function below(folder: string, files: readonly GeneratedFile[]): GeneratedFile[] {

@@ -19,7 +19,7 @@ import type { Session } from "../session.ts";
 import { codePlace, runsCode } from "../store/code.ts";
 import { readProject, storePaths } from "../store/projects.ts";
 import type { Records } from "../store/records.ts";
-import { type Adapted, loadAdapters } from "./adapters.ts";
+import { type Adapted, adapterRecordPath, loadAdapters } from "./adapters.ts";
 import { launchIdsOf } from "./leftovers.ts";
 import { withoutRivals } from "./placeable.ts";
 
@@ -36,15 +36,17 @@ export interface RenderedBundle {
   readonly digest?: string;
   readonly signer?: string;
   readonly linkedRoot?: string;
+  /** This digest is installed, but not by this build of skilloci. */
+  readonly isFromOtherBuild?: boolean;
   readonly content: Content;
   readonly desired: Desired;
   /** The part of `desired` that the team commits. */
   readonly vendored?: Desired;
   readonly roots: readonly string[];
   readonly reports: readonly HarnessReport[];
-  /** Signed metadata, for checking offline. */
+  /** Signed metadata and the adapters, for checking offline. */
   readonly records: Records;
-  /** Adapter files, which the launcher reads too. */
+  /** The adapter files that the launcher reads. */
   readonly adapterRecords: Records;
   readonly code?: ManagedPath;
   /** Where its attached packages would be. */
@@ -78,7 +80,8 @@ export async function renderLocked(
   const selection = { skills: locked.skills, exclude: [...(locked.exclude ?? []), ...disabled] };
   // A hook's entry stays, and the launcher skips it.
   const own = selectParts(team, { exclude: disabled.filter((part) => !part.startsWith("hook:")) });
-  const adapters = await loadAdapters(session, artifact, target.profiles, isInUseBy(target, name, artifact, context));
+  const claims = target.state.ledger.owned.flatMap(([owner, owned]) => (owner === name ? [owned] : []));
+  const adapters = await loadAdapters(session, artifact, target.profiles, claims);
   const more = { neighbours, excludedHooks: excludedHooks(index, locked.exclude ?? []) };
   const { desired, roots, reports } = renderAt(target, name, own, adapters.harnesses, context, more);
   // Rendered apart, so that the committed files do not depend on one colleague's harnesses and choices.
@@ -94,7 +97,9 @@ export async function renderLocked(
   const bundle = selectParts(index, selection);
   const { repository } = artifact;
   return {
-    ...{ name, bundle, selection, disabled, roots, reports, records, vendored },
+    ...{ name, bundle, selection, disabled, roots, reports, vendored },
+    records: new Map([...records, ...adapters.kept]),
+    isFromOtherBuild: isFromOtherBuild(target, name, artifact, context),
     disabledHooks: excludedHooks(index, disabled),
     digest: artifact.digest,
     signer: signer ?? undefined,
@@ -103,7 +108,10 @@ export async function renderLocked(
     adapterRecords: adapters.records,
     code: runsCode(team) ? codePlace(context, name, artifact.codeId(), index) : undefined,
     packages: repository && { digest: artifact.digest, target: () => repository.target() },
-    launchIds: () => launchIdsOf(artifact),
+    launchIds: () => [
+      ...launchIdsOf(artifact),
+      ...adapters.harnesses.flatMap(({ adapter }) => adapter.files.map(({ sha256 }) => sha256)),
+    ],
   };
 }
 
@@ -129,16 +137,19 @@ export function renderAt(
   return { desired, roots: [here, ...elsewhere].flatMap(({ roots }) => roots), reports: here.reports };
 }
 
-/** Whether the install at hand uses a record of the store. A project that was moved has no list of them. */
-function isInUseBy(
-  { state }: InstallTarget,
+function isFromOtherBuild(
+  { state, profiles }: InstallTarget,
   name: string,
   artifact: Artifact,
   context: Context,
-): (record: string) => boolean {
-  const uses = state.project.bundles.get(name)?.uses;
-  const isInstalled = state.ledger.local.bundles.get(name)?.digest === artifact.digest;
-  return (record) => uses?.includes(storePaths(context, [record])[0] ?? "") ?? isInstalled;
+): boolean {
+  const installed = state.ledger.local.bundles.get(name) ?? state.ledger.vendor.bundles.get(name);
+  const ours = storePaths(
+    context,
+    profiles.map((profile) => adapterRecordPath(artifact, profile, context)),
+  );
+  const uses = state.project.bundles.get(name)?.uses ?? [];
+  return installed?.digest === artifact.digest && !ours.some((record) => uses.includes(record));
 }
 
 /** The kinds of component that were written for one harness. */

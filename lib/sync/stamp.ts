@@ -6,6 +6,7 @@ import { formatLockfile } from "../project/lockfile.ts";
 import type { Project } from "../project/project.ts";
 import { RECEIPT_PATH } from "../store/project-root.ts";
 import { saveRecords } from "../store/records.ts";
+import { BUILD_ID } from "../support/build.ts";
 import { readIfPresent } from "../support/files.ts";
 import type { Planned } from "./plan.ts";
 
@@ -38,6 +39,7 @@ export async function stamp(
   ]);
   const watched = Object.fromEntries(Array.from(paths, (path) => [path, stateOf(path)]));
   const record: Stamp = {
+    build: BUILD_ID,
     folder,
     lockfile: bytes.toString(),
     harnesses: [...desired.harnesses, ...desired.choices.dropped],

@@ -1,5 +1,4 @@
 import { basename, relative } from "node:path";
-import { ADAPTER_VERSION } from "../../lib/harness/adapter/format.ts";
 import { generateAdapter } from "../../lib/harness/adapter/generate.ts";
 import { BUILT_IN_PROFILES } from "../../lib/harness/catalog.ts";
 import { render } from "../../lib/harness/place/render.ts";
@@ -31,7 +30,7 @@ export function bundleWith(components = {}, files = {}) {
 
 export function adapterOf(bundle, profile) {
   const files = generateAdapter(bundle, profile, CODE_ID).map(({ path, content }) => [path, content]);
-  return { version: ADAPTER_VERSION, text: bundle.read, ...readable(Object.fromEntries(files)) };
+  return { text: bundle.read, ...readable(Object.fromEntries(files)) };
 }
 
 /** Generates and renders, with every path made relative to the project or home. `present` are files already there. */

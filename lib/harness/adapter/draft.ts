@@ -5,12 +5,12 @@ import { compareText, formatJson, type JsonObject } from "../../support/json.ts"
 import type { Profile } from "../profile.ts";
 import type { Survey } from "../texts/survey.ts";
 import {
+  ADAPTER_FOLDER,
+  ADAPTER_INDEX,
   ADAPTER_VERSION,
   type AdapterEntry,
   type AdapterFile,
   type AdapterNote,
-  adapterFolder,
-  adapterIndexPath,
 } from "./format.ts";
 
 /** An adapter while it is being written. */
@@ -31,14 +31,14 @@ export class AdapterDraft {
 
   /** A file to install into a slot. */
   addFile(file: Omit<AdapterFile, "from">, content: string | Buffer): void {
-    const from = [adapterFolder(), file.scope, file.slot, file.name].filter(Boolean).join("/");
+    const from = [ADAPTER_FOLDER, file.scope, file.slot, file.name].filter(Boolean).join("/");
     this.#contents.set(from, Buffer.from(content));
     this.#files.push({ ...file, from });
   }
 
   /** A file for the launcher, which finds it in the store by the hash returned. */
   addStored(name: string, content: string): string {
-    this.#contents.set(`${adapterFolder()}/${name}`, Buffer.from(content));
+    this.#contents.set(`${ADAPTER_FOLDER}/${name}`, Buffer.from(content));
     return sha256(content);
   }
 
@@ -50,7 +50,7 @@ export class AdapterDraft {
   finish(survey?: Survey): GeneratedFile[] {
     const lists = Object.entries({ files: this.#files, entries: this.entries, notes: this.notes, ...survey });
     const index = { version: ADAPTER_VERSION, ...Object.fromEntries(lists.filter(([, list]) => list.length > 0)) };
-    return [...this.#contents, [adapterIndexPath(), Buffer.from(formatJson(index))] as const]
+    return [...this.#contents, [ADAPTER_INDEX, Buffer.from(formatJson(index))] as const]
       .map(([path, content]) => ({ path, content }))
       .sort((a, b) => compareText(a.path, b.path));
   }

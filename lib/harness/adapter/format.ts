@@ -1,29 +1,17 @@
 import * as v from "valibot";
 import type { FileEntry } from "../../bundle/model.ts";
-import { findFile, pathProblem } from "../../bundle/paths.ts";
-import { SkillociError } from "../../errors.ts";
+import { pathProblem } from "../../bundle/paths.ts";
 import type { Json } from "../../support/json.ts";
 import { parseJson } from "../../support/validate.ts";
 import { COMPONENTS, type Component, SCOPES, type Scope } from "../profile.ts";
 
-export const ADAPTER_VERSION = 2;
+/** No client of this version installs an artifact's adapters. The number keeps earlier clients from doing so. */
+export const ADAPTER_VERSION = 3;
+export const ADAPTER_FOLDER = `install-${ADAPTER_VERSION}`;
+export const ADAPTER_INDEX = `${ADAPTER_FOLDER}/adapter.json`;
 
-/** Each version has a folder of its own. A client that finds none of its version generates one from the signed content. */
-export function adapterFolder(version: number = ADAPTER_VERSION): string {
-  return version === 1 ? "install" : `install-${version}`;
-}
-
-export function adapterIndexPath(version: number = ADAPTER_VERSION): string {
-  return `${adapterFolder(version)}/adapter.json`;
-}
-
-/** Ends the arguments of a launcher command. The client puts the scope and any guests' variables there. */
-export const CALLER_SLOT = "{caller}";
-
-/** One harness's folder of the adapter layer. */
+/** A bundle in one harness's formats. */
 export interface Adapter {
-  /** An install keeps to the version that made it, until a pull changes something else. */
-  readonly version: number;
   /** Sorted by path. */
   readonly files: readonly FileEntry[];
   read(path: string): Buffer;
@@ -94,7 +82,6 @@ const value = v.custom<Json>((input) => typeof input === "object" && input !== n
 const yes = v.optional(v.literal(true));
 const names = v.optional(v.array(v.string()), []);
 
-const versionSchema = v.object({ version: v.pipe(v.number(), v.integer()) });
 export const indexSchema = v.object({
   files: v.optional(
     v.array(v.object({ ...part, slot: v.picklist(FILE_SLOTS), name, from: v.string(), userOnly: yes })),
@@ -107,21 +94,16 @@ export const indexSchema = v.object({
   userOnly: names,
 });
 
-/** The index is signed, but it is still outside data. */
+const indexes = new WeakMap<Adapter["files"], AdapterIndex>();
+
+/** The names in it come from a bundle's config, so they are outside data. */
 export function readAdapterIndex(adapter: Adapter, harness: string): AdapterIndex {
+  const known = indexes.get(adapter.files);
+  if (known) return known;
   const what = `The adapter for ${harness}`;
   const origin = { what, code: "bad-artifact", hint: "Ask the publisher to push the bundle again." } as const;
-  const demand = (path: string): void => {
-    if (!findFile(adapter.files, path)) throw new SkillociError(origin.code, `${what} lacks ${path}`, origin);
-  };
-  const path = adapterIndexPath(adapter.version);
-  demand(path);
-  const bytes = adapter.read(path);
-  const { version } = parseJson(versionSchema, bytes, origin);
-  if (version > ADAPTER_VERSION) {
-    throw new SkillociError("unsupported-format", `${what} has version ${version}`, { hint: "Upgrade skilloci." });
-  }
-  const index = parseJson(indexSchema, bytes, origin);
-  for (const { from } of index.files) demand(from);
-  return { ...index, texts: new Set(index.texts) };
+  const parsed = parseJson(indexSchema, adapter.read(ADAPTER_INDEX), origin);
+  const index = { ...parsed, texts: new Set(parsed.texts) };
+  indexes.set(adapter.files, index);
+  return index;
 }

@@ -4,7 +4,6 @@
 //
 // To sh, each pair of backticks holds only a comment. To PowerShell, `<# #>` is the comment, and the launcher gets one
 // more argument, which it ignores. So it does with all of this, where there is no shell.
-// Installed entries are compared with these bytes: a change needs a new adapter version.
 import type { JsonObject } from "../../support/json.ts";
 import { fillObject } from "../../support/template.ts";
 

@@ -1,7 +1,14 @@
 // The one translation of hooks, for `pull` and for native plugins.
 import type { Hook, ToolKind } from "../../bundle/model.ts";
 import { listedNames, matcherOf, matches, TOOLS_OF_KIND } from "../../launch/hook/matcher.ts";
-import { isGuard, isToolEvent, pluginEventName, type StoredProtocol, timeLimit } from "../../launch/hook/protocol.ts";
+import {
+  ENTRY_VERSION,
+  isGuard,
+  isToolEvent,
+  pluginEventName,
+  type StoredProtocol,
+  timeLimit,
+} from "../../launch/hook/protocol.ts";
 import { compiled } from "../../support/patterns.ts";
 import { fillObject, hasSlot } from "../../support/template.ts";
 import { defined, unlessEmpty } from "../../support/values.ts";
@@ -18,7 +25,7 @@ export interface EventPlan extends HookPlan {
 }
 
 export function storedProtocol(harness: string, { events, protocol, channel }: HookDialect): StoredProtocol {
-  return { harness, events, ...protocol, version: 2, ...(channel === "plugin" && { module: true }) };
+  return { harness, events, ...protocol, version: ENTRY_VERSION, ...(channel === "plugin" && { module: true }) };
 }
 
 /** Why the harness cannot run the hook at all. */

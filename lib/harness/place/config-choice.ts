@@ -17,7 +17,6 @@ export interface Occupancy {
 /** An install that is being placed. */
 interface Installing extends Site {
   readonly vendored?: boolean;
-  readonly adapter?: { readonly version: number };
 }
 
 /** Keeps to the file that is already in use, so that a new one never hides the user's settings. */
@@ -31,12 +30,8 @@ export function chooseFile(
     return file !== undefined && (!config.ifHolds || holds(file, config.ifHolds)) ? [{ ...config, file }] : [];
   });
   const candidates = located.filter(({ personal }) => !personal);
-  // Entries of version 1 were written into the shared file, and stay valid there.
-  const staysShared =
-    site.vendored ||
-    (site.adapter?.version === 1 && candidates.some(({ file }) => readIfPresent(file)?.includes("skilloci run ")));
   return (
-    located.find(({ personal }) => personal && !staysShared) ??
+    located.find(({ personal }) => personal && !site.vendored) ??
     candidates.find(({ path }) => isNamedByVariable(path, site)) ??
     candidates.find(({ file }) => coming.has(file)) ??
     candidates.find(({ file }) => owned.has(file)) ??

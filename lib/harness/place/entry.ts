@@ -4,7 +4,7 @@ import { launcherPath } from "../../launch/location.ts";
 import { textOf } from "../../support/files.ts";
 import type { Json } from "../../support/json.ts";
 import { validate } from "../../support/validate.ts";
-import { type AdapterEntry, CALLER_SLOT, readAdapterIndex } from "../adapter/format.ts";
+import type { AdapterEntry } from "../adapter/format.ts";
 import { entriesOf, launchOf } from "../adapter/hook-entries.ts";
 import { hookFiles } from "../locations.ts";
 import { flag, optional, template } from "../profile-fields.ts";
@@ -57,9 +57,8 @@ export function hookModuleAt(bytes: Buffer, site: Installation): Buffer | undefi
   const source = textOf(bytes)
     .replace(/(?<=^const HOOKS = )\[\n[\s\S]*?\n\](?=;$)/m, (list) => {
       if (site.excludedHooks.length === 0) return list;
-      // Version 1 gives each hook its own arguments.
-      const all = JSON.parse(list) as { position?: number; args?: string[] }[];
-      const kept = all.filter(({ position, args }) => !site.excludedHooks.includes(position ?? Number(args?.[3])));
+      const all = JSON.parse(list) as { position: number }[];
+      const kept = all.filter(({ position }) => !site.excludedHooks.includes(position));
       isEmpty = kept.length === 0;
       return JSON.stringify(kept, null, 2);
     })
@@ -71,17 +70,11 @@ export function hookModuleAt(bytes: Buffer, site: Installation): Buffer | undefi
 
 /** Only a file that no colleague gets may name a path of this machine. */
 function isPersonal(site: Installation, config: ChosenFile): boolean {
-  return site.adapter.version > 1 && (site.scope === "user" || config.personal === true);
+  return site.scope === "user" || config.personal === true;
 }
 
 function hookValues(entry: AdapterEntry, site: Installation, config: ChosenFile): Json[] {
   const caller = [site.scope, ...site.guests].join(" ");
-  if (site.adapter.version === 1) {
-    if (site.excludedHooks.length > 0 && site.excludedHooks.includes(earlyPosition(entry, site))) return [];
-    return [
-      mapTexts(entry.value, (text) => (text.startsWith("skilloci run ") ? text.replace(CALLER_SLOT, caller) : text)),
-    ];
-  }
   const origin = { what: `The adapter for ${site.profile.id}`, code: "bad-artifact" } as const;
   const { args, hooks, ...plan } = validate(planSchema, entry.value, origin);
   const wanted = hooks.filter(({ position = -1 }) => !site.excludedHooks.includes(position));
@@ -91,23 +84,10 @@ function hookValues(entry: AdapterEntry, site: Installation, config: ChosenFile)
   );
 }
 
-/** A handler that starts no launcher is written only where every hook has an entry, in their order. */
-function earlyPosition({ component, value }: AdapterEntry, { adapter, profile }: Installation): number {
-  if (component !== "hooks") return -1;
-  const text = JSON.stringify(value);
-  const named = /skilloci run hook \w+ (\d+) /.exec(text)?.[1];
-  const all = named ? [] : readAdapterIndex(adapter, profile.id).entries.filter((other) => other.component === "hooks");
-  return Number(named ?? all.findIndex((other) => JSON.stringify(other.value) === text));
-}
-
 function placeServer(value: Json, site: Installation, config: ChosenFile): { value: Json; warning?: string } {
   if (site.context.platform === "win32") return windowsServer(value, config.file, isPersonal(site, config), site);
   if (!isPersonal(site, config) || !JSON.stringify(value).includes('"run","server"')) return { value };
   const program = JSON.stringify(launcherPath(site.context));
   // The server itself may be called skilloci, as may no other word of the entry.
   return { value: JSON.parse(JSON.stringify(value).replace(/(?<!"name":)"skilloci"(?!\])/, () => program)) as Json };
-}
-
-function mapTexts(value: Json, change: (text: string) => string): Json {
-  return JSON.parse(JSON.stringify(value), (_, item: Json) => (typeof item === "string" ? change(item) : item)) as Json;
 }

@@ -24,8 +24,8 @@ export interface PartPlacing {
 export function placePart(file: AdapterFile, placing: PartPlacing): Placed[] {
   const { bundle, site, skills, rewriter } = placing;
   if (file.slot === "language-servers") return placeLanguageServer(file, placing);
-  const signed = site.adapter.read(file.from);
-  const bytes = file.slot === "hook-plugin" ? hookModuleAt(signed, site) : signed;
+  const generated = site.adapter.read(file.from);
+  const bytes = file.slot === "hook-plugin" ? hookModuleAt(generated, site) : generated;
   if (!bytes) return [];
   const isRouter = file.component === "router" && file.slot !== "router-plugin";
   const [kind, item] = isRouter ? ["skills", bundle.components.router] : [file.component, file.item];
@@ -39,8 +39,7 @@ export function placePart(file: AdapterFile, placing: PartPlacing): Placed[] {
   const render = (own?: Readers["own"]): Buffer => {
     const subject = { path: isRouter ? `${part.path}/SKILL.md` : part.path, part };
     const readers = { sites: [site], skills, own } as const;
-    const text =
-      site.adapter.version === 1 ? bytes : rewriter.rewrite(bytes, isSkill ? "SKILL.md" : name, subject, readers);
+    const text = rewriter.rewrite(bytes, isSkill ? "SKILL.md" : name, subject, readers);
     return clash ? withPrefix(text, clash.prefix, stemOf(file, site.profile)) : text;
   };
   const renamed = { ...file, name };

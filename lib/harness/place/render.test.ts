@@ -4,6 +4,7 @@ import { adapterOf, builtIn, bundleWith, readable, rendered } from "../../../tes
 import { scratch, testContext } from "../../../test/support/scratch.ts";
 import { createContext } from "../../context.ts";
 import { isInside } from "../../support/files.ts";
+import { ADAPTER_INDEX } from "../adapter/format.ts";
 import { BUILT_IN_PROFILES } from "../catalog.ts";
 import { configFiles, ownFolders, skillFolders } from "../locations.ts";
 import { render } from "./render.ts";
@@ -144,17 +145,12 @@ it("installs the author's files for a harness, but never over settings or a trus
 });
 
 it.each([
-  [{ version: 3 }, "unsupported-format"],
-  [
-    { version: 1, files: [{ component: "commands", slot: "commands", name: "../x.md", from: "install/x" }] },
-    "bad-artifact",
-  ],
-  [{ version: 1, files: [{ component: "commands", slot: "commands", name: "x.md", from: "absent" }] }, "bad-artifact"],
-  [{ version: 1, entries: [{ component: "hooks", slot: "hooks", name: "__proto__", value: {} }] }, "bad-artifact"],
-])("refuses the index %j", (index, code) => {
-  const adapter = { version: 1, ...readable({ "install/adapter.json": JSON.stringify(index), "install/x": "" }) };
+  { files: [{ component: "commands", slot: "commands", name: "../x.md", from: "x" }] },
+  { entries: [{ component: "hooks", slot: "hooks", name: "__proto__", value: {} }] },
+])("refuses the index %j", (index) => {
+  const adapter = readable({ [ADAPTER_INDEX]: JSON.stringify(index), x: "" });
   const harnesses = [{ profile: builtIn("claude"), adapter }];
-  expect(() => rendered(whole, [], { harnesses })).toThrow(expect.objectContaining({ code }));
+  expect(() => rendered(whole, [], { harnesses })).toThrow(expect.objectContaining({ code: "bad-artifact" }));
 });
 
 it("finds folders on Windows", () => {

@@ -18,8 +18,6 @@ export function placeSkills(
   sites: readonly Installation[],
   rewriter: Rewriter,
 ): DesiredFolder[] {
-  // What version 1 installed stays as it is: the author's own files.
-  const isAsWritten = sites.some(({ adapter }) => adapter.version === 1);
   const plain = new Map(bundle.components.skills.map((skill) => [skill, filesOfSkill(bundle, skill)]));
   return roots.flatMap((root) => {
     // The user may have linked one harness's folder to another's, and one folder has one content.
@@ -28,7 +26,7 @@ export function placeSkills(
     const [site, ...others] = readersOf(twins, sites);
     return Array.from(plain, ([skill, files]) => {
       const path = join(root, skill.name);
-      if (isAsWritten || !site) return { path, files };
+      if (!site) return { path, files };
       const copy = variantFor(skill, first, sites);
       const source = copy === skill ? files : filesOfSkill(bundle, copy);
       return { path, files: adapted(copy, source, { sites: [site, ...others], skills: first }, rewriter) };

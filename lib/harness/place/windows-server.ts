@@ -24,7 +24,7 @@ export function windowsServer(
   const binary = pathsOf("skilloci", site.context).find(
     (path) => path.endsWith(".exe") && isAbsolute(path) && existsSync(path),
   );
-  if (site.adapter.version === 1 || !text.includes(CALL) || (binary && !isPersonal)) return { value };
+  if (!text.includes(CALL) || (binary && !isPersonal)) return { value };
 
   const [program, ...script] = binary ? ([binary] as const) : ownCommand();
   if (!isPersonal && (site.vendored || mayBeCommitted(file, program, site))) {

@@ -28,10 +28,7 @@ export interface Surroundings extends Naming, Places {}
 const FRONTMATTER = /^\uFEFF?\s*---[ \t]*\r?\n(?:[^\n]*\n)*?---[ \t]*\r?\n/;
 const QUOTED = /"(?:[^"\\\n]|\\.)*"/g;
 
-/**
- * Makes a file's references hold where it is installed. `name` is that of the installed file, and tells its format.
- * `verify` repeats this, so a change to the result needs a new adapter version.
- */
+/** Makes a file's references hold where it is installed. `name` is that of the installed file, and tells its format. */
 export function rewriteFile(bytes: Buffer, name: string, subject: Subject, around: Surroundings): Buffer {
   if (!isUtf8(bytes)) return bytes;
   const text = bytes.toString();

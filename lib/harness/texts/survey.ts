@@ -60,7 +60,7 @@ function takeSurvey(bundle: Bundle): Survey {
       placeEdits(textOf(bytes), subject, anywhere);
       return true;
     }
-    if (isPlain && !signs.some((sign) => bytes.includes(sign))) return false;
+    if (isPlain && !signs.some((sign) => holds(bytes, sign))) return false;
     const text = textOf(bytes);
     return placeEdits(text, subject, anywhere).length + nameEdits(text, subject, anywhere).length > 0;
   };
@@ -77,6 +77,12 @@ function takeSurvey(bundle: Bundle): Survey {
   return { texts: [...new Set([...ofSkills, ...ofTree])].sort(), rooted, userOnly };
 }
 
+/** A search stops at each byte that could start a match, so the part after the common letters is looked for first. */
+function holds(bytes: Buffer, sign: string): boolean {
+  const rare = sign.search(/[^a-z0-9-]/);
+  return (rare <= 0 || bytes.includes(sign.charCodeAt(rare))) && bytes.includes(sign);
+}
+
 function hasRootedScript(bundle: Bundle, skill: Skill): boolean {
   return filesUnder(bundle.files, skill.path).some(({ path, size }) => {
     if (!isScriptFile(path) || size > LIMITS.textBytes) return false;
@@ -91,7 +97,7 @@ function hasRootedScript(bundle: Bundle, skill: Skill): boolean {
 function isUserOnly(bundle: Bundle, skill: Skill): boolean {
   const path = pathInSkill(skill, "SKILL.md");
   const bytes = bundle.read(path);
-  return bytes.includes("disable-model-invocation") && hidesFromModel(parseFrontmatter(bytes, path).data);
+  return bytes.includes("-model-invocation") && hidesFromModel(parseFrontmatter(bytes, path).data);
 }
 
 export function hidesFromModel(header: Readonly<Record<string, unknown>>): boolean {

@@ -30,7 +30,7 @@ export interface HookProtocol {
 export interface StoredProtocol extends HookProtocol {
   readonly harness: string;
   readonly events: Readonly<Record<string, string>>;
-  /** Absent in adapters of version 1, whose entries give the launcher no more time than the hook has. */
+  /** The `ENTRY_VERSION` of the skilloci that wrote the entry. */
   readonly version?: number;
   /** The caller is a module of ours, which takes the verdict as it is. */
   readonly module?: boolean;
@@ -50,6 +50,10 @@ export const PLUGIN_REPLIES = {
 
 /** A harness lets the action through when it gives up on a hook, so it is told to wait this much longer than we do. */
 export const GRACE_SECONDS = 10;
+/** Raise it when entries give the launcher more time than those before did. */
+export const ENTRY_VERSION = 2;
+/** No harness waits less for an entry that sets no time limit. */
+const SHORTEST_WAIT_SECONDS = 5;
 const REQUIRED_SECONDS = 20;
 const OPTIONAL_SECONDS = 590;
 const DAY_SECONDS = 86_400;
@@ -81,6 +85,13 @@ export function isGuard({ required, on }: Pick<Hook, "required" | "on">): boolea
 /** In seconds. */
 export function timeLimit(hook: Hook, { longestWait = DAY_SECONDS }: HookProtocol): number {
   return Math.min(hook.timeout ?? (isGuard(hook) ? REQUIRED_SECONDS : OPTIONAL_SECONDS), longestWait - GRACE_SECONDS);
+}
+
+/** How long the harness is sure to wait, in seconds. For a guard in an outdated entry, that is the least that it could be. */
+export function harnessWait(hook: Hook, protocol: StoredProtocol): number {
+  const limit = timeLimit(hook, protocol);
+  const isUnsure = isGuard(hook) && protocol.version !== ENTRY_VERSION;
+  return isUnsure ? Math.min(limit, SHORTEST_WAIT_SECONDS) : limit + GRACE_SECONDS;
 }
 
 export function parseObject(text: string): Payload | undefined {

@@ -238,7 +238,7 @@ describe("a hook that fails", () => {
     expect((await pulled("codex", hook).run(call)).stderr).toContain("broken JSON");
   });
 
-  it("is given up before the harness does, in an entry of version 1", async () => {
+  it("is given up before the harness does, in an outdated entry", async () => {
     vi.spyOn(process, "uptime").mockReturnValue(1);
     const hook = { on: "before-tool", required: true, timeout: 2, shell: "sleep 30" };
     expect((await pulled("codex", hook, {}, 1).run(call)).stderr).toMatch(/timed out after 0\.[45] s/);

@@ -11,22 +11,18 @@ import { callsOf, decide, type NamedHook } from "./call.ts";
 import { readCaller, unclaimed } from "./entry.ts";
 import { asPulled } from "./matcher.ts";
 import { readPayload } from "./payload.ts";
-import { GRACE_SECONDS, isGuard, type StoredProtocol, timeLimit } from "./protocol.ts";
+import { harnessWait, type StoredProtocol } from "./protocol.ts";
 import { type Reply, replyTo, SILENCE } from "./reply.ts";
 import { withNotice } from "./session-notice.ts";
 import { combine, failureOf } from "./verdict.ts";
 
 export { stopScripts } from "./process.ts";
 
-/** By harness, in seconds: how long it waits for an entry without a timeout, and for any entry. */
-export type EarlyWaits = Readonly<Record<string, { readonly usual?: number; readonly longest?: number }>>;
-
 /** `skilloci run hook CODE POSITIONS PROTOCOL SCOPE [GUEST_VARIABLE...]`, where POSITIONS is such as `0_2`. */
 export async function runHook(
   [codeId = "", positions = "", ...rest]: readonly string[],
   input: Buffer,
   context: Context,
-  waits: EarlyWaits = {},
 ): Promise<Reply> {
   await restoreIfPruned(codeFolder(context, codeId), context);
   const runtime = openRuntime(context, codeId);
@@ -60,7 +56,7 @@ export async function runHook(
     bundle: runtime.name,
     protocol,
     surroundings: (hook) => ({ root: rootOf(runtime, hook), data: runtime.data, env, cwd: context.cwd, spawn }),
-    secondsLeft: (hook) => secondsLeft(hook, protocol, waits),
+    secondsLeft: (hook) => secondsLeft(hook, protocol),
   });
   const entry = `${codeId} ${positions}`;
   return replyTo(on, on === "session-start" ? withNotice(verdict, entry, payload, caller, context) : verdict, protocol);
@@ -77,10 +73,8 @@ function hooksAt(positions: string, runtime: Runtime): NamedHook[] {
   });
 }
 
-/** Of the harness's wait, which began before this process did. An entry of version 1 gave it the hook's own timeout. */
-function secondsLeft(hook: Hook, protocol: StoredProtocol, waits: EarlyWaits): number {
-  if (!protocol.version && !isGuard(hook)) return Infinity;
-  const { usual = 30, longest = Infinity } = waits[protocol.harness] ?? {};
-  const wait = protocol.version ? timeLimit(hook, protocol) + GRACE_SECONDS : Math.min(hook.timeout ?? usual, longest);
+/** Of the harness's wait, which began before this process did. */
+function secondsLeft(hook: Hook, protocol: StoredProtocol): number {
+  const wait = harnessWait(hook, protocol);
   return wait - Math.min(wait / 4, 2) - process.uptime();
 }
