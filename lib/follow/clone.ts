@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
+import { findWorkingTree, ignorePattern, type WorkingTree } from "../git/worktree.ts";
 import { NOTHING } from "../install/claims.ts";
 import type { Desired, DesiredEntry } from "../install/desired.ts";
 import { isMadeByUs } from "../install/editors/script.ts";
 import type { Ledger } from "../install/ledger.ts";
 import { portablePath } from "../install/receipt.ts";
 import { launcherPath } from "../launch/location.ts";
-import { findWorkingTree, ignorePattern, type WorkingTree } from "../project/git-folder.ts";
 import { isInside } from "../support/files.ts";
 import { formatJson } from "../support/json.ts";
 import type { WriteOptions } from "../sync/apply.ts";

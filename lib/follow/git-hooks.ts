@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Context } from "../context.ts";
+import { findWorkingTree } from "../git/worktree.ts";
 import { realPathOf } from "../install/boundary.ts";
 import type { BlockEntry, DesiredEntry } from "../install/desired.ts";
-import { findWorkingTree } from "../project/git-folder.ts";
 import { isInside } from "../support/files.ts";
 import { HOOK_LINE, SCRIPT_PATH } from "./clone-files.ts";
 import { hooksFolderOf, isIgnored, isTracked } from "./git.ts";

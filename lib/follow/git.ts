@@ -1,14 +1,13 @@
-import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
-import { realPathOf } from "../install/boundary.ts";
+import { askGit, isWorkingTreeTop } from "../git/worktree.ts";
+import { realPathOf } from "../support/files.ts";
 
 /** The tops of the clone's working trees that are on this disk. */
 export function listWorkingTrees(top: string, context: Context): string[] {
   const listed = ask(top, ["worktree", "list", "--porcelain"], context).match(/(?<=^worktree ).*/gm) ?? [];
-  return [...new Set([top, ...listed.filter((path) => existsSync(resolve(path, ".git"))).map(realPathOf)])];
+  return [...new Set([top, ...listed.filter(isWorkingTreeTop).map(realPathOf)])];
 }
 
 /** Where git looks for this working tree's hooks, which `core.hooksPath` can change. */
@@ -25,8 +24,8 @@ export function isIgnored(top: string, file: string, context: Context): boolean 
 }
 
 /** Exit code 1 is git's "no". */
-function ask(cwd: string, args: readonly string[], { env }: Context): string {
-  const { status, stdout, stderr, error } = spawnSync("git", args, { cwd, env, encoding: "utf8", windowsHide: true });
+function ask(cwd: string, args: readonly string[], context: Context): string {
+  const { status, stdout, stderr, error } = askGit(cwd, args, context);
   if (status === 0 || status === 1) return stdout;
   throw new SkillociError("program-failed", error ? "git could not be started" : `git cannot read ${cwd}`, {
     details: error ? [error.message] : stderr.trim().split("\n"),

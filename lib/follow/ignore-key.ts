@@ -2,9 +2,9 @@ import { statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Context } from "../context.ts";
 import { hasCode } from "../errors.ts";
+import { findWorkingTree, ignorePattern } from "../git/worktree.ts";
 import { realPathOf } from "../install/boundary.ts";
 import { editEntries } from "../install/editors/edit.ts";
-import { findWorkingTree, ignorePattern } from "../project/git-folder.ts";
 import { readIfPresent, writeAtomically } from "../support/files.ts";
 import { isIgnored } from "./git.ts";
 

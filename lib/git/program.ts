@@ -6,6 +6,7 @@ import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import { findProgram } from "../support/programs.ts";
 import { type GitRemote, withoutLogins } from "./reference.ts";
+import { withoutRepositoryVariables } from "./worktree.ts";
 
 export interface GitOutcome {
   readonly ok: boolean;
@@ -28,9 +29,6 @@ const SETTINGS = [
   "http.lowSpeedTime=60",
 ].flatMap((setting) => ["-c", setting]);
 
-/** Inside a git hook, these name the repository that called us. */
-const CALLER =
-  /^GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|NAMESPACE|SHALLOW_FILE|QUARANTINE_PATH|.*OBJECT_DIRECTOR.*|DEFAULT_HASH)$/;
 const ENVIRONMENT = {
   GIT_TERMINAL_PROMPT: "0",
   GCM_INTERACTIVE: "never",
@@ -60,9 +58,8 @@ export async function runGit(
       hint: "Install git from https://git-scm.com/downloads, then run the command again.",
     });
   }
-  const inherited = Object.entries(context.env).filter(([name]) => !CALLER.test(name));
   const child = spawn(program, [`--git-dir=${gitDir}`, ...SETTINGS, ...args], {
-    env: { ...Object.fromEntries(inherited), ...ENVIRONMENT },
+    env: { ...withoutRepositoryVariables(context.env), ...ENVIRONMENT },
     // Without a terminal, ssh fails where it would wait for an answer that nobody sees asked.
     detached: context.platform !== "win32",
     windowsHide: true,

@@ -1,8 +1,7 @@
-import { lstatSync, readlinkSync, realpathSync } from "node:fs";
-import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, relative, sep } from "node:path";
 import { foldPath } from "../bundle/paths.ts";
-import { hasCode, SkillociError } from "../errors.ts";
-import { isInside } from "../support/files.ts";
+import { SkillociError } from "../errors.ts";
+import { isInside, realPathOf } from "../support/files.ts";
 
 /** Says where a path really is, and refuses one that leaves the allowed folders or enters .git. */
 export class Boundary {
@@ -47,21 +46,4 @@ export class Boundary {
   }
 }
 
-/** Like realpath, for a path that need not exist yet. */
-export function realPathOf(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch (error) {
-    if (!hasCode(error, "ENOENT", "ENOTDIR") || dirname(path) === path) throw error;
-  }
-  const parent = realPathOf(dirname(path));
-  const parentStats = lstatSync(parent, { throwIfNoEntry: false });
-  if (parentStats && !parentStats.isDirectory()) {
-    throw new SkillociError("conflict", `${parent} is a file, where a folder is needed`, {
-      hint: "Move it away, then run the command again.",
-    });
-  }
-  const located = join(parent, basename(path));
-  const dangling = lstatSync(located, { throwIfNoEntry: false })?.isSymbolicLink();
-  return dangling ? realPathOf(resolve(parent, readlinkSync(located))) : located;
-}
+export { realPathOf };

@@ -11,7 +11,7 @@ import { hexOf } from "../support/digest.ts";
 import { writeAtomically } from "../support/files.ts";
 import type { Lookup, PackageSource } from "./carry/lookup.ts";
 
-type Pinnable = Pick<BundleIndex, "components" | "pins">;
+type Pinnable = Pick<BundleIndex, "name" | "components" | "pins">;
 
 export interface PinnedProblem {
   readonly server: string;
@@ -20,7 +20,8 @@ export interface PinnedProblem {
   readonly problem: Damage["problem"];
 }
 
-export interface Installation {
+export interface ServerInstall {
+  readonly bundle: string;
   readonly name: string;
   readonly pin: NpmPin | PythonPin;
   readonly installScripts: boolean;
@@ -49,7 +50,7 @@ export async function installPinned(
     return lookup ?? {};
   };
   for (const server of matchAll(bundle.components.mcpServers, bundle.pins))
-    await installServer(server, context, attached);
+    await installServer(bundle.name, server, context, attached);
   if (!source) return;
   for (const image of imagesOf(bundle)) {
     const notAttached = join(imageFolder(image.server, image.pin, context), `not-in-${hexOf(source.digest)}`);
@@ -63,11 +64,12 @@ export async function installPinned(
 }
 
 export async function installServer(
+  bundle: string,
   server: PinnedServer,
   context: Context,
   attached?: () => Promise<Lookup>,
 ): Promise<void> {
-  for (const installation of installationOf(server, context)) {
+  for (const installation of installationOf(bundle, server, context)) {
     if (inspectTree(installation.folder, "quick").damage.length === 0) continue;
     const { installAfresh } = await import("./staging.ts");
     await installAfresh(installation, (await attached?.()) ?? {}, context);
@@ -104,11 +106,11 @@ function imagesOf({ components, pins }: Pinnable): ImageServer[] {
   );
 }
 
-function installationsOf({ components, pins }: Pinnable, context: Context): Installation[] {
-  return matchAll(components.mcpServers, pins).flatMap((server) => installationOf(server, context));
+function installationsOf({ name, components, pins }: Pinnable, context: Context): ServerInstall[] {
+  return matchAll(components.mcpServers, pins).flatMap((server) => installationOf(name, server, context));
 }
 
-function installationOf({ name, server, code }: PinnedServer, context: Context): Installation[] {
+function installationOf(bundle: string, { name, server, code }: PinnedServer, context: Context): ServerInstall[] {
   if (!code || code.kind === "image") return [];
-  return [{ name, pin: code, installScripts: runsScripts(server), folder: installFolder(code, context) }];
+  return [{ bundle, name, pin: code, installScripts: runsScripts(server), folder: installFolder(code, context) }];
 }

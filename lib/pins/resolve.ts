@@ -13,8 +13,11 @@ import { installServer } from "./install.ts";
 import { resolveNpm } from "./npm.ts";
 import { resolvePython } from "./python.ts";
 import { inScratchFolder } from "./scratch.ts";
+import { serverJob } from "./tool.ts";
 
 export interface Pinning {
+  /** The bundle's name. */
+  readonly bundle: string;
   /** The plugin root. */
   readonly root: string;
   readonly update: boolean;
@@ -76,21 +79,24 @@ async function resolveCode({ name, server }: PinnedServer, request: CodeRequest,
     return { ...(await resolveImage(request.specs[0]?.text ?? "", registry, context)), declaration };
   }
   return inScratchFolder(async (folder) => {
-    const job = { subject: `the MCP server ${name}`, folder, installScripts: runsScripts(server), context };
+    const job = { ...serverJob(pinning.bundle, name), folder, installScripts: runsScripts(server), context };
     const resolved = request.kind === "npm" ? await resolveNpm(request, job) : await resolvePython(request, job);
     const code = { ...resolved, declaration };
     return normalized([{ name, code }]).servers[0]?.code ?? code;
   });
 }
 
-async function recordSurface(pinned: PinnedServer, { root, context }: Pinning): Promise<SurfaceLock | undefined> {
+async function recordSurface(
+  pinned: PinnedServer,
+  { bundle, root, context }: Pinning,
+): Promise<SurfaceLock | undefined> {
   const { name, server, code } = pinned;
   if (code?.kind === "image" && server.type === "stdio" && !(await findProgram(server.command, context))) {
     context.warn(`${server.command} is not on PATH, so the MCP server ${name} was not asked for its tools`);
     return undefined;
   }
-  await installServer(pinned, context);
+  await installServer(bundle, pinned, context);
   context.step(`Asking the MCP server ${name} for its tools`);
   const { askSurface } = await import("./surface-client.ts");
-  return askSurface(pinned, root, context);
+  return askSurface(bundle, pinned, root, context);
 }

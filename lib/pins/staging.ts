@@ -9,16 +9,17 @@ import { copyExactly } from "../support/copy.ts";
 import { move, removeTree } from "../support/files.ts";
 import { asOutage, type Lookup } from "./carry/lookup.ts";
 import { type AttachedFiles, unpackNpm, unpackPython } from "./carry/unpack.ts";
-import type { Installation } from "./install.ts";
+import type { ServerInstall } from "./install.ts";
 import { installNpm } from "./npm.ts";
 import { installPython } from "./python.ts";
 import { inScratchFolder } from "./scratch.ts";
+import { serverJob } from "./tool.ts";
 
 const STAGING = ".staging-";
 const ABANDONED_AFTER_MS = 24 * 60 * 60 * 1000;
 
 /** Prefers the attached packages. Where those are out of reach, the user's own npm or uv settings may still serve. */
-export async function installAfresh(installation: Installation, found: Lookup, context: Context): Promise<void> {
+export async function installAfresh(installation: ServerInstall, found: Lookup, context: Context): Promise<void> {
   context.step(`Installing the MCP server ${installation.name}`);
   const { files } = found;
   const problem = files ? await stage(installation, files, context).catch(asOutage) : found.problem;
@@ -35,14 +36,14 @@ export async function installAfresh(installation: Installation, found: Lookup, c
 
 /** Builds beside the final folder and renames, so that no kill or second pull leaves half an install in use. */
 async function stage(
-  installation: Installation,
+  installation: ServerInstall,
   files: AttachedFiles | undefined,
   context: Context,
 ): Promise<undefined> {
-  const { name, pin, installScripts, folder } = installation;
+  const { bundle, name, pin, installScripts, folder } = installation;
   const staged = newStagingFolder(context);
   try {
-    const job = { subject: `the MCP server ${name}`, folder: staged, installScripts, context };
+    const job = { ...serverJob(bundle, name), folder: staged, installScripts, context };
     await inScratchFolder(async (scratch) => {
       const unpacking = { ...job, folder: scratch };
       if (pin.kind === "python") return installPython(pin, job, files && (await unpackPython(pin, files, unpacking)));
@@ -72,7 +73,7 @@ function newStagingFolder(context: Context): string {
 }
 
 /** Clears away a damaged install, keeping the server's data and whatever someone changed. False if it is sound. */
-function retire({ name, folder }: Installation, staged: string, context: Context): boolean {
+function retire({ name, folder }: ServerInstall, staged: string, context: Context): boolean {
   const { damage, data } = inspectTree(folder, "full");
   if (damage.length === 0) return false;
   const copy = (path: string, to: string): void => copyExactly(join(treeOf(folder), path), join(to, path));

@@ -28,7 +28,7 @@ function startHttpServer(listTools) {
 
 async function toolsOf({ origin }, type = "http") {
   const server = { type, url: `${origin}/mcp`, headers: { "x-team": "blue" } };
-  const { tools } = await askSurface({ name: "desk", server }, scratch(), testContext());
+  const { tools } = await askSurface("kit", { name: "desk", server }, scratch(), testContext());
   return tools.entries.map(({ name }) => name);
 }
 
@@ -82,7 +82,7 @@ describe("a server that has dropped the `initialize` handshake", () => {
     });`;
     const root = scratch({ "server.cjs": script });
     const server = { type: "stdio", command: process.execPath, args: ["${PLUGIN_ROOT}/server.cjs"], env: {} };
-    const { tools } = await askSurface({ name: "desk", server }, root, testContext());
+    const { tools } = await askSurface("kit", { name: "desk", server }, root, testContext());
     expect(tools.entries).toMatchObject([{ name: "a" }]);
   });
 

@@ -20,7 +20,7 @@ const HINT =
   "If it needs credentials that are not set here, declare `surface: false` on it.";
 
 /** Asks a server what it offers. It starts in an empty folder with no data, so that every machine asks alike. */
-export function askSurface(pinned: PinnedServer, root: string, outer: Context): Promise<SurfaceLock> {
+export function askSurface(bundle: string, pinned: PinnedServer, root: string, outer: Context): Promise<SurfaceLock> {
   const seconds = Number(outer.env.SKILLOCI_SERVER_TIMEOUT) || DEFAULT_TIMEOUT_SECONDS;
   const given = secretsOf(pinned.server).filter(({ variable, fallback }) => outer.env[variable] !== fallback);
   const secrets = given.flatMap(({ variable }) => valuesOf(outer.env, [variable]));
@@ -35,7 +35,7 @@ export function askSurface(pinned: PinnedServer, root: string, outer: Context): 
       code = "network";
     };
     const ask = async (mode: VersionNegotiationMode): Promise<Listing> =>
-      listWithin(seconds, mode, await transportOf(pinned, { root, data }, context, onStderr, onUnreachable));
+      listWithin(seconds, mode, await transportOf(bundle, pinned, { root, data }, context, onStderr, onUnreachable));
     try {
       const listing = await inEitherProtocol(ask);
       const paths = localPaths(pinned, { root, data }, context);

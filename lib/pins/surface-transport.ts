@@ -1,17 +1,18 @@
-import type { ChildProcess } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SSEClientTransport, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
-import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import type { PinnedServer } from "../bundle/pins/match.ts";
 import type { Context } from "../context.ts";
+import { platformSpawn } from "../launch/platform-spawn.ts";
 import { expander, type PluginFolders, serverCommand } from "../launch/server/command.ts";
+import { spawnPart } from "../launch/spawn.ts";
 import { mayUseProxy, newDispatcher } from "../oci/registry/dispatcher.ts";
 import { HAS_NATIVE_FETCH } from "../support/runtime.ts";
-import { valuesOf } from "./secrets.ts";
+import { ChildTransport } from "./child-transport.ts";
 
 const GOODBYE_MS = 2000;
 
 export async function transportOf(
+  bundle: string,
   pinned: PinnedServer,
   folders: PluginFolders,
   context: Context,
@@ -20,11 +21,10 @@ export async function transportOf(
 ): Promise<Transport> {
   const { name, server } = pinned;
   if (server.type === "stdio") {
-    const { env, ...command } = serverCommand(pinned, server, folders, context);
-    const defined = Object.fromEntries(valuesOf(env, Object.keys(env)));
-    const transport = new ReleasingStdioTransport({ ...command, env: defined, stderr: "pipe" });
-    transport.stderr?.on("data", (chunk) => onStderr(String(chunk)));
-    return transport;
+    const command = serverCommand(pinned, server, folders, context);
+    const spawn = await platformSpawn(context);
+    const start = () => spawnPart({ bundle, part: `server:${name}`, purpose: "list", ...command }, spawn);
+    return new ChildTransport(start, onStderr);
   }
   if (context.offline) throw new Error("It is remote, and --offline was given");
   const expand = expander(name, folders, context.env);
@@ -44,20 +44,6 @@ export async function transportOf(
 async function routeTo(url: URL, { env }: Context): Promise<object> {
   if (HAS_NATIVE_FETCH) return mayUseProxy(url, env) ? {} : { proxy: false };
   return mayUseProxy(url, env) ? { dispatcher: await newDispatcher(true, env) } : {};
-}
-
-/** The official transport leaves its pipes open, so a process that the server started would keep ours from ending. */
-class ReleasingStdioTransport extends StdioClientTransport {
-  override async start(): Promise<void> {
-    await super.start();
-    const child: ChildProcess | undefined = Reflect.get(this, "_process");
-    child?.once("exit", () => {
-      // Not at once: the server's last words may still be in the pipe.
-      setTimeout(() => {
-        for (const pipe of child.stdio) pipe?.destroy();
-      }, 200).unref();
-    });
-  }
 }
 
 /** The official transport leaves its session open on the server. The specification asks a client to end it. */

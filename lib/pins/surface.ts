@@ -14,22 +14,23 @@ export interface SurfaceCheck {
 
 /** Starts or calls each server whose surface was signed, and compares. */
 export async function checkSurfaces(
-  { components, pins }: Pick<BundleIndex, "components" | "pins">,
+  { name, components, pins }: Pick<BundleIndex, "name" | "components" | "pins">,
   runtime: Pick<Runtime, "root">,
   context: Context,
 ): Promise<SurfaceCheck[]> {
   const checks: SurfaceCheck[] = [];
-  for (const pinned of matchAll(components.mcpServers, pins)) checks.push(await check(pinned, runtime.root, context));
+  for (const pinned of matchAll(components.mcpServers, pins))
+    checks.push(await check(name, pinned, runtime.root, context));
   return checks;
 }
 
-async function check(pinned: PinnedServer, root: string, context: Context): Promise<SurfaceCheck> {
+async function check(bundle: string, pinned: PinnedServer, root: string, context: Context): Promise<SurfaceCheck> {
   const { name: server, surface } = pinned;
   if (!surface) return { server, status: "not-recorded", changes: [] };
   context.step(`Asking the MCP server ${server} for its tools`);
   const { askSurface } = await import("./surface-client.ts");
   try {
-    const changes = diffSurfaces(surface, await askSurface(pinned, root, context));
+    const changes = diffSurfaces(surface, await askSurface(bundle, pinned, root, context));
     return { server, status: changes.length > 0 ? "changed" : "same", changes };
   } catch (error) {
     if (!(error instanceof SkillociError)) throw error;

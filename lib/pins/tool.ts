@@ -1,5 +1,7 @@
 import type { Context } from "../context.ts";
 import { type ErrorCode, hasCode, SkillociError } from "../errors.ts";
+import { withoutRepositoryVariables } from "../git/worktree.ts";
+import { type PartOfBundle, spawnPart } from "../launch/spawn.ts";
 import { lastLines, likelySecrets, withoutSigningSecrets } from "./secrets.ts";
 
 export interface Output {
@@ -14,6 +16,8 @@ export interface Job {
   readonly subject: string;
   /** For a server never a project: a clone's .npmrc or uv.toml must not steer what is installed. */
   readonly folder: string;
+  /** Set where the packages of a server are handled, since that can run their scripts. */
+  readonly owner?: PartOfBundle;
   readonly installScripts: boolean;
   readonly context: Context;
 }
@@ -27,11 +31,6 @@ const INSTALL_HINTS = {
 
 const MISMATCH_HINT =
   "The registry, mirror or archive gave other bytes than were pinned. Tell whoever keeps it, and the bundle's publisher.";
-
-/** Inside a git hook these name the user's repository, which npm and uv must not take for their own. */
-const NO_REPOSITORY = Object.fromEntries(
-  ["DIR", "WORK_TREE", "INDEX_FILE", "OBJECT_DIRECTORY", "COMMON_DIR"].map((name) => [`GIT_${name}`, undefined]),
-);
 
 const NPM_STACK = /^npm error( +at .*| {3}\w+: .*| \})?$/gm;
 
@@ -64,6 +63,10 @@ const CAUSES: readonly (readonly [ErrorCode, RegExp, string])[] = [
   ],
 ];
 
+export function serverJob(bundle: string, server: string): Pick<Job, "subject" | "owner"> {
+  return { subject: `the MCP server ${server}`, owner: { bundle, part: `server:${server}` } };
+}
+
 /** Runs npm or uv, and turns a failure into the error that says what to do. */
 export async function runTool(tool: Tool, args: readonly string[], job: Job): Promise<Output> {
   const output = await tryTool(tool, args, job);
@@ -72,8 +75,8 @@ export async function runTool(tool: Tool, args: readonly string[], job: Job): Pr
 }
 
 export async function tryTool(tool: Tool, args: readonly string[], job: Job): Promise<Output> {
-  const { context, folder, subject } = job;
-  const output = await capture(tool, [...(context.offline ? ["--offline"] : []), ...args], folder, context);
+  const { context, folder, subject, owner } = job;
+  const output = await capture(tool, [...(context.offline ? ["--offline"] : []), ...args], folder, context, { owner });
   if (output) return output;
   throw new SkillociError("program-failed", `${tool} is needed for ${subject}, and is not on PATH`, {
     hint: INSTALL_HINTS[tool],
@@ -107,11 +110,14 @@ export async function capture(
   args: readonly string[],
   cwd: string,
   context: Context,
-  { timeout, input }: { readonly timeout?: number; readonly input?: string } = {},
+  { timeout, input, owner }: Pick<Job, "owner"> & { readonly timeout?: number; readonly input?: string } = {},
 ): Promise<Output | undefined> {
   const { default: spawn } = await import("cross-spawn");
-  const env = { ...withoutSigningSecrets(context.env), ...NO_REPOSITORY, NO_COLOR: "1", GIT_TERMINAL_PROMPT: "0" };
-  const child = spawn(command, args, { cwd, env, timeout, windowsHide: true });
+  const inherited = withoutRepositoryVariables(withoutSigningSecrets(context.env));
+  const env = { ...inherited, NO_COLOR: "1", GIT_TERMINAL_PROMPT: "0" };
+  const child = owner
+    ? spawnPart({ ...owner, purpose: "install", command, args, env, cwd }, spawn)
+    : spawn(command, args, { cwd, env, timeout, windowsHide: true });
   child.stdin?.on("error", () => {}).end(input);
   const output = { stdout: "", stderr: "" };
   for (const stream of ["stdout", "stderr"] as const) {

@@ -1,10 +1,10 @@
 import { dirname, join, relative } from "node:path";
 import * as v from "valibot";
 import type { Context } from "../context.ts";
+import type { WorkingTree } from "../git/worktree.ts";
 import { readRecord, recordPath, saveRecords } from "../store/records.ts";
 import { formatJson } from "../support/json.ts";
 import { recordOf } from "../support/validate.ts";
-import type { WorkingTree } from "./git-folder.ts";
 
 const texts = v.array(v.string());
 const choicesSchema = v.object({

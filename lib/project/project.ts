@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join, parse } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Context } from "../context.ts";
+import { findWorkingTree } from "../git/worktree.ts";
 import type { Backup } from "../install/backup.ts";
 import { Boundary } from "../install/boundary.ts";
 import { JOURNAL_NAME, readJournal, removeIfEmpty } from "../install/journal.ts";
@@ -11,7 +12,6 @@ import { endTransaction } from "../install/transaction.ts";
 import { type Session, type SessionOptions, withSession } from "../session.ts";
 import { readIfPresent } from "../support/files.ts";
 import { readChoices } from "./choices.ts";
-import { findWorkingTree } from "./git-folder.ts";
 import { findWorkspace, readState, type ScopeOptions, type State, type Workspace } from "./workspace.ts";
 
 /** A workspace as one command found it. */

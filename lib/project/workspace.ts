@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
+import { findWorkingTree, type WorkingTree } from "../git/worktree.ts";
 import type { Scope } from "../harness/profile.ts";
 import { Boundary, realPathOf } from "../install/boundary.ts";
 import { Ledger } from "../install/ledger.ts";
@@ -9,7 +10,6 @@ import { findRoot, STATE_FOLDER } from "../store/project-root.ts";
 import { type ProjectRecord, readProject } from "../store/projects.ts";
 import { readIfPresent } from "../support/files.ts";
 import { type Choices, readChoices } from "./choices.ts";
-import { findWorkingTree, type WorkingTree } from "./git-folder.ts";
 import { EMPTY_LOCKFILE, LOCKFILE_NAME, type LockedBundle, type Lockfile, parseLockfile } from "./lockfile.ts";
 
 export interface ScopeOptions {

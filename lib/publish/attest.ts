@@ -33,7 +33,7 @@ export async function prepareAttestations(
   plugin: string | undefined,
   context: Context,
 ): Promise<Attest> {
-  const state = await readGitState(source, context);
+  const state = readGitState(source, context);
   if (!state) context.warn("git finds no repository at the source, so the provenance names no commit");
   else if (!state.clean)
     context.warn("The working tree has changes that are not committed, and the provenance says so");

@@ -1,5 +1,6 @@
 import type { Context } from "../context.ts";
-import { capture } from "../pins/tool.ts";
+import { gitOutput } from "../git/worktree.ts";
+import { withoutSigningSecrets } from "../pins/secrets.ts";
 import type { Source } from "../source/read.ts";
 import { publicUrl } from "../support/public-url.ts";
 
@@ -16,20 +17,16 @@ export interface GitState {
 }
 
 /** Undefined outside a repository, and without git. */
-export async function readGitState({ root, bundle }: Source, context: Context): Promise<GitState | undefined> {
-  const git = async (...args: string[]): Promise<string | undefined> => {
-    const output = await capture("git", ["--no-optional-locks", "-c", "core.fsmonitor=false", ...args], root, context);
-    return output?.exitCode === 0 ? output.stdout.replace(/\n$/, "") : undefined;
-  };
-  const prefix = await git("rev-parse", "--show-prefix");
+export function readGitState({ root, bundle }: Source, outer: Context): GitState | undefined {
+  const context = { ...outer, env: withoutSigningSecrets(outer.env) };
+  const git = (...args: string[]): string | undefined => gitOutput(root, args, context)?.replace(/\n$/, "");
+  const prefix = git("rev-parse", "--show-prefix");
   if (prefix === undefined) return undefined;
-  const [commit, changes, ignored, flagged, remotes = ""] = await Promise.all([
-    git("rev-parse", "--verify", "HEAD"),
-    git("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"),
-    git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"),
-    git("ls-files", "-z", "-v"),
-    git("remote"),
-  ]);
+  const commit = git("rev-parse", "--verify", "HEAD");
+  const changes = git("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none");
+  const ignored = git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory");
+  const flagged = git("ls-files", "-z", "-v");
+  const remotes = git("remote") ?? "";
   // `status` is silent about a file that git ignores, or was told to take for unchanged, though it may be packed.
   const unwatched = [
     ...(ignored ?? "").split("\0"),
@@ -40,7 +37,7 @@ export async function readGitState({ root, bundle }: Source, context: Context): 
     entry === "./" || paths.some((path) => (entry.endsWith("/") ? path.startsWith(entry) : path === entry));
   const names = remotes.split("\n");
   // As configured, because `insteadOf` may put a token into the address that git uses.
-  const remote = await git("config", "--get", `remote.${names.includes("origin") ? "origin" : names[0]}.url`);
+  const remote = git("config", "--get", `remote.${names.includes("origin") ? "origin" : names[0]}.url`);
   return {
     commit,
     clean: commit !== undefined && changes === "" && ignored !== undefined && !unwatched.some(covers),

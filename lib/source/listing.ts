@@ -1,10 +1,10 @@
-import { spawnSync } from "node:child_process";
 import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { LIMITS } from "../bundle/limits.ts";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
+import { findWorkingTree, gitOutput, isWorkingTreeTop } from "../git/worktree.ts";
 import { looksExecutable } from "../support/executable.ts";
 import { textOf } from "../support/files.ts";
 
@@ -31,7 +31,7 @@ const [GIT_EXECUTABLE, GIT_LINK] = ["100755", "120000"];
 
 /** `known` gives each file's git mode, for a folder that is no repository. */
 export function listFolder(folder: string, context: Context, known?: ReadonlyMap<string, string>): Listed[] {
-  const modes = known ?? askGit(folder, context);
+  const modes = known ?? listByGit(folder, context);
   const tracksAny = [...(modes?.values() ?? [])].some((mode) => mode !== undefined);
   let bitsAreReal = context.platform === "win32" ? false : undefined;
   const listed: Listed[] = [];
@@ -46,7 +46,7 @@ export function listFolder(folder: string, context: Context, known?: ReadonlyMap
     }
     if (stats?.isDirectory()) {
       // A submodule, or another repository.
-      for (const inner of existsSync(join(location, ".git")) ? listFolder(location, context) : []) {
+      for (const inner of isWorkingTreeTop(location) ? listFolder(location, context) : []) {
         listed.push({ ...inner, path: `${path}/${inner.path}`, tracked: tracked && inner.tracked });
       }
     } else if (stats?.isSymbolicLink() || (stats && mode === GIT_LINK && isLinkText(location))) {
@@ -55,7 +55,7 @@ export function listFolder(folder: string, context: Context, known?: ReadonlyMap
     } else if (stats?.isFile()) {
       const onDisk = context.platform !== "win32" && (stats.mode & 0o100) !== 0;
       if (onDisk && mode && mode !== GIT_EXECUTABLE) {
-        bitsAreReal ??= git(folder, ["config", "--bool", "core.fileMode"], context)?.trim() !== "false";
+        bitsAreReal ??= gitOutput(folder, ["config", "--bool", "core.fileMode"], context)?.trim() !== "false";
       }
       const isProgram = context.platform === "win32" && !known && mode !== GIT_EXECUTABLE && looksExecutable(location);
       const executable = mode ? mode === GIT_EXECUTABLE || (onDisk && bitsAreReal === true) : onDisk || isProgram;
@@ -77,14 +77,11 @@ function isLinkText(location: string): boolean {
 }
 
 /** Each path that git does not ignore, with its mode if it is tracked. */
-function askGit(folder: string, context: Context): Map<string, string | undefined> | undefined {
-  let top = folder;
-  while (!existsSync(join(top, ".git"))) {
-    if (dirname(top) === top) return undefined;
-    top = dirname(top);
-  }
-  const output = git(folder, ["ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard"], context);
-  if (output === undefined && existsSync(join(top, ".git", "index"))) {
+function listByGit(folder: string, context: Context): Map<string, string | undefined> | undefined {
+  const tree = findWorkingTree(folder);
+  if (!tree) return undefined;
+  const output = gitOutput(folder, ["ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard"], context);
+  if (output === undefined && existsSync(join(tree.gitFolder, "index"))) {
     context.warn(`git could not list ${folder}, so files that it does not track are read too`);
   }
   const modes = new Map<string, string | undefined>();
@@ -93,14 +90,6 @@ function askGit(folder: string, context: Context): Map<string, string | undefine
     if (path && path !== ".") modes.set(path, mode);
   }
   return modes.size > 0 ? modes : undefined;
-}
-
-function git(folder: string, args: readonly string[], context: Context): string | undefined {
-  // Inside a git hook, these name the repository that called us.
-  const env = { ...context.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
-  const options = { env, encoding: "utf8", maxBuffer: 4 * LIMITS.configBytes } as const;
-  const { status, stdout } = spawnSync("git", ["-C", folder, "-c", "core.fsmonitor=false", ...args], options);
-  return status === 0 ? stdout : undefined;
 }
 
 type IgnoreFile = readonly [prefix: string, patterns: Ignore];

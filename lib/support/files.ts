@@ -1,6 +1,16 @@
 import { randomUUID } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import {
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { hasCode, SkillociError } from "../errors.ts";
 
 export function readIfPresent(path: string): Buffer | undefined {
@@ -58,6 +68,25 @@ export function move(from: string, to: string, platform: NodeJS.Platform = proce
 /** Retries, because a scanner on Windows holds new files open for a moment. */
 export function removeTree(path: string): void {
   rmSync(path, { recursive: true, force: true, maxRetries: 10 });
+}
+
+/** Like realpath, for a path that need not exist yet. */
+export function realPathOf(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch (error) {
+    if (!hasCode(error, "ENOENT", "ENOTDIR") || dirname(path) === path) throw error;
+  }
+  const parent = realPathOf(dirname(path));
+  const parentStats = lstatSync(parent, { throwIfNoEntry: false });
+  if (parentStats && !parentStats.isDirectory()) {
+    throw new SkillociError("conflict", `${parent} is a file, where a folder is needed`, {
+      hint: "Move it away, then run the command again.",
+    });
+  }
+  const located = join(parent, basename(path));
+  const dangling = lstatSync(located, { throwIfNoEntry: false })?.isSymbolicLink();
+  return dangling ? realPathOf(resolve(parent, readlinkSync(located))) : located;
 }
 
 /** True for the folder itself too. Compares names only: resolve links first. */

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { basename, join, relative, sep } from "node:path";
 import type { Context } from "../context.ts";
+import { ignorePattern, type WorkingTree } from "../git/worktree.ts";
 import { hookFiles, locate, routerFiles } from "../harness/locations.ts";
 import type { Boundary } from "../install/boundary.ts";
 import type { BlockEntry, DesiredEntry } from "../install/desired.ts";
 import { editEntries, listKeys } from "../install/editors/edit.ts";
 import { type ConfigEdit, planConfig } from "../install/plan-config.ts";
 import type { Receipt } from "../install/receipt.ts";
-import { ignorePattern, type WorkingTree } from "../project/git-folder.ts";
 import { readIfPresent } from "../support/files.ts";
 import type { DesiredState } from "./compare.ts";
 import { isWritable } from "./placeable.ts";

@@ -1,7 +1,7 @@
-import { existsSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
+import { relative, sep } from "node:path";
 import { codeBlockAt } from "../../bundle/references.ts";
 import { SkillociError } from "../../errors.ts";
+import { findWorkingTree } from "../../git/worktree.ts";
 import type { Site } from "../locations.ts";
 
 /** How an installed text names a folder. */
@@ -58,9 +58,8 @@ export function withSlashes(path: string): string {
 }
 
 function isBelowRepository(project: string): boolean {
-  let folder = project;
-  while (!existsSync(join(folder, ".git")) && dirname(folder) !== folder) folder = dirname(folder);
-  return folder !== project && existsSync(join(folder, ".git"));
+  const tree = findWorkingTree(project);
+  return tree !== undefined && tree.top !== project;
 }
 
 /** The path `rest` below the anchor, as it has to be written at a position of a Markdown text to be one word for a shell. */

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Hook } from "../../bundle/model.ts";
 import { harnessInput, ownInput, payloadsFor } from "./payload.ts";
-import { runScript, type Surroundings } from "./process.ts";
+import { type HookEnvironment, runScript } from "./process.ts";
 import { GRACE_SECONDS, isToolEvent, type Payload, type StoredProtocol, timeLimit } from "./protocol.ts";
 import { combine, failureOf, type Verdict, verdictOf } from "./verdict.ts";
 
@@ -21,7 +21,7 @@ export interface Call {
 export interface Host {
   readonly bundle: string;
   readonly protocol: StoredProtocol;
-  surroundings(hook: Hook): Surroundings;
+  surroundings(hook: Hook): HookEnvironment;
   /** The seconds that are left of the harness's own patience, where that is less than ours. */
   secondsLeft?(hook: Hook): number;
 }
@@ -50,10 +50,11 @@ async function decideOne({ hook, payloads }: Call, payload: Payload, host: Host)
   const limit = timeLimit(hook, protocol);
   // Each file of a call has the whole limit, as long as the harness still waits.
   const deadline = Date.now() + Math.min(limit + GRACE_SECONDS / 2, host.secondsLeft?.(hook) ?? Infinity) * 1000;
+  const around = { ...host.surroundings(hook), bundle: host.bundle, part: `hook:${hook.name}` };
   const verdicts: Verdict[] = [];
   for (const shown of payloads) {
     const seconds = Math.max(0, Math.min(limit, (deadline - Date.now()) / 1000));
-    const exit = await runScript(hook, shown, seconds, host.surroundings(hook));
+    const exit = await runScript(hook, shown, seconds, around);
     const { input, ...verdict } = verdictOf(hook, title, exit);
     // On a further event, plain output may be the answer itself.
     const verbatim = protocol.native && exit.code === 0 && !isToolEvent(hook.on) && !verdict.answer;

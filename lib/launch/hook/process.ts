@@ -1,22 +1,21 @@
-import { type ChildProcess, spawn } from "node:child_process";
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import type { Hook } from "../../bundle/model.ts";
 import type { Environment } from "../../context.ts";
 import { messageOf } from "../../errors.ts";
 import { offerDataFolder } from "../data-folder.ts";
+import { type ChildProcess, type PartOfBundle, type Spawn, spawnPart } from "../spawn.ts";
 import type { Payload } from "./protocol.ts";
 import { quoteVariables } from "./shell-line.ts";
 
 /** Where a hook runs. */
-export interface Surroundings {
+export interface HookEnvironment {
   /** The plugin root. */
   readonly root: string;
   readonly data: string;
   readonly env: Environment;
   readonly cwd: string;
-  /** Stands in for Node's own, which cannot start a .cmd file or a script with a #! line on Windows. */
-  readonly spawn?: typeof spawn;
+  readonly spawn?: Spawn;
 }
 
 export interface Exit {
@@ -43,7 +42,12 @@ export function stopScripts(): void {
 }
 
 /** Never rejects, and never takes longer than `seconds`. */
-export async function runScript(hook: Hook, payload: Payload, seconds: number, around: Surroundings): Promise<Exit> {
+export async function runScript(
+  hook: Hook,
+  payload: Payload,
+  seconds: number,
+  around: HookEnvironment & PartOfBundle,
+): Promise<Exit> {
   const cwd = typeof payload.cwd === "string" && kindOf(payload.cwd) === "folder" ? payload.cwd : around.cwd;
   const variables = {
     PLUGIN_ROOT: around.root,
@@ -52,16 +56,16 @@ export async function runScript(hook: Hook, payload: Payload, seconds: number, a
     CLAUDE_PLUGIN_DATA: around.data,
     CLAUDE_PROJECT_DIR: around.env.CLAUDE_PROJECT_DIR || cwd,
   };
-  const [program = "", ...args] = hook.run?.map((word) => argument(word, variables)) ?? shellCommand(hook, variables);
+  const [command = "", ...args] = hook.run?.map((word) => argument(word, variables)) ?? shellCommand(hook, variables);
   try {
-    const child = (around.spawn ?? spawn)(program, args, {
-      cwd,
-      // Python would write its caches into the signed tree.
-      env: { ...around.env, PYTHONDONTWRITEBYTECODE: "1", ...variables },
-      // A process group of its own, so that all that it started can be ended with it.
-      detached: !WINDOWS,
-      windowsHide: true,
-    });
+    const { bundle, part } = around;
+    // Python would write its caches into the signed tree.
+    const env = { ...around.env, PYTHONDONTWRITEBYTECODE: "1", ...variables };
+    // Detached, it has a process group of its own, so that all that it started can be ended with it.
+    const child = spawnPart(
+      { bundle, part, purpose: "run", command, args, env, cwd, detached: !WINDOWS },
+      around.spawn,
+    );
     child.stdin?.on("error", () => {}).end(JSON.stringify(payload));
     return await exitOf(child, seconds);
   } catch (error) {

@@ -1,12 +1,13 @@
-import { spawn } from "node:child_process";
 import { matchPins } from "../../bundle/pins/match.ts";
 import type { Context } from "../../context.ts";
 import { SkillociError } from "../../errors.ts";
 import { codeFolder, openRuntime, rootOf } from "../../store/runtime.ts";
 import { offerDataFolder } from "../data-folder.ts";
 import { withSearchPath } from "../location.ts";
+import { platformSpawn } from "../platform-spawn.ts";
 import { refuseRevoked } from "../policy.ts";
 import { restoreIfPruned } from "../restore.ts";
+import { spawnPart } from "../spawn.ts";
 import { serverCommand } from "./command.ts";
 
 interface ServerExit {
@@ -28,15 +29,16 @@ export async function runServer([codeId = "", name = ""]: readonly string[], con
     });
   }
   const folders = { root: rootOf(runtime, server), data: runtime.data };
-  const { command, args, env, cwd } = serverCommand(matchPins(name, server, runtime.pins), server, folders, {
+  const command = serverCommand(matchPins(name, server, runtime.pins), server, folders, {
     ...context,
     env: withSearchPath(context),
   });
   offerDataFolder(runtime.data);
 
-  // Only cross-spawn can start a batch file safely.
-  const start = context.platform === "win32" ? (await import("cross-spawn")).default : spawn;
-  const child = start(command, args, { env, cwd, stdio: "inherit", windowsHide: true });
+  const child = spawnPart(
+    { bundle: runtime.name, part: `server:${name}`, purpose: "run", ...command, stdio: "inherit" },
+    await platformSpawn(context),
+  );
   const forward = (signal: NodeJS.Signals): boolean => child.kill(signal);
   for (const signal of FORWARDED) process.on(signal, forward);
   return new Promise<ServerExit>((resolve, reject) => {

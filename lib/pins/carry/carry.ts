@@ -6,6 +6,7 @@ import { isBundled, matchAll, type PinnedServer, runsScripts } from "../../bundl
 import type { FetchedManifest, Target } from "../../oci/target.ts";
 import { type Platform, platformName } from "../platform.ts";
 import { inScratchFolder } from "../scratch.ts";
+import { serverJob } from "../tool.ts";
 import { type Attachment, attachFiles, type PackageFile } from "./attachment.ts";
 import type { Gathering } from "./gathering.ts";
 import { gatherImage } from "./image.ts";
@@ -38,11 +39,11 @@ export function carryPackages({ bundle, manifest, destination, platforms, ...too
     for (const platform of platforms) {
       const files: PackageFile[] = [];
       for (const pinned of servers.filter(({ code }) => code)) {
-        const subject = `the MCP server ${pinned.name}`;
+        const { subject, owner } = serverJob(bundle.name, pinned.name);
         tools.context.step(`Fetching the packages of ${subject} for ${platformName(platform)}`);
         const folder = mkdtempSync(join(scratch, "server-"));
         const leaveOut = (what: string): unknown => notCarried.add(`server:${pinned.name}: ${what}`);
-        const job = { ...tools, subject, folder, installScripts: runsScripts(pinned.server), fetched, leaveOut };
+        const job = { ...tools, subject, owner, folder, installScripts: runsScripts(pinned.server), fetched, leaveOut };
         files.push(...(await gather(pinned, platform, job)));
       }
       if (files.length > 0) attachments.push(await attachFiles(destination, manifest, platformName(platform), files));

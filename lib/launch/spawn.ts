@@ -1,0 +1,28 @@
+// The one place that starts a bundle's code. Native plugins carry this file, so it imports only from Node.
+import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
+import type { Environment } from "../context.ts";
+
+export type { ChildProcess };
+
+/** Whose code is started. */
+export interface PartOfBundle {
+  readonly bundle: string;
+  /** Such as `hook:format` or `server:tracker`. */
+  readonly part: string;
+}
+
+export interface Launch extends PartOfBundle, Pick<SpawnOptions, "stdio" | "detached"> {
+  /** `run` for a harness, `list` to ask a server for its tools, `install` for npm or uv, which may run packages' scripts. */
+  readonly purpose: "run" | "list" | "install";
+  readonly command: string;
+  readonly args: readonly string[];
+  readonly env: Environment;
+  readonly cwd: string;
+}
+
+export type Spawn = (command: string, args: readonly string[], options: SpawnOptions) => ChildProcess;
+
+/** `start` comes from `platformSpawn`, where a library is at hand. */
+export function spawnPart({ command, args, env, cwd, stdio, detached }: Launch, start: Spawn = spawn): ChildProcess {
+  return start(command, args, { env, cwd, stdio, detached, windowsHide: true });
+}
