@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../context.ts";
-import { findRoot } from "../store/project-root.ts";
+import { findInstall } from "./caller.ts";
 
 /** Hooks that one person switched off. The launcher skips them, so that no config file, which may be committed, changes. */
 export interface DisabledHooks {
@@ -25,8 +25,8 @@ export function disabledHooks(codeId: string, scope: string, context: Context): 
     const records = readdirSync(shelf).map(
       (name) => JSON.parse(readFileSync(join(shelf, name), "utf8")) as DisabledHooks,
     );
-    const isHere = ({ folder }: DisabledHooks): boolean => scope === "user" || folder === findRoot(context.cwd);
-    return records.find((record) => record.scope === scope && isHere(record))?.hooks ?? [];
+    const folder = findInstall(codeId, scope, context)?.folder;
+    return records.find((record) => record.folder === folder)?.hooks ?? [];
   } catch {
     return [];
   }

@@ -1,27 +1,29 @@
 // Runs at every hook call, so it reads one small file and imports nothing heavy.
 import { readFileSync } from "node:fs";
-import { join, sep } from "node:path";
+import { join } from "node:path";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import { isPolicyUnchanged, isRefreshDue, type PolicyMark, standingPolicies } from "../trust/policy/mark.ts";
+import { findInstall } from "./caller.ts";
+import type { StoredRevocation } from "./stored-revocation.ts";
 
-/** What the policy makes of the store. It holds for as long as the mark does. */
-export interface Verdicts {
+/** What the policy revokes in the store. It is valid until the policy or a project record changes. */
+export interface RevocationCache {
   readonly mark: PolicyMark;
-  /** By the id of some code or router text that a revoked bundle holds: everything that holds it. */
-  readonly holders: Readonly<Record<string, readonly Holder[]>>;
+  /** The keys are the code ids and router texts of revoked bundles. Each lists every version that uses that id. */
+  readonly holders: Readonly<Record<string, readonly VersionStatus[]>>;
 }
 
 /** One version of a bundle. Versions that differ only in their number share their code. */
-export interface Holder {
+export interface VersionStatus {
   /** The project that has it installed. Absent when it is only left in the store. */
   readonly folder?: string;
   readonly global?: boolean;
   /** Absent when this version is not revoked. */
-  readonly refusal?: { readonly message: string; readonly hint: string };
+  readonly refusal?: Pick<StoredRevocation, "message" | "hint">;
 }
 
-export interface Call {
+export interface LauncherCall {
   /** The scope of the entry that started us. */
   readonly scope?: string;
   readonly atSessionStart?: boolean;
@@ -31,39 +33,48 @@ export interface Call {
 const REFRESH_WAIT_MILLISECONDS = 4000;
 
 /** Throws if this code id or router text belongs to a revoked bundle. It never makes a request. */
-export async function refuseRevoked(id: string, context: Context, call: Call = {}): Promise<void> {
+export async function refuseRevoked(id: string, context: Context, call: LauncherCall = {}): Promise<void> {
   const standing = standingPolicies(context);
   if (standing.length === 0) return;
-  let verdicts = await currentVerdicts(standing, context);
-  if (call.atSessionStart && (await awaitRefresh(verdicts.mark, call, context)))
-    verdicts = await currentVerdicts(standing, context);
-  const { refusal } = callingHolder(verdicts.holders[id] ?? [], call, context) ?? {};
+  let cache = await currentRevocations(standing, context);
+  if (call.atSessionStart && (await awaitRefresh(cache.mark, call, context)))
+    cache = await currentRevocations(standing, context);
+  const { refusal } = callingVersion(id, cache.holders[id], call, context) ?? {};
   if (refusal) throw new SkillociError("policy-denied", refusal.message, { hint: refusal.hint });
 }
 
-export function verdictsPath({ dirs }: Context): string {
+export function revocationCachePath({ dirs }: Context): string {
   return join(dirs.store, "policies", "verdicts-1.json");
 }
 
-async function currentVerdicts(standing: readonly string[], context: Context): Promise<Verdicts> {
-  const saved = readIfValid(verdictsPath(context)) as Verdicts | undefined;
+async function currentRevocations(standing: readonly string[], context: Context): Promise<RevocationCache> {
+  const saved = readIfValid(revocationCachePath(context)) as RevocationCache | undefined;
   if (saved?.mark && isPolicyUnchanged(saved.mark, standing)) return saved;
-  return (await import("./policy-verdicts.ts")).renewVerdicts(context, saved);
+  return (await import("./revocation-cache.ts")).renewRevocations(context, saved);
 }
 
-/** The install that the call comes from. Where that cannot be told, code that an allowed version holds may run. */
-function callingHolder(holders: readonly Holder[], { scope }: Call, { cwd }: Context): Holder | undefined {
-  const around = holders
-    .filter(({ folder, global }) => scope !== "user" && !global && folder && (cwd + sep).startsWith(folder + sep))
-    .sort((a, b) => (b.folder?.length ?? 0) - (a.folder?.length ?? 0));
-  return around[0] ?? holders.find(({ global }) => global) ?? holders.find(({ refusal }) => !refusal) ?? holders[0];
+/** Where the calling install is unknown, the global one decides. Failing that, the code runs if any version allows it. */
+function callingVersion(
+  id: string,
+  versions: readonly VersionStatus[] | undefined,
+  { scope }: LauncherCall,
+  context: Context,
+): VersionStatus | undefined {
+  if (!versions) return undefined;
+  const install = findInstall(id, scope, context);
+  return (
+    (install && versions.find(({ folder }) => folder === install.folder)) ??
+    versions.find(({ global }) => global) ??
+    versions.find(({ refusal }) => !refusal) ??
+    versions[0]
+  );
 }
 
 /**
  * A harness starts a session's hooks together, so one of them could otherwise run just before
  * `follow --global` brings its revocation. Says whether it waited.
  */
-async function awaitRefresh({ attempts }: PolicyMark, { harness }: Call, { dirs }: Context): Promise<boolean> {
+async function awaitRefresh({ attempts }: PolicyMark, { harness }: LauncherCall, { dirs }: Context): Promise<boolean> {
   if (!attempts.some(isRefreshDue)) return false;
   const following = readIfValid(join(dirs.config, "follow", "receipt.json")) as { harnesses?: string[] } | undefined;
   if (!following || (harness && !following.harnesses?.includes(harness))) return false;

@@ -6,7 +6,8 @@ import type { Workspace } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
 import { DIGEST_PATTERN } from "../support/digest.ts";
 import { Repository, readArtifact, requireSame } from "./artifact.ts";
-import type { Resolution, Resolver } from "./resolver.ts";
+import { firstUnrevoked } from "./policy/revoked.ts";
+import type { Resolution, Resolver, Survey } from "./resolver.ts";
 import { admit, checkSignature } from "./signature.ts";
 import { lockedName, placeOf, resolveBundle, verifyResolved } from "./verified.ts";
 
@@ -42,14 +43,14 @@ export function registryResolver(session: Session, workspace: Workspace): Resolv
       const target = await session.target(repository);
       const tags = await target.tags();
       const digest = tag && !versionOfTag(tag) ? (await target.resolve(tag))?.descriptor.digest : undefined;
-      const { firstUnrevoked } = await import("./policy/versions.ts");
       const moved = digest === locked.digest ? undefined : digest;
-      return {
-        tags,
-        range,
-        moved,
-        firstAllowed: (versions) => firstUnrevoked(session, open(locked.repository), versions),
-      };
+      const { registryVersion } = await import("./policy/versions.ts");
+      const firstAllowed: Survey["firstAllowed"] = (versions) =>
+        firstUnrevoked(session, versions, async ({ tag }) => {
+          const manifest = await target.resolve(tag);
+          return manifest && registryVersion(session, open(locked.repository), manifest);
+        });
+      return { tags, range, moved, firstAllowed };
     },
 
     async verifyLocked(name, locked, prefetch) {
@@ -67,6 +68,12 @@ export function registryResolver(session: Session, workspace: Workspace): Resolv
 
     async requireSignedBy({ repository, digest, signatures }, signers) {
       await checkSignature(session, open(repository), { repository, digest, signers }, signatures);
+    },
+
+    async lockedVersion({ repository: name, digest }) {
+      const repository = open(name);
+      const { registryVersion } = await import("./policy/versions.ts");
+      return registryVersion(session, repository, await repository.manifest(digest));
     },
 
     async readLocked({ repository: name, digest }) {

@@ -5,6 +5,7 @@ import type { Session } from "../session.ts";
 import type { Signer } from "../trust/signer.ts";
 import type { Artifact } from "./artifact.ts";
 import type { PluginOptions } from "./git/marketplace.ts";
+import type { UnverifiedVersion } from "./policy/revoked.ts";
 import type { Verified } from "./signature.ts";
 import type { ResolvedManifest, Trust } from "./verified.ts";
 
@@ -19,6 +20,8 @@ export interface Resolver {
   /** Needs no request for a bundle that is installed. */
   verifyLocked(name: string, locked: LockedBundle, prefetch: boolean): Promise<Verified>;
   requireSignedBy(locked: LockedBundle, signers: readonly Signer[]): Promise<void>;
+  /** For the revocation check. */
+  lockedVersion(locked: LockedBundle): Promise<UnverifiedVersion>;
   /** Checked against its digest, and against no signature. */
   readLocked(locator: Locator): Promise<Artifact>;
 }
@@ -47,7 +50,7 @@ export interface Survey {
   readonly range?: string;
   /** Where a moving name, such as `latest`, points now, if that is no longer the locked bundle. */
   readonly moved?: string;
-  /** The first of these that the policy has not revoked, where that can be told without fetching them. */
+  /** The first of these that the policy has not revoked. */
   firstAllowed?(versions: readonly Version[]): Promise<Version | undefined>;
 }
 

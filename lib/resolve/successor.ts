@@ -4,7 +4,7 @@ import type { Workspace } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
 import type { GitOptions, ResolvedEntry } from "./lock-entry.ts";
 import { entryOf } from "./locking.ts";
-import { isRevokedEntry } from "./policy/versions.ts";
+import { isRevokedEntry } from "./policy/revoked.ts";
 import { resolverFor } from "./resolver.ts";
 import { isOlder } from "./wanted.ts";
 
@@ -21,12 +21,13 @@ export async function successorOf(
   earlier: LockedBundle,
   { latest = false, allowUnpinned }: SuccessorOptions,
 ): Promise<ResolvedEntry | undefined> {
-  const found = await (await resolverFor(session, workspace, earlier.repository)).follow(earlier, latest);
+  const resolver = await resolverFor(session, workspace, earlier.repository);
+  const found = await resolver.follow(earlier, latest);
   const { digest, commit, marketplace } = found.locator;
   // Rewritten history can hold the same files, and colleagues need a commit that is still there.
   const isSameCommit = commit === earlier.commit && marketplace?.commit === earlier.marketplace?.commit;
   if (digest === earlier.digest && isSameCommit) return undefined;
-  const mayGoBack = await isRevokedEntry(session, workspace, earlier);
+  const mayGoBack = await isRevokedEntry(session, resolver, earlier);
   // The locked version may be a pre-release, above every stable one.
   if (latest && !mayGoBack && isOlder(found.tag, earlier.version)) return undefined;
   const verified = await found.verify(earlier, true);

@@ -1,17 +1,14 @@
 // Which bundles the store holds, from what `pull` left there. It needs neither a lockfile nor a registry.
 import { existsSync, statSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import * as v from "valibot";
 import { canonicalJson, codeIdOf, IMAGE_CONFIG_FIELD } from "../bundle/config.ts";
 import type { BundleIndex } from "../bundle/model.ts";
 import type { Context } from "../context.ts";
-import { hintFrom } from "../errors.ts";
-import type { Holder } from "../launch/policy.ts";
 import { MAX_MANIFEST_BYTES } from "../oci/manifest.ts";
 import { hexOf } from "../support/digest.ts";
 import { recordOf } from "../support/validate.ts";
-import type { Policy } from "../trust/policy/policy.ts";
-import { LEAVE_REVOKED, type Revocable, revocationOf, revokedSigners } from "../trust/policy/revocation.ts";
+import type { Revocable } from "../trust/policy/revocation.ts";
 import type { Signer } from "../trust/signer.ts";
 import { tryJson } from "../trust/statement.ts";
 import { readStoredBlob, recordPath } from "./records.ts";
@@ -37,9 +34,6 @@ const imageConfigSchema = v.pipe(
   v.transform((outer) => outer[IMAGE_CONFIG_FIELD]),
 );
 const manifestSchema = v.object({ schemaVersion: v.literal(2), config: v.optional(v.object({ digest: v.string() })) });
-
-const KEY_HINT =
-  "Run `skilloci enforce`: it takes a newer signature if there is one, and otherwise removes the bundle.";
 
 /** A blob that stands in for the config of a bundle that has none of ours: one from git, or another tool's. */
 export function noteOf(digest: string, { name, version, origins }: BundleIndex, codeId: string): Buffer {
@@ -73,22 +67,4 @@ export function readStoredBundle(hash: string, context: Context): StoredBundle |
   const { name, version, origins, adapters } = config;
   const texts = (): string[] => adapters.map(({ sha256 }) => sha256).filter((id) => existsSync(blobPath(context, id)));
   return { digest, name, version, origins, launchIds: () => [codeIdOf(config), ...new Set(texts())] };
-}
-
-/** With `uses`, only the signatures which that install rests on are looked at. */
-export function revocationOfStored(
-  policy: Policy,
-  { digest, name = digest, version, origins }: StoredBundle,
-  uses: readonly string[] | undefined,
-  context: Context,
-): (NonNullable<Holder["refusal"]> & { readonly byKey: boolean }) | undefined {
-  const title = version ? `${name} ${version}` : name;
-  const reason = revocationOf(policy, { digest, origins });
-  if (reason) return { message: `${title} ${reason}`, hint: hintFrom(LEAVE_REVOKED), byKey: false };
-  const signers = revokedSigners(policy).filter((signer) => {
-    const path = signaturePath(context, digest, signer);
-    return uses ? uses.some((used) => join(context.dirs.store, used) === path) : existsSync(path);
-  });
-  const keyReason = revocationOf(policy, { signers });
-  return keyReason ? { message: `${title} ${keyReason}`, hint: KEY_HINT, byKey: true } : undefined;
 }

@@ -16,6 +16,8 @@ const projectSchema = v.object({
     v.string(),
     v.object({
       uses: v.array(v.string()),
+      repository: v.optional(v.string()),
+      digest: v.optional(v.string()),
       linkedRoot: v.optional(v.string()),
       selection: v.optional(v.object({ skills: texts, exclude: texts })),
     }),
@@ -25,6 +27,9 @@ const projectSchema = v.object({
 export interface Usage {
   /** Paths inside the store, relative to it. */
   readonly uses: readonly string[];
+  /** As locked. Both are absent for a link, and until the next pull of an install that an earlier release made. */
+  readonly repository?: string;
+  readonly digest?: string;
   /** Recorded here and not in the receipt, so that a cloned repository cannot claim to be linked. */
   readonly linkedRoot?: string;
   /** The parts that are installed, so that the next pull can name what it changes. */

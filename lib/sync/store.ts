@@ -44,10 +44,11 @@ export async function projectAfter(
   // Still locked, so the project stays known to `status --all` and `enforce`.
   for (const name of remove)
     if (lock.bundles.has(name)) bundles.set(name, { uses: state.project.bundles.get(name)?.uses ?? [] });
-  for (const { name, bundle, code, records, adapterRecords, linkedRoot, selection } of install) {
+  for (const { name, bundle, code, records, adapterRecords, digest, linkedRoot, selection } of install) {
     const running = code ? [code.path, ...(await import("../pins/install.ts")).pinnedFolders(bundle, context)] : [];
     bundles.set(name, {
       uses: storePaths(context, [...records.keys(), ...adapterRecords.keys(), ...running]),
+      ...(!linkedRoot && { repository: lock.bundles.get(name)?.repository, digest }),
       linkedRoot,
       selection,
     });

@@ -1,8 +1,7 @@
 // A harness starts a server without a shell, and on Windows only an .exe starts that way. npm installs skilloci.cmd.
-import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { dirname, isAbsolute, join, relative } from "node:path";
-import type { Context } from "../../context.ts";
+import { isAbsolute, relative } from "node:path";
+import { findWorkingTree, gitOutput } from "../../git/worktree.ts";
 import { readIfPresent } from "../../support/files.ts";
 import type { Json } from "../../support/json.ts";
 import { ownCommand } from "../../support/runtime.ts";
@@ -37,22 +36,9 @@ export function windowsServer(
 
 /** A file that is not there yet will be ours alone, and `pull` has git ignore such a file. */
 function mayBeCommitted(file: string, program: string, { project, context }: Installation): boolean {
-  if (!isInRepository(project)) return false;
-  const listed = listedByGit(file, project, context);
+  if (!findWorkingTree(project)) return false;
+  const listed = gitOutput(project, ["ls-files", "--cached", "--others", "--exclude-standard", "--", file], context);
   if (listed !== undefined) return listed !== "";
   // With no git to ask, a file stays as it was begun.
   return readIfPresent(file)?.includes(JSON.stringify(program)) === false;
-}
-
-function isInRepository(folder: string): boolean {
-  return existsSync(join(folder, ".git")) || (dirname(folder) !== folder && isInRepository(dirname(folder)));
-}
-
-/** The file's name if git tracks it or shows it as new. */
-function listedByGit(file: string, project: string, context: Context): string | undefined {
-  const args = ["-c", "core.fsmonitor=false", "ls-files", "--cached", "--others", "--exclude-standard", "--", file];
-  // Inside a git hook, these name the repository that called us.
-  const env = { ...context.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
-  const { status, stdout } = spawnSync("git", ["-C", project, ...args], { env, encoding: "utf8", windowsHide: true });
-  return status === 0 ? stdout : undefined;
 }

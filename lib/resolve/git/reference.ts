@@ -1,9 +1,12 @@
+import type { BundleIndex } from "../../bundle/model.ts";
+import { SkillociError } from "../../errors.ts";
 import type { Checkout } from "../../git/checkout.ts";
 import type { GitReference } from "../../git/reference.ts";
 import { resolveRef } from "../../git/refs.ts";
 import type { Session } from "../../session.ts";
 import { defined } from "../../support/values.ts";
-import { revocationOf } from "../../trust/policy/revocation.ts";
+import { RevokedError } from "../../trust/policy/revocation.ts";
+import { isPassedOver, type UnverifiedVersion } from "../policy/revoked.ts";
 import { chooseEntry, type PluginOptions, referenceOf, requireFolder } from "./marketplace.ts";
 import { checkoutOf, requireAllowed, type Snapshot, snapshotOf } from "./snapshot.ts";
 
@@ -25,11 +28,28 @@ export async function resolveSnapshot(
   const resolveFrom = async (position: number, choice: PluginOptions): Promise<ResolvedSnapshot> => {
     const revision = revisions[position] ?? revisions[0];
     const snapshot = await pluginIn(session, await checkoutOf(session, reference, revision), path, choice);
-    const { digest, plugin } = snapshot.locator;
-    const isPassedOver = position + 1 < revisions.length && revocationOf(await session.policy(), { digest });
-    return isPassedOver ? resolveFrom(position + 1, { plugin }) : { snapshot, wanted: ref, tag: revision.tag };
+    const label = `${reference.repository}#${revision.tag}`;
+    if (position + 1 < revisions.length && (await isPassedOver(session, label, gitVersion(session, snapshot))))
+      return resolveFrom(position + 1, { plugin: snapshot.locator.plugin });
+    return { snapshot, wanted: ref, tag: revision.tag };
   };
   return resolveFrom(0, options);
+}
+
+export function gitVersion(session: Session, snapshot: Snapshot): UnverifiedVersion {
+  const read = async () => (await (await import("../compose.ts")).readSnapshot(session, snapshot)).bundle;
+  return { digest: snapshot.locator.digest, origins: () => originsIfReadable(read()) };
+}
+
+/** What is wrong with a version, other than a revocation, is reported when that version is installed. */
+export function originsIfReadable(bundle: Promise<Pick<BundleIndex, "origins">>): Promise<BundleIndex["origins"]> {
+  return bundle.then(
+    ({ origins }) => origins,
+    (error: unknown) => {
+      if (error instanceof RevokedError || !(error instanceof SkillociError)) throw error;
+      return undefined;
+    },
+  );
 }
 
 /** Follows an entry that lives in another repository. */

@@ -7,6 +7,7 @@ import type { Finding } from "../../source/findings.ts";
 import type { Source } from "../../source/read.ts";
 import { applyPolicy } from "../../trust/policy/policy.ts";
 import type { Artifact } from "../artifact.ts";
+import { firstUnrevoked } from "../policy/revoked.ts";
 import type { Resolution, Resolver } from "../resolver.ts";
 import { admit, checkSignature, type Verified } from "../signature.ts";
 import type { Trust } from "../verified.ts";
@@ -38,8 +39,19 @@ export function gitResolver(session: Session): Resolver {
       await (await import("./snapshot.ts")).requireAllowed(session, reference);
       const { listTags, resolveRef } = await import("../../git/refs.ts");
       const { wanted, marketplace } = locked;
-      if (isRange(wanted)) return { tags: await listTags(reference, session.context), range: wanted };
-      if (versionOfTag(wanted)) return { tags: await listTags(reference, session.context) };
+      if (isRange(wanted) || versionOfTag(wanted)) {
+        const { gitVersion, resolveSnapshot } = await import("./reference.ts");
+        const open = async ({ tag }: { readonly tag: string }) =>
+          gitVersion(
+            session,
+            (await resolveSnapshot(session, withRef(reference, tag), { plugin: locked.plugin })).snapshot,
+          );
+        return {
+          tags: await listTags(reference, session.context),
+          range: isRange(wanted) ? wanted : undefined,
+          firstAllowed: (versions) => firstUnrevoked(session, versions, open),
+        };
+      }
       // A plugin that lives elsewhere can move while its marketplace stands still.
       const { commit } = marketplace
         ? (await resolveInGit(session, reference, { plugin: locked.plugin })).locator
@@ -50,6 +62,12 @@ export function gitResolver(session: Session): Resolver {
     async verifyLocked(_name, locked) {
       if (locked.marketplace) applyPolicy(await session.policy(), { ...locked, ...locked.marketplace });
       return verify(session, locked, locked, () => readLocked(session, locked, locked.version));
+    },
+
+    async lockedVersion(locked) {
+      const { originsIfReadable } = await import("./reference.ts");
+      const read = async () => (await readLocked(session, locked)).artifact.index;
+      return { digest: locked.digest, origins: () => originsIfReadable(read()) };
     },
 
     requireSignedBy: ({ repository }) => Promise.reject(neverSigned(repository)),

@@ -11,6 +11,13 @@ export interface Revocable {
   readonly signers?: readonly Signer[];
 }
 
+/** Tells a revocation from the policy's other refusals, for a range that passes over it. */
+export class RevokedError extends SkillociError {
+  constructor(message: string, options: ConstructorParameters<typeof SkillociError>[2]) {
+    super("policy-denied", message, options);
+  }
+}
+
 export const LEAVE_REVOKED: Advice = (command) =>
   `Run ${command("update")} for another version in its range, or pull one by name. \`skilloci enforce\` uninstalls this one.`;
 
@@ -31,7 +38,7 @@ export function revocationOf(
 
 export function requireUnrevoked(policy: Policy | undefined, name: string, version: Revocable): void {
   const reason = revocationOf(policy, version);
-  if (reason) throw new SkillociError("policy-denied", `${name} ${reason}`, { advice: LEAVE_REVOKED });
+  if (reason) throw new RevokedError(`${name} ${reason}`, { advice: LEAVE_REVOKED });
 }
 
 export function revokedSigners(policy: Policy | undefined = []): Signer[] {
@@ -46,7 +53,7 @@ export function revokesAnything(policy: Policy | undefined = []): boolean {
 export function withoutRevokedKeys(policy: Policy | undefined = [], list: SignerList, repository: string): SignerList {
   const signers = list.signers.filter((signer) => !revokerOf(policy, signer));
   if (signers.length > 0 || list.signers.length === 0) return { ...list, signers };
-  throw new SkillociError("policy-denied", `The signing key for ${repository} is revoked`, {
+  throw new RevokedError(`The signing key for ${repository} is revoked`, {
     details: list.signers.map((signer) => `${describeSigner(signer)} is revoked by ${revokerOf(policy, signer)?.path}`),
     advice: (command) =>
       list.policyFile

@@ -1,40 +1,44 @@
 import { basename, join } from "node:path";
 import type { Context } from "../context.ts";
 import { realPathOf } from "../install/boundary.ts";
-import { readStoredBundle, revocationOfStored, type StoredBundle, storedBundlesOf } from "../store/bundles.ts";
+import { readStoredBundle, type StoredBundle, storedBundlesOf } from "../store/bundles.ts";
 import { listProjects } from "../store/projects.ts";
 import { listIfPresent, writeAtomically } from "../support/files.ts";
 import { loadPolicy } from "../trust/policy/load.ts";
 import { stampOf } from "../trust/policy/mark.ts";
 import type { Policy } from "../trust/policy/policy.ts";
 import { revokesAnything } from "../trust/policy/revocation.ts";
-import { type Holder, type Verdicts, verdictsPath } from "./policy.ts";
+import { type RevocationCache, revocationCachePath, type VersionStatus } from "./policy.ts";
+import { revocationOfStored } from "./stored-revocation.ts";
 
-/** Judges the whole store by the policy as it stands on this disk, and saves the outcome for the next call. */
-export async function renewVerdicts(context: Context, earlier: Verdicts | undefined): Promise<Verdicts> {
+/** Checks the whole store against the policy as it stands on this disk, and saves the outcome for the next call. */
+export async function renewRevocations(
+  context: Context,
+  earlier: RevocationCache | undefined,
+): Promise<RevocationCache> {
   const shelf = join(context.dirs.store, "projects");
   const stamp = stampOf(shelf);
   const { files, problems, mark } = await loadPolicy({ ...context, offline: true });
-  const holders = revokesAnything(files) ? holdersOf(files, context) : {};
-  const verdicts = {
+  const holders = revokesAnything(files) ? versionsById(files, context) : {};
+  const cache = {
     mark: { ...mark, files: { ...mark.files, [shelf]: stamp } },
     // A typing mistake in a policy must neither lift a revocation nor stop every guard.
     holders: problems.length > 0 ? { ...earlier?.holders, ...holders } : holders,
   };
   try {
-    writeAtomically(verdictsPath(context), JSON.stringify(verdicts));
+    writeAtomically(revocationCachePath(context), JSON.stringify(cache));
   } catch {
-    // With a read-only home, each call judges anew.
+    // With a read-only home, each call checks again.
   }
-  return verdicts;
+  return cache;
 }
 
-function holdersOf(policy: Policy, context: Context): Verdicts["holders"] {
-  const holders = new Map<string, Holder[]>();
-  const add = (ids: readonly string[], holder: Holder): void => {
-    for (const id of ids) holders.set(id, [...(holders.get(id) ?? []), holder]);
+function versionsById(policy: Policy, context: Context): RevocationCache["holders"] {
+  const holders = new Map<string, VersionStatus[]>();
+  const add = (ids: readonly string[], version: VersionStatus): void => {
+    for (const id of ids) holders.set(id, [...(holders.get(id) ?? []), version]);
   };
-  const refusalOf = (bundle: StoredBundle, uses?: readonly string[]): Holder["refusal"] =>
+  const refusalOf = (bundle: StoredBundle, uses?: readonly string[]): VersionStatus["refusal"] =>
     revocationOfStored(policy, bundle, uses, context);
 
   const globalFolder = realPathOf(context.dirs.config);
