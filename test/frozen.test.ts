@@ -31,20 +31,19 @@ describe.each(releases.map(({ name }) => name))("what release %s stored", (relea
     expect(result.bundles).toMatchObject([{ name: "repo-lifecycle", version: "1.0.0", digest }]);
   });
 
-  test("the lockfile gives the same install, and stays as it is", async () => {
+  test("the install is outdated, and one pull makes it what the lockfile gives today", async () => {
     const [user, earlier] = [newUser(), await installed()];
+    expect(await earlier.json(["verify"])).toMatchObject({ exit: 4, error: { hint: "Run `skilloci pull`." } });
+    await earlier.ok(["pull"]);
+    expect((await earlier.ok(["verify", "--strict", "--servers"])).servers).toMatchObject([{ status: "same" }]);
+
     for (const name of ["bundle.tar", "skilloci.lock.json"]) cpSync(sample(name), join(user.project, name));
     await user.ok(["pull", "--harness", "claude,codex,opencode"]);
     for (const folder of [".agents", ".claude/skills", ".claude/commands", ".opencode"]) {
       expect(snapshot(join(user.project, folder))).toEqual(snapshot(join(earlier.project, folder)));
     }
-    expect(readFileSync(join(user.project, "skilloci.lock.json"), "utf8")).toBe(lockfile);
-  });
-
-  test("the install is no drift, and a pull has nothing to do", async () => {
-    const user = await installed();
-    expect((await user.ok(["verify", "--strict", "--servers"])).servers).toMatchObject([{ status: "same" }]);
-    expect((await user.ok(["pull", "--harness", "claude"])).changes).toEqual([]);
+    for (const { project } of [user, earlier])
+      expect(readFileSync(join(project, "skilloci.lock.json"), "utf8")).toBe(lockfile);
   });
 
   test("its hook and router entries still run", async () => {

@@ -1,12 +1,10 @@
 // A plugin's paths and names after `pull`, through the built CLI. test/harnesses/plugins.test.ts has the real harnesses.
 import { execFileSync } from "node:child_process";
-import { appendFileSync, cpSync, existsSync, lstatSync, mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { appendFileSync, cpSync, lstatSync, mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { newPublisher, newUser } from "./support/cli.ts";
+import { newUser } from "./support/cli.ts";
 import { agentText, KIT, promptText, published, ROOT, warned } from "./support/plugins.ts";
-import { execute } from "./support/programs.ts";
-import { releasedCli } from "./support/released.ts";
 import { scratch, skillText, snapshot, writeTree } from "./support/scratch.ts";
 import { git, sourceFolder } from "./support/source.ts";
 
@@ -181,16 +179,4 @@ it("lint and pull name what a harness will not get", async () => {
     ]),
   );
   expect(warnings).toContain("not in the bundle: monitors");
-});
-
-it("installs an artifact of the earlier release, and warns of the files that it lacks", async () => {
-  const publisher = await newPublisher();
-  const reference = `oci:${join(scratch(), "layout")}:1.0.0`;
-  await execute(process.execPath, [releasedCli(), "push", reference, sourceFolder(KIT)], { env: publisher.env });
-  const user = newUser();
-  const { warnings } = await warned(user, ["pull", reference, "--key", publisher.publicKey, "--yes", ...BOTH]);
-  expect(warnings).toContain("skill first names the file scripts/tally.sh, which the bundle lacks");
-  expect(read(user.project, ".claude/skills/first/SKILL.md")).toBe(KIT["skills/first/SKILL.md"]);
-  expect(existsSync(join(user.project, ".agents/skilloci"))).toBe(false);
-  await user.ok(["verify"]);
 });

@@ -97,10 +97,7 @@ export async function audit(session: Session, options: AuditOptions): Promise<Au
   const store = (await Promise.all(desired.install.map((rendered) => inspectStore(rendered, context)))).flat();
 
   const isExcused = ({ problem }: Difference): boolean => onlyVendored && problem === "missing";
-  const differences = [
-    ...withOutdated(plan.differences, desired),
-    ...store.filter((difference) => !isExcused(difference)),
-  ];
+  const differences = withOutdated([...plan.differences, ...store.filter((one) => !isExcused(one))], desired, context);
   const warnings: Warning[] = [
     ...differences
       .filter(isDebris)

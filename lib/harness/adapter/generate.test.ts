@@ -13,7 +13,7 @@ const prompt = (kind, name, text, more) => bundleWith({ [kind]: [{ name, path: "
 it("gives a bundle of skills nothing but an empty index", () => {
   for (const profile of BUILT_IN_PROFILES) {
     expect(generateAdapter(bundleWith(), profile, CODE_ID).map(({ content }) => JSON.parse(content))).toEqual([
-      { version: 2 },
+      { version: 3 },
     ]);
   }
 });
