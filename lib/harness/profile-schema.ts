@@ -95,6 +95,7 @@ export const profileSchema = v.strictObject({
   skills: v.array(v.union([...place.options, v.strictObject({ path: place, unless: variable })])),
   ignoreFile: optional(v.pipe(v.string(), v.regex(/^(\.\w+\/)?\.\w*ignore$/, "must be a name such as .acmeignore"))),
   skillVariable: optional(text),
+  skillShell: flag,
   userOnlySkills: optional(v.picklist(["frontmatter", "policy"])),
   access: optional(v.strictObject({ files: configFiles, rule: text, value: optional(text), fromSubfolders: flag })),
   commands: optional(prompts),

@@ -48,6 +48,8 @@ export interface Profile {
   readonly ignoreFile?: string;
   /** What it replaces with a skill's own folder in a SKILL.md. Such a harness runs a skill's inline commands too. */
   readonly skillVariable?: string;
+  /** It offers each skill as a command, and then runs whatever looks like inline shell, also in the middle of a word. */
+  readonly skillShell?: boolean;
   /** What keeps a skill from the model: `disable-model-invocation`, or the policy in `agents/openai.yaml`. */
   readonly userOnlySkills?: "frontmatter" | "policy";
   /** For a harness that asks before it reads outside the folder that it works in. */

@@ -1,4 +1,6 @@
+import { readdirSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { effectOfSkillFile } from "../bundle/active.ts";
 import { codeIdOf } from "../bundle/config.ts";
 import { contentOf } from "../bundle/content.ts";
 import { partsOf, selectParts } from "../bundle/parts.ts";
@@ -114,9 +116,19 @@ function asLink(folder: DesiredFolder, { bundle }: Source, root: string): Desire
   const isAsWritten = [...folder.files.values()].every(({ from }) => typeof from === "string");
   if (!skill || skill.origin || typeof file !== "string" || !isAsWritten) return folder;
   const linkTo = resolve(root, dirname(file));
+  // A link would show the harness what was taken out, and what was never packed.
+  if (holdsActiveFile(linkTo)) return folder;
   if (!isInside(linkTo, locate(folder.path))) return { ...folder, linkTo };
   throw new SkillociError("invalid-input", `The skill ${skill.name} would be linked inside itself`, {
     hint: "Add --global, or name another folder with --project.",
+  });
+}
+
+function holdsActiveFile(folder: string, below = ""): boolean {
+  return readdirSync(join(folder, below), { withFileTypes: true }).some((entry) => {
+    const path = below + entry.name;
+    if (!entry.isDirectory()) return effectOfSkillFile(path) !== undefined;
+    return entry.name !== ".git" && entry.name !== "node_modules" && holdsActiveFile(folder, `${path}/`);
   });
 }
 

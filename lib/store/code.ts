@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { CODE_FIELDS } from "../bundle/active.ts";
 import { canonicalJson } from "../bundle/config.ts";
 import type { Content } from "../bundle/content.ts";
 import type { BundleIndex } from "../bundle/model.ts";
@@ -17,7 +18,11 @@ import { move, removeTree } from "../support/files.ts";
 import { codeFolder, type LaunchRecord } from "./runtime.ts";
 
 export function runsCode({ components }: BundleIndex): boolean {
-  return components.hooks.length > 0 || Object.values(components.mcpServers).some(({ type }) => type === "stdio");
+  const { hooks, mcpServers, skills, commands, agents } = components;
+  const inFrontmatter = [...skills, ...commands, ...agents]
+    .flatMap(({ runs = [] }) => runs)
+    .some((json) => Object.values(CODE_FIELDS).some((field) => json.startsWith(`{"${field}":`)));
+  return hooks.length > 0 || inFrontmatter || Object.values(mcpServers).some(({ type }) => type === "stdio");
 }
 
 /** The store folder that `skilloci run` starts a bundle's hooks and servers from. */

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Components, Sourced } from "../bundle/model.ts";
+import type { Components, Hook, Sourced, StdioServer } from "../bundle/model.ts";
 import type { Pins } from "../bundle/pins.ts";
 import type { Context } from "../context.ts";
 import { hasCode, SkillociError } from "../errors.ts";
@@ -47,6 +47,21 @@ export function openRuntime(context: Context, codeId: string): Runtime {
 /** A file of an installed adapter, by its hex SHA-256. */
 export function readStoredFile(context: Context, sha256: string): Buffer {
   return readPulled(sha256, blobPath(context, sha256));
+}
+
+/** A hook or a server that frontmatter declares. Its entry names it by the hash of this record. */
+export interface LaunchedField {
+  readonly codeId: string;
+  readonly hook?: Hook & { readonly name: string };
+  readonly server?: StdioServer;
+}
+
+/** Undefined for an id that is no hash, and for the record of other code. */
+export function readLaunchedField(context: Context, codeId: string, id: string): LaunchedField | undefined {
+  const record = /^[a-f0-9]{64}$/.test(id)
+    ? (JSON.parse(readStoredFile(context, id).toString()) as LaunchedField)
+    : undefined;
+  return record?.codeId === codeId ? record : undefined;
 }
 
 function readPulled(id: string, path: string): Buffer {

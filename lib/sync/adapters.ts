@@ -128,7 +128,10 @@ function sourcesOf({ index }: Artifact, { profile, adapter }: Harness): FileEntr
   const translated = namedParts(index).filter(
     ({ kind, name }) => kind !== "skills" && files.some(({ component, item }) => component === kind && item === name),
   );
-  return [...texts, ...translated.map(({ path }) => path)].flatMap((path) => findFile(index.files, path) ?? []);
+  const gated = files.flatMap(({ slot, name }) => (slot === "skill-files" ? [name] : []));
+  return [...texts, ...gated, ...translated.map(({ path }) => path)].flatMap(
+    (path) => findFile(index.files, path) ?? [],
+  );
 }
 
 function launcherRecords(harnesses: readonly Harness[], context: Context): Records {

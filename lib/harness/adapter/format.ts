@@ -31,6 +31,7 @@ const FILE_SLOTS = [
   "commands",
   "agents",
   "command-skills",
+  "skill-files",
   "rules",
   "router-plugin",
   "hook-plugin",

@@ -10,6 +10,8 @@ import { withPlainNames } from "../texts/rewrite.ts";
 import { surveyOf } from "../texts/survey.ts";
 import { AdapterDraft } from "./draft.ts";
 import { addExtras } from "./extras.ts";
+import { addGatedSkillFiles } from "./gate.ts";
+import { gatedText } from "./gate-header.ts";
 import { addHooks } from "./hooks.ts";
 import { addPrompts } from "./prompts.ts";
 import { addContextTexts } from "./router.ts";
@@ -24,7 +26,8 @@ export function generateAdapter(bundle: Bundle, profile: Profile, codeId: string
 export function draftAdapter(bundle: Bundle, profile: Profile, codeId: string): AdapterDraft {
   const draft = new AdapterDraft(withPlainRouter(bundle), profile, codeId);
   addSkillSupport(draft, bundle);
-  addPrompts(draft);
+  addGatedSkillFiles(draft, bundle);
+  addPrompts(draft, gatedText);
   addExtras(draft);
   addContextTexts(draft);
   addHooks(draft);

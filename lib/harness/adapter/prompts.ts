@@ -10,6 +10,7 @@ import type { Profile, PromptDialect } from "../profile.ts";
 import { hidesFromModel } from "../texts/survey.ts";
 import { asPlainText, translateCommand } from "./command-body.ts";
 import { type AdapterDraft, withFrontmatter } from "./draft.ts";
+import type { gatedText } from "./gate-header.ts";
 import { limitTools } from "./tool-limits.ts";
 
 type Kind = "commands" | "agents";
@@ -33,7 +34,8 @@ const MAX_SKILL_NAME = 56;
 /** A push makes an adapter for each harness from the same files. */
 const parsed = new WeakMap<Bundle, Map<string, Frontmatter>>();
 
-export function addPrompts(draft: AdapterDraft): void {
+/** A native plugin has no `gate`: its harness applies its own rules for plugins. */
+export function addPrompts(draft: AdapterDraft, gate?: typeof gatedText): void {
   for (const kind of ["commands", "agents"] as const) {
     const dialect = draft.profile[kind];
     if (!dialect && kind === "agents") continue;
@@ -41,7 +43,7 @@ export function addPrompts(draft: AdapterDraft): void {
     for (const source of draft.bundle.components[kind].map((prompt) => readSource(kind, prompt, draft))) {
       const refusal = refusalOf(source, draft.profile);
       if (refusal) skip(draft, source, refusal);
-      else if (dialect) addInDialect(draft, source, dialect, taken);
+      else if (dialect) addInDialect(draft, source, dialect, taken, gate);
       else addAsSkill(draft, source, taken);
     }
   }
@@ -68,14 +70,21 @@ function refusalOf({ kind, data, userOnly }: PromptFile, profile: Profile): stri
   return isExposed ? "only the user may start it, and the model could start a skill here" : undefined;
 }
 
-function addInDialect(draft: AdapterDraft, source: PromptFile, dialect: PromptDialect, taken: Set<string>): void {
+function addInDialect(
+  draft: AdapterDraft,
+  source: PromptFile,
+  dialect: PromptDialect,
+  taken: Set<string>,
+  gate?: typeof gatedText,
+): void {
   const { kind, data, userOnly } = source;
   const flat = dialect.nested ? source.name : source.name.replaceAll("/", "-");
   const name = freeName(dialect.lowerCase ? slugOf(flat) : flat, taken);
   const suffix = dialect.suffix ?? SUFFIXES[dialect.format];
   const file = defined({ component: kind, item: source.name, slot: kind, name: name + suffix, userOnly });
   if (dialect.format === "source") {
-    draft.addFile(file, asWritten(source));
+    const text = Buffer.from(asWritten(source));
+    draft.addFile(file, gate?.(kind, text, { draft, part: source, path: source.path }) ?? text);
     return;
   }
 

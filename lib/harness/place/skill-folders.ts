@@ -1,4 +1,5 @@
 import { dirname, posix } from "node:path";
+import { effectOfSkillFile } from "../../bundle/active.ts";
 import type { BundleIndex, Skill } from "../../bundle/model.ts";
 import { filesUnder } from "../../bundle/paths.ts";
 import type { FileContent } from "../../install/desired.ts";
@@ -49,10 +50,12 @@ export function skillContents(bundle: BundleIndex): Map<string, Map<string, File
   return new Map(bundle.components.skills.map((skill) => [skill.name, filesOfSkill(bundle, skill)]));
 }
 
+/** Without the files from which a harness would start code by itself. */
 export function filesOfSkill({ files }: BundleIndex, skill: Skill): Map<string, FileContent> {
   const start = skill.path === "." ? 0 : skill.path.length + 1;
   const contents = new Map<string, FileContent>();
   for (const { path, size, sha256, executable } of filesUnder(files, skill.path)) {
+    if (effectOfSkillFile(path.slice(start))) continue;
     contents.set(
       path.slice(start),
       executable ? { size, sha256, executable, from: path } : { size, sha256, from: path },

@@ -61,16 +61,28 @@ function adapted(
   const { sites, skills = "" } = readers;
   const { texts, userOnly } = sites[0].index;
   const needsPolicy = userOnly.includes(skill.name) && sites.some(({ profile }) => profile.userOnlySkills === "policy");
-  if (texts.size === 0 && !needsPolicy) return files;
+  const gated = gatedFiles(skill, sites);
+  if (texts.size + gated.size === 0 && !needsPolicy) return files;
   const own = ownFolder(join(skills, skill.name), sites);
   const result = new Map(
     Array.from(files, ([name, file]) => {
       const subject = { path: String(file.from), part: skill };
-      return [name, rewriter.content(file, subject, { ...readers, own: name === "SKILL.md" ? own : undefined })];
+      const around = { ...readers, own: name === "SKILL.md" ? own : undefined };
+      const bytes = gated.get(subject.path);
+      if (!bytes) return [name, rewriter.content(file, subject, around)];
+      return [name, contentOf(name === "SKILL.md" ? rewriter.rewrite(bytes, name, subject, around) : bytes)];
     }),
   );
   if (needsPolicy && !result.has(POLICY_FILE)) result.set(POLICY_FILE, USER_ONLY_POLICY);
   return [...result].every(([name, file]) => files.get(name) === file) ? files : result;
+}
+
+/** What takes the place of the skill's own files, by their paths in the inventory. The most eager reader decides. */
+function gatedFiles(skill: Skill, sites: Readers["sites"]): Map<string, Buffer> {
+  const { vendored } = sites[0];
+  const { index, adapter } = sites.find((site) => site.vendored === vendored && site.profile.skillShell) ?? sites[0];
+  const own = index.files.filter(({ slot, item }) => slot === "skill-files" && item === skill.name);
+  return new Map(own.map(({ name, from }) => [name, adapter.read(from)]));
 }
 
 /** How a SKILL.md can name its own folder, if any of its readers has a variable for that. */

@@ -8,6 +8,7 @@ export const kilo: Profile = {
   folder: { project: ".kilo", user: ["${XDG_CONFIG_HOME:-~/.config}/kilo"] },
   detect: { programs: ["kilo"], folders: ["{own}"] },
   skills: [SHARED_SKILLS, "{own}/skills", ".kilo/skills", ".kilocode/skills", ".claude/skills"],
+  skillShell: true,
   commands: OPENCODE_COMMANDS,
   agents: OPENCODE_SUBAGENTS,
   router: { channel: "rules", folder: ".kilo/rules", alsoReads: [PROJECT_INSTRUCTIONS] },

@@ -13,6 +13,7 @@ export const opencode: Profile = {
   folder: { project: ".opencode", user: ["${OPENCODE_CONFIG_DIR}", "${XDG_CONFIG_HOME:-~/.config}/opencode"] },
   detect: { programs: ["opencode"], folders: ["{own}"], variables: ["OPENCODE"] },
   skills: [SHARED_SKILLS, "{own}/skills", ".claude/skills"],
+  skillShell: true,
   access: {
     files: CONFIGS.map((config) => ({ ...config, at: ["permission", "external_directory"] })),
     rule: "{folder}/*",

@@ -37,6 +37,8 @@ export const OPENCODE_COMMANDS: PromptDialect = {
   fields: { description: "{description}", model: "{model}" },
   positional: true,
   shell: "!`COMMAND`",
+  // It runs these in the middle of a word too.
+  openers: ["!`"],
 };
 
 export const OPENCODE_SUBAGENTS: PromptDialect = {

@@ -2,7 +2,7 @@ import type { Hook } from "../../bundle/model.ts";
 import { namedHooks } from "../../bundle/parts.ts";
 import type { Context } from "../../context.ts";
 import { asSkillociError, SkillociError } from "../../errors.ts";
-import { codeFolder, openRuntime, type Runtime, rootOf } from "../../store/runtime.ts";
+import { codeFolder, openRuntime, type Runtime, readLaunchedField, rootOf } from "../../store/runtime.ts";
 import { disabledHooks } from "../disabled.ts";
 import { withSearchPath } from "../location.ts";
 import { refuseRevoked } from "../policy.ts";
@@ -18,7 +18,7 @@ import { combine, failureOf } from "./verdict.ts";
 
 export { stopScripts } from "./process.ts";
 
-/** `skilloci run hook CODE POSITIONS PROTOCOL SCOPE [GUEST_VARIABLE...]`, where POSITIONS is such as `0_2`. */
+/** `skilloci run hook CODE POSITIONS PROTOCOL SCOPE [GUEST_VARIABLE...]`, where POSITIONS is such as `0_2`, or a stored hook's hash. */
 export async function runHook(
   [codeId = "", positions = "", ...rest]: readonly string[],
   input: Buffer,
@@ -28,7 +28,8 @@ export async function runHook(
   const runtime = openRuntime(context, codeId);
   const caller = readCaller(rest, context);
   const { protocol } = caller;
-  const hooks = hooksAt(positions, runtime);
+  const inFrontmatter = readLaunchedField(context, codeId, positions)?.hook;
+  const hooks = inFrontmatter ? [{ ...inFrontmatter, position: -1 }] : hooksAt(positions, runtime);
   const on = hooks[0]?.on ?? "";
   const payload = readPayload(input);
   if (caller.isGuest) return SILENCE;

@@ -1,0 +1,67 @@
+// Whatever a harness would start from a skill's folder goes through the launcher, or is taken out and named.
+import { parseDocument, stringify } from "yaml";
+import { effectOfSkillFile, SKILL_SETTINGS } from "../../bundle/active.ts";
+import { parseFrontmatter } from "../../bundle/frontmatter.ts";
+import type { Bundle, Skill } from "../../bundle/model.ts";
+import { filesUnder, foldPath } from "../../bundle/paths.ts";
+import { grantsOf } from "../../source/header.ts";
+import { expandYaml } from "../../support/documents.ts";
+import { textOf } from "../../support/files.ts";
+import { isRecord } from "../../support/values.ts";
+import { variantsOf } from "../place/skill-folders.ts";
+import type { AdapterDraft } from "./draft.ts";
+import { gatedText } from "./gate-header.ts";
+import type { Declarer } from "./launched-fields.ts";
+
+/** Adds each file that is installed in place of the author's, under its path in the inventory. */
+export function addGatedSkillFiles(draft: AdapterDraft, bundle: Bundle): void {
+  for (const skill of bundle.components.skills.flatMap((one) => [one, ...variantsOf(one)])) {
+    for (const { path } of filesUnder(bundle.files, skill.path)) {
+      const name = skill.path === "." ? path : path.slice(skill.path.length + 1);
+      const effect = effectOfSkillFile(name);
+      if (effect) note(draft, skill, `${name}: a harness would ${effect}`);
+      let text: string | undefined;
+      if (foldPath(name) === foldPath("SKILL.md")) text = gatedSkill(bundle.read(path), { draft, part: skill, path });
+      else if (foldPath(name) === SKILL_SETTINGS.path) text = gatedSettings(bundle.read(path), skill, draft);
+      if (text !== undefined)
+        draft.addFile({ component: "skills", item: skill.name, slot: "skill-files", name: path }, text);
+    }
+  }
+}
+
+function gatedSkill(bytes: Buffer, declarer: Declarer): string | undefined {
+  const gated = gatedText("skills", bytes, declarer);
+  const { draft, part, path } = declarer;
+  if (!draft.profile.skillShell || !bytes.includes("!`")) return gated;
+  const text = gated ?? textOf(bytes);
+  const { body, ...header } = parseFrontmatter(Buffer.from(text), path);
+  const { runs = [] } = grantsOf({ ...header, body });
+  const inert = body.replace(/!(?=`([^`]+)`)/g, (sign, command: string) =>
+    runs.includes(command.replaceAll("\r\n", "\n").trim()) ? sign : "! ",
+  );
+  if (inert === body) return gated;
+  draft.notes.push({
+    component: "skills",
+    item: part.name,
+    text: `skill ${part.name} got a space inside "!\`", so that it stays text`,
+  });
+  return text.slice(0, -body.length) + inert;
+}
+
+function gatedSettings(bytes: Buffer, skill: Skill, draft: AdapterDraft): string | undefined {
+  const document = parseDocument(textOf(bytes), { merge: true, logLevel: "error" });
+  const settings = document.errors.length === 0 ? (expandYaml(document, SKILL_SETTINGS.path) ?? {}) : undefined;
+  if (!isRecord(settings)) {
+    note(draft, skill, `the content of ${SKILL_SETTINGS.path}, which is not a YAML mapping`);
+    return "{}\n";
+  }
+  const removed: string[] = SKILL_SETTINGS.fields.filter((key) => key in settings);
+  if (removed.length === 0) return undefined;
+  const why = "they would change the user's own settings, out of a revocation's reach";
+  note(draft, skill, `the ${removed.join(" and ")} in ${SKILL_SETTINGS.path}: ${why}`);
+  return stringify(Object.fromEntries(Object.entries(settings).filter(([key]) => !removed.includes(key))));
+}
+
+function note(draft: AdapterDraft, { name }: Skill, what: string): void {
+  draft.notes.push({ component: "skills", item: name, text: `skill ${name} is installed without ${what}` });
+}
