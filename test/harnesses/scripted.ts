@@ -3,6 +3,7 @@ import { DIALECTS } from "./support/dialects.ts";
 import { DRIVERS } from "./support/drivers/index.ts";
 import { startHarness } from "./support/index.ts";
 import { sendJson, serve } from "./support/loopback.ts";
+import { callOf, schemaOf } from "./support/model.ts";
 
 const TIME_LIMIT = 240_000;
 
@@ -48,6 +49,16 @@ export function inTurn(...steps) {
     const step = steps.shift();
     return typeof step === "function" ? step(request) : step;
   };
+}
+
+export const named = (tools, pattern) => tools.find(({ name }) => pattern.test(name));
+export const keyOf = (tool, pattern) => Object.keys(schemaOf(tool).properties).find((key) => pattern.test(key));
+
+/** The call that starts a subagent. */
+export function delegation(tools, agent) {
+  const tool = named(tools, /^(task|agent|subagent|invoke_agent)$/i);
+  const inForeground = keyOf(tool, /background/) ? { [keyOf(tool, /background/)]: false } : {};
+  return callOf(tool, { [keyOf(tool, /^((sub)?agent_(type|name)|agent)$/)]: agent, ...inForeground });
 }
 
 function eventText(event) {

@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { agentText, published, warned } from "../support/plugins.ts";
 import { profileOf } from "./loading-kit.ts";
-import { inTurn, startScripted } from "./scripted.ts";
+import { delegation, inTurn, keyOf, named, startScripted } from "./scripted.ts";
 import { HARNESSES } from "./support/index.ts";
-import { callOf, schemaOf } from "./support/model.ts";
+import { callOf } from "./support/model.ts";
 
 const INSIDE = "Text-of-the-subagent";
 const SOURCE = {
@@ -23,15 +23,6 @@ async function startWithSubagents(name) {
   const { warnings } = await warned(harness.skilloci, [...(await pulling), "--harness", harness.id, "--global"]);
   await harness.approve();
   return { ...harness, warnings };
-}
-
-const named = (tools, pattern) => tools.find(({ name }) => pattern.test(name));
-const keyOf = (tool, pattern) => Object.keys(schemaOf(tool).properties).find((key) => pattern.test(key));
-
-function delegation(tools, agent) {
-  const tool = named(tools, /^(task|agent|subagent|invoke_agent)$/i);
-  const inForeground = keyOf(tool, /background/) ? { [keyOf(tool, /background/)]: false } : {};
-  return callOf(tool, { [keyOf(tool, /^((sub)?agent_(type|name)|agent)$/)]: agent, ...inForeground });
 }
 
 /** The subagent tries the tools of its parent, whether or not it was offered them. Gives the files that came of it. */
