@@ -1,7 +1,7 @@
 import { matchPins } from "../../bundle/pins/match.ts";
 import type { Context } from "../../context.ts";
 import { SkillociError } from "../../errors.ts";
-import { codeFolder, openRuntime, rootOf } from "../../store/runtime.ts";
+import { codeFolder, openRuntime, readLaunchedField, rootOf } from "../../store/runtime.ts";
 import { offerDataFolder } from "../data-folder.ts";
 import { withSearchPath } from "../location.ts";
 import { platformSpawn } from "../platform-spawn.ts";
@@ -22,7 +22,7 @@ export async function runServer([codeId = "", name = ""]: readonly string[], con
   await restoreIfPruned(codeFolder(context, codeId), context);
   const runtime = openRuntime(context, codeId);
   await refuseRevoked(codeId, context);
-  const server = runtime.mcpServers[name];
+  const server = runtime.mcpServers[name] ?? readLaunchedField(context, codeId, name)?.server;
   if (server?.type !== "stdio") {
     throw new SkillociError("invalid-input", `${runtime.name} has no MCP server "${name}" to start`, {
       hint: "Run `skilloci pull` to write the harness's entry again.",
