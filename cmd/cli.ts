@@ -11,6 +11,8 @@ import { parseCommandLine } from "./parse.ts";
 import { type Line, Terminal } from "./terminal.ts";
 
 const MAX_DETAILS_SHOWN = 60;
+/** The details of these are what a person says yes to, so they are never cut. */
+const REVIEWS = ["needs-approval", "unsigned"];
 
 /** Runs one command, prints its outcome and returns the exit code. */
 export async function runCli(argv: readonly string[]): Promise<number> {
@@ -77,7 +79,7 @@ function failureLines({ message, details, hint, code, cause }: SkillociError): L
   const trace = code === "unexpected" && cause instanceof Error ? (cause.stack ?? "").split("\n").slice(1) : [];
   return [
     { text: `error: ${message}`, style: "bad" },
-    ...atMost(MAX_DETAILS_SHOWN, details),
+    ...atMost(REVIEWS.includes(code) ? details.length : MAX_DETAILS_SHOWN, details),
     ...trace,
     ...(hint ? [`next: ${hint}`] : []),
   ];

@@ -1,4 +1,6 @@
-import type { Capability } from "../lib/bundle/capabilities.ts";
+import { needsYes } from "../lib/bundle/capabilities/compare.ts";
+import type { Capability } from "../lib/bundle/capabilities/model.ts";
+import { isCounted, type ReviewRow, reviewRows, withChange } from "../lib/bundle/capabilities/review.ts";
 import type { BundleDiff, ChangeKind, ComponentChange, FileChange } from "../lib/bundle/diff.ts";
 import type { UnsignedSource } from "../lib/resolve/lock-entry.ts";
 import { oneOf } from "./command.ts";
@@ -13,30 +15,24 @@ interface Section {
   readonly rows: readonly Row[];
 }
 
-/** `label` is ours; `name` and `detail` come from the bundle. */
-interface Row {
+interface Row extends ReviewRow {
   readonly change: ChangeKind;
-  readonly label: string;
-  readonly name: string;
-  readonly detail: string;
   readonly files?: readonly FileChange[];
 }
 
 const SIGNS = { added: "+", changed: "~", removed: "-" } as const;
 const STYLES = { added: "good", changed: "warning", removed: "bad" } as const;
 const NOTHING_NEW = "Nothing new can run or reach out.";
-const MAX_FILES_SHOWN = 8;
 const NO_CHANGES = "No differences.";
 
 export function diffFormat(flags: Flags): DiffFormat {
   return oneOf("--format", flags.format ?? "text", ["text", "markdown"]);
 }
 
-/** Nothing is cut short, because this is what a person approves. */
+/** This is what a person approves, so nothing is left out. A part's many scripts are counted. */
 export function diffReport(diff: BundleDiff, format: DiffFormat = "text"): Line[] {
-  const { added, changed } = diff.capabilities;
   const sections = sectionsOf(diff).filter(({ rows }) => rows.length > 0);
-  const verdict = sections.length === 0 ? [NO_CHANGES] : added.length + changed.length === 0 ? [NOTHING_NEW] : [];
+  const verdict = sections.length === 0 ? [NO_CHANGES] : needsYes(diff.capabilities) ? [] : [NOTHING_NEW];
   const [before = "", after = ""] = [diff.before, diff.after].map(({ name, version }) =>
     version ? `${name} ${version}` : name,
   );
@@ -53,35 +49,38 @@ export function diffReport(diff: BundleDiff, format: DiffFormat = "text"): Line[
 export function unsignedReport({ name, version, repository, commit, contents, capabilities }: UnsignedSource): Line[] {
   const { skills, commands, agents } = contents;
   const prompts = [count(skills.length, "skill"), count(commands.length, "command"), count(agents.length, "subagent")];
-  // A long list of files would push the hooks and servers off the screen.
-  const hidden = capabilities.filter(({ kind }) => kind === "script" || kind === "data").slice(MAX_FILES_SHOWN);
-  const rows = capabilities.filter((found) => !hidden.includes(found)).map((found) => capabilityRow(found, "added"));
+  const rows = marked("added", reviewRows(capabilities));
   return [
     { text: `${version ? `${name} ${version}` : name} from ${repository} at ${commit.slice(0, 12)}`, style: "heading" },
     `It holds ${prompts.join(", ")}.`,
     ...(rows.length > 0 ? asText({ title: "Can run or reach out", rows }) : ["It has no hook, server or script."]),
-    ...(hidden.length > 0
-      ? [`  ... and ${count(hidden.length, "more file")}; \`skilloci inspect --json\` lists them`]
-      : []),
     "",
   ];
 }
 
 function sectionsOf({ capabilities, skills, commands, agents, files, settings }: BundleDiff): Section[] {
+  const { added, changed, removed, loosened } = capabilities;
+  // One server brings a hundred packages, which have a section of their own.
+  const isPackage = ({ kind }: Capability): boolean => kind === "package";
+  const isOther = (found: Capability): boolean => !isPackage(found);
   const fresh = [
-    ...capabilities.added.map((found) => capabilityRow(found, "added")),
-    ...capabilities.changed.map((found) => {
-      const detail = found.was === found.detail ? found.detail : `${found.was || "none"} -> ${found.detail || "none"}`;
-      return capabilityRow({ ...found, detail }, "changed");
-    }),
+    ...marked("added", reviewRows(added.filter(isOther))),
+    ...marked("changed", reviewRows(changed.filter(isOther).map(withChange))),
   ];
-  const gone = capabilities.removed.map((old) => capabilityRow(old, "removed"));
-  // One server brings a hundred packages, which would bury the rest.
-  const isPackage = ({ label }: Row): boolean => label === "package";
+  const packages = (change: ChangeKind, list: readonly Capability[]): Row[] =>
+    list.filter(isPackage).map(({ name, detail }) => ({ change, label: "", name, detail }));
   return [
-    { title: "Can newly run or reach out", rows: fresh.filter((row) => !isPackage(row)) },
-    { title: "Pinned packages", rows: [...fresh, ...gone].filter(isPackage).map((row) => ({ ...row, label: "" })) },
-    { title: "No longer runs or reaches out", rows: gone.filter((row) => !isPackage(row)) },
+    { title: "Loosened", rows: loosened.map(({ name, detail }) => ({ change: "changed", label: "", name, detail })) },
+    { title: "Can newly run or reach out", rows: fresh.sort((a, b) => Number(isCounted(a)) - Number(isCounted(b))) },
+    {
+      title: "Pinned packages",
+      rows: [
+        ...packages("added", added),
+        ...packages("changed", changed.map(withChange)),
+        ...packages("removed", removed),
+      ],
+    },
+    { title: "No longer runs or reaches out", rows: marked("removed", reviewRows(removed.filter(isOther))) },
     { title: "Skills", rows: skills.map((skill) => componentRow(skill, summarise(skill))) },
     { title: "Commands", rows: commands.map((command) => componentRow(command, "")) },
     { title: "Subagents", rows: agents.map((agent) => componentRow(agent, "")) },
@@ -93,8 +92,8 @@ function sectionsOf({ capabilities, skills, commands, agents, files, settings }:
   ];
 }
 
-function capabilityRow({ kind, name, detail }: Capability, change: ChangeKind): Row {
-  return { change, label: kind, name, detail };
+function marked(change: ChangeKind, rows: readonly ReviewRow[]): Row[] {
+  return rows.map((row) => ({ ...row, change }));
 }
 
 function componentRow({ change, name, files }: ComponentChange, detail: string): Row {

@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
-import type { Capability } from "../lib/bundle/capabilities.ts";
+import type { Capability } from "../lib/bundle/capabilities/model.ts";
+import { reviewRows } from "../lib/bundle/capabilities/review.ts";
 import type { BundleContents } from "../lib/bundle/summary.ts";
 import type { HarnessReport } from "../lib/harness/place/render.ts";
 import type { Applied } from "../lib/sync/apply.ts";
@@ -7,7 +8,6 @@ import type { InstalledSummary, InstallResult } from "../lib/sync/result.ts";
 import { atMost, count, shortDigest, shortPath, table } from "./format.ts";
 import type { Line } from "./terminal.ts";
 
-const MAX_LISTED = 12;
 const MAX_NAMED = 60;
 
 export function installReport(result: InstallResult): Line[] {
@@ -74,10 +74,9 @@ export function describeContents(contents: BundleContents): string {
   return [...parts, ...(router ? ["a router"] : [])].join(", ");
 }
 
-export function capabilityLines(capabilities: readonly Capability[], indent: string, limit = MAX_LISTED): string[] {
-  return atMost(
-    limit,
-    table(capabilities.map(({ kind, name, detail }) => [kind, `${name}${detail && `: ${detail}`}`])),
+export function capabilityLines(capabilities: readonly Capability[], indent: string): string[] {
+  return table(
+    reviewRows(capabilities).map(({ label, name, detail }) => [label, `${name}${detail && `: ${detail}`}`]),
     indent,
   );
 }
@@ -89,14 +88,15 @@ export function heading(text: string): Line {
 function bundleLines(bundle: InstalledSummary, changed: boolean): Line[] {
   const runnable = bundle.newCapabilities.filter(({ kind }) => kind !== "data");
   const fresh = runnable.length > 0 ? ["  New here:", ...capabilityLines(runnable, "    ")] : [];
-  const { parts, newHarnesses, disabled } = bundle;
+  const { parts, newHarnesses, disabled, loosened = [] } = bundle;
+  const looser = loosened.map(({ name, detail }) => `  loosened: ${name}: ${detail}`);
   const what = parts
     ? Object.entries(parts).flatMap(([change, ids]) => (ids.length > 0 ? [`  ${change}: ${namesOf(ids)}`] : []))
     : changed
       ? [`  ${describeContents(bundle.contents)}`]
       : [];
   const where = bundle.harnesses.filter(({ harness }) => changed && newHarnesses.includes(harness));
-  return [titleOf(bundle), ...what, ...disabledLines(disabled), ...fresh, ...where.flatMap(harnessLines)];
+  return [titleOf(bundle), ...what, ...disabledLines(disabled), ...looser, ...fresh, ...where.flatMap(harnessLines)];
 }
 
 export function disabledLines(disabled: readonly string[]): string[] {

@@ -23,7 +23,7 @@ export const run: Command = async ({ args: [reference = ""], flags, common }) =>
     ...signerLines(result),
     ...packageLines(result.packages),
     ...section("Attestations", result.attestations.flatMap(attestationLines)),
-    ...section("Can run or reach", capabilityLines(capabilities, "  ", 40)),
+    ...section("Can run or reach", capabilityLines(capabilities, "  ")),
     ...section("Needs on PATH", table(Object.entries(tools), "  ")),
     ...section(
       "Needs these bundles too",

@@ -21,6 +21,7 @@ export type FileVisitor = (entry: FileEntry, data: FileData) => void | Promise<v
 export type Content = (visit: FileVisitor) => Promise<void>;
 
 export const SMALL_FILE_BYTES = 1024 * 1024;
+const MAX_HELD_BYTES = 32 * 1024 * 1024;
 
 export function contentOf(bundle: Bundle): Content {
   return async (visit) => {
@@ -68,13 +69,30 @@ export function modeOf(file: { readonly executable?: true }): number {
   return file.executable ? 0o777 : 0o666;
 }
 
-/** The bundle with its files readable, from a copy in `folder`. */
-export async function extractBundle(index: BundleIndex, content: Content, folder: string): Promise<Bundle> {
-  await extract(content, ({ path }) => [join(folder, path)]);
+/** The bundle with its files readable. What does not fit into memory goes to a new folder. */
+export async function loadBundle(index: BundleIndex, content: Content, newFolder: () => string): Promise<Bundle> {
+  const held = new Map<string, Buffer>();
+  let room = MAX_HELD_BYTES;
+  let folder: string | undefined;
+  const placeOf = (path: string): string => {
+    folder ??= newFolder();
+    return join(folder, path);
+  };
+  const overflow: Content = (visit) =>
+    content((entry, data) => {
+      if (!Buffer.isBuffer(data) || data.length > room) return visit(entry, data);
+      room -= data.length;
+      held.set(entry.path, data);
+      return undefined;
+    });
+  await extract(overflow, ({ path }) => [placeOf(path)]);
   return {
     ...index,
-    read: (path) => readFileSync(join(folder, path)),
-    stream: (path) => createReadStream(join(folder, path)),
+    read: (path) => held.get(path) ?? readFileSync(placeOf(path)),
+    stream(path) {
+      const bytes = held.get(path);
+      return bytes ? [bytes] : createReadStream(placeOf(path));
+    },
   };
 }
 

@@ -1,7 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { bundleOf, diffTo, GUARD, MEMORY } from "../../test/support/bundle-changes.ts";
-import { capabilitiesOf, newCapabilities } from "./capabilities.ts";
-import { needsApproval } from "./diff.ts";
+import { bundleOf, capabilitiesIn, diffTo, GUARD, MEMORY } from "../../test/support/bundle-changes.ts";
+import { needsYes } from "./capabilities/compare.ts";
 
 const labels = (list) => list.map(({ kind, name }) => `${kind} ${name}`);
 
@@ -23,14 +22,14 @@ describe("what needs approval", () => {
     [{ mcpServers: { memory: { ...MEMORY, env: { A: "${KEY}" } } } }, ["secret KEY"], ["server memory"]],
     [{ pin: { integrity: "sha512-b" } }, [], ["package memory: memory"]],
     [{ pin: { tool: "b" } }, [], ["tool memory/recall"]],
-    [{ skills: [{ name: "a", path: "skills/a", allowedTools: ["Bash"] }] }, ["allowed-tool skill a: Bash"], []],
-    [{ commands: [{ name: "go", path: "commands/go.md", runs: ["git status"] }] }, ["inline-code command go"], []],
+    [{ files: { "skills/a/SKILL.md": "---\nallowed-tools: Bash\n---\n" } }, ["allowed-tool skill a: Bash"], []],
+    [{ files: { "commands/go.md": "!`git status`" } }, ["inline-code command go"], []],
     [{ router: "a" }, ["router a"], []],
     [{ files: { "own/x.json": "" }, adapters: { acme: { files: "own" } } }, ["adapter-file own/x.json"], []],
   ])("%j", (changes, added, changed) => {
     const diff = diffTo(changes);
     expect([labels(diff.capabilities.added), labels(diff.capabilities.changed)]).toEqual([added, changed]);
-    expect(needsApproval(diff)).toBe(true);
+    expect(needsYes(diff.capabilities)).toBe(true);
   });
 
   it("includes a new signer, and the loss of all", () => {
@@ -41,15 +40,14 @@ describe("what needs approval", () => {
   it.each([
     [{}],
     [{ files: { "skills/a/SKILL.md": "new", "plugin.json": '{"version": 2}', LICENSE: "", "hooks/notes.md": "" } }],
-    [{ hooks: [], mcpServers: {} }],
+    [{ mcpServers: {} }],
     [{ hooks: [{ run: GUARD.run, tools: GUARD.tools, on: GUARD.on }] }],
   ])("leaves out %j", (changes) => {
-    expect(needsApproval(diffTo(changes))).toBe(false);
+    expect(needsYes(diffTo(changes).capabilities)).toBe(false);
   });
 
   it("is everything on a first pull", () => {
-    expect(labels(newCapabilities([], capabilitiesOf(bundleOf(), ["key a"])))).toEqual([
-      "signer key a",
+    expect(labels(capabilitiesIn(bundleOf()).list)).toEqual([
       "hook before-tool (shell)",
       "server memory",
       "tool memory/recall",

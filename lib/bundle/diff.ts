@@ -1,10 +1,12 @@
 import { compareText } from "../support/json.ts";
-import { type Capability, capabilitiesOf, newCapabilities } from "./capabilities.ts";
+import { type CapabilityChanges, compareCapabilities } from "./capabilities/compare.ts";
+import { type Capabilities, withSigners } from "./capabilities/model.ts";
 import type { BundleIndex, FileEntry, Prompt } from "./model.ts";
 import { filesUnder, findFile } from "./paths.ts";
 
 export interface DiffSide {
   readonly bundle: BundleIndex;
+  readonly capabilities: Capabilities;
   readonly signers: readonly string[];
 }
 
@@ -19,13 +21,6 @@ export interface BundleDiff {
   readonly files: readonly FileChange[];
   /** Changes that no file need show, such as `tools.jq` or `adapters.ID`. */
   readonly settings: readonly SettingChange[];
-}
-
-export interface CapabilityChanges {
-  readonly added: readonly Capability[];
-  /** `was` is the earlier `detail`. */
-  readonly changed: readonly (Capability & { readonly was: string })[];
-  readonly removed: readonly Capability[];
 }
 
 export type ChangeKind = "added" | "changed" | "removed";
@@ -62,9 +57,9 @@ export function diffBundles(before: DiffSide, after: DiffSide): BundleDiff {
   return {
     before: { name: before.bundle.name, version: before.bundle.version },
     after: { name: after.bundle.name, version: after.bundle.version },
-    capabilities: diffCapabilities(
-      capabilitiesOf(before.bundle, before.signers),
-      capabilitiesOf(after.bundle, after.signers),
+    capabilities: compareCapabilities(
+      withSigners(before.capabilities, before.signers),
+      withSigners(after.capabilities, after.signers),
     ),
     skills: diffComponents(old.skills, next.skills),
     commands: diffComponents(old.commands, next.commands),
@@ -73,23 +68,6 @@ export function diffBundles(before: DiffSide, after: DiffSide): BundleDiff {
     settings: pair(old.settings, next.settings)
       .filter(({ was, now }) => was !== now)
       .map(({ key, change, was, now }) => ({ name: key, change, value: now ?? was ?? "" })),
-  };
-}
-
-/** Whether anything can newly run or reach out, or now does so differently. */
-export function needsApproval({ capabilities }: BundleDiff): boolean {
-  return capabilities.added.length + capabilities.changed.length > 0;
-}
-
-function diffCapabilities(before: readonly Capability[], after: readonly Capability[]): CapabilityChanges {
-  const keyOf = ({ kind, name }: Capability): string => `${kind} ${name}`;
-  const gone = new Map<string, Capability[]>();
-  for (const old of newCapabilities(after, before)) gone.set(keyOf(old), [...(gone.get(keyOf(old)) ?? []), old]);
-  const fresh = newCapabilities(before, after).map((found) => ({ found, old: gone.get(keyOf(found))?.shift() }));
-  return {
-    added: fresh.filter(({ old }) => !old).map(({ found }) => found),
-    changed: fresh.flatMap(({ found, old }) => (old ? [{ ...found, was: old.detail }] : [])),
-    removed: [...gone.values()].flat(),
   };
 }
 

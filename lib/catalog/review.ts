@@ -38,7 +38,7 @@ export class Reviewer {
     const { artifact, verdict } = await verifyResolved(session, resolved, repository, { signers });
     if (!verdict.signed) throw new SkillociError("unsigned", `${repository}:${tag} has no signature`);
     const signer = "publicKey" in verdict.signer ? verdict.signer : (verdict.signature.claim ?? verdict.signer);
-    return { repository, tag, digest, signer, verifiedAgainst, ...(await describeBundle(artifact)) };
+    return { repository, tag, digest, signer, verifiedAgainst, ...(await describeBundle(session, artifact)) };
   }
 
   isReused(release: Release): boolean {

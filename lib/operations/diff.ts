@@ -1,11 +1,13 @@
 import { resolve } from "node:path";
+import { needsYes } from "../bundle/capabilities/compare.ts";
 import { codeIdOf } from "../bundle/config.ts";
-import { type BundleDiff, type DiffSide, diffBundles, needsApproval } from "../bundle/diff.ts";
+import { type BundleDiff, type DiffSide, diffBundles } from "../bundle/diff.ts";
 import type { Bundle } from "../bundle/model.ts";
 import type { CommonOptions } from "../context.ts";
 import { isGitReference } from "../git/name.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import { readableBundle } from "../resolve/artifact.ts";
+import { capabilitiesOf, capabilitiesOfSource } from "../resolve/capabilities.ts";
 import { namesFolder } from "../resolve/folder-reference.ts";
 import { claimedSigners, openReference } from "../resolve/open.ts";
 import { type Session, withSession } from "../session.ts";
@@ -18,7 +20,7 @@ export interface DiffOptions extends CommonOptions, TrustOptions, RegistryOption
   readonly after: string;
   /** One plugin of a marketplace, on each side that is a folder or in git. */
   readonly plugin?: string;
-  /** Also download both bundles' files, and give the changed lines. */
+  /** Also give the changed lines. */
   readonly patch?: boolean;
 }
 
@@ -40,12 +42,14 @@ export interface ComparedVersion {
   readonly signer: string | null;
 }
 
-interface Side extends Pick<DiffSide, "bundle">, Pick<ComparedVersion, "digest" | "signer" | "folder"> {
+interface Side
+  extends Pick<DiffSide, "bundle" | "capabilities">,
+    Pick<ComparedVersion, "digest" | "signer" | "folder"> {
   readonly signers?: readonly string[];
   readable(): Promise<Bundle>;
 }
 
-/** Compares two bundles by their signed configs, and a folder as `push` would pack it. It installs nothing. */
+/** Compares two bundles by their configs and files, and a folder as `push` would pack it. It installs nothing. */
 export function diff(options: DiffOptions): Promise<DiffResult> {
   return withSession(options, async (session) => {
     const [before, after] = [
@@ -54,15 +58,15 @@ export function diff(options: DiffOptions): Promise<DiffResult> {
     ];
     // A folder is yet to be signed, which is no change of signer.
     const outline = diffBundles(
-      { bundle: before.bundle, signers: before.signers ?? after.signers ?? [] },
-      { bundle: after.bundle, signers: after.signers ?? before.signers ?? [] },
+      { ...before, signers: before.signers ?? after.signers ?? [] },
+      { ...after, signers: after.signers ?? before.signers ?? [] },
     );
     const described = ({ digest, signer, folder }: Side) => ({ digest, signer, ...(folder && { folder }) });
     return {
       ...(options.patch ? await addPatches(outline, before, after) : outline),
       before: { ...outline.before, ...described(before) },
       after: { ...outline.after, ...described(after) },
-      needsApproval: needsApproval(outline),
+      needsApproval: needsYes(outline.capabilities),
     };
   });
 }
@@ -76,7 +80,15 @@ async function sideOf(session: Session, text: string, options: DiffOptions): Pro
     });
     for (const { severity, file, message } of findings)
       if (severity === "error") context.warn(`${text} cannot be pushed as it is: ${file}: ${message}`);
-    return { bundle, digest: `sha256:${codeIdOf(bundle)}`, signer: null, folder: root, readable: async () => bundle };
+    const capabilities = await capabilitiesOfSource(bundle);
+    return {
+      bundle,
+      capabilities,
+      digest: `sha256:${codeIdOf(bundle)}`,
+      signer: null,
+      folder: root,
+      readable: async () => bundle,
+    };
   }
   // A signer's flags are for a side that can have one.
   const applicable = isGitReference(text) ? { plugin: options.plugin } : { ...options, plugin: undefined };
@@ -86,6 +98,7 @@ async function sideOf(session: Session, text: string, options: DiffOptions): Pro
   const signers = signer ? [signer] : claims.map(({ description }) => `${description}, not verified`);
   return {
     bundle: artifact.index,
+    capabilities: await capabilitiesOf(session, artifact),
     digest: artifact.digest,
     signer,
     signers,

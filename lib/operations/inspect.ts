@@ -1,15 +1,16 @@
-import { type Capability, capabilitiesOf } from "../bundle/capabilities.ts";
-import { type Descriptions, readDescriptions } from "../bundle/descriptions.ts";
+import type { Capability } from "../bundle/capabilities/model.ts";
+import { contentOf } from "../bundle/content.ts";
+import { readDescriptions } from "../bundle/descriptions.ts";
 import type { Metadata, Origin } from "../bundle/model.ts";
 import { type Part, partsOf } from "../bundle/parts.ts";
 import { describeServers, type ServerStatus } from "../bundle/pins/status.ts";
 import { type BundleContents, contentsOf } from "../bundle/summary.ts";
 import type { CommonOptions } from "../context.ts";
-import { SkillociError } from "../errors.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import { type AttachedPackages, describeAttachments, findAttachments } from "../pins/carry/attachment.ts";
 import { type AttestationStatus, describeAttestations } from "../publish/attached.ts";
-import type { Artifact } from "../resolve/artifact.ts";
+import { readableBundle } from "../resolve/artifact.ts";
+import { capabilitiesOf } from "../resolve/capabilities.ts";
 import { claimedSigners, openReference } from "../resolve/open.ts";
 import { withSession } from "../session.ts";
 import type { TrustOptions } from "../trust/signer.ts";
@@ -48,10 +49,7 @@ export interface InspectResult extends Metadata {
   readonly requiredBundles: readonly string[];
 }
 
-/** An older bundle has its descriptions only in its files, which are read for them up to this size. */
-const MAX_BYTES_READ = 1024 * 1024;
-
-/** Shows a bundle from its manifest and config. It installs nothing. */
+/** Shows a bundle, with what its files can do. It installs nothing. */
 export function inspect(options: InspectOptions): Promise<InspectResult> {
   return withSession(options, async (session) => {
     const { artifact, resolved, signer, verdict } = await openReference(
@@ -62,8 +60,9 @@ export function inspect(options: InspectOptions): Promise<InspectResult> {
     );
     const { index } = artifact;
     const size = index.files.reduce((sum, file) => sum + file.size, 0);
-    const descriptions =
-      "descriptions" in index || artifact.format === "git" || size <= MAX_BYTES_READ ? await describe(artifact) : {};
+    const descriptions = await readDescriptions(index, async (visit) =>
+      contentOf(await readableBundle(artifact, session))(visit),
+    );
     const target = await resolved?.repository.target();
     const trusted = verdict?.signed ? verdict.signer : undefined;
     const { name, version, description, license, author, homepage, repository, keywords } = index;
@@ -76,7 +75,7 @@ export function inspect(options: InspectOptions): Promise<InspectResult> {
       contents: contentsOf(index),
       servers: describeServers(index),
       tools: index.components.tools,
-      capabilities: capabilitiesOf(index, []).filter(({ kind }) => kind !== "signer"),
+      capabilities: (await capabilitiesOf(session, artifact)).list,
       adapters: [...new Set(artifact.adapters.map(({ path }) => path.slice(0, path.indexOf("/"))))],
       files: index.files.length,
       size,
@@ -86,13 +85,5 @@ export function inspect(options: InspectOptions): Promise<InspectResult> {
       packages: target ? describeAttachments(await findAttachments(target, artifact.digest)) : [],
       requiredBundles: artifact.requiredBundles ?? [],
     };
-  });
-}
-
-/** Files that cannot be read are for `pull` and `verify` to report. */
-function describe({ index, content }: Artifact): Promise<Descriptions> {
-  return readDescriptions(index, content).catch((error: unknown) => {
-    if (error instanceof SkillociError) return {};
-    throw error;
   });
 }

@@ -12,6 +12,7 @@ import type { DesiredFolder } from "../install/desired.ts";
 import { chooseHarnesses, type HarnessOptions } from "../project/harness-choice.ts";
 import { type Project, withProject } from "../project/project.ts";
 import { refuseHomeAsProject, type ScopeOptions } from "../project/workspace.ts";
+import { capabilitiesOfSource } from "../resolve/capabilities.ts";
 import { readComposed } from "../resolve/compose.ts";
 import { admitLink } from "../resolve/signature.ts";
 import { verifyLocked } from "../resolve/verified.ts";
@@ -85,6 +86,7 @@ async function renderLinked(project: Project, target: InstallTarget, source: Sou
   const linked: RenderedBundle = {
     ...{ name, bundle, linkedRoot, roots, reports },
     content: contentOf(bundle),
+    capabilities: () => capabilitiesOfSource(bundle),
     // What the author keeps where the harness looks for it is loaded already.
     desired: {
       folders,

@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { contentOf, extractBundle } from "../bundle/content.ts";
+import { contentOf, extract } from "../bundle/content.ts";
 import type { BundleDiff } from "../bundle/diff.ts";
 import { matchAll, type PinnedServer } from "../bundle/pins/match.ts";
 import { describeServers, type ServerStatus } from "../bundle/pins/status.ts";
@@ -102,7 +102,7 @@ async function serversToPin(session: Session, { bundle, inherited }: ComposedSou
   const servers = matchAll(bundle.components.mcpServers, bundle.pins).filter(({ name }) => !inherited.has(name));
   if (!servers.some(({ server }) => server.origin)) return servers.map((known) => [known, pinning]);
   const tree = session.scratch();
-  await extractBundle(bundle, contentOf(bundle), tree);
+  await extract(contentOf(bundle), ({ path }) => [join(tree, path)]);
   return servers.map((known) => {
     const root = known.server.origin ? join(tree, known.server.origin) : pinning.root;
     // A source that is only a server has no files.

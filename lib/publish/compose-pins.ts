@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import { type BundleDiff, diffBundles } from "../bundle/diff.ts";
-import type { BundleIndex } from "../bundle/model.ts";
+import { listCapabilities } from "../bundle/capabilities/list.ts";
+import { scanBundle } from "../bundle/capabilities/scan.ts";
+import { type BundleDiff, type DiffSide, diffBundles } from "../bundle/diff.ts";
+import type { Bundle } from "../bundle/model.ts";
 import type { SourcePin } from "../bundle/pins.ts";
 import { hasCode, SkillociError } from "../errors.ts";
 import { withSources } from "../resolve/compose.ts";
@@ -23,7 +25,7 @@ export interface PinnedSources {
   readonly pins: readonly SourcePin[];
   readonly changes: readonly string[];
   /** The bundle as the earlier pins gave it, if any has changed. */
-  readonly before?: BundleIndex;
+  readonly before?: Bundle;
 }
 
 /** Resolves each source that has no pin or, with `update`, every one. It writes nothing. */
@@ -50,8 +52,13 @@ export async function pinSources(
   return { source, pins, changes, before: isMoved ? await earlierBundle(session, own, plugin, earlier) : undefined };
 }
 
-export function reviewOfPins({ before }: PinnedSources, after: BundleIndex): BundleDiff | undefined {
-  return before && diffBundles({ bundle: before, signers: [] }, { bundle: after, signers: [] });
+export function reviewOfPins({ before }: PinnedSources, after: Bundle): BundleDiff | undefined {
+  const side = (bundle: Bundle): DiffSide => ({
+    bundle,
+    capabilities: listCapabilities(bundle, scanBundle(bundle)),
+    signers: [],
+  });
+  return before && diffBundles(side(before), side(after));
 }
 
 export function describePin({ version, commit, digest }: SourcePin["resolved"]): string {
@@ -79,7 +86,7 @@ async function earlierBundle(
   own: Source,
   plugin: string | undefined,
   kept: readonly SourcePin[],
-): Promise<BundleIndex> {
+): Promise<Bundle> {
   try {
     return (await withSources(session, own, plugin, { kept, used: [], isRetrospect: true })).bundle;
   } catch (error) {

@@ -1,5 +1,5 @@
 import { decodeConfig } from "../bundle/config.ts";
-import { type Content, extractBundle } from "../bundle/content.ts";
+import { type Content, loadBundle } from "../bundle/content.ts";
 import { layoutOf } from "../bundle/layout.ts";
 import { LIMITS } from "../bundle/limits.ts";
 import type { Bundle, BundleIndex, FileEntry } from "../bundle/model.ts";
@@ -79,7 +79,7 @@ export class Repository implements Pick<Target, "fetch"> {
   prefetch(manifest: FetchedManifest): void {
     const layout = isIndex(manifest) ? undefined : layoutOf(parseManifest(manifest));
     if (!layout || this.stored(manifest.descriptor.digest)) return;
-    const blobs = [layout.config, ...layout.adapters, ...layout.content];
+    const blobs = [layout.config, ...layout.content];
     if (blobs.reduce((sum, { size }) => sum + size, 0) > MAX_PREFETCH_BYTES) return;
     for (const blob of blobs) {
       const download = this.target().then((target) => readBlob(target, blob, blob.size));
@@ -116,9 +116,13 @@ export async function readArtifact(
   };
 }
 
-/** The bundle with its files readable, for as long as the session lasts. */
+const loaded = new WeakMap<Content, Promise<Bundle>>();
+
+/** The bundle with its files readable, for as long as the session lasts. Its layers are unpacked once. */
 export async function readableBundle({ index, content, inPlace }: Artifact, session: Session): Promise<Bundle> {
-  return inPlace ? { ...(await inPlace()), ...index } : extractBundle(index, content, session.scratch());
+  const bundle = inPlace?.() ?? loaded.get(content) ?? loadBundle(index, content, () => session.scratch());
+  loaded.set(content, bundle);
+  return { ...(await bundle), ...index };
 }
 
 /** skilloci installs one bundle for each reference, so it names what another tool would have fetched too. */

@@ -1,4 +1,4 @@
-import type { Capability } from "../bundle/capabilities.ts";
+import type { Capability } from "../bundle/capabilities/model.ts";
 import { NAME_PATTERN } from "../bundle/paths.ts";
 import type { BundleContents } from "../bundle/summary.ts";
 import { SkillociError } from "../errors.ts";
@@ -88,6 +88,12 @@ export async function resolveEntry(
   }
   const entry = await entryOf(session, workspace, { name, found, verified, trust, earlier }, options);
   if (format === "git" && !trust.unsigned)
-    await (await import("./git/checks.ts")).requireConsent(found.locator, index, entry.locked, options);
+    await (await import("./git/checks.ts")).requireConsent(
+      session,
+      found.locator,
+      verified.artifact,
+      entry.locked,
+      options,
+    );
   return entry;
 }

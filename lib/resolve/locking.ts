@@ -8,7 +8,7 @@ import type { Session } from "../session.ts";
 import { type Artifact, requireSame, warnOfRequired } from "./artifact.ts";
 import type { EntryOptions, ResolvedEntry } from "./lock-entry.ts";
 import type { Resolution } from "./resolver.ts";
-import { chosenOf, earlierIndex, offeredOf } from "./review.ts";
+import { earlierVersion, offeredOf } from "./review.ts";
 import type { Verified } from "./signature.ts";
 import type { Trust } from "./verified.ts";
 
@@ -44,7 +44,7 @@ export async function entryOf(
     const { requirePinsOrConsent, requireSound } = await import("./git/checks.ts");
     requireSound(artifact, locked, session.context);
     const before = async (): Promise<BundleIndex | undefined> =>
-      earlier && chosenOf(await earlierIndex(session, workspace, earlier, index), earlier);
+      earlier && (await earlierVersion(session, workspace, earlier, earlier, index)).bundle;
     await requirePinsOrConsent(selectParts(index, locked), before, options, session.context);
   }
   return { name, locked, verified };

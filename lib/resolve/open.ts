@@ -89,7 +89,7 @@ async function open(
       const isLocked = entry?.digest === artifact.digest;
       requireSound(artifact, {}, context);
       await requirePinsOrConsent(index, async () => (isLocked ? index : undefined), options, context);
-      if (!asked.unsigned && !isLocked) await requireConsent(locator, index, {}, options);
+      if (!asked.unsigned && !isLocked) await requireConsent(session, locator, artifact, {}, options);
     }
     return { artifact, locator, resolved, signer, verdict };
   };

@@ -1,7 +1,11 @@
-import { type BundleDiff, type DiffSide, diffBundles, needsApproval } from "../bundle/diff.ts";
+import { needsYes } from "../bundle/capabilities/compare.ts";
+import { listCapabilities } from "../bundle/capabilities/list.ts";
+import { type Capabilities, NO_CAPABILITIES } from "../bundle/capabilities/model.ts";
+import { changeLines } from "../bundle/capabilities/review.ts";
+import { type BundleDiff, type DiffSide, diffBundles } from "../bundle/diff.ts";
 import type { BundleIndex } from "../bundle/model.ts";
 import { NO_COMPONENTS } from "../bundle/model.ts";
-import { selectParts } from "../bundle/parts.ts";
+import { type Selection, selectParts } from "../bundle/parts.ts";
 import { NO_PINS } from "../bundle/pins.ts";
 import { SkillociError } from "../errors.ts";
 import { gitIdentity } from "../git/name.ts";
@@ -10,6 +14,8 @@ import type { Workspace } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
 import { defined, unlessEmpty } from "../support/values.ts";
 import { describeSigner } from "../trust/signer.ts";
+import type { Artifact } from "./artifact.ts";
+import { capabilitiesOf } from "./capabilities.ts";
 import type { ResolvedEntry } from "./lock-entry.ts";
 import { resolverFor } from "./resolver.ts";
 
@@ -36,16 +42,20 @@ export async function review(
   { name, locked, verified }: ResolvedEntry,
 ): Promise<Review> {
   const { index } = verified.artifact;
-  const before = await earlierIndex(session, workspace, earlier, index);
-  // Asking for more of the same bundle is its own consent.
-  const compared =
-    earlier.digest === locked.digest ? { ...earlier, skills: locked.skills, exclude: locked.exclude } : earlier;
-  const diff = diffBundles(sideOf(before, compared), sideOf(index, locked));
+  // What the user has just chosen is its own consent: more of the same bundle, or a part left out.
+  const leftOut = [...(earlier.exclude ?? []), ...(locked.exclude ?? [])];
+  const compared = earlier.digest === locked.digest ? locked : { skills: earlier.skills, exclude: leftOut };
+  const before = await earlierVersion(session, workspace, earlier, compared, index);
+  const capabilities = await capabilitiesOf(session, verified.artifact, locked);
+  const diff = diffBundles(
+    { ...before, signers: signersOf(earlier) },
+    { bundle: chosenOf(index, locked), capabilities, signers: signersOf(locked) },
+  );
   const stillOffered = offeredOf(index, earlier.skills);
   const removedSkills = unlessEmpty(earlier.skills?.filter((skill) => !stillOffered?.includes(skill)) ?? []);
   const hasMoved = locked.marketplace && gitIdentity(locked.repository) !== gitIdentity(earlier.repository);
   const notable = defined({ removedSkills, movedTo: hasMoved ? locked.repository : undefined });
-  return { name, diff, needsApproval: needsApproval(diff) || Object.keys(notable).length > 0, ...notable };
+  return { name, diff, needsApproval: needsYes(diff.capabilities) || Object.keys(notable).length > 0, ...notable };
 }
 
 /** What a review asks about, beside its diff. */
@@ -59,11 +69,7 @@ export function remarksOf({ name, removedSkills = [], movedTo }: Review): string
 export async function requireApproval(reviews: readonly Review[], { approve }: ApprovalOptions): Promise<void> {
   const open = reviews.filter((one) => one.needsApproval);
   if (open.length === 0 || approve === true || (approve && (await approve(reviews)))) return;
-  const details = open.flatMap(({ name, diff: { capabilities } }) =>
-    [...capabilities.added, ...capabilities.changed].map((capability) =>
-      `${name}: ${capability.kind} ${capability.name} ${capability.detail}`.trimEnd(),
-    ),
-  );
+  const details = open.flatMap(({ name, diff }) => changeLines(diff.capabilities).map((line) => `${name}: ${line}`));
   const problem =
     details.length > 0 ? "can do things that the locked one cannot" : "differs in a way that needs your approval";
   throw new SkillociError("needs-approval", `The new version ${problem}, so nothing was changed`, {
@@ -76,20 +82,36 @@ export async function requireApproval(reviews: readonly Review[], { approve }: A
  * Needs no signature: it is read by digest and only compared, and its signer may be revoked by now.
  * If it cannot be had, everything counts as new.
  */
-export async function earlierIndex(
+export async function earlierVersion(
   session: Session,
   workspace: Workspace,
   earlier: Locator & Pick<LockedBundle, "version">,
-  next: BundleIndex,
-): Promise<BundleIndex> {
+  selection: Selection,
+  next: Pick<BundleIndex, "name">,
+): Promise<Pick<DiffSide, "bundle" | "capabilities">> {
   try {
-    return (await (await resolverFor(session, workspace, earlier.repository)).readLocked(earlier)).index;
+    const artifact = await (await resolverFor(session, workspace, earlier.repository)).readLocked(earlier);
+    return {
+      bundle: chosenOf(artifact.index, selection),
+      capabilities: await readableOf(session, artifact, selection),
+    };
   } catch (error) {
     if (!(error instanceof SkillociError)) throw error;
     session.context.warn(
       `The earlier version of ${next.name} cannot be read, so all of this one counts as new: ${error.message}`,
     );
-    return { name: next.name, version: earlier.version, components: NO_COMPONENTS, pins: NO_PINS, files: [] };
+    const bundle = { name: next.name, version: earlier.version, components: NO_COMPONENTS, pins: NO_PINS, files: [] };
+    return { bundle, capabilities: NO_CAPABILITIES };
+  }
+}
+
+/** Where the files of an earlier version are gone, its config still gives its guards, and its texts count as new. */
+async function readableOf(session: Session, artifact: Artifact, selection: Selection): Promise<Capabilities> {
+  try {
+    return await capabilitiesOf(session, artifact, selection);
+  } catch (error) {
+    if (!(error instanceof SkillociError)) throw error;
+    return listCapabilities(artifact.index, { texts: [], hookFiles: [] }, selection);
   }
 }
 
@@ -98,11 +120,10 @@ export function offeredOf({ components }: BundleIndex, skills: readonly string[]
   return skills?.filter((name) => components.skills.some((skill) => skill.name === name));
 }
 
-export function chosenOf(index: BundleIndex, { skills, exclude }: LockedBundle): BundleIndex {
+export function chosenOf(index: BundleIndex, { skills, exclude }: Selection): BundleIndex {
   return selectParts(index, { skills: offeredOf(index, skills), exclude });
 }
 
-function sideOf(index: BundleIndex, locked: LockedBundle): DiffSide {
-  const signers = locked.signersFromPolicy ? ["those that the policy names"] : locked.signers.map(describeSigner);
-  return { bundle: chosenOf(index, locked), signers };
+function signersOf(locked: LockedBundle): string[] {
+  return locked.signersFromPolicy ? ["those that the policy names"] : locked.signers.map(describeSigner);
 }

@@ -1,5 +1,5 @@
 import { canonicalJson } from "../bundle/config.ts";
-import type { BundleIndex } from "../bundle/model.ts";
+import type { Bundle } from "../bundle/model.ts";
 import { SkillociError } from "../errors.ts";
 import type { Session } from "../session.ts";
 import { noteOf, signaturePath } from "../store/bundles.ts";
@@ -11,6 +11,7 @@ import { findSignatures, type Signature, signatureSchema } from "../trust/signat
 import { describeSigner } from "../trust/signer.ts";
 import { type Verdict, verifySignatures } from "../trust/verify.ts";
 import type { Artifact, Repository } from "./artifact.ts";
+import { capabilitiesOf, capabilitiesOfSource } from "./capabilities.ts";
 import { requireLinkAllowed, requireNothingDenied } from "./policy/content.ts";
 
 /** An artifact that a trusted signer signed, or that was accepted unsigned on purpose. */
@@ -55,7 +56,7 @@ export async function admit(session: Session, artifact: Artifact, verdict: Check
   const { repository, rules = [] } = verdict.acceptance;
   const name = `${repository}@${digest}`;
   requireUnrevoked(await session.policy(), name, { origins: index.origins });
-  await requireNothingDenied(rules, name, index);
+  await requireNothingDenied(rules, name, () => capabilitiesOf(session, artifact));
   const isOurs = format === "artifact" || format === "image";
   const blobs = isOurs ? metadata : [...metadata, noteOf(digest, index, artifact.codeId())];
   await refuseNewWhenOverdue(session, name, blobs);
@@ -72,8 +73,8 @@ export async function admit(session: Session, artifact: Artifact, verdict: Check
 }
 
 /** A working tree has no digest, so only rules and the revocation of its sources apply. */
-export async function admitLink(session: Session, root: string, bundle: BundleIndex): Promise<void> {
-  await requireLinkAllowed(await session.policy(), root, bundle);
+export async function admitLink(session: Session, root: string, bundle: Bundle): Promise<void> {
+  await requireLinkAllowed(await session.policy(), root, bundle, () => capabilitiesOfSource(bundle));
 }
 
 /** What the store holds already keeps working, also in a new clone or worktree. */

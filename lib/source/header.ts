@@ -1,14 +1,11 @@
 import { type Frontmatter, parseFrontmatter } from "../bundle/frontmatter.ts";
+import { inlineCommands } from "../bundle/inline-shell.ts";
 import type { Grants } from "../bundle/model.ts";
+import { grantedTools } from "../bundle/tool-lists.ts";
 import { SkillociError } from "../errors.ts";
 import { requireUtf8 } from "../support/documents.ts";
-import { asText, defined, listOf, unlessEmpty } from "../support/values.ts";
+import { defined, unlessEmpty } from "../support/values.ts";
 import { type Finding, unreadable } from "./findings.ts";
-
-/** Written with spaces, with commas or as a list; `Bash(git add:*)` is one tool. */
-const TOOL = /(?:[^\s,(]|\([^)]*\)?)+/g;
-/** A harness runs these while it loads the text. */
-const INLINE_COMMAND = /```!([\s\S]*?)```|(?<![\w`])!`([^`]+)`/g;
 
 /** The file's frontmatter, or a finding that says why it has none that can be read. */
 export function readHeader(bytes: Buffer, file: string, findings: Finding[]): Frontmatter | undefined {
@@ -23,13 +20,12 @@ export function readHeader(bytes: Buffer, file: string, findings: Finding[]): Fr
 }
 
 export function grantsOf({ data, body }: Frontmatter): Grants {
-  const inline = body.includes("!") ? [...body.matchAll(INLINE_COMMAND)] : [];
   const runs = [
-    ...inline.map(([, block, span = ""]) => (block ?? span).replaceAll("\r\n", "\n").trim()),
+    ...inlineCommands(body),
     ...["hooks", "mcpServers"].filter((key) => data[key]).map((key) => JSON.stringify({ [key]: data[key] })),
   ];
   return defined({
-    allowedTools: unlessEmpty(listOf(data["allowed-tools"]).flatMap((item) => asText(item)?.match(TOOL) ?? [])),
-    runs: unlessEmpty([...new Set(runs.filter(Boolean))]),
+    allowedTools: unlessEmpty(grantedTools(data["allowed-tools"])),
+    runs: unlessEmpty([...new Set(runs)]),
   });
 }

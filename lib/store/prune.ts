@@ -21,7 +21,7 @@ export interface StoreSurvey {
   readonly vanished: readonly ProjectRecord[];
 }
 
-const SHELVES = ["blobs", "signatures", "adapters", "readings", "code", "servers"];
+const SHELVES = ["blobs", "signatures", "adapters", "readings", "scans", "code", "servers"];
 const STAGING_GRACE_MS = 60 * 60_000;
 
 export function surveyStore(context: Context, forgetVanished: boolean): StoreSurvey {

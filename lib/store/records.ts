@@ -22,7 +22,7 @@ export function readStoredBlob(context: Context, hash: string): Buffer | undefin
 
 export function recordPath(
   context: Context,
-  shelf: "signatures" | "adapters" | "projects" | "choices" | "accepted" | "readings",
+  shelf: "signatures" | "adapters" | "projects" | "choices" | "accepted" | "readings" | "scans",
   key: string,
 ): string {
   return join(context.dirs.store, shelf, `${sha256(key)}.json`);

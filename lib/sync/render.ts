@@ -1,3 +1,4 @@
+import type { Capabilities } from "../bundle/capabilities/model.ts";
 import type { Content } from "../bundle/content.ts";
 import type { BundleIndex } from "../bundle/model.ts";
 import { excludedHooks, type Selection, selectParts, switchableOff } from "../bundle/parts.ts";
@@ -14,6 +15,7 @@ import { type Choices, disabledIn } from "../project/choices.ts";
 import { otherHomes } from "../project/harness-homes.ts";
 import type { State, Workspace } from "../project/workspace.ts";
 import type { Artifact } from "../resolve/artifact.ts";
+import { capabilitiesOf, scanRecords } from "../resolve/capabilities.ts";
 import type { ResolvedEntry } from "../resolve/lock-entry.ts";
 import type { Session } from "../session.ts";
 import { codePlace, runsCode } from "../store/code.ts";
@@ -29,6 +31,8 @@ export interface RenderedBundle {
   /** Cut to the parts that are installed. */
   readonly bundle: BundleIndex;
   readonly selection?: Selection;
+  /** What those parts can do. */
+  readonly capabilities: () => Promise<Capabilities>;
   /** The parts that this user switched off. */
   readonly disabled?: readonly string[];
   /** The positions of the hooks among them. */
@@ -98,7 +102,8 @@ export async function renderLocked(
   const { repository } = artifact;
   return {
     ...{ name, bundle, selection, disabled, roots, reports, vendored },
-    records: new Map([...records, ...adapters.kept]),
+    records: new Map([...records, ...adapters.kept, ...(await scanRecords(session, artifact))]),
+    capabilities: () => capabilitiesOf(session, artifact, selection),
     isFromOtherBuild: isFromOtherBuild(target, name, artifact, context),
     disabledHooks: excludedHooks(index, disabled),
     digest: artifact.digest,

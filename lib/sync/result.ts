@@ -1,5 +1,6 @@
-import type { Capability } from "../bundle/capabilities.ts";
-import { type Selection, selectParts } from "../bundle/parts.ts";
+import { compareCapabilities, type Loosening } from "../bundle/capabilities/compare.ts";
+import { type Capability, withSigners } from "../bundle/capabilities/model.ts";
+import type { Selection } from "../bundle/parts.ts";
 import { type BundleContents, contentsOf } from "../bundle/summary.ts";
 import type { HarnessReport } from "../harness/place/render.ts";
 import { profilesOf } from "../project/harness-choice.ts";
@@ -22,6 +23,8 @@ export interface InstalledSummary {
   readonly contents: BundleContents;
   /** What can run or reach out, and whom it trusts, that the install before could not. */
   readonly newCapabilities: readonly Capability[];
+  /** The limits of the install before that are gone or weaker. */
+  readonly loosened?: readonly Loosening[];
   readonly harnesses: readonly HarnessReport[];
   /** How its parts differ from those installed before. Absent on a first install. */
   readonly parts?: PartChanges;
@@ -87,7 +90,7 @@ async function differences(
   { session, workspace, state }: Project,
   { lock }: DesiredState,
   now: RenderedBundle,
-): Promise<Pick<InstalledSummary, "newCapabilities" | "parts">> {
+): Promise<Pick<InstalledSummary, "newCapabilities" | "loosened" | "parts">> {
   const { name } = now;
   const before = state.ledger.local.bundles.get(name);
   const selection = state.project.bundles.get(name)?.selection ?? state.lock.bundles.get(name) ?? {};
@@ -102,26 +105,25 @@ async function differences(
     return { newCapabilities: [], parts: now.digest ? { added: [], updated: [], removed: [] } : undefined };
   }
 
-  const { capabilitiesOf, newCapabilities } = await import("../bundle/capabilities.ts");
   const listOf = (signer: string | undefined): string[] => (signer ? [signer] : []);
-  const current = capabilitiesOf(now.bundle, listOf(now.signer));
+  const current = withSigners(await now.capabilities(), listOf(now.signer));
   const locked = lock.bundles.get(name);
-  if (!before?.digest || !locked) return { newCapabilities: current };
-  const [{ earlierIndex }, { changedParts }] = await Promise.all([
+  if (!before?.digest || !locked) return { newCapabilities: current.list };
+  const [{ earlierVersion }, { changedParts }] = await Promise.all([
     import("../resolve/review.ts"),
     import("./changed-parts.ts"),
   ]);
   const entry = [state.lock.bundles.get(name), locked].find((one) => one?.digest === before.digest);
-  const whole = await earlierIndex(
-    session,
-    workspace,
-    entry ?? { repository: locked.repository, digest: before.digest },
-    now.bundle,
+  const locator = entry ?? { repository: locked.repository, digest: before.digest };
+  const earlier = await earlierVersion(session, workspace, locator, selection, now.bundle);
+  const { added, changed, loosened } = compareCapabilities(
+    withSigners(earlier.capabilities, listOf(before.signer)),
+    current,
   );
-  const skills = selection.skills?.filter((skill) => whole.components.skills.some((one) => one.name === skill));
-  const earlier = selectParts(whole, { skills, exclude: selection.exclude });
+  const fresh = new Set([...added, ...changed].map(({ digest }) => digest));
   return {
-    newCapabilities: newCapabilities(capabilitiesOf(earlier, listOf(before.signer)), current),
-    parts: changedParts(earlier, now.bundle),
+    newCapabilities: current.list.filter(({ digest }) => fresh.has(digest)),
+    ...(loosened.length > 0 && { loosened }),
+    parts: changedParts(earlier.bundle, now.bundle),
   };
 }

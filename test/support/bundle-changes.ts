@@ -1,3 +1,5 @@
+import { listCapabilities } from "../../lib/bundle/capabilities/list.ts";
+import { scanBundle } from "../../lib/bundle/capabilities/scan.ts";
 import { inventoryOf } from "../../lib/bundle/content.ts";
 import { diffBundles } from "../../lib/bundle/diff.ts";
 import { withPatches } from "../../lib/bundle/diff-patches.ts";
@@ -44,8 +46,11 @@ export function bundleOf({ files = {}, executable = [], pin = {}, ...components 
   };
 }
 
+export const capabilitiesIn = (bundle, selection) => listCapabilities(bundle, scanBundle(bundle), selection);
+
 /** From the unchanged bundle to one with these changes. */
 export function diffTo(changes, signers = ["key a"]) {
   const [before, after] = [bundleOf(), bundleOf(changes)];
-  return withPatches(diffBundles({ bundle: before, signers: ["key a"] }, { bundle: after, signers }), before, after);
+  const side = (bundle, signers) => ({ bundle, signers, capabilities: capabilitiesIn(bundle) });
+  return withPatches(diffBundles(side(before, ["key a"]), side(after, signers)), before, after);
 }

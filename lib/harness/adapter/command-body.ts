@@ -1,3 +1,4 @@
+import { INLINE_SHELL } from "../../bundle/inline-shell.ts";
 import { asText, listOf } from "../../support/values.ts";
 import type { PromptDialect } from "../profile.ts";
 
@@ -10,7 +11,6 @@ export interface Translated {
 /** How the harness writes a command. None of it applies to a command that is delivered as a skill. */
 type Syntax = Pick<PromptDialect, "arguments" | "positional" | "shell" | "openers">;
 
-const INLINE_SHELL = /```![ \t]*\r?\n?([\s\S]*?)\s*```|(?<![\w`])!`([^`]+)`/g;
 // Not a price.
 const POSITION = /\$ARGUMENTS\[(\d)\]|\$(\d)(?!\w|[.,]\d)/g;
 const ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"];
@@ -47,7 +47,7 @@ export function translateCommand(
 
   let [body, end] = ["", 0];
   for (const { 0: whole, 1: block, 2: span = "", index } of text.matchAll(INLINE_SHELL)) {
-    body += prose(text.slice(end, index)) + shell(block ?? span);
+    body += prose(text.slice(end, index)) + shell(block?.trimEnd() ?? span);
     end = index + whole.length;
   }
   body += prose(text.slice(end));

@@ -1,5 +1,5 @@
+import { toolListsOf } from "../../bundle/tool-lists.ts";
 import type { JsonObject } from "../../support/json.ts";
-import { asText, isRecord, listOf } from "../../support/values.ts";
 import type { ToolLimits } from "../profile.ts";
 
 /** A subagent's limits in one harness's terms. */
@@ -29,14 +29,13 @@ const ALIASES: Readonly<Record<string, readonly string[]>> = {
 };
 /** They only serve another tool. */
 const INCIDENTAL = /^(BashOutput|KillShell|KillBash|TaskOutput|TaskStop)$/;
-const TOOL = /[\w*][\w*./-]*(?:\([^)]*\)?)?/g;
 
 /** Undefined for a subagent that has no limits. A tool that is granted only in part is withheld whole. */
 export function limitTools(
   header: Readonly<Record<string, unknown>>,
   limits: ToolLimits | undefined,
 ): Limited | undefined {
-  const { listed, barred } = listsOf(header);
+  const { listed, barred } = toolListsOf(header);
   if (!listed && barred.length === 0) return undefined;
   const isPartial = (tool: string): boolean => /\((?!\*\))/.test(tool);
   const granted = listed ? listed.filter((tool) => !isPartial(tool)).map(canonical) : KNOWN;
@@ -77,19 +76,6 @@ export function limitTools(
       ...lacks(missing.filter((tool) => !isMcp(tool))),
       ...(listed && keepsMcp ? ["may use the tools of every MCP server"] : []),
     ],
-  };
-}
-
-function listsOf(header: Readonly<Record<string, unknown>>): { listed?: string[]; barred: string[] } {
-  const { tools, disallowedTools, readonly, permissionMode } = header;
-  const words = (value: unknown): string[] => listOf(value).flatMap((item) => asText(item)?.match(TOOL) ?? []);
-  // OpenCode's own form is a table of switches.
-  const switchedOff = isRecord(tools) ? Object.keys(tools).filter((tool) => tools[tool] === false) : [];
-  const isReadOnly = readonly === true || permissionMode === "plan";
-  const listed = Array.isArray(tools) || asText(tools) ? words(tools) : undefined;
-  return {
-    listed: listed?.includes("*") ? undefined : listed,
-    barred: [...words(disallowedTools), ...switchedOff, ...(isReadOnly ? ["Write", "Edit", "Bash"] : [])],
   };
 }
 

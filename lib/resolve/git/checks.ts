@@ -1,4 +1,4 @@
-import { capabilitiesOf } from "../../bundle/capabilities.ts";
+import { lineOf, reviewRows } from "../../bundle/capabilities/review.ts";
 import type { BundleIndex } from "../../bundle/model.ts";
 import { type Selection, selectParts } from "../../bundle/parts.ts";
 import { describeServers } from "../../bundle/pins/status.ts";
@@ -6,9 +6,11 @@ import { contentsOf } from "../../bundle/summary.ts";
 import type { Context } from "../../context.ts";
 import { SkillociError } from "../../errors.ts";
 import type { Locator } from "../../project/lockfile.ts";
+import type { Session } from "../../session.ts";
 import { concerning } from "../../source/compose/choice.ts";
 import { groupByRule, placed } from "../../source/report.ts";
 import type { Artifact } from "../artifact.ts";
+import { capabilitiesOf } from "../capabilities.ts";
 import type { GitOptions } from "../lock-entry.ts";
 
 /** These are public already, and harm nobody who installs them. */
@@ -68,19 +70,21 @@ export async function requirePinsOrConsent(
 
 /** Nobody signs a git source, so it takes the flag or a person's yes. */
 export async function requireConsent(
+  session: Session,
   { repository, commit = "" }: Locator,
-  index: BundleIndex,
+  artifact: Artifact,
   selection: Selection,
   { confirmUnsigned }: GitOptions,
 ): Promise<void> {
+  const { index } = artifact;
   const chosen = selectParts(index, selection);
-  const capabilities = capabilitiesOf(chosen, []).filter(({ kind }) => kind !== "signer");
+  const capabilities = (await capabilitiesOf(session, artifact, selection)).list;
   const { name, version } = index;
   if (await confirmUnsigned?.({ name, version, repository, commit, contents: contentsOf(chosen), capabilities }))
     return;
-  const listed = capabilities.map(({ kind, name, detail }) => `can run or reach: ${kind} ${name} ${detail}`.trimEnd());
+  const listed = reviewRows(capabilities).map((row) => `can run or reach: ${lineOf(row)}`);
   throw new SkillociError("unsigned", `${name} comes from git, where nobody signed it, so nothing was installed`, {
-    details: confirmUnsigned ? [] : listed.slice(0, MAX_SHOWN),
+    details: confirmUnsigned ? [] : listed,
     hint: `If you trust ${repository}, run the same command with --allow-unsigned. \`skilloci inspect\` shows all that it holds.`,
   });
 }

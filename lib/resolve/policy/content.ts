@@ -1,4 +1,7 @@
-import type { BundleIndex, Components, Grants } from "../../bundle/model.ts";
+import type { Capabilities, Capability } from "../../bundle/capabilities/model.ts";
+import { programsOf } from "../../bundle/capabilities/programs.ts";
+import { lineOf, reviewRows } from "../../bundle/capabilities/review.ts";
+import type { BundleIndex } from "../../bundle/model.ts";
 import { hasCode, SkillociError } from "../../errors.ts";
 import { type AppliedRule, applyPolicy, denied, type Policy } from "../../trust/policy/policy.ts";
 import { LINK_SCHEME } from "../../trust/policy/prefix.ts";
@@ -7,28 +10,41 @@ import type { Denial } from "../../trust/policy/schema.ts";
 
 type Holdings = Pick<BundleIndex, "components" | "pins" | "origins">;
 
-const NOUNS = { hooks: "hooks", servers: "servers", unpinned: "servers that are not pinned" } as const;
+type Reader = () => Promise<Pick<Capabilities, "list">>;
+
+/** Code that a harness starts by itself counts as a hook. A hand-written harness file could be either. */
+const DENIED: Readonly<Record<Exclude<Denial, "git">, { noun: string; has(found: Capability): boolean }>> = {
+  hooks: { noun: "hooks", has: ({ kind }) => ["hook", "inline-code", "workflow", "adapter-file"].includes(kind) },
+  servers: { noun: "servers", has: ({ kind }) => kind === "server" || kind === "adapter-file" },
+  unpinned: { noun: "servers that are not pinned", has: ({ unpinned }) => unpinned === true },
+};
 
 /** Applies `deny` to the bundle as it was published, whatever a lockfile leaves out. */
-export async function requireNothingDenied(
-  rules: readonly AppliedRule[],
-  name: string,
-  bundle: Holdings,
-): Promise<void> {
+export async function requireNothingDenied(rules: readonly AppliedRule[], name: string, read: Reader): Promise<void> {
+  let list: readonly Capability[] | undefined;
   for (const rule of rules) {
-    for (const kind of rule.deny?.filter((one) => one !== "git") ?? []) {
-      const found = await holdingsOf(kind, bundle);
+    for (const { noun, has } of rule.deny?.flatMap((one) => (one === "git" ? [] : DENIED[one])) ?? []) {
+      list ??= (await read()).list;
+      const found = list.filter(has);
+      if (found.length === 0) continue;
+      const isOtherCode = found.every(({ kind }) => kind !== "hook" && kind !== "server");
+      const message = `${name} has ${isOtherCode ? "code that counts as " : ""}${noun}, and the policy denies those`;
       const hint = "Ask the publisher for a bundle without them, or ask whoever keeps the policy.";
-      if (found.length > 0) throw denied(rule, `${name} has ${NOUNS[kind]}, and the policy denies those`, found, hint);
+      throw denied(rule, message, reviewRows(found).map(lineOf), hint);
     }
   }
 }
 
-/** To a policy, a link is an unsigned bundle from `link:FOLDER`. */
-export async function requireLinkAllowed(policy: Policy | undefined, root: string, bundle: Holdings): Promise<void> {
+/** To a policy, a link is an unsigned bundle from `link:FOLDER`. Without `read`, only its hooks and servers are known. */
+export async function requireLinkAllowed(
+  policy: Policy | undefined,
+  root: string,
+  bundle: Holdings,
+  read: Reader = async () => ({ list: programsOf(bundle) }),
+): Promise<void> {
   const repository = LINK_SCHEME + root.replaceAll("\\", "/");
   requireUnrevoked(policy, repository, { origins: bundle.origins });
-  await requireNothingDenied(rulesForLink(policy, repository), repository, bundle);
+  await requireNothingDenied(rulesForLink(policy, repository), repository, read);
 }
 
 function rulesForLink(policy: Policy | undefined, repository: string): readonly AppliedRule[] {
@@ -39,25 +55,4 @@ function rulesForLink(policy: Policy | undefined, repository: string): readonly 
     const hint = `Ask whoever keeps the policy for the rule { prefix: "${LINK_SCHEME}", allowUnsigned: true }.`;
     throw new SkillociError(error.code, error.message, { details: error.details, hint });
   }
-}
-
-async function holdingsOf(kind: Exclude<Denial, "git">, bundle: Holdings): Promise<string[]> {
-  const { hooks, mcpServers, languageServers = [] } = bundle.components;
-  if (kind === "hooks") return [...hooks.map(({ on }) => `a ${on} hook`), ...inFrontmatter("hooks", bundle.components)];
-  // A server in frontmatter is started by the harness, and nothing pins it.
-  const embedded = inFrontmatter("mcpServers", bundle.components);
-  if (kind === "servers") {
-    const languages = languageServers.map(({ name }) => `language server ${name}`);
-    return [...Object.keys(mcpServers).map((name) => `server ${name}`), ...languages, ...embedded];
-  }
-  const { describeServers } = await import("../../bundle/pins/status.ts");
-  const loose = describeServers(bundle).filter(({ pinnable, pinned }) => pinnable && !pinned);
-  return [...loose.map(({ name, label }) => `server ${name}: ${label}`), ...embedded];
-}
-
-function inFrontmatter(field: "hooks" | "mcpServers", { skills, commands, agents }: Components): string[] {
-  const declares = ({ runs = [] }: Grants): boolean => runs.some((json) => json.startsWith(`{"${field}":`));
-  return [...skills, ...commands, ...agents]
-    .filter(declares)
-    .map(({ name }) => `${field} in the frontmatter of ${name}`);
 }

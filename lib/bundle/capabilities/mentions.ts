@@ -1,0 +1,47 @@
+import { posix } from "node:path";
+import type { FileEntry, Hook } from "../model.ts";
+import { filesUnder } from "../paths.ts";
+
+const PATH = /[\w.@-]*(?:\/[\w.@-]*)+|(?<=["'`])[\w.-]+(?=["'`])|[\w-]*(?:\.[\w-]+)+/g;
+/** A name that many files share, such as `SKILL.md`, says nothing without its folder. */
+const MAX_NAMESAKES = 3;
+
+/** Finds the files of an inventory that a text names, by the end of their path or by their folder. */
+export class Mentions {
+  readonly #files: readonly FileEntry[];
+  readonly #byName = new Map<string, Set<string>>();
+
+  constructor(files: readonly FileEntry[]) {
+    this.#files = files;
+    for (const { path } of files) {
+      for (let place = path; place !== "."; place = posix.dirname(place)) {
+        const name = posix.basename(place);
+        this.#byName.set(name, (this.#byName.get(name) ?? new Set<string>()).add(place));
+      }
+    }
+  }
+
+  /** `isTaken` says which files of a named folder count. */
+  in(text: string, isTaken: (path: string) => boolean = () => false): string[] {
+    const places = [...new Set(text.match(PATH))].flatMap((word) => this.#placesOf(word));
+    return [...new Set(places)].flatMap((place) => {
+      const inside = filesUnder(this.#files, place).map(({ path }) => path);
+      return inside.length > 0 ? inside.filter(isTaken) : [place];
+    });
+  }
+
+  #placesOf(word: string): string[] {
+    const segments = word.split("/").filter((segment) => !/^\.*$/.test(segment));
+    const namesakes = [...(this.#byName.get(segments.at(-1) ?? "") ?? [])];
+    for (let start = 0; namesakes.length > 0 && start < segments.length; start++) {
+      const ending = `/${segments.slice(start).join("/")}`;
+      const found = namesakes.filter((place) => `/${place}`.endsWith(ending));
+      if (found.length > 0) return found.length <= MAX_NAMESAKES ? found : [];
+    }
+    return [];
+  }
+}
+
+export function wordsOfHook({ run = [], shell = "" }: Hook): string {
+  return [...run.map((word) => `"${word}"`), shell].join(" ");
+}

@@ -1,0 +1,113 @@
+import * as v from "valibot";
+import { digestOf } from "../../support/digest.ts";
+import { defined } from "../../support/values.ts";
+import { canonicalJson } from "../config.ts";
+
+/** In the order of a review. */
+export const KINDS = [
+  "signer",
+  "hook",
+  "server",
+  "allowed-tool",
+  "inline-code",
+  "workflow",
+  "adapter-file",
+  "host",
+  "secret",
+  "router",
+  "tool",
+  "script",
+  "data",
+  "package",
+] as const;
+
+/** Something that a bundle can run or reach, or someone whom it makes you trust. */
+export interface Capability {
+  readonly kind: (typeof KINDS)[number];
+  readonly name: string;
+  readonly detail: string;
+  /** Of all that decides what it does, so it differs even where `detail` does not. */
+  readonly digest: string;
+  /** The part that it belongs to, as `KIND:NAME`. */
+  readonly part?: string;
+  /** Set for a server that fetches code which nothing pins. */
+  readonly unpinned?: true;
+}
+
+/** A restriction that one part sets or is under. To weaken it needs a yes, as a new capability does. */
+export interface Limit {
+  readonly part: string;
+  /** Tells the limits of one part apart. */
+  readonly id: string;
+  /** What a review says of the part when the limit is gone. */
+  readonly dropped: string;
+  /** What it applies to, which must not shrink. `*` is everything. */
+  readonly covers?: readonly string[];
+  /** What it lets through, which must not grow. */
+  readonly allows?: readonly string[];
+  /** Leads the list of what `covers` lost or `allows` gained. */
+  readonly weakened?: string;
+  /** Set where the part itself is the limit, so that its going is a loss too. */
+  readonly guard?: true;
+  /** Set for the limits of a required guard. */
+  readonly required?: true;
+}
+
+/** What the chosen parts of a bundle can do. It is plain JSON, so it can be stored. */
+export interface Capabilities {
+  readonly list: readonly Capability[];
+  readonly limits: readonly Limit[];
+  /** The chosen parts. */
+  readonly parts: readonly string[];
+  /** The parts that the bundle has, and that were excluded by name. */
+  readonly excluded?: readonly string[];
+}
+
+export const NO_CAPABILITIES: Capabilities = { list: [], limits: [], parts: [] };
+
+const [text, texts, yes] = [v.string(), v.array(v.string()), v.optional(v.literal(true))];
+
+export const capabilitiesSchema: v.GenericSchema<unknown, Capabilities> = v.object({
+  list: v.array(
+    v.object({
+      kind: v.picklist(KINDS),
+      name: text,
+      detail: text,
+      digest: text,
+      part: v.optional(text),
+      unpinned: yes,
+    }),
+  ),
+  limits: v.array(
+    v.object({
+      ...{ part: text, id: text, dropped: text, guard: yes, required: yes },
+      ...{ covers: v.optional(texts), allows: v.optional(texts), weakened: v.optional(text) },
+    }),
+  ),
+  parts: texts,
+  excluded: v.optional(texts),
+});
+
+interface Particulars extends Pick<Capability, "part" | "unpinned"> {
+  /** All that decides what it does. Default: its detail. */
+  readonly substance?: unknown;
+}
+
+export function capability(kind: Capability["kind"], name: string, detail: string, more: Particulars = {}): Capability {
+  const { substance = detail, ...rest } = more;
+  return { kind, name, detail, digest: digestOf(canonicalJson([kind, name, substance])), ...defined(rest) };
+}
+
+/** No signers: the bundle is unsigned. */
+export function withSigners(capabilities: Capabilities, signers: readonly string[]): Capabilities {
+  const trusted =
+    signers.length > 0
+      ? [...new Set(signers)].map((signer) => capability("signer", signer, ""))
+      : [capability("signer", "nobody", "the bundle is unsigned")];
+  return { ...capabilities, list: [...trusted, ...capabilities.list] };
+}
+
+/** `agent:x` as a person says it: `subagent x`. */
+export function titleOfPart(part: string): string {
+  return part.replace(/^agent:/, "subagent:").replace(":", " ");
+}

@@ -1,0 +1,89 @@
+import type { BundleIndex, Hook } from "../model.ts";
+import { namedHooks } from "../parts.ts";
+import { describeServers, type ServerStatus } from "../pins/status.ts";
+import type { CodePin } from "../pins.ts";
+import { secretsOf } from "../placeholders.ts";
+import { type Capability, capability } from "./model.ts";
+
+type Programs = Pick<BundleIndex, "components" | "pins">;
+
+const HOST_IN_URL = /\b(?:https?|wss?):\/\/(?:[^\s/?#\\]*@)?([^\s/?#\\"']+)/gi;
+
+/** Hooks and servers. The client renders their entries from the config, so the config is what runs. */
+export function programsOf(bundle: Programs): Capability[] {
+  const { hooks, languageServers = [] } = bundle.components;
+  return [
+    ...namedHooks(hooks).map(ofHook),
+    ...describeServers(bundle).flatMap((status) => ofServer(bundle, status)),
+    ...languageServers.map((server) => {
+      const detail = `${commandLine([server.command, ...(server.args ?? [])])} (language server)`;
+      return capability("server", server.name, detail, { substance: server });
+    }),
+  ];
+}
+
+function ofHook({ name, ...hook }: Hook & { readonly name: string }): Capability {
+  const filter = hook.matcher ?? hook.tools?.join(", ");
+  const action = hook.shell ?? (hook.run ? commandLine(hook.run) : JSON.stringify(hook.native));
+  const options = { required: hook.required, timeout: hook.timeout, ...hook.extra };
+  const notes = Object.entries(options).flatMap(([key, value]) =>
+    value === undefined ? [] : value === true ? key : `${key} ${JSON.stringify(value)}`,
+  );
+  const detail = notes.length > 0 ? `${action} (${notes.join(", ")})` : action;
+  return capability("hook", filter ? `${hook.on} (${filter})` : hook.on, detail, {
+    substance: hook,
+    part: `hook:${name}`,
+  });
+}
+
+function ofServer({ components, pins }: Programs, status: ServerStatus): Capability[] {
+  const { name, kind, pinned, pinnable, tools } = status;
+  const part = `server:${name}`;
+  const server = components.mcpServers[name];
+  if (!server) return [];
+  const pin = pins.servers.find((candidate) => candidate.name === name);
+  const [words, settings] =
+    server.type === "stdio" ? [[server.command, ...server.args], server.env] : [[server.url], server.headers];
+  const notes = [kind === "path" ? "on PATH" : kind, pinned ? "pinned" : "not pinned"];
+  if (tools) notes.push("tools recorded");
+  if (server.type === "stdio" && server.installScripts) notes.push("runs install scripts");
+  // Values are left out: one may be a token.
+  if (Object.keys(settings).length > 0) notes.push(`sets ${Object.keys(settings).sort().join(" ")}`);
+  const hosts = [...[...words, ...Object.values(settings)].join(" ").matchAll(HOST_IN_URL)];
+  return [
+    capability("server", name, `${commandLine(words)} (${notes.join(", ")})`, {
+      part,
+      substance: [server, pinned, tools !== undefined],
+      unpinned: (pinnable && !pinned) || undefined,
+    }),
+    ...hosts.map(([, host = ""]) => capability("host", host, `reached by ${name}`, { part })),
+    ...secretsOf(server).map(({ variable }) => capability("secret", variable, `given to ${name}`, { part })),
+    ...(pin?.surface?.lock.tools.entries ?? []).map((tool) =>
+      capability("tool", `${name}/${tool.name}`, firstLine(tool.surface.description), { part, substance: tool.digest }),
+    ),
+    ...(pin?.code ? ofPackages(name, pin.code) : []),
+  ];
+}
+
+function ofPackages(server: string, code: CodePin): Capability[] {
+  const part = `server:${server}`;
+  if (code.kind === "image") return [capability("package", `${server}: image`, code.digest, { part })];
+  if (code.kind === "python") {
+    return code.packages.map((pin) =>
+      capability("package", `${server}: ${pin.name}`, pin.version ?? pin.url ?? "", { part, substance: pin }),
+    );
+  }
+  return Object.entries(code.packages).map(([folder, { name, version, resolved, integrity }]) => {
+    const label = `${server}: ${name ?? folder.split("node_modules/").at(-1)}`;
+    return capability("package", label, resolved ?? version ?? "", { part, substance: [version, resolved, integrity] });
+  });
+}
+
+export function commandLine(words: readonly string[]): string {
+  return words.map((word) => (/^[^\s"']+$/.test(word) ? word : JSON.stringify(word))).join(" ");
+}
+
+function firstLine(text: unknown): string {
+  const [line = ""] = typeof text === "string" ? text.trim().split(/\r?\n/) : [];
+  return line.length > 80 ? `${line.slice(0, 77)}...` : line;
+}

@@ -1,0 +1,54 @@
+import { textOf } from "../../support/files.ts";
+import { defined, unlessEmpty } from "../../support/values.ts";
+import { LIMITS } from "../limits.ts";
+import type { Bundle } from "../model.ts";
+import { namedHooks } from "../parts.ts";
+import { filesUnder, findFile } from "../paths.ts";
+import { Mentions, wordsOfHook } from "./mentions.ts";
+import { foldersOfSkill, type Scan, type TextScan, textsOf } from "./scanned.ts";
+import { isProse } from "./scripts.ts";
+import { scanText } from "./text.ts";
+
+const REACHES_OUT = /\.\.\/|PLUGIN_ROOT|extensionPath/;
+const MAX_FOLLOWED_BYTES = 1024 * 1024;
+
+/** Reads the files that decide what a bundle can do. What its config says of them is passed over. */
+export function scanBundle(bundle: Bundle): Scan {
+  const { files, components } = bundle;
+  let known: Mentions | undefined;
+  const mentions = (): Mentions => (known ??= new Mentions(files));
+  const scanned = (path: string): TextScan => {
+    const entry = findFile(files, path);
+    if (!entry) return {};
+    if (entry.size > LIMITS.textBytes) return { unreadable: true };
+    const bytes = bundle.read(path);
+    const text = textOf(bytes);
+    const outward = REACHES_OUT.test(text) ? text.split("\n").filter((line) => REACHES_OUT.test(line)) : [];
+    const names = outward.length > 0 ? unlessEmpty(mentions().in(outward.join("\n"))) : undefined;
+    return defined({ ...scanText(bytes, text, path), names });
+  };
+  const texts = [...new Set(textsOf(bundle).map(({ path }) => path))].flatMap((path): Scan["texts"] => {
+    const found = unlessEmpty(scanned(path));
+    return found ? [[path, found]] : [];
+  });
+  return { texts, hookFiles: components.hooks.length > 0 ? hookFilesOf(bundle, mentions()) : [] };
+}
+
+function hookFilesOf(bundle: Bundle, mentions: Mentions): Scan["hookFiles"] {
+  const { files, components } = bundle;
+  const folders = components.skills.flatMap(foldersOfSkill).filter((folder) => folder !== ".");
+  const inSkills = new Set(folders.flatMap((folder) => filesUnder(files, folder).map(({ path }) => path)));
+  // A word such as "skills" or "docs" would otherwise take in most of the bundle.
+  const isTaken = (path: string): boolean => !inSkills.has(path) && !isProse(path);
+  const named = new Map<string, string[]>();
+  const namedBy = (path: string): string[] => {
+    const isFollowed = !isProse(path) && (findFile(files, path)?.size ?? Infinity) <= MAX_FOLLOWED_BYTES;
+    if (!named.has(path)) named.set(path, isFollowed ? mentions.in(textOf(bundle.read(path)), isTaken) : []);
+    return named.get(path) ?? [];
+  };
+  return namedHooks(components.hooks).map((hook) => {
+    const reached = new Set(mentions.in(wordsOfHook(hook), isTaken));
+    for (const path of reached) for (const next of namedBy(path)) reached.add(next);
+    return [hook.name, [...reached].sort()];
+  });
+}

@@ -1,0 +1,47 @@
+import { listCapabilities } from "../bundle/capabilities/list.ts";
+import type { Capabilities } from "../bundle/capabilities/model.ts";
+import { type Scan, scanSchema } from "../bundle/capabilities/scanned.ts";
+import type { Bundle, BundleIndex } from "../bundle/model.ts";
+import type { Selection } from "../bundle/parts.ts";
+import type { Session } from "../session.ts";
+import { type Records, readRecord, recordPath } from "../store/records.ts";
+import { BUILD_ID } from "../support/build.ts";
+import { type Artifact, readableBundle } from "./artifact.ts";
+
+const scans = new WeakMap<BundleIndex, Promise<Scan>>();
+
+/** What the chosen parts of an artifact can do, read from its files. An installed one needs no request. */
+export async function capabilitiesOf(
+  session: Session,
+  artifact: Artifact,
+  selection?: Selection,
+): Promise<Capabilities> {
+  return listCapabilities(artifact.index, await scanOf(session, artifact), selection);
+}
+
+/** The same for a working tree, which has no digest to keep the result under. */
+export async function capabilitiesOfSource(bundle: Bundle): Promise<Capabilities> {
+  return listCapabilities(bundle, await scanFiles(bundle));
+}
+
+/** What an install keeps in the store, so that each digest is read once. */
+export async function scanRecords(session: Session, artifact: Artifact): Promise<Records> {
+  return new Map([[scanPath(session, artifact), Buffer.from(JSON.stringify(await scanOf(session, artifact)))]]);
+}
+
+function scanOf(session: Session, artifact: Artifact): Promise<Scan> {
+  const read = async (): Promise<Scan> =>
+    readRecord(scanPath(session, artifact), scanSchema) ?? scanFiles(await readableBundle(artifact, session));
+  const scan = scans.get(artifact.index) ?? read();
+  scans.set(artifact.index, scan);
+  return scan;
+}
+
+async function scanFiles(bundle: Bundle): Promise<Scan> {
+  return (await import("../bundle/capabilities/scan.ts")).scanBundle(bundle);
+}
+
+/** Each build reads for itself, since it may know of more ways to start code. */
+function scanPath({ context }: Session, { digest, readingId = digest }: Artifact): string {
+  return recordPath(context, "scans", `${readingId} ${BUILD_ID}`);
+}
