@@ -2,7 +2,8 @@ import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { newUser } from "./support/cli.ts";
-import { newForge, textIn } from "./support/git.ts";
+import { adopt } from "./support/fleet.ts";
+import { lockedBy, newForge, textIn } from "./support/git.ts";
 import { kitFiles, newLayout, publish, skillFiles } from "./support/kit.ts";
 import { callTool, pinsText } from "./support/mcp-bundles.ts";
 import { nodeServer } from "./support/mcp-servers.ts";
@@ -167,6 +168,31 @@ describe("sources", () => {
     );
     const refused = await newUser().json(["pull", reference, "--key", publisher.publicKey, "--policy", policy]);
     expect(refused.error).toMatchObject({ code: "policy-denied", message: expect.stringContaining("revoked") });
+  });
+
+  it("that are revoked make a git range pass over the versions built from them", async () => {
+    forge.repository("acme/leaky", skillFiles("leaky", ["leak"]));
+    const team = forge.repository("acme/ranged", skillFiles("ranged", ["ours"]));
+    team.commit({}, { tag: "v1.0.0" });
+    team.commit(manifest("ranged", [{ from: "acme/leaky" }]));
+    const { sources } = await publisher.ok(["pin", team.folder]);
+    team.commit({ "skilloci.pins.json": pinsText(team.folder) }, { tag: "v1.1.0" });
+    const revoked = { digests: [sources[0].resolved.digest] };
+    const policy = ["--policy", join(scratch({ "policy.json": JSON.stringify({ revoked }) }), "policy.json")];
+    const pull = ["pull", "acme/ranged#^1", "--allow-unsigned", "--harness", "claude"];
+    const [early, late] = [forge.newUser(), forge.newUser()];
+
+    await early.ok(pull);
+    expect(lockedBy(early).ranged.version).toBe("1.1.0");
+    await early.ok(["update", "--yes", ...policy]);
+    expect(lockedBy(early).ranged.version).toBe("1.0.0");
+
+    expect((await late.run([...pull, ...policy])).stderr).toContain("passed over");
+    expect(lockedBy(late).ranged.version).toBe("1.0.0");
+    const available = async () => (await late.ok(["outdated"])).bundles[0]?.available;
+    expect(await available()).toBe("1.1.0");
+    adopt(late, { revoked });
+    expect(await available()).toBeUndefined();
   });
 
   it("are linted and linked as part of the bundle", async () => {

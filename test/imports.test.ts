@@ -43,6 +43,48 @@ describe("imports point one way", () => {
   });
 });
 
+describe("there is one way", () => {
+  const matching = (pattern, among = files) =>
+    among
+      .filter(({ code }) => pattern.test(code))
+      .map(({ path }) => path)
+      .sort();
+
+  it("to start a bundle's code: the other files that start a program start only our own or the user's tools", () => {
+    expect(matching(/"(node:child_process|cross-spawn|@modelcontextprotocol\/client\/stdio)"/)).toEqual([
+      "lib/check/launcher.ts", // skilloci
+      "lib/follow/auto-pull.ts", // skilloci
+      "lib/git/program.ts",
+      "lib/git/worktree.ts",
+      "lib/harness/probe/cli.ts", // a harness
+      "lib/launch/platform-spawn.ts",
+      "lib/launch/restore.ts", // skilloci
+      "lib/launch/spawn.ts",
+      "lib/oci/credentials/helper.ts", // a credential helper
+      "lib/pins/tool.ts", // npm, uv or a container engine; for a server's packages, through launch/spawn.ts
+      "lib/trust/sign-with-kms.ts", // cosign
+    ]);
+  });
+
+  it("to start git in the user's repository, and one for repositories that we fetch", () => {
+    expect(matching(/\b(spawn\w*|exec\w*|capture|findProgram)\("git"/)).toEqual([
+      "lib/git/program.ts",
+      "lib/git/worktree.ts",
+    ]);
+  });
+
+  it("to find a repository's top, beside the search for a project's root", () => {
+    expect(matching(/\b(join|resolve)\([\w.]+,"\.git"/)).toEqual(["lib/git/worktree.ts"]);
+  });
+
+  it("to find the install that a launcher call belongs to", () => {
+    const launcher = inside(/^lib\/launch\//);
+    expect(matching(/store,"projects"/, launcher)).toEqual(["lib/launch/caller.ts", "lib/launch/revocation-cache.ts"]);
+    // These two ask what a `pull` in this folder would do.
+    expect(matching(/\bfindRoot\(/, launcher)).toEqual(["lib/launch/behind.ts", "lib/launch/stamp.ts"]);
+  });
+});
+
 it("lib/ never prints or exits", () => {
   // Template literals are left out: they hold the scripts that we write for harnesses.
   const withoutTemplates = (code) => code.replace(/`(?:\\.|[^`\\])*`/gs, "");

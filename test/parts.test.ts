@@ -28,12 +28,12 @@ beforeAll(async () => {
 });
 
 /** The scripts that run when Codex is about to use the shell. */
-async function hooksThatRun(user) {
+async function hooksThatRun(user, cwd = user.project, env = {}) {
   const TRACE = join(user.home, `trace-${Math.random()}`);
   mkdirSync(TRACE);
   const input = JSON.stringify({ tool_name: "Bash", tool_input: { command: "ls" } });
   for (const { hooks } of JSON.parse(user.read(".codex/hooks.json")).hooks.PreToolUse)
-    await execute("sh", ["-c", hooks[0].command], { cwd: user.project, env: { ...user.env, TRACE }, input });
+    await execute("sh", ["-c", hooks[0].command], { cwd, env: { ...user.env, ...env, TRACE }, input });
   return readdirSync(TRACE);
 }
 
@@ -76,6 +76,12 @@ describe("disable", () => {
     const elsewhere = await cloneOf(user, user);
     await elsewhere.ok(["pull", "--harness", "codex"]);
     expect(await hooksThatRun(elsewhere)).toEqual(["audit", "guard"]);
+
+    const nested = user.at("vendor/library");
+    await execute("git", ["init", nested], { env: user.env });
+    expect(existsSync(join(nested, ".git"))).toBe(true);
+    expect(await hooksThatRun(user, nested)).toEqual(["guard"]);
+    expect(await hooksThatRun(user, user.home, { CLAUDE_PROJECT_DIR: user.project })).toEqual(["guard"]);
 
     await user.ok([...two.pull, "--yes"]);
     expect(readdirSync(user.at(".agents/skills"))).toEqual(["alpha", "gamma"]);

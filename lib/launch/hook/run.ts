@@ -5,6 +5,7 @@ import { asSkillociError, SkillociError } from "../../errors.ts";
 import { codeFolder, openRuntime, type Runtime, readLaunchedField, rootOf } from "../../store/runtime.ts";
 import { disabledHooks } from "../disabled.ts";
 import { withSearchPath } from "../location.ts";
+import { platformSpawn } from "../platform-spawn.ts";
 import { refuseRevoked } from "../policy.ts";
 import { restoreIfPruned } from "../restore.ts";
 import { callsOf, decide, type NamedHook } from "./call.ts";
@@ -52,7 +53,7 @@ export async function runHook(
 
   const first = unclaimed(calls, ({ hook }) => `${codeId} ${hook.name}`, payload, caller, context);
   const env = withSearchPath(context);
-  const spawn = context.platform === "win32" ? (await import("cross-spawn")).default.spawn : undefined;
+  const spawn = await platformSpawn(context);
   const verdict = await decide(first, payload, {
     bundle: runtime.name,
     protocol,
