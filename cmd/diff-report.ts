@@ -10,7 +10,7 @@ import type { Line } from "./terminal.ts";
 
 type DiffFormat = "text" | "markdown";
 
-interface Section {
+interface ReportSection {
   readonly title: string;
   readonly rows: readonly Row[];
 }
@@ -58,7 +58,7 @@ export function unsignedReport({ name, version, repository, commit, contents, ca
   ];
 }
 
-function sectionsOf({ capabilities, skills, commands, agents, files, settings }: BundleDiff): Section[] {
+function sectionsOf({ capabilities, skills, commands, agents, files, settings }: BundleDiff): ReportSection[] {
   const { added, changed, removed, loosened } = capabilities;
   // One server brings a hundred packages, which have a section of their own.
   const isPackage = ({ kind }: Capability): boolean => kind === "package";
@@ -105,7 +105,7 @@ function summarise({ name, change, files }: ComponentChange): string {
   return fewEnough ? files.map(({ path }) => path.split(`/${name}/`).at(-1)).join(", ") : count(files.length, "file");
 }
 
-function asText({ title, rows }: Section): Line[] {
+function asText({ title, rows }: ReportSection): Line[] {
   const width = rows.reduce((widest, { label }) => Math.max(widest, label ? label.length + 2 : 0), 0);
   const rowLines = ({ change, label, name, detail, files = [] }: Row): Line[] => [
     { text: `  ${SIGNS[change]} ${label.padEnd(width)}${name}  ${detail}`.trimEnd(), style: STYLES[change] },
@@ -123,7 +123,7 @@ function patchLine(line: string): Line {
   return { text, style: line.startsWith("+") ? "good" : line.startsWith("-") ? "bad" : "faint" };
 }
 
-function asMarkdown({ title, rows }: Section): string[] {
+function asMarkdown({ title, rows }: ReportSection): string[] {
   const items = rows.map(({ change, label, name, detail }) =>
     ["-", `**${change}**`, label, code(name) + (detail && `: ${code(detail)}`)].filter(Boolean).join(" "),
   );

@@ -4,13 +4,13 @@ import { type CommandSpec, flagsOf } from "./catalog.ts";
 import { FLAGS, type Flag, type Flags } from "./flags.ts";
 import { usage } from "./help.ts";
 
-export interface Parsed {
+export interface CommandLine {
   readonly args: string[];
   readonly flags: Flags;
 }
 
 /** Values stay text, so a version `1.10` is never the number 1.1. */
-export function parseCommandLine(name: string, spec: CommandSpec, argv: readonly string[]): Parsed {
+export function parseCommandLine(name: string, spec: CommandSpec, argv: readonly string[]): CommandLine {
   const refuse = (problem: string): SkillociError =>
     new SkillociError("invalid-input", problem, {
       hint: `Usage: ${usage(name, spec)}. Run \`skilloci ${name} --help\` for its options.`,

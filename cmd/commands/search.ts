@@ -1,6 +1,6 @@
 import type { AvailableHit } from "../../lib/catalog/available.ts";
 import { type SearchResult, search } from "../../lib/operations/search.ts";
-import type { Hit } from "../../lib/search/rank.ts";
+import type { SearchHit } from "../../lib/search/rank.ts";
 import type { Command } from "../command.ts";
 import { atMost, shortDigest } from "../format.ts";
 import { registryOptions, scopeOptions, trustOptions } from "../options.ts";
@@ -31,7 +31,7 @@ function report({ hits, available, catalog }: SearchResult, catalogAlone: boolea
   return [...title("Installed"), ...installed, "", ...title(`Available from ${catalog.reference}`), ...offered];
 }
 
-function hitLines({ skill, headings, excerpt, bundle, version, digest, path, startLine, endLine }: Hit): Line[] {
+function hitLines({ skill, headings, excerpt, bundle, version, digest, path, startLine, endLine }: SearchHit): Line[] {
   const release = version ? `${bundle} ${version}` : bundle;
   return [
     "",

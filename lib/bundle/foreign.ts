@@ -29,7 +29,7 @@ const VERSION_KEYS = [
 const REQUIREMENT_KEYS = ["dev.toolhive.skills.requires", "dev.toolhive.plugins.requires", "com.skr.dependencies"];
 const REFERENCE_KEYS = ["io.agentskills.skill.ref", "org.opencontainers.image.ref.name"];
 
-type Labelled = Pick<Descriptor, "artifactType" | "annotations">;
+type ArtifactLabels = Pick<Descriptor, "artifactType" | "annotations">;
 
 /** The tar layers of a skill that another tool published; undefined for anything else. */
 export function foreignLayers(manifest: ImageManifest): Descriptor[] | undefined {
@@ -55,7 +55,7 @@ export function foreignMetadata(manifest: ImageManifest): { name?: string; versi
 }
 
 /** The references of the other artifacts that this one needs. Each tool writes a JSON list of them. */
-export function foreignRequirements(manifests: readonly Labelled[]): string[] | undefined {
+export function foreignRequirements(manifests: readonly ArtifactLabels[]): string[] | undefined {
   const written = manifests.flatMap((manifest) => valuesOf(manifest, REQUIREMENT_KEYS));
   const references = written.flatMap((list) => list.match(/[^\s,"[\]]+/g) ?? []).filter((word) => word !== "null");
   return unlessEmpty([...new Set(references)]);
@@ -78,10 +78,10 @@ export function pickForeignManifest(index: ImageIndex): Descriptor {
   });
 }
 
-function isSkillImage({ artifactType = "", annotations = {} }: Labelled): boolean {
+function isSkillImage({ artifactType = "", annotations = {} }: ArtifactLabels): boolean {
   return [artifactType, ...Object.keys(annotations)].some((label) => SKILL_IMAGE.test(label));
 }
 
-function valuesOf({ annotations }: Labelled, keys: readonly string[]): string[] {
+function valuesOf({ annotations }: ArtifactLabels, keys: readonly string[]): string[] {
   return keys.flatMap((key) => annotations?.[key] || []);
 }

@@ -53,10 +53,10 @@ export function parseFrontmatter(bytes: Uint8Array, file: string): Frontmatter {
   return causes.length === 0 ? result : { ...result, repair: { text: opening + accepted + closing + body, causes } };
 }
 
-type Parsed = { readonly data: Record<string, unknown> } | { readonly cause: string; readonly offset: number };
+type ParsedYaml = { readonly data: Record<string, unknown> } | { readonly cause: string; readonly offset: number };
 
 /** Most headers are a few plain words a line, and the YAML parser would take most of a large push's time on them. */
-function readSimpleFields(yaml: string): Parsed | undefined {
+function readSimpleFields(yaml: string): ParsedYaml | undefined {
   const fields = yaml
     .split(/\r?\n/)
     .slice(0, -1)
@@ -66,7 +66,7 @@ function readSimpleFields(yaml: string): Parsed | undefined {
   return Object.keys(data).length === fields.length ? { data } : undefined;
 }
 
-function readMapping(yaml: string, file: string): Parsed {
+function readMapping(yaml: string, file: string): ParsedYaml {
   const document = parseDocument(yaml, { prettyErrors: false, logLevel: "error" });
   const error = document.errors[0] ?? document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
   if (error) return { cause: yamlCause(yaml, error), offset: error.pos[0] };

@@ -9,7 +9,7 @@ import type { Metadata } from "./model.ts";
 export type Shape = "artifact" | "image";
 export type LayerRole = "content" | "adapters";
 
-export interface Layout {
+export interface ArtifactLayout {
   readonly shape: Shape;
   readonly config: Descriptor;
   readonly content: readonly Descriptor[];
@@ -65,7 +65,7 @@ export function bundleManifest(
 }
 
 /** Undefined for a manifest that is not ours. Layers of an unknown role are ignored. */
-export function layoutOf(manifest: ImageManifest): Layout | undefined {
+export function layoutOf(manifest: ImageManifest): ArtifactLayout | undefined {
   const type = manifest.artifactType ?? manifest.annotations?.[TYPE_ANNOTATION];
   if (!type?.startsWith("application/vnd.skilloci.")) return undefined;
   const other = OTHER_ARTIFACTS.find(({ prefix }) => type.startsWith(prefix));

@@ -9,7 +9,7 @@ export interface NamedPart {
 }
 
 /** A `plugin:name` in a text. */
-export interface Mention {
+export interface NameMention {
   readonly start: number;
   readonly end: number;
   /** What has that name: a skill first, then a subagent, then a command. Empty if nothing has. */
@@ -62,7 +62,7 @@ export class PluginNames {
     this.plugins = [...plugins];
   }
 
-  mentionsIn(text: string): Mention[] {
+  mentionsIn(text: string): NameMention[] {
     if (!this.plugins.some((plugin) => text.includes(`${plugin}:`))) return [];
     return [...text.matchAll(QUALIFIED)]
       .filter(([, plugin = ""]) => this.plugins.includes(plugin))

@@ -3,7 +3,7 @@ import type { BundleIndex, FileEntry, Sourced } from "./model.ts";
 import { filesUnder, findFile } from "./paths.ts";
 
 /** A place in a text that names a file or folder of the plugin. */
-export interface Reference {
+export interface PathReference {
   /**
    * `root` covers only the variable. `relative` is a whole path that climbs with `../`.
    * `program` is the bare name of a file in `bin/`, which Claude Code puts on PATH.
@@ -17,7 +17,7 @@ export interface Reference {
 }
 
 /** Where a text lies in its plugin. */
-export interface Whereabouts {
+export interface FileLocation {
   /** The plugin's files, sorted. */
   readonly files: readonly Pick<FileEntry, "path">[];
   readonly file: string;
@@ -47,21 +47,21 @@ export function isScriptFile(path: string): boolean {
   return SCRIPT.test(path);
 }
 
-export function holds(files: Whereabouts["files"], path: string): boolean {
+export function holds(files: FileLocation["files"], path: string): boolean {
   return findFile(files, path) !== undefined || filesUnder(files, path).length > 0;
 }
 
-const filesByOrigin = new WeakMap<readonly FileEntry[], Map<string, Whereabouts["files"]>>();
+const filesByOrigin = new WeakMap<readonly FileEntry[], Map<string, FileLocation["files"]>>();
 
 /** For a file of a bundle and the part that it belongs to. A composed bundle has one plugin root for each origin. */
 export function whereaboutsOf(
   bundle: BundleIndex,
   path: string,
   part?: Sourced & { readonly path: string },
-): Whereabouts {
+): FileLocation {
   const origin = part ? part.origin : originOf(bundle, path);
   const inner = (outer: string): string => (origin ? outer.slice(origin.length + 1) || "." : outer);
-  const known = filesByOrigin.get(bundle.files) ?? new Map<string, Whereabouts["files"]>();
+  const known = filesByOrigin.get(bundle.files) ?? new Map<string, FileLocation["files"]>();
   if (origin && !known.has(origin)) {
     const files = filesUnder(bundle.files, origin).map((file) => ({ path: inner(file.path) }));
     filesByOrigin.set(bundle.files, known.set(origin, files));
@@ -78,11 +78,11 @@ export function originOf({ origins = {} }: BundleIndex, path: string): string | 
 }
 
 /** What a Markdown text names outside its own skill, in no order. */
-export function referencesIn(text: string, where: Whereabouts): Reference[] {
+export function referencesIn(text: string, where: FileLocation): PathReference[] {
   return [...rootsIn(text, where), ...climbsIn(text, where), ...programsIn(text, where)];
 }
 
-function rootsIn(text: string, { files }: Whereabouts): Reference[] {
+function rootsIn(text: string, { files }: FileLocation): PathReference[] {
   if (!text.includes("PLUGIN_ROOT") && !text.includes("extensionPath")) return [];
   return Array.from(text.matchAll(ROOT), ({ 1: variable = "", 2: rest = "", index }) => {
     const written = rest.replace(/^"?\/+/, "").replace(/(?<=\w)\.+$/, "");
@@ -93,9 +93,9 @@ function rootsIn(text: string, { files }: Whereabouts): Reference[] {
   });
 }
 
-function climbsIn(text: string, { files, file, skill }: Whereabouts): Reference[] {
+function climbsIn(text: string, { files, file, skill }: FileLocation): PathReference[] {
   if (!text.includes("../")) return [];
-  return [...text.matchAll(RELATIVE)].flatMap(({ 0: whole, 1: variable, 2: path = "", index }): Reference[] => {
+  return [...text.matchAll(RELATIVE)].flatMap(({ 0: whole, 1: variable, 2: path = "", index }): PathReference[] => {
     const bases = [variable ? undefined : posix.dirname(file), skill].filter((base) => base !== undefined);
     const targets = bases.map((base) => follow(base, path));
     const found = targets.find((target) => holds(files, target));
@@ -105,7 +105,7 @@ function climbsIn(text: string, { files, file, skill }: Whereabouts): Reference[
   });
 }
 
-function programsIn(text: string, { files }: Whereabouts): Reference[] {
+function programsIn(text: string, { files }: FileLocation): PathReference[] {
   return filesUnder(files, "bin").flatMap(({ path: target }) => {
     const name = target.slice("bin/".length);
     if (!/^[\w.-]+$/.test(name) || !text.includes(name)) return [];
@@ -113,13 +113,19 @@ function programsIn(text: string, { files }: Whereabouts): Reference[] {
     return [...text.matchAll(new RegExp(starts.replaceAll("NAME", name.replaceAll(".", "\\.")), "gm"))]
       .filter(({ index }) => /[`(] ?$/.test(text.slice(index - 1, index)) || isInCodeBlock(text, index))
       .map(
-        ({ index }): Reference => ({ kind: "program", start: index, end: index + name.length, target, exists: true }),
+        ({ index }): PathReference => ({
+          kind: "program",
+          start: index,
+          end: index + name.length,
+          target,
+          exists: true,
+        }),
       );
   });
 }
 
 /** Whether a skill's script finds other files of the plugin from its own place, and so has to run inside the tree. */
-export function leavesItsSkill(code: string, { files, file, skill = "." }: Whereabouts): boolean {
+export function leavesItsSkill(code: string, { files, file, skill = "." }: FileLocation): boolean {
   if (skill === ".") return false;
   const folder = posix.dirname(file);
   const depth = folder.split("/").length;

@@ -5,7 +5,7 @@ import { compareText } from "../support/json.ts";
 import { mapInParallel } from "../support/parallel.ts";
 import type { LeftOut } from "./left-out.ts";
 import { byRepository, type Release, type Releases } from "./release.ts";
-import { inOfferOrder, type Request, repositoriesUnder, tagsOf } from "./repositories.ts";
+import { inOfferOrder, type RepositoryRequest, repositoriesUnder, tagsOf } from "./repositories.ts";
 import type { Reviewer } from "./review.ts";
 import { withSubsession } from "./subsession.ts";
 
@@ -28,7 +28,7 @@ export class Collector {
     this.#options = options;
   }
 
-  async collect(requests: readonly Request[]): Promise<Releases[]> {
+  async collect(requests: readonly RepositoryRequest[]): Promise<Releases[]> {
     await mapInParallel(
       requests,
       REPOSITORIES_AT_ONCE,

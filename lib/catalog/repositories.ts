@@ -9,12 +9,12 @@ import type { Session } from "../session.ts";
 import { compareText } from "../support/json.ts";
 
 /** A repository, with the tag or range that narrows it, or a prefix of repositories. */
-export type Request = Reference | { readonly prefix: string };
+export type RepositoryRequest = Reference | { readonly prefix: string };
 
 const MAX_VERSIONS = 20;
 
 /** A host alone is a prefix, and so is what ends in `/` or `/*`. */
-export function parseRequest(text: string, cwd: string): Request {
+export function parseRequest(text: string, cwd: string): RepositoryRequest {
   if (!localPathOf(text) && (/\/\*?$/.test(text) || !text.includes("/"))) {
     const prefix = text.replace(/\/\*?$/, "");
     return { prefix: prefix.includes("/") ? parseReference(prefix).repository : parseHost(prefix) };

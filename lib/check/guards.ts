@@ -16,7 +16,7 @@ import type { RenderedBundle } from "../sync/render.ts";
 import type { CheckDraft } from "./checks.ts";
 import { awaitsReview } from "./hook-review.ts";
 
-interface Gap extends Pick<CheckDraft, "status" | "fix"> {
+interface GuardProblem extends Pick<CheckDraft, "status" | "fix"> {
   /** The end of a sentence about the hook. */
   readonly problem: string;
 }
@@ -44,7 +44,12 @@ export async function checkGuards(
   return checks;
 }
 
-async function gapsOf(hook: Hook, rendered: RenderedBundle, site: Site, drift: readonly Difference[]): Promise<Gap[]> {
+async function gapsOf(
+  hook: Hook,
+  rendered: RenderedBundle,
+  site: Site,
+  drift: readonly Difference[],
+): Promise<GuardProblem[]> {
   const { profile, scope, project, context } = site;
   const components = rendered.reports.find(({ harness }) => harness === profile.id)?.components;
   const report = components?.find(({ component }) => component === "hooks");
@@ -53,7 +58,7 @@ async function gapsOf(hook: Hook, rendered: RenderedBundle, site: Site, drift: r
 
   const globally = scope === "project" ? readProject(context, realPathOf(context.dirs.config)) : undefined;
   const isAlsoGlobal = globally?.bundles.has(rendered.name) && globally.harnesses.includes(profile.id);
-  const absent = (why: string, fix?: string): Gap =>
+  const absent = (why: string, fix?: string): GuardProblem =>
     isAlsoGlobal ? { status: "note", problem: `is left to the global install, since ${why}` } : failed(why, fix);
   if (!profile.hooks || !report?.where || !isWritten(report))
     return [absent(report?.note ?? "the harness has no hooks")];
@@ -76,11 +81,14 @@ async function gapsOf(hook: Hook, rendered: RenderedBundle, site: Site, drift: r
 }
 
 /** A missing approval is only a warning, since a harness may keep it where we cannot see it. */
-async function settingGaps(site: Site, file: string, event: string): Promise<Gap[]> {
+async function settingGaps(site: Site, file: string, event: string): Promise<GuardProblem[]> {
   const { profile, scope, project, context } = site;
   const advice = await harnessAdvice(profile, scope, project, context, ["hooks"]);
   const gaps = advice.map(
-    ({ kind, problem, fix }): Gap => ({ ...failed(problem, fix), ...(kind === "approval" && { status: "warning" }) }),
+    ({ kind, problem, fix }): GuardProblem => ({
+      ...failed(problem, fix),
+      ...(kind === "approval" && { status: "warning" }),
+    }),
   );
   for (const lookup of profile.hooks?.offWhen ?? []) {
     const key = lookup.at.join(".");
@@ -91,6 +99,6 @@ async function settingGaps(site: Site, file: string, event: string): Promise<Gap
   return [{ ...failed(why, `Start ${profile.title} and approve the hooks that need review.`), status: "warning" }];
 }
 
-function failed(why: string, fix?: Gap["fix"]): Gap {
+function failed(why: string, fix?: GuardProblem["fix"]): GuardProblem {
   return { status: "failed", problem: `is not in force here: ${why}`, fix };
 }

@@ -15,14 +15,14 @@ import { FOLLOW_FOLDER, hookScript, readCloneSettings, SCRIPT_PATH, SETTINGS_PAT
 import { listWorkingTrees } from "./git.ts";
 import { BLOCK_ID, type Clone, findBlocks, type HookFile, obstacleAt, placeHooks, topOf } from "./git-hooks.ts";
 import { scriptAt } from "./hook-script.ts";
-import { type Following, ownFile, type Reconciled, reconcile } from "./reconcile.ts";
+import { type FollowState, ownFile, type Reconciled, reconcile } from "./reconcile.ts";
 
 export interface CloneOptions extends WriteOptions {
   readonly off?: boolean;
   readonly harnesses: readonly string[];
 }
 
-interface FollowingClone extends Following {
+interface FollowingClone extends FollowState {
   readonly hooks: readonly HookFile[];
 }
 
@@ -93,7 +93,7 @@ function ownedIn(
   { excludeFile }: WorkingTree,
   ledger: Ledger,
   context: Context,
-): Pick<Following, "owned" | "traces" | "made"> {
+): Pick<FollowState, "owned" | "traces" | "made"> {
   const found = clone.tops.flatMap((top) => findBlocks(clone, top, context));
   const isStillOurs = ({ file }: DesiredEntry): boolean =>
     file === excludeFile || (scriptAt(file).includes(SCRIPT_PATH) && !obstacleAt(clone, file, context));

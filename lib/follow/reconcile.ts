@@ -25,7 +25,7 @@ export interface ReceiptPlace {
 /** What had to be created for the entries, in files and as folders, and is still there. */
 export type Traces = Pick<Receipt, "traces" | "made">;
 
-export interface Following extends Traces {
+export interface FollowState extends Traces {
   readonly desired: Desired;
   readonly harnesses: readonly string[];
   readonly owned: readonly Claims[];
@@ -41,7 +41,7 @@ export interface Reconciled<Decided> extends Traces {
 const OWNER = "follow";
 
 /** Plans what `decide` asks for and, under the folder's lock, writes it in one transaction. */
-export async function reconcile<Decided extends Following>(
+export async function reconcile<Decided extends FollowState>(
   place: ReceiptPlace,
   { dryRun = false, force = false }: WriteOptions,
   context: Context,
@@ -70,7 +70,7 @@ export async function reconcile<Decided extends Following>(
   }
 }
 
-async function planFollowing({ desired, owned, traces }: Following, force: boolean): Promise<Plan> {
+async function planFollowing({ desired, owned, traces }: FollowState, force: boolean): Promise<Plan> {
   // No path here comes from a bundle or a clone, so each may be written where it really is.
   const folders = [claimsOf(desired), ...owned].flatMap(({ files, entries }) => [
     ...[...files.keys()].map((path) => dirname(path)),
@@ -93,7 +93,7 @@ async function planFollowing({ desired, owned, traces }: Following, force: boole
 async function write(
   place: ReceiptPlace,
   ledger: Ledger,
-  { desired, harnesses, traces, made: madeBefore }: Following,
+  { desired, harnesses, traces, made: madeBefore }: FollowState,
   planned: Plan,
   force: boolean,
   context: Context,

@@ -12,7 +12,7 @@ import { isProfilePath } from "../project/harness-choice.ts";
 import { exclusively } from "../project/project.ts";
 import type { Workspace } from "../project/workspace.ts";
 import type { WriteOptions } from "../sync/apply.ts";
-import { type Following, type Reconciled, reconcile, type Traces } from "./reconcile.ts";
+import { type FollowState, type Reconciled, reconcile, type Traces } from "./reconcile.ts";
 import { sessionHook } from "./session-hook.ts";
 import { sessionReceiptPlace } from "./session-receipt.ts";
 
@@ -26,8 +26,8 @@ export function followSessions(
   global: Workspace,
   options: SessionsOptions,
   context: Context,
-): Promise<Reconciled<Following>> {
-  const work = async (): Promise<Reconciled<Following>> => {
+): Promise<Reconciled<FollowState>> {
+  const work = async (): Promise<Reconciled<FollowState>> => {
     const installed = new Ledger(global.stateFolder, global.root);
     const result = await reconcile(sessionReceiptPlace(context), options, context, async (ledger) => {
       const harnesses = await choose(options, ledger.harnesses, installed.harnesses, context);

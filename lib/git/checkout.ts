@@ -33,7 +33,7 @@ export interface CheckoutLimits {
   readonly totalBytes: number;
 }
 
-interface Listed extends Omit<TreeEntry, "hash"> {
+interface ListedBlob extends Omit<TreeEntry, "hash"> {
   readonly object: string;
   readonly size: number;
 }
@@ -66,7 +66,7 @@ async function listTree(
   remote: GitRemote,
   limits: CheckoutLimits,
   context: Context,
-): Promise<Listed[] | undefined> {
+): Promise<ListedBlob[] | undefined> {
   const { ok, stdout } = await runGit(gitDir, ["ls-tree", "-r", "-z", "--long", "--full-tree", commit], context);
   if (!ok) return undefined;
   if (!isUtf8(stdout)) throw unusable(remote, "the name of one of its files is not UTF-8");
@@ -96,11 +96,11 @@ async function listTree(
 
 async function writeFiles(
   { gitDir }: FetchedCommit,
-  listed: readonly Listed[],
+  listed: readonly ListedBlob[],
   folder: string,
   context: Context,
 ): Promise<TreeEntry[] | undefined> {
-  const hashes = new Map<Listed, string>();
+  const hashes = new Map<ListedBlob, string>();
   const files = listed.filter(({ mode }) => mode !== SUBMODULE);
   for (const parent of new Set([".", ...files.map(({ path }) => dirname(path))]))
     mkdirSync(join(folder, parent), { recursive: true });
@@ -131,8 +131,8 @@ function writeNew(folder: string, path: string, bytes: Buffer): void {
   }
 }
 
-function* inBatches(files: readonly Listed[]): Generator<Listed[]> {
-  let [batch, bytes]: [Listed[], number] = [[], 0];
+function* inBatches(files: readonly ListedBlob[]): Generator<ListedBlob[]> {
+  let [batch, bytes]: [ListedBlob[], number] = [[], 0];
   for (const file of files) {
     batch.push(file);
     bytes += file.size;

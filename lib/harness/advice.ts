@@ -4,7 +4,7 @@ import type { Context } from "../context.ts";
 import { readIfPresent, textOf } from "../support/files.ts";
 import { fillText } from "../support/template.ts";
 import { formatOf, locate, type Site } from "./locations.ts";
-import { COMPONENTS, type Component, type Lookup, type Profile, type Scope } from "./profile.ts";
+import { COMPONENTS, type Component, type Profile, type Scope, type SettingCondition } from "./profile.ts";
 
 export interface Advice {
   readonly kind: "approval" | "setting";
@@ -34,7 +34,7 @@ export async function harnessAdvice(
   return advice;
 }
 
-export async function anyHolds(lookups: readonly Lookup[], site: Site): Promise<boolean> {
+export async function anyHolds(lookups: readonly SettingCondition[], site: Site): Promise<boolean> {
   const sites = [site, { ...site, scope: "user", project: site.context.home } as const];
   const own = locate("{own}", site);
   for (const { file, at, is } of lookups) {

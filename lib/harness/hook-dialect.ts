@@ -1,6 +1,6 @@
 import type { HookProtocol } from "../launch/hook/protocol.ts";
 import type { JsonObject } from "../support/json.ts";
-import type { ConfigFile, Lookup, Place } from "./profile.ts";
+import type { ConfigFile, Place, SettingCondition } from "./profile.ts";
 
 /** How a harness is told of hooks, and how it talks to them. */
 export type HookDialect = ConfigDialect | PluginDialect;
@@ -14,7 +14,7 @@ interface AnyDialect {
   /** It also runs the hooks written for the harnesses in `of`, and sets `variable` only in a hook's process. */
   readonly guest?: { readonly of: readonly string[]; readonly variable: string };
   /** Settings that turn all its hooks off. */
-  readonly offWhen?: readonly Lookup[];
+  readonly offWhen?: readonly SettingCondition[];
   /** Started in a subfolder, it runs none of the project's hooks but those of a personal file. */
   readonly rootOnly?: boolean;
 }

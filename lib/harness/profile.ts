@@ -53,7 +53,7 @@ export interface Profile {
   /** What keeps a skill from the model: `disable-model-invocation`, or the policy in `agents/openai.yaml`. */
   readonly userOnlySkills?: "frontmatter" | "policy";
   /** For a harness that asks before it reads outside the folder that it works in. */
-  readonly access?: Access;
+  readonly access?: ReadAccessSetting;
   /** Without this, commands are delivered as skills. */
   readonly commands?: PromptDialect;
   readonly agents?: PromptDialect;
@@ -126,7 +126,7 @@ export interface ToolLimits {
 }
 
 /** The setting that lets the agent read a plugin's files. */
-export interface Access {
+export interface ReadAccessSetting {
   readonly files: readonly ConfigFile[];
   /** An item of the list there, with the `{folder}` or a gitignore `{pattern}` for it. */
   readonly rule: string;
@@ -235,7 +235,7 @@ export interface Approval {
   /** It is asked for again whenever those components change. */
   readonly renews?: boolean;
   /** Any one of these shows that it was granted. We only ever read them. */
-  readonly records?: readonly Lookup[];
+  readonly records?: readonly SettingCondition[];
 }
 
 /** A setting that hides what we install: when any of `when` holds, or while none of `unless` does. */
@@ -243,12 +243,12 @@ export interface Setting {
   readonly components: readonly Component[];
   readonly problem: string;
   readonly fix: string;
-  readonly when?: readonly Lookup[];
-  readonly unless?: readonly Lookup[];
+  readonly when?: readonly SettingCondition[];
+  readonly unless?: readonly SettingCondition[];
 }
 
 /** Holds when the value at `at` is one of `is`, or without `is`, when it is there and neither false nor empty. */
-export interface Lookup {
+export interface SettingCondition {
   /** Looked for in each scope that the place has. */
   readonly file: Place;
   /**

@@ -23,7 +23,7 @@ export interface HarnessReport {
 }
 
 /** What became of one harness's adapter. */
-export interface Outcome {
+export interface AdapterOutcome {
   readonly site: Installation;
   readonly placed: Placed[];
   readonly notes: AdapterNote[];
@@ -59,7 +59,11 @@ export function componentsOf({ components }: BundleIndex, { id }: Profile): Map<
   return new Map(all.filter(([, items]) => items.length > 0).map(([component, items]) => [component, new Set(items)]));
 }
 
-export function reportOf(outcome: Outcome, bundle: BundleIndex, alsoAtUserScope: readonly string[]): HarnessReport {
+export function reportOf(
+  outcome: AdapterOutcome,
+  bundle: BundleIndex,
+  alsoAtUserScope: readonly string[],
+): HarnessReport {
   const { profile, scope } = outcome.site;
   const components = [...componentsOf(bundle, profile).keys()].map((component) => componentReport(component, outcome));
   const written = components.filter(isWritten).map(({ component }) => component);
@@ -84,7 +88,7 @@ export function reportOf(outcome: Outcome, bundle: BundleIndex, alsoAtUserScope:
   return { harness: profile.id, components, approvals, warnings: [...new Set(warnings)] };
 }
 
-function componentReport(component: Component, { site, placed, notes, sharesRouter }: Outcome): ComponentReport {
+function componentReport(component: Component, { site, placed, notes, sharesRouter }: AdapterOutcome): ComponentReport {
   const support = supportOf(site.profile, component, site.scope);
   const where = placed.find((part) => part.component === component)?.where;
   if (component === "router" && sharesRouter) {

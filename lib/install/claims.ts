@@ -1,4 +1,4 @@
-import type { Desired, DesiredEntry, DesiredFolder, Entry } from "./desired.ts";
+import type { ConfigEntry, Desired, DesiredEntry, DesiredFolder } from "./desired.ts";
 
 /** What we wrote for one bundle, and so may replace or remove. Paths are absolute. */
 export interface Claims {
@@ -28,12 +28,12 @@ function hashesOf(files: DesiredFolder["files"]): Record<string, string> {
 }
 
 /** Equal for two entries that cannot both be in one file. */
-export function slotOf(entry: Entry): string {
+export function slotOf(entry: ConfigEntry): string {
   if (!("at" in entry)) return entry.id;
   return JSON.stringify(entry.kind === "key" ? entry.at : [entry.at, entry.value]);
 }
 
-export function labelOf(entry: Entry): string {
+export function labelOf(entry: ConfigEntry): string {
   return "at" in entry ? entry.at.join(".") : `block ${entry.id}`;
 }
 

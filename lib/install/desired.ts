@@ -31,9 +31,9 @@ export interface DesiredFile extends FileContent {
 }
 
 /** Our part of a file that is the user's. */
-export type DesiredEntry = Entry & { readonly file: string };
+export type DesiredEntry = ConfigEntry & { readonly file: string };
 
-export type Entry = DataEntry | BlockEntry;
+export type ConfigEntry = DataEntry | BlockEntry;
 
 export interface DataEntry {
   readonly format: "json" | "toml";

@@ -3,7 +3,7 @@ import { closeSync, lstatSync, openSync, readdirSync, readSync, type Stats } fro
 import { sep } from "node:path";
 import { sha256 } from "../support/digest.ts";
 
-export interface Seen {
+export interface ObservedFile {
   readonly path: string;
   readonly stats: Stats;
 }
@@ -12,7 +12,7 @@ export interface Seen {
 export interface Observation {
   readonly kind: "absent" | "folder" | "file" | "link";
   /** All but folders, by path inside the folder. A file or link at the path itself has the name "". */
-  readonly items: ReadonlyMap<string, Seen>;
+  readonly items: ReadonlyMap<string, ObservedFile>;
 }
 
 const DEBRIS = /(^|\/)(__pycache__\/[^/]+\.pyc|\.DS_Store|Thumbs\.db|desktop\.ini)$/;
@@ -25,7 +25,7 @@ export function isDebris(name: string): boolean {
 
 export function observe(path: string): Observation {
   const stats = lstatSync(path, { throwIfNoEntry: false });
-  const items = new Map<string, Seen>();
+  const items = new Map<string, ObservedFile>();
   if (!stats) return { kind: "absent", items };
   if (!stats.isDirectory())
     return { kind: stats.isSymbolicLink() ? "link" : "file", items: items.set("", { path, stats }) };
@@ -49,7 +49,7 @@ export function fingerprintOf({ kind, items }: Observation): string {
 }
 
 /** Undefined for anything but a regular file. */
-export function hashOf({ path, stats }: Seen): string | undefined {
+export function hashOf({ path, stats }: ObservedFile): string | undefined {
   if (!stats.isFile()) return undefined;
   const descriptor = openSync(path, "r");
   try {

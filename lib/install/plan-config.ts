@@ -1,6 +1,6 @@
 import { readIfPresent } from "../support/files.ts";
 import { labelOf, slotOf } from "./claims.ts";
-import type { Entry } from "./desired.ts";
+import type { ConfigEntry } from "./desired.ts";
 import { type Difference, isConflict, type Problem } from "./difference.ts";
 import { editEntries, inspectEntries } from "./editors/edit.ts";
 import type { Trace } from "./editors/trace.ts";
@@ -43,7 +43,7 @@ export function planConfig(config: Config): ConfigEdit {
     state: states[wanted.length + index],
   }));
   const differences: Difference[] = [];
-  const [add, remove]: [Entry[], Entry[]] = [[], []];
+  const [add, remove]: [ConfigEntry[], ConfigEntry[]] = [[], []];
   const note = ({ bundle, entry }: BundleEntry, problem: Problem): void => {
     // A list of files to ignore is worked out afresh each time, and holds nothing to lose.
     const isDerived = entry.format === "gitignore" && problem === "modified";

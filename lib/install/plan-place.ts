@@ -5,7 +5,7 @@ import { collisions } from "../bundle/paths.ts";
 import { sha256 } from "../support/digest.ts";
 import type { FileContent } from "./desired.ts";
 import { type Difference, isConflict, type Problem } from "./difference.ts";
-import { fingerprintOf, hashOf, isDebris, type Observation, observe, type Seen } from "./observe.ts";
+import { fingerprintOf, hashOf, isDebris, type Observation, type ObservedFile, observe } from "./observe.ts";
 
 /** A folder, link or single file that we replace whole. A single file's one item has the name "". */
 export interface ManagedPath {
@@ -87,7 +87,7 @@ function compare(place: ManagedPath, { kind, items }: Observation, rules: PlaceR
 
 function compareItem(
   name: string,
-  seen: Seen,
+  seen: ObservedFile,
   wanted: FileContent | undefined,
   owned: readonly (string | undefined)[],
   rules: PlaceRules,
@@ -108,7 +108,7 @@ function compareItem(
   return owned.length > 0 ? "modified" : "in-the-way";
 }
 
-function lineEndingHashes({ path }: Seen): string[] {
+function lineEndingHashes({ path }: ObservedFile): string[] {
   const text = readFileSync(path, "latin1");
   return ["\n", "\r\n"].map((ending) => sha256(Buffer.from(text.replace(/\r?\n/g, ending), "latin1")));
 }

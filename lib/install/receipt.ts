@@ -4,7 +4,7 @@ import { SkillociError } from "../errors.ts";
 import { DIGEST_PATTERN } from "../support/digest.ts";
 import { isInside } from "../support/files.ts";
 import { compareText, type Json, type JsonObject } from "../support/json.ts";
-import { type Origin, parseJson, recordOf, validate } from "../support/validate.ts";
+import { type InputOrigin, parseJson, recordOf, validate } from "../support/validate.ts";
 import type { Claims } from "./claims.ts";
 import { type Trace, traceSchema } from "./editors/trace.ts";
 
@@ -67,7 +67,7 @@ const receiptSchema = v.object({
 
 /** Paths are stored relative to `root`, so that a project can move. */
 export function parseReceipt(bytes: Buffer, file: string, root: string): Receipt {
-  const origin: Origin = {
+  const origin: InputOrigin = {
     what: file,
     advice: (command) => `Delete it and run ${command("pull")}, which adopts what is already right.`,
   };

@@ -1,12 +1,12 @@
 import type { Json } from "../support/json.ts";
-import type { DataEntry, Entry } from "./desired.ts";
+import type { ConfigEntry, DataEntry } from "./desired.ts";
 import { isList, samePath, sameValue, valueAt } from "./editors/document.ts";
 import { listKeys, readData } from "./editors/edit.ts";
 import { launchIdOf } from "./launcher-call.ts";
 
 export interface BundleEntry {
   readonly bundle: string;
-  readonly entry: Entry;
+  readonly entry: ConfigEntry;
 }
 
 /** A place in a config file where entries of ours may stand that no receipt here names, since git brought them. */
@@ -58,7 +58,7 @@ export function findStrays(
 }
 
 /** By value, whatever the order of its keys. */
-export function isSameEntry(a: Entry, b: Entry): boolean {
+export function isSameEntry(a: ConfigEntry, b: ConfigEntry): boolean {
   return "at" in a && "at" in b && a.kind === b.kind && samePath(a.at, b.at) && sameValue(a.value, b.value);
 }
 

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { DIGEST_PATTERN, digestOf } from "../support/digest.ts";
-import { type Origin, parseJson, recordOf } from "../support/validate.ts";
+import { type InputOrigin, parseJson, recordOf } from "../support/validate.ts";
 import type { Descriptor, FetchedManifest } from "./target.ts";
 
 const MANIFEST_TYPE = "application/vnd.oci.image.manifest.v1+json";
@@ -120,7 +120,7 @@ function encode(mediaType: string, fields: object): FetchedManifest {
   return { descriptor: describeBytes(mediaType, bytes), bytes };
 }
 
-function originOf(digest: string): Origin {
+function originOf(digest: string): InputOrigin {
   return {
     what: `The manifest ${digest}`,
     code: "bad-artifact",

@@ -21,7 +21,7 @@ export interface Timeouts {
   readonly total: number;
 }
 
-interface OpenOptions extends RegistryOptions {
+interface OpenTargetOptions extends RegistryOptions {
   /** For work that must not keep anyone waiting. */
   readonly timeouts?: Timeouts;
   readonly write?: boolean;
@@ -30,7 +30,11 @@ interface OpenOptions extends RegistryOptions {
 }
 
 /** Makes no request. */
-export async function openTarget(repository: string, context: Context, options: OpenOptions = {}): Promise<Target> {
+export async function openTarget(
+  repository: string,
+  context: Context,
+  options: OpenTargetOptions = {},
+): Promise<Target> {
   if (localPathOf(repository)) return openPlace(repository, context, options);
   const settings = await loadSettings(context);
   const places = options.write || options.mirrors === false ? undefined : mirrorsOf(repository, settings);
@@ -44,7 +48,7 @@ export async function openTarget(repository: string, context: Context, options: 
 export async function usingTarget<Result>(
   repository: string,
   context: Context,
-  options: OpenOptions,
+  options: OpenTargetOptions,
   action: (target: Target) => Promise<Result>,
 ): Promise<Result> {
   const target = await openTarget(repository, context, options);
@@ -92,7 +96,12 @@ export function hostSettings(
   };
 }
 
-async function openPlace(name: string, context: Context, options: OpenOptions, settings?: Settings): Promise<Target> {
+async function openPlace(
+  name: string,
+  context: Context,
+  options: OpenTargetOptions,
+  settings?: Settings,
+): Promise<Target> {
   const write = options.write ?? false;
   const local = localPathOf(name);
   if (!local) {

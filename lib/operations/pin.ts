@@ -8,7 +8,7 @@ import type { Pins, ServerPin, SourcePin } from "../bundle/pins.ts";
 import type { CommonOptions } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import type { RegistryOptions } from "../oci/open.ts";
-import { describeChange, normalized, type Pinning, pinServer, staleness } from "../pins/resolve.ts";
+import { describeChange, normalized, type PinContext, pinServer, staleness } from "../pins/resolve.ts";
 import { inlineScripts, isScriptLocked, lockScript } from "../pins/scripts.ts";
 import { pinSources, reviewOfPins } from "../publish/compose-pins.ts";
 import { PINS_FILE } from "../resolve/source-pins.ts";
@@ -90,15 +90,19 @@ export function pin(options: PinOptions = {}): Promise<PinResult> {
   });
 }
 
-interface Outcome {
+interface ServerPins {
   readonly pins: Pins;
   readonly changes: string[];
 }
 
-type Job = readonly [PinnedServer, Pinning];
+type ServerToPin = readonly [PinnedServer, PinContext];
 
 /** Those whose source brought no pin, each with the plugin root to start it in. */
-async function serversToPin(session: Session, { bundle, inherited }: ComposedSource, pinning: Pinning): Promise<Job[]> {
+async function serversToPin(
+  session: Session,
+  { bundle, inherited }: ComposedSource,
+  pinning: PinContext,
+): Promise<ServerToPin[]> {
   const servers = matchAll(bundle.components.mcpServers, bundle.pins).filter(({ name }) => !inherited.has(name));
   if (!servers.some(({ server }) => server.origin)) return servers.map((known) => [known, pinning]);
   const tree = session.scratch();
@@ -113,9 +117,9 @@ async function serversToPin(session: Session, { bundle, inherited }: ComposedSou
 
 async function renew(
   { bundle, inherited }: ComposedSource,
-  jobs: readonly Job[],
+  jobs: readonly ServerToPin[],
   others: readonly ServerPin[],
-): Promise<Outcome> {
+): Promise<ServerPins> {
   const entries = [...others, ...bundle.pins.servers.filter(({ name }) => inherited.has(name))];
   for (const job of jobs) entries.push(await pinServer(...job));
   const recorded = entries.filter(({ code, surface }) => code || surface);
@@ -128,7 +132,11 @@ async function renew(
   return { pins, changes };
 }
 
-async function check({ bundle }: Source, jobs: readonly Job[], others: readonly ServerPin[]): Promise<Outcome> {
+async function check(
+  { bundle }: Source,
+  jobs: readonly ServerToPin[],
+  others: readonly ServerPin[],
+): Promise<ServerPins> {
   const { pins, components } = bundle;
   const changes = pins.servers
     .filter((entry) => !Object.hasOwn(components.mcpServers, entry.name) && !others.includes(entry))

@@ -6,7 +6,7 @@ import { asSkillociError, SkillociError } from "../errors.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import { loadSettings } from "../oci/settings.ts";
 import { findWorkspace, readState, type ScopeOptions } from "../project/workspace.ts";
-import { type Hit, rank } from "../search/rank.ts";
+import { rank, type SearchHit } from "../search/rank.ts";
 import { wordsOf } from "../search/ranker.ts";
 import { withSession } from "../session.ts";
 
@@ -21,7 +21,7 @@ export interface SearchOptions extends CommonOptions, ScopeOptions, RegistryOpti
 
 export interface SearchResult {
   /** In the locked skills, best first. */
-  readonly hits: readonly Hit[];
+  readonly hits: readonly SearchHit[];
   /** In the catalogue, best first. Absent when none was searched. */
   readonly available?: readonly AvailableHit[];
   readonly catalog?: { readonly reference: string; readonly digest: string };

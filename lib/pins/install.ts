@@ -9,9 +9,9 @@ import type { Context } from "../context.ts";
 import { type Damage, inspectTree } from "../store/inventory.ts";
 import { hexOf } from "../support/digest.ts";
 import { writeAtomically } from "../support/files.ts";
-import type { Lookup, PackageSource } from "./carry/lookup.ts";
+import type { AttachmentLookup, PackageSource } from "./carry/lookup.ts";
 
-type Pinnable = Pick<BundleIndex, "name" | "components" | "pins">;
+type PinnedBundle = Pick<BundleIndex, "name" | "components" | "pins">;
 
 export interface PinnedProblem {
   readonly server: string;
@@ -39,13 +39,13 @@ export interface ImageServer {
  * `source` is asked only for what is not installed. With `force`, it is asked again for an image that it did not have.
  */
 export async function installPinned(
-  bundle: Pinnable,
+  bundle: PinnedBundle,
   context: Context,
   source?: PackageSource,
   force = false,
 ): Promise<void> {
-  let lookup: Promise<Lookup> | undefined;
-  const attached = async (): Promise<Lookup> => {
+  let lookup: Promise<AttachmentLookup> | undefined;
+  const attached = async (): Promise<AttachmentLookup> => {
     lookup ??= source && (await import("./carry/lookup.ts")).lookUp(source, context);
     return lookup ?? {};
   };
@@ -67,7 +67,7 @@ export async function installServer(
   bundle: string,
   server: PinnedServer,
   context: Context,
-  attached?: () => Promise<Lookup>,
+  attached?: () => Promise<AttachmentLookup>,
 ): Promise<void> {
   for (const installation of installationOf(bundle, server, context)) {
     if (inspectTree(installation.folder, "quick").damage.length === 0) continue;
@@ -76,7 +76,7 @@ export async function installServer(
   }
 }
 
-export async function verifyPinned(bundle: Pinnable, context: Context): Promise<PinnedProblem[]> {
+export async function verifyPinned(bundle: PinnedBundle, context: Context): Promise<PinnedProblem[]> {
   return installationsOf(bundle, context).flatMap(({ name, folder }) => {
     const { damage, data } = inspectTree(folder, "full");
     for (const path of data.filter((file) => !file.endsWith(".DS_Store"))) {
@@ -88,7 +88,7 @@ export async function verifyPinned(bundle: Pinnable, context: Context): Promise<
 }
 
 /** Absolute paths of the folders under store/servers that this bundle runs from. */
-export function pinnedFolders(bundle: Pinnable, context: Context): string[] {
+export function pinnedFolders(bundle: PinnedBundle, context: Context): string[] {
   const images = imagesOf(bundle).map(({ server, pin }) => imageFolder(server, pin, context));
   return [...new Set([...installationsOf(bundle, context).map(({ folder }) => folder), ...images])];
 }
@@ -100,13 +100,13 @@ async function isLoaded({ server, pin }: ImageServer, context: Context): Promise
   return (await capture(engineOf(server), ["image", "inspect", loadedName(pin)], tmpdir(), context))?.exitCode === 0;
 }
 
-function imagesOf({ components, pins }: Pinnable): ImageServer[] {
+function imagesOf({ components, pins }: PinnedBundle): ImageServer[] {
   return matchAll(components.mcpServers, pins).flatMap(({ name, server, code }) =>
     server.type === "stdio" && code?.kind === "image" ? [{ name, server, pin: code }] : [],
   );
 }
 
-function installationsOf({ name, components, pins }: Pinnable, context: Context): ServerInstall[] {
+function installationsOf({ name, components, pins }: PinnedBundle, context: Context): ServerInstall[] {
   return matchAll(components.mcpServers, pins).flatMap((server) => installationOf(name, server, context));
 }
 

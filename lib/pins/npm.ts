@@ -9,7 +9,7 @@ import { formatJson } from "../support/json.ts";
 import { parseJson, recordOf } from "../support/validate.ts";
 import { listOf } from "../support/values.ts";
 import { currentPlatform, fitsPlatform } from "./platform.ts";
-import { type Job, packageMismatch, runTool } from "./tool.ts";
+import { packageMismatch, runTool, type ToolJob } from "./tool.ts";
 
 /** The user's registry, proxy and credentials apply. Their settings for the shape of a tree do not. */
 const SETTINGS = [
@@ -30,7 +30,7 @@ const KEPT_FIELDS = new Set([
 const lockSchema = v.object({ packages: recordOf(v.string(), npmPackageSchema) });
 const rootSchema = v.object({ dependencies: v.optional(recordOf(v.string(), v.string()), {}) });
 
-export async function resolveNpm(request: CodeRequest, job: Job): Promise<Omit<NpmPin, "declaration">> {
+export async function resolveNpm(request: CodeRequest, job: ToolJob): Promise<Omit<NpmPin, "declaration">> {
   const read = <Schema extends v.GenericSchema>(schema: Schema, what: string): v.InferOutput<Schema> =>
     parseJson(schema, readFileSync(join(job.folder, what)), { what: `npm's ${what}`, code: "program-failed" });
   writeFileSync(join(job.folder, "package.json"), "{}");
@@ -59,7 +59,7 @@ export async function resolveNpm(request: CodeRequest, job: Job): Promise<Omit<N
 }
 
 /** `local` gives a checked copy on disk for each package, by folder. Then no registry is asked. */
-export async function installNpm(pinned: NpmPin, job: Job, local?: ReadonlyMap<string, string>): Promise<void> {
+export async function installNpm(pinned: NpmPin, job: ToolJob, local?: ReadonlyMap<string, string>): Promise<void> {
   requireHashes(pinned.packages, job);
   const pin = local ? withSources(pinned, local) : pinned;
   const sources = Object.values(pin.packages).flatMap(({ resolved }) => resolved ?? []);
@@ -98,7 +98,7 @@ function buildsAlike(packages: NpmPin["packages"]): [string, NpmPackage][] {
   return builds.filter(([, one]) => builds.some(([, other]) => other !== one && buildOf(other) === buildOf(one)));
 }
 
-async function libcOf(folder: string, entry: NpmPackage, job: Job): Promise<{ libc?: string[] }> {
+async function libcOf(folder: string, entry: NpmPackage, job: ToolJob): Promise<{ libc?: string[] }> {
   const libc = (await npm(["view", "--json", "--", npmName(folder, entry), "libc"], job)).match(/!?\b(glibc|musl)\b/g);
   return libc ? { libc } : {};
 }
@@ -112,7 +112,7 @@ function allowing(sources: readonly string[]): string[] {
   ];
 }
 
-export async function npm(args: readonly string[], job: Job): Promise<string> {
+export async function npm(args: readonly string[], job: ToolJob): Promise<string> {
   const scripts = `--ignore-scripts=${!job.installScripts}`;
   return (await runTool("npm", [...SETTINGS, scripts, "--prefix", job.folder, ...args], job)).stdout;
 }
@@ -123,7 +123,7 @@ function essentialsOf(entry: NpmPackage): NpmPackage {
   return Object.fromEntries(Object.entries(entry).filter(([field]) => kept(field)));
 }
 
-export function requireHashes(packages: NpmPin["packages"], { subject }: Job): void {
+export function requireHashes(packages: NpmPin["packages"], { subject }: ToolJob): void {
   const fixed = ({ inBundle, resolved, integrity }: NpmPackage): boolean => {
     if (isGit(resolved)) return /#[a-f0-9]{40}/.test(resolved ?? "");
     return inBundle === true || (/^sha(1|256|384|512)-\S/.test(integrity ?? "") && /^(https?:|$)/.test(resolved ?? ""));
@@ -137,7 +137,7 @@ export function requireHashes(packages: NpmPin["packages"], { subject }: Job): v
 }
 
 /** Before version 11, npm runs a git dependency's `prepare` script in spite of --ignore-scripts. */
-async function requireScriptControl(job: Job): Promise<void> {
+async function requireScriptControl(job: ToolJob): Promise<void> {
   if (job.installScripts || Number.parseInt(await npm(["--version"], job), 10) >= 11) return;
   throw new SkillociError("program-failed", `This npm would run the scripts of a git source of ${job.subject}`, {
     hint: "Upgrade to npm 11 or later, or have the publisher declare `installScripts: true` on the server.",
@@ -145,7 +145,7 @@ async function requireScriptControl(job: Job): Promise<void> {
 }
 
 /** npm drops an optional package on any failure, a wrong hash included, and still succeeds. */
-async function explainSkipped(pin: NpmPin, job: Job): Promise<void> {
+async function explainSkipped(pin: NpmPin, job: ToolJob): Promise<void> {
   const platform = currentPlatform(job.context);
   for (const [folder, entry] of Object.entries(pin.packages)) {
     if (existsSync(join(job.folder, folder)) || !entry.integrity?.startsWith("sha512-")) continue;

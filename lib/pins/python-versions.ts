@@ -1,11 +1,11 @@
 import * as v from "valibot";
 import { parseJson } from "../support/validate.ts";
-import { type Job, runTool } from "./tool.ts";
+import { runTool, type ToolJob } from "./tool.ts";
 
 const listSchema = v.array(v.object({ version_parts: v.object({ major: v.number(), minor: v.number() }) }));
 
 /** Each version of Python that uv knows and that fits a `--python` request, as `3.12`, oldest first. */
-export async function pythonVersions(request: string, job: Job): Promise<string[]> {
+export async function pythonVersions(request: string, job: ToolJob): Promise<string[]> {
   // Its built-in list, because asking each interpreter on PATH is slow. Nothing is downloaded.
   const { stdout } = await runTool(
     "uv",

@@ -7,7 +7,7 @@ import type { CodeRequest } from "../bundle/pins/request.ts";
 import type { PythonPackage, PythonPin } from "../bundle/pins.ts";
 import { hasCode, SkillociError } from "../errors.ts";
 import { pythonVersions } from "./python-versions.ts";
-import { type Job, runTool } from "./tool.ts";
+import { runTool, type ToolJob } from "./tool.ts";
 
 const REQUIREMENT = /^([A-Za-z0-9][\w.-]*)(?:==(\S+)| @ (\S+))(?: ; (.*?))?((?:\s+--hash=\S+)*)\s*$/gm;
 /** With these, uv would swap or leave out a pinned package. */
@@ -21,7 +21,7 @@ export interface LocalPython {
 }
 
 /** Resolves for every platform. Unless the declaration chooses, that is for the first Python that will do, and later ones. */
-export async function resolvePython(request: CodeRequest, job: Job): Promise<Omit<PythonPin, "declaration">> {
+export async function resolvePython(request: CodeRequest, job: ToolJob): Promise<Omit<PythonPin, "declaration">> {
   const environment = await createEnvironment(request.python, job);
   const version = /^version_info = (\d+\.\d+)/m.exec(readFileSync(join(environment, "pyvenv.cfg"), "utf8"))?.[1];
   try {
@@ -47,7 +47,7 @@ async function resolveFor(
   request: CodeRequest,
   version: string,
   interpreter: readonly string[],
-  job: Job,
+  job: ToolJob,
 ): Promise<Omit<PythonPin, "declaration">> {
   const compile = async (wanted: readonly string[], ...options: string[]): Promise<PythonPackage[]> => {
     writeFileSync(join(job.folder, "wanted.txt"), wanted.join("\n"));
@@ -72,7 +72,7 @@ async function resolveFor(
   return { kind: "python", roots: wanted.map(nameOf), python: request.python ?? `>=${version}`, packages };
 }
 
-export async function installPython(pin: PythonPin, given: Job, local?: LocalPython): Promise<void> {
+export async function installPython(pin: PythonPin, given: ToolJob, local?: LocalPython): Promise<void> {
   const job = withoutSubstitutions(given);
   requireHashes(pin.packages, job);
   const environment = await createEnvironment(pin.python, job);
@@ -112,11 +112,11 @@ export async function installPython(pin: PythonPin, given: Job, local?: LocalPyt
   if (hashed.length < packages.length) await sync(packages);
 }
 
-export function withoutSubstitutions<Given extends Job>(job: Given): Given {
+export function withoutSubstitutions<Given extends ToolJob>(job: Given): Given {
   return { ...job, context: { ...job.context, env: { ...job.context.env, ...NO_SUBSTITUTIONS } } };
 }
 
-async function createEnvironment(python: string | undefined, job: Job): Promise<string> {
+async function createEnvironment(python: string | undefined, job: ToolJob): Promise<string> {
   // uv looks upwards for a project's settings and stops at the first file. The user's own still apply.
   writeFileSync(join(job.folder, "uv.toml"), "");
   const environment = treeOf(job.folder);
@@ -151,7 +151,7 @@ function nameOf(requirement: string): string {
   return (/^[\w.-]*/.exec(requirement)?.[0] ?? "").toLowerCase().replace(/[-_.]+/g, "-");
 }
 
-export function requireHashes(packages: readonly PythonPackage[], { subject }: Job): void {
+export function requireHashes(packages: readonly PythonPackage[], { subject }: ToolJob): void {
   const fixed = ({ url = "", hashes }: PythonPackage): boolean =>
     isGit(url) ? /@[a-f0-9]{40}(#|$)/.test(url) : hashes.length > 0 && !url.startsWith("file:");
   const loose = packages.filter((entry) => !fixed(entry));

@@ -15,7 +15,7 @@ import { resolvePython } from "./python.ts";
 import { inScratchFolder } from "./scratch.ts";
 import { serverJob } from "./tool.ts";
 
-export interface Pinning {
+export interface PinContext {
   /** The bundle's name. */
   readonly bundle: string;
   /** The plugin root. */
@@ -26,7 +26,7 @@ export interface Pinning {
 }
 
 /** Keeps what still answers the declaration. A bundled server is always asked, as its code changes with the source. */
-export async function pinServer(known: PinnedServer, pinning: Pinning): Promise<ServerPin> {
+export async function pinServer(known: PinnedServer, pinning: PinContext): Promise<ServerPin> {
   const { name, server, request } = known;
   const code = request && (!known.code || pinning.update) ? await resolveCode(known, request, pinning) : known.code;
   const kept = canonicalize(code) === canonicalize(known.code) ? known.surface : undefined;
@@ -36,7 +36,7 @@ export async function pinServer(known: PinnedServer, pinning: Pinning): Promise<
 }
 
 /** Why `pin` would change this server's entry. Fetches nothing. */
-export async function staleness(known: PinnedServer, pinning: Pinning): Promise<string[]> {
+export async function staleness(known: PinnedServer, pinning: PinContext): Promise<string[]> {
   const { server, request, code, surface, stale } = known;
   if (stale) return ["its declaration has changed"];
   if (request && !code) return [request.problem ?? "not pinned"];
@@ -65,7 +65,11 @@ export function normalized(servers: readonly ServerPin[]): Pins {
   return validate(pinsSchema, { pinsVersion: 1, servers: sorted }, origin);
 }
 
-async function resolveCode({ name, server }: PinnedServer, request: CodeRequest, pinning: Pinning): Promise<CodePin> {
+async function resolveCode(
+  { name, server }: PinnedServer,
+  request: CodeRequest,
+  pinning: PinContext,
+): Promise<CodePin> {
   const { context, registry } = pinning;
   if (request.problem) {
     throw new SkillociError("unpinned", `The MCP server ${name} cannot be pinned: ${request.problem}`, {
@@ -88,7 +92,7 @@ async function resolveCode({ name, server }: PinnedServer, request: CodeRequest,
 
 async function recordSurface(
   pinned: PinnedServer,
-  { bundle, root, context }: Pinning,
+  { bundle, root, context }: PinContext,
 ): Promise<SurfaceLock | undefined> {
   const { name, server, code } = pinned;
   if (code?.kind === "image" && server.type === "stdio" && !(await findProgram(server.command, context))) {

@@ -4,7 +4,7 @@ import { LIMITS } from "../bundle/limits.ts";
 import type { Bundle } from "../bundle/model.ts";
 import type { Context } from "../context.ts";
 import { readIfPresent } from "../support/files.ts";
-import { type Job, runTool, toolFailure, tryTool } from "./tool.ts";
+import { runTool, type ToolJob, toolFailure, tryTool } from "./tool.ts";
 
 /** The Python scripts that declare their dependencies inline (PEP 723). */
 export function inlineScripts(bundle: Bundle): string[] {
@@ -32,6 +32,6 @@ export async function isScriptLocked(root: string, path: string, context: Contex
   throw toolFailure("uv", stderr, job);
 }
 
-function jobOf(root: string, path: string, context: Context): Job {
+function jobOf(root: string, path: string, context: Context): ToolJob {
   return { subject: path, folder: dirname(join(root, path)), installScripts: false, context };
 }

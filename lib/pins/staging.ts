@@ -7,7 +7,7 @@ import { hasCode, SkillociError } from "../errors.ts";
 import { inspectTree, recordTree } from "../store/inventory.ts";
 import { copyExactly } from "../support/copy.ts";
 import { move, removeTree } from "../support/files.ts";
-import { asOutage, type Lookup } from "./carry/lookup.ts";
+import { type AttachmentLookup, asOutage } from "./carry/lookup.ts";
 import { type AttachedFiles, unpackNpm, unpackPython } from "./carry/unpack.ts";
 import type { ServerInstall } from "./install.ts";
 import { installNpm } from "./npm.ts";
@@ -19,7 +19,11 @@ const STAGING = ".staging-";
 const ABANDONED_AFTER_MS = 24 * 60 * 60 * 1000;
 
 /** Prefers the attached packages. Where those are out of reach, the user's own npm or uv settings may still serve. */
-export async function installAfresh(installation: ServerInstall, found: Lookup, context: Context): Promise<void> {
+export async function installAfresh(
+  installation: ServerInstall,
+  found: AttachmentLookup,
+  context: Context,
+): Promise<void> {
   context.step(`Installing the MCP server ${installation.name}`);
   const { files } = found;
   const problem = files ? await stage(installation, files, context).catch(asOutage) : found.problem;

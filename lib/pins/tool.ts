@@ -11,7 +11,7 @@ export interface Output {
 }
 
 /** Where npm or uv runs, and for what. */
-export interface Job {
+export interface ToolJob {
   /** The server or script, as messages name it. */
   readonly subject: string;
   /** For a server never a project: a clone's .npmrc or uv.toml must not steer what is installed. */
@@ -63,18 +63,18 @@ const CAUSES: readonly (readonly [ErrorCode, RegExp, string])[] = [
   ],
 ];
 
-export function serverJob(bundle: string, server: string): Pick<Job, "subject" | "owner"> {
+export function serverJob(bundle: string, server: string): Pick<ToolJob, "subject" | "owner"> {
   return { subject: `the MCP server ${server}`, owner: { bundle, part: `server:${server}` } };
 }
 
 /** Runs npm or uv, and turns a failure into the error that says what to do. */
-export async function runTool(tool: Tool, args: readonly string[], job: Job): Promise<Output> {
+export async function runTool(tool: Tool, args: readonly string[], job: ToolJob): Promise<Output> {
   const output = await tryTool(tool, args, job);
   if (output.exitCode !== 0) throw toolFailure(tool, output.stderr, job);
   return output;
 }
 
-export async function tryTool(tool: Tool, args: readonly string[], job: Job): Promise<Output> {
+export async function tryTool(tool: Tool, args: readonly string[], job: ToolJob): Promise<Output> {
   const { context, folder, subject, owner } = job;
   const output = await capture(tool, [...(context.offline ? ["--offline"] : []), ...args], folder, context, { owner });
   if (output) return output;
@@ -83,12 +83,12 @@ export async function tryTool(tool: Tool, args: readonly string[], job: Job): Pr
   });
 }
 
-export function packageMismatch({ subject }: Job, details: readonly string[]): SkillociError {
+export function packageMismatch({ subject }: ToolJob, details: readonly string[]): SkillociError {
   const message = `A package of ${subject} does not match its pinned hash`;
   return new SkillociError("digest-mismatch", message, { details, hint: MISMATCH_HINT });
 }
 
-export function toolFailure(tool: string, stderr: string, job: Job): SkillociError {
+export function toolFailure(tool: string, stderr: string, job: ToolJob): SkillociError {
   const { subject, context } = job;
   const details = lastLines(stderr.replace(NPM_STACK, ""), likelySecrets(context.env));
   const text = stderr.replace(/[\s│]+/g, " ");
@@ -110,7 +110,7 @@ export async function capture(
   args: readonly string[],
   cwd: string,
   context: Context,
-  { timeout, input, owner }: Pick<Job, "owner"> & { readonly timeout?: number; readonly input?: string } = {},
+  { timeout, input, owner }: Pick<ToolJob, "owner"> & { readonly timeout?: number; readonly input?: string } = {},
 ): Promise<Output | undefined> {
   const { default: spawn } = await import("cross-spawn");
   const inherited = withoutRepositoryVariables(withoutSigningSecrets(context.env));

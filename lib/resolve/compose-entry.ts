@@ -13,7 +13,7 @@ import { isInside } from "../support/files.ts";
 import { defined } from "../support/values.ts";
 import { applyPolicy } from "../trust/policy/policy.ts";
 import { readableBundle, warnOfRequired } from "./artifact.ts";
-import type { Located, Walk } from "./compose.ts";
+import type { ComposeContext, LocatedSource } from "./compose.ts";
 import { isFolderReference } from "./folder-reference.ts";
 import { requireFolder, requireReachable } from "./git/marketplace.ts";
 import { resolveSnapshot } from "./git/reference.ts";
@@ -25,11 +25,11 @@ import { resolveBundle, trustFromOptions, verifyResolved } from "./verified.ts";
 interface OpenedSource {
   readonly origin: Pick<Origin, "from" | "version" | "commit" | "digest">;
   /** A source, which may have sources of its own, or a finished bundle. */
-  readonly content: Located | Bundle;
+  readonly content: LocatedSource | Bundle;
 }
 
 /** One entry of the `sources:` of `parent`. */
-export function openSource(entry: SourceEntry, parent: Located, walk: Walk): Promise<OpenedSource> {
+export function openSource(entry: SourceEntry, parent: LocatedSource, walk: ComposeContext): Promise<OpenedSource> {
   const isFolder = isFolderReference(entry.from);
   if (!isFolder && !isGitReference(entry.from)) return openBundle(entry, parent, walk);
   if (entry.key ?? entry.identity)
@@ -37,7 +37,11 @@ export function openSource(entry: SourceEntry, parent: Located, walk: Walk): Pro
   return isFolder ? openFolder(entry, parent, walk) : openGit(entry, parent, walk);
 }
 
-async function openFolder(entry: SourceEntry, parent: Located, { session }: Walk): Promise<OpenedSource> {
+async function openFolder(
+  entry: SourceEntry,
+  parent: LocatedSource,
+  { session }: ComposeContext,
+): Promise<OpenedSource> {
   const { checkout } = parent;
   const { plugin } = entry;
   const from = entry.from.replaceAll("\\", "/");
@@ -50,7 +54,7 @@ async function openFolder(entry: SourceEntry, parent: Located, { session }: Walk
   return { origin: { from, commit: checkout.commit }, content: { source, checkout } };
 }
 
-async function openGit(entry: SourceEntry, parent: Located, walk: Walk): Promise<OpenedSource> {
+async function openGit(entry: SourceEntry, parent: LocatedSource, walk: ComposeContext): Promise<OpenedSource> {
   const { session } = walk;
   if (statSync(resolve(parent.source.root, entry.from), { throwIfNoEntry: false })?.isDirectory())
     throw refusal(
@@ -85,7 +89,7 @@ async function openGit(entry: SourceEntry, parent: Located, walk: Walk): Promise
   return { origin: defined({ from, version, commit, digest }), content };
 }
 
-async function openBundle(entry: SourceEntry, parent: Located, walk: Walk): Promise<OpenedSource> {
+async function openBundle(entry: SourceEntry, parent: LocatedSource, walk: ComposeContext): Promise<OpenedSource> {
   const { session } = walk;
   const from = entry.from.trim();
   const typed = parseReference(from);
@@ -113,8 +117,8 @@ async function openBundle(entry: SourceEntry, parent: Located, walk: Walk): Prom
 /** A nested source's own pin, else the top source's, else, for `pin`, a new one. */
 async function pinned(
   key: Omit<SourcePin, "resolved">,
-  { source: { root, bundle } }: Located,
-  { top, pinning }: Walk,
+  { source: { root, bundle } }: LocatedSource,
+  { top, pinning }: ComposeContext,
   resolveNow: () => Promise<SourcePin["resolved"]>,
 ): Promise<SourcePin["resolved"]> {
   const brought = root === top ? undefined : findPin(readSourcePins(root), key);
@@ -131,7 +135,7 @@ async function pinned(
 }
 
 /** A fetched repository may name only what lies inside it. */
-function pathFrom({ source, checkout }: Located, entry: SourceEntry, written: string): string {
+function pathFrom({ source, checkout }: LocatedSource, entry: SourceEntry, written: string): string {
   const path = resolve(source.root, written);
   if (!checkout || isInside(checkout.folder, path)) return path;
   throw refusal(entry, `reaches outside ${checkout.remote.repository}`, "Tell its author.");

@@ -19,7 +19,7 @@ export interface SourcePinning {
 }
 
 /** Where a reading stands among nested sources. */
-export interface Walk {
+export interface ComposeContext {
   readonly session: Session;
   readonly pinning?: SourcePinning;
   /** The plugin root of the top source, whose pins also serve the nested sources that bring none. */
@@ -29,7 +29,7 @@ export interface Walk {
 }
 
 /** A source, with the fetched commit that it lies in, if it does. */
-export interface Located {
+export interface LocatedSource {
   readonly source: Source;
   readonly checkout?: Checkout;
 }
@@ -57,7 +57,11 @@ export async function readSnapshot(session: Session, snapshot: Snapshot): Promis
   return compose({ source, checkout }, locator.plugin, { session, top: source.root, trail: [] });
 }
 
-async function compose(located: Located, plugin: string | undefined, outer: Walk): Promise<ComposedSource> {
+async function compose(
+  located: LocatedSource,
+  plugin: string | undefined,
+  outer: ComposeContext,
+): Promise<ComposedSource> {
   const { source } = located;
   const entries = source.manifest.sources ?? [];
   if (entries.length === 0) return { ...source, inherited: new Set() };

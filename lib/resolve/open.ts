@@ -31,7 +31,7 @@ export interface Opened extends OpenedBundle {
   readonly resolved: ResolvedManifest;
 }
 
-type OpenOptions = TrustOptions & ScopeOptions & GitOptions;
+type OpenBundleOptions = TrustOptions & ScopeOptions & GitOptions;
 type TrustIs = "required" | "optional";
 
 /**
@@ -41,7 +41,7 @@ type TrustIs = "required" | "optional";
 export async function openReference(
   session: Session,
   text: string,
-  options: OpenOptions,
+  options: OpenBundleOptions,
   trustIs: TrustIs,
 ): Promise<OpenedBundle> {
   refuseFolder(text, session.context);
@@ -68,7 +68,7 @@ async function open(
   session: Session,
   workspace: Workspace,
   found: Resolution,
-  options: OpenOptions,
+  options: OpenBundleOptions,
   trustIs: TrustIs,
 ): Promise<OpenedBundle> {
   const { context } = session;

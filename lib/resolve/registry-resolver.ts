@@ -7,7 +7,7 @@ import type { Session } from "../session.ts";
 import { DIGEST_PATTERN } from "../support/digest.ts";
 import { Repository, readArtifact, requireSame } from "./artifact.ts";
 import { firstUnrevoked } from "./policy/revoked.ts";
-import type { Resolution, Resolver, Survey } from "./resolver.ts";
+import type { AvailableVersions, Resolution, Resolver } from "./resolver.ts";
 import { admit, checkSignature } from "./signature.ts";
 import { lockedName, placeOf, resolveBundle, verifyResolved } from "./verified.ts";
 
@@ -45,7 +45,7 @@ export function registryResolver(session: Session, workspace: Workspace): Resolv
       const digest = tag && !versionOfTag(tag) ? (await target.resolve(tag))?.descriptor.digest : undefined;
       const moved = digest === locked.digest ? undefined : digest;
       const { registryVersion } = await import("./policy/versions.ts");
-      const firstAllowed: Survey["firstAllowed"] = (versions) =>
+      const firstAllowed: AvailableVersions["firstAllowed"] = (versions) =>
         firstUnrevoked(session, versions, async ({ tag }) => {
           const manifest = await target.resolve(tag);
           return manifest && registryVersion(session, open(locked.repository), manifest);

@@ -16,7 +16,7 @@ export interface Resolver {
   /** What a lockfile entry's `wanted` leads to now or, with `latest`, the highest stable version. */
   follow(locked: LockedBundle, latest: boolean): Promise<Resolution>;
   /** What there is beside the locked bundle, without fetching any of it. */
-  survey(locked: LockedBundle): Promise<Survey>;
+  survey(locked: LockedBundle): Promise<AvailableVersions>;
   /** Needs no request for a bundle that is installed. */
   verifyLocked(name: string, locked: LockedBundle, prefetch: boolean): Promise<Verified>;
   requireSignedBy(locked: LockedBundle, signers: readonly Signer[]): Promise<void>;
@@ -44,7 +44,7 @@ interface Version {
   readonly tag: string;
 }
 
-export interface Survey {
+export interface AvailableVersions {
   readonly tags: readonly string[];
   /** The range that the entry follows, if it follows one. */
   readonly range?: string;

@@ -7,7 +7,7 @@ import { parseHash } from "../pins/hashes.ts";
 import { type GraphNode, hashesOf, licensesOf, propertiesOf, referencesOf } from "./model.ts";
 import { gitPurl, ociPurl, packageNodes } from "./packages.ts";
 
-export interface DescribedBundle {
+export interface SbomBundle {
   readonly index: BundleIndex;
   /** Of its manifest, or of a git source's content. */
   readonly digest: string;
@@ -16,7 +16,7 @@ export interface DescribedBundle {
 }
 
 /** The bundle's own node, and those of its parts, origins and packages. They say nothing of where it is kept. */
-export function bundleNodes({ index, digest, locator }: DescribedBundle): { top: GraphNode; below: GraphNode[] } {
+export function bundleNodes({ index, digest, locator }: SbomBundle): { top: GraphNode; below: GraphNode[] } {
   const { name, version, description, license, homepage, repository } = index;
   const ref = locator?.commit ? gitPurl(name, urlOf(locator), locator.commit, digest) : ociPurl(name, digest);
   const origins = Object.entries(index.origins ?? {}).map(([folder, origin]) => originNode(ref, folder, origin));

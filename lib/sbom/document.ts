@@ -1,14 +1,14 @@
 import { sha256 } from "../support/digest.ts";
 import { compareText, formatJson } from "../support/json.ts";
-import { bundleNodes, type DescribedBundle } from "./bundle.ts";
+import { bundleNodes, type SbomBundle } from "./bundle.ts";
 import type { GraphNode, Sbom } from "./model.ts";
 
-export function sbomOfBundle(bundle: DescribedBundle): Sbom {
+export function sbomOfBundle(bundle: SbomBundle): Sbom {
   const { top, below } = bundleNodes(bundle);
   return documentOf(top, below);
 }
 
-export function sbomOfLockfile(bundles: readonly DescribedBundle[]): Sbom {
+export function sbomOfLockfile(bundles: readonly SbomBundle[]): Sbom {
   const graphs = bundles.map(bundleNodes);
   const component = { "bom-ref": "lockfile", type: "application", name: "skilloci.lock.json" } as const;
   const dependsOn = graphs.map(({ top }) => top.component["bom-ref"]);

@@ -1,7 +1,7 @@
 import type { Chunk } from "./chunks.ts";
 import { rankerOf, wordsOf } from "./ranker.ts";
 
-export interface Hit extends Chunk {
+export interface SearchHit extends Chunk {
   /** Higher is better. Comparable only within one search. */
   readonly score: number;
   /** The line of the text that matches best. */
@@ -11,7 +11,7 @@ export interface Hit extends Chunk {
 const EXCERPT_CHARACTERS = 160;
 
 /** Best first. */
-export function rank(chunks: readonly Chunk[], query: string, limit: number): Hit[] {
+export function rank(chunks: readonly Chunk[], query: string, limit: number): SearchHit[] {
   const find = rankerOf(chunks, ({ skill, headings, text, path, startLine }) => {
     const isFrontmatter = startLine === 1 && path.endsWith("SKILL.md");
     return { name: skill, headings: headings.join(" "), summary: isFrontmatter ? text : "", text };

@@ -9,7 +9,7 @@ export interface Section {
   readonly text: string;
 }
 
-interface Line {
+interface MarkdownLine {
   readonly number: number;
   readonly text: string;
   /** Inside the frontmatter or a code fence, after its first line. */
@@ -43,7 +43,7 @@ export function sectionsOf(markdown: string): Section[] {
   });
 }
 
-function linesOf(markdown: string): Line[] {
+function linesOf(markdown: string): MarkdownLine[] {
   const texts = markdown.split(/\r?\n/);
   const isRule = (text: string | undefined): boolean => text?.trimEnd() === "---";
   const headerEnd = isRule(texts[0]) ? texts.findIndex((text, index) => index > 0 && isRule(text)) : -1;
@@ -57,8 +57,8 @@ function linesOf(markdown: string): Line[] {
   });
 }
 
-function groupByHeading(lines: readonly Line[]): { trail: Heading[]; lines: Line[] }[] {
-  let current: { trail: Heading[]; lines: Line[] } = { trail: [], lines: [] };
+function groupByHeading(lines: readonly MarkdownLine[]): { trail: Heading[]; lines: MarkdownLine[] }[] {
+  let current: { trail: Heading[]; lines: MarkdownLine[] } = { trail: [], lines: [] };
   const groups = [current];
   for (const [index, line] of lines.entries()) {
     const heading = line.bound ? undefined : headingOf(line.text, lines[index + 1]);
@@ -75,7 +75,7 @@ function groupByHeading(lines: readonly Line[]): { trail: Heading[]; lines: Line
   return groups;
 }
 
-function headingOf(text: string, next: Line | undefined): Heading | undefined {
+function headingOf(text: string, next: MarkdownLine | undefined): Heading | undefined {
   const [, marks, title = ""] = /^ {0,3}(#{1,6})[ \t](.*)/.exec(text) ?? [];
   if (marks) return { level: marks.length, title: title.trimEnd().replace(/\s#+$/, "").trim() };
   if (!next || next.bound || !/^\p{L}/u.test(text)) return undefined;
@@ -83,8 +83,8 @@ function headingOf(text: string, next: Line | undefined): Heading | undefined {
   return underline ? { level: underline.startsWith("=") ? 1 : 2, title: text.trim() } : undefined;
 }
 
-function splitLong(lines: readonly Line[]): Line[][] {
-  const parts: Line[][] = [];
+function splitLong(lines: readonly MarkdownLine[]): MarkdownLine[][] {
+  const parts: MarkdownLine[][] = [];
   let [start, size] = [0, 0];
   for (const [index, line] of lines.entries()) {
     size += line.text.length + 1;
@@ -101,8 +101,8 @@ function splitLong(lines: readonly Line[]): Line[][] {
   return [...parts, lines.slice(start)].map(trim).filter((part) => part.length > 0);
 }
 
-function trim(lines: readonly Line[]): Line[] {
-  const filled = ({ text }: Line): boolean => text.trim() !== "";
+function trim(lines: readonly MarkdownLine[]): MarkdownLine[] {
+  const filled = ({ text }: MarkdownLine): boolean => text.trim() !== "";
   return lines.slice(Math.max(lines.findIndex(filled), 0), lines.findLastIndex(filled) + 1);
 }
 

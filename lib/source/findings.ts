@@ -51,9 +51,9 @@ export const RULES = {
   "left-out": ["note", "These are not in the bundle."],
 } as const satisfies Record<string, readonly [severity: Severity, advice: string]>;
 
-export type Rule = keyof typeof RULES;
+export type LintRule = keyof typeof RULES;
 
-export function finding(rule: Rule, file: string, message: string, line?: number): Finding {
+export function finding(rule: LintRule, file: string, message: string, line?: number): Finding {
   return { rule, severity: RULES[rule][0], file, ...(line === undefined ? {} : { line }), message };
 }
 

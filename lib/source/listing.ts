@@ -9,7 +9,7 @@ import { looksExecutable } from "../support/executable.ts";
 import { textOf } from "../support/files.ts";
 
 /** A file or link that is not ignored. */
-export interface Listed {
+export interface ListedFile {
   /** Relative, with `/`. */
   readonly path: string;
   /** Absolute. */
@@ -30,11 +30,11 @@ const GIT_LINE = /^(?:\? |. (\d{6}) \S+ \d\t)(.+?)\/?$/s;
 const [GIT_EXECUTABLE, GIT_LINK] = ["100755", "120000"];
 
 /** `known` gives each file's git mode, for a folder that is no repository. */
-export function listFolder(folder: string, context: Context, known?: ReadonlyMap<string, string>): Listed[] {
+export function listFolder(folder: string, context: Context, known?: ReadonlyMap<string, string>): ListedFile[] {
   const modes = known ?? listByGit(folder, context);
   const tracksAny = [...(modes?.values() ?? [])].some((mode) => mode !== undefined);
   let bitsAreReal = context.platform === "win32" ? false : undefined;
-  const listed: Listed[] = [];
+  const listed: ListedFile[] = [];
   for (const path of modes?.keys() ?? walk(folder)) {
     if (DEBRIS.test(path)) continue;
     const location = join(folder, path);

@@ -6,7 +6,7 @@ import { readYaml } from "../support/documents.ts";
 import { recordOf, validate } from "../support/validate.ts";
 import { isRecord } from "../support/values.ts";
 import { sourcesSchema } from "./compose/sources.ts";
-import { RULES, type Rule } from "./findings.ts";
+import { type LintRule, RULES } from "./findings.ts";
 import type { Tree } from "./tree.ts";
 
 export const MANIFEST_FILE = "skilloci.yaml";
@@ -37,7 +37,7 @@ const hook = v.strictObject({
   required: about("Deny the action when the hook cannot start.", v.boolean()),
 });
 
-const rule = v.picklist(Object.keys(RULES) as Rule[], "is not a lint rule");
+const rule = v.picklist(Object.keys(RULES) as LintRule[], "is not a lint rule");
 
 export const manifestSchema = v.strictObject({
   $schema: v.optional(v.string()),

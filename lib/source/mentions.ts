@@ -6,13 +6,13 @@ import { isScript, type Programs, templatesOf } from "./programs.ts";
 import { cleanPath, type Tree } from "./tree.ts";
 
 /** A path of the source that a hook or server names. */
-interface Mention {
+interface ScriptMention {
   readonly path: string;
   readonly file: string;
   readonly by: string;
 }
 
-export function mentionsOf({ hooks, servers }: Programs, tree: Tree): Mention[] {
+export function mentionsOf({ hooks, servers }: Programs, tree: Tree): ScriptMention[] {
   const mentions = [
     ...hooks.flatMap(({ file, hook: { on, run = [], shell = "" } }) =>
       [
@@ -36,7 +36,7 @@ export function mentionsOf({ hooks, servers }: Programs, tree: Tree): Mention[] 
 }
 
 /** Each script that is named and would not be there. */
-export function checkMentions(mentions: readonly Mention[], packed: Tree, whole: Tree): Finding[] {
+export function checkMentions(mentions: readonly ScriptMention[], packed: Tree, whole: Tree): Finding[] {
   return mentions.flatMap(({ path, file, by }) => {
     if (packed.has(path) || packed.under(path).length > 0) return [];
     if ((whole.get(path) ?? whole.under(path)[0])?.tracked === false) {

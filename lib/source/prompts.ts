@@ -30,13 +30,13 @@ export interface PromptSearch {
   readonly isOneSkill: boolean;
 }
 
-type Kind = "commands" | "agents";
+type PromptKind = "commands" | "agents";
 
 const EXTENSION = /(\.(agent|prompt|chatmode))?\.md$/i;
 export const NOT_A_PROMPT = /(^|\/)(README|readme|AGENTS|CLAUDE|LICENSE|SKILL|CHANGELOG|_?TEMPLATE|_template)\.md$/;
 
 /** Sorted by name. */
-export function readPrompts(kind: Kind, search: PromptSearch, findings: Finding[]): SourcePrompt[] {
+export function readPrompts(kind: PromptKind, search: PromptSearch, findings: Finding[]): SourcePrompt[] {
   const { tree, plugin } = search;
   const byName = new Map<string, SourcePrompt>();
   for (const file of promptFiles(kind, search, findings)) {
@@ -67,7 +67,7 @@ export function readPrompts(kind: Kind, search: PromptSearch, findings: Finding[
 }
 
 function promptFiles(
-  kind: Kind,
+  kind: PromptKind,
   { tree, manifest, plugin, isOneSkill }: PromptSearch,
   findings: Finding[],
 ): readonly string[] {
@@ -101,7 +101,7 @@ function promptFiles(
   return chosen;
 }
 
-function nameOf(kind: Kind, path: string, header: Readonly<Record<string, unknown>>): string {
+function nameOf(kind: PromptKind, path: string, header: Readonly<Record<string, unknown>>): string {
   const stem = path.replace(EXTENSION, "");
   const given = asText(header.name) ?? "";
   if (kind === "agents") return NAME_PATTERN.test(given) ? given : (asName(posix.basename(stem)) ?? "");

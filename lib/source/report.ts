@@ -1,4 +1,4 @@
-import { type Finding, RULES, type Rule, type Severity } from "./findings.ts";
+import { type Finding, type LintRule, RULES, type Severity } from "./findings.ts";
 
 interface ReportLine {
   readonly text: string;
@@ -23,12 +23,12 @@ export function describeFindings(findings: readonly Finding[], all = false): Rep
   });
 }
 
-export function groupByRule(findings: readonly Finding[]): Map<Rule, Finding[]> {
-  const groups = new Map<Rule, Finding[]>();
+export function groupByRule(findings: readonly Finding[]): Map<LintRule, Finding[]> {
+  const groups = new Map<LintRule, Finding[]>();
   for (const finding of findings) {
-    const group = groups.get(finding.rule as Rule) ?? [];
+    const group = groups.get(finding.rule as LintRule) ?? [];
     group.push(finding);
-    groups.set(finding.rule as Rule, group);
+    groups.set(finding.rule as LintRule, group);
   }
   return groups;
 }

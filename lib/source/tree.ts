@@ -7,9 +7,9 @@ import { SkillociError } from "../errors.ts";
 import { isInside } from "../support/files.ts";
 import { compareText } from "../support/json.ts";
 import { type Finding, finding } from "./findings.ts";
-import { type Listed, listFolder, tooManyFiles } from "./listing.ts";
+import { type ListedFile, listFolder, tooManyFiles } from "./listing.ts";
 
-export interface TreeFile extends Omit<Listed, "link"> {
+export interface TreeFile extends Omit<ListedFile, "link"> {
   /** Reached through a link; `location` is the target. */
   readonly linked?: true;
 }
@@ -93,7 +93,7 @@ export function readTree(folder: string, context: Context, modes?: ReadonlyMap<s
   const badLinks: BadLink[] = [];
   let followed = 0;
 
-  const add = (entry: Listed, path: string, tracked: boolean, via: readonly string[]): void => {
+  const add = (entry: ListedFile, path: string, tracked: boolean, via: readonly string[]): void => {
     if (via.length > 0 && ++followed > LIMITS.files) throw tooManyFiles(root);
     if (!entry.link) {
       files.push(via.length > 0 ? { ...entry, path, tracked, linked: true } : entry);
@@ -122,7 +122,7 @@ export function readTree(folder: string, context: Context, modes?: ReadonlyMap<s
   return new Tree(root, files, badLinks);
 }
 
-function targetOf({ location, link }: Listed): string | undefined {
+function targetOf({ location, link }: ListedFile): string | undefined {
   const path = link === "text" ? resolve(dirname(location), readFileSync(location, "utf8")) : location;
   return existsSync(path) ? realpathSync(path) : undefined;
 }

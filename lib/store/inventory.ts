@@ -16,7 +16,7 @@ interface Inspection {
   readonly data: string[];
 }
 
-type Entry = readonly [path: string, content: string, executable: boolean, changedAt: number];
+type InventoryLine = readonly [path: string, content: string, executable: boolean, changedAt: number];
 
 const LIST = "files.json";
 
@@ -27,7 +27,7 @@ const DATA_FILE = /\.(jsonl|ndjson|log|(db|sqlite3?)(-wal|-shm|-journal)?)$|(^|\
 export function recordTree(folder: string): void {
   const tree = treeOf(folder);
   const entries = [...walk(tree)].map(
-    ([path, stats]): Entry => [path, contentOf(join(tree, path), stats), isExecutable(stats), stats.ctimeMs],
+    ([path, stats]): InventoryLine => [path, contentOf(join(tree, path), stats), isExecutable(stats), stats.ctimeMs],
   );
   writeFileSync(join(folder, LIST), JSON.stringify(entries));
 }
@@ -58,11 +58,11 @@ export function inspectTree(folder: string, depth: "quick" | "full"): Inspection
   return { damage, data };
 }
 
-function readList(folder: string): Entry[] | undefined {
+function readList(folder: string): InventoryLine[] | undefined {
   const bytes = readIfPresent(join(folder, LIST));
   try {
     const entries: unknown = JSON.parse(String(bytes));
-    return Array.isArray(entries) && entries.every(Array.isArray) ? (entries as unknown as Entry[]) : undefined;
+    return Array.isArray(entries) && entries.every(Array.isArray) ? (entries as unknown as InventoryLine[]) : undefined;
   } catch {
     return undefined;
   }

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { type Advice, type ErrorCode, messageOf, SkillociError } from "../errors.ts";
 import { textOf } from "./files.ts";
 
-export interface Origin {
+export interface InputOrigin {
   /** The file or response, as the user would name it. */
   readonly what: string;
   readonly code?: ErrorCode;
@@ -16,7 +16,7 @@ const MAX_PROBLEMS_SHOWN = 10;
 export function validate<Schema extends v.GenericSchema>(
   schema: Schema,
   input: unknown,
-  origin: Origin,
+  origin: InputOrigin,
 ): v.InferOutput<Schema> {
   const result = v.safeParse(schema, input);
   if (result.success) return result.output;
@@ -31,7 +31,7 @@ export function validate<Schema extends v.GenericSchema>(
 export function parseJson<Schema extends v.GenericSchema>(
   schema: Schema,
   bytes: Uint8Array,
-  origin: Origin,
+  origin: InputOrigin,
 ): v.InferOutput<Schema> {
   let input: unknown;
   try {

@@ -21,7 +21,7 @@ export interface PublicSigstore {
   readonly isPublic: boolean;
 }
 
-interface Repository {
+interface TufRepository {
   readonly mirror: string;
   /** The TUF root that all trust starts from. */
   readonly seed: string;
@@ -72,7 +72,7 @@ export async function publicSigstore(context: Context, refresh: "daily" | "now")
   );
 }
 
-async function repositoryOf(context: Context): Promise<Repository> {
+async function repositoryOf(context: Context): Promise<TufRepository> {
   const { mirror = PUBLIC_MIRROR, root } = (await loadSettings(context)).sigstore ?? {};
   const seed = textOf(root ? readTrustFile(root, root) : Buffer.from(seeds[PUBLIC_MIRROR]["root.json"], "base64"));
   const file = join(context.dirs.store, "sigstore", `${root ? sha256(seed) : "public"}.json`);
@@ -80,13 +80,13 @@ async function repositoryOf(context: Context): Promise<Repository> {
 }
 
 /** A damaged copy counts as absent, and so does one that is older than this release's. */
-function keptCopy({ file, seed }: Repository): v.InferOutput<typeof keptSchema> | undefined {
+function keptCopy({ file, seed }: TufRepository): v.InferOutput<typeof keptSchema> | undefined {
   const versionOf = (root = ""): number => tryJson(versionSchema, root)?.signed.version ?? 0;
   const kept = tryJson(keptSchema, readIfPresent(file) ?? "");
   return kept && versionOf(kept.metadata["root.json"]) >= versionOf(seed) ? kept : undefined;
 }
 
-async function update(repository: Repository, context: Context): Promise<void> {
+async function update(repository: TufRepository, context: Context): Promise<void> {
   const { updateTuf } = await import("./tuf.ts");
   const trusted = keptCopy(repository)?.metadata ?? { "root.json": repository.seed };
   const { metadata, targets } = await updateTuf(repository.mirror, trusted, [TRUSTED_ROOT, SIGNING_CONFIG], context);

@@ -5,14 +5,15 @@ import type { Acceptance, SignerList } from "./policy/policy.ts";
 import { claimedSigner, type Signature } from "./signatures.ts";
 import { countParties, describeSigner, type Signer } from "./signer.ts";
 
-export interface Approval {
+export interface AcceptedSignature {
   readonly signer: Signer;
   readonly signature: Signature;
 }
 
 /** `approvals` holds every signature that counted, which is more than one under a threshold. */
 export type Verdict =
-  (Approval & { readonly signed: true; readonly approvals: readonly Approval[] }) | { readonly signed: false };
+  | (AcceptedSignature & { readonly signed: true; readonly approvals: readonly AcceptedSignature[] })
+  | { readonly signed: false };
 
 interface Refusal {
   readonly reason: string;
@@ -23,12 +24,12 @@ interface Refusal {
 /** Those of one list who have signed so far. */
 interface Quorum {
   readonly list: SignerList;
-  readonly approvals: Approval[];
+  readonly approvals: AcceptedSignature[];
 }
 
 const NOBODY_NAMED: Refusal = { reason: "not checked, as no signer was named", unlisted: true };
 
-type Outcome = { readonly signer: Signer } | Refusal;
+type SignerListResult = { readonly signer: Signer } | Refusal;
 
 /**
  * One signature has to satisfy every list, and a list with a threshold needs that many of its signers.
@@ -44,9 +45,9 @@ export async function verifySignatures(
   const { lists } = acceptance;
   const quorums = lists.map((list): Quorum => ({ list, approvals: [] }));
   const refused: [Signature, Refusal][] = [];
-  let main: Approval | undefined;
+  let main: AcceptedSignature | undefined;
   for await (const signature of signatures) {
-    const outcomes = await judge(manifestDigest, signature, lists, context);
+    const outcomes = await checkLists(manifestDigest, signature, lists, context);
     for (const [position, quorum] of quorums.entries()) count(quorum, signature, outcomes[position]);
     const outcome = outcomes.find((one) => "reason" in one) ?? outcomes[0] ?? NOBODY_NAMED;
     if ("signer" in outcome) main ??= { signer: outcome.signer, signature };
@@ -61,19 +62,19 @@ export async function verifySignatures(
 }
 
 /** One outcome for each list. */
-async function judge(
+async function checkLists(
   manifestDigest: string,
   signature: Signature,
   lists: readonly SignerList[],
   context: Context | undefined,
-): Promise<Outcome[]> {
+): Promise<SignerListResult[]> {
   const content = contentApproving(manifestDigest, signature);
   if (typeof content === "string") return [{ reason: content }];
   return Promise.all(lists.map((list) => findSigner(list, signature, content, context)));
 }
 
 /** A signer counts once, however often they signed. */
-function count({ list, approvals }: Quorum, signature: Signature, outcome: Outcome | undefined): void {
+function count({ list, approvals }: Quorum, signature: Signature, outcome: SignerListResult | undefined): void {
   if (!list.threshold || !outcome || !("signer" in outcome)) return;
   const { signer } = outcome;
   if (countParties([signer, ...approvals.map((one) => one.signer)]) > approvals.length)
@@ -89,7 +90,7 @@ async function findSigner(
   signature: Signature,
   content: SignedContent,
   context: Context | undefined,
-): Promise<Outcome> {
+): Promise<SignerListResult> {
   let problem: string | undefined;
   for (const signer of signers) {
     const check = await checkSigner(signer, signature, content, context);

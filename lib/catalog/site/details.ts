@@ -25,12 +25,12 @@ export interface Details {
 /** What a harness gets of the bundle, when it is installed in a project. */
 export interface HarnessSupport {
   readonly title: string;
-  readonly support: ReadonlyMap<Component, Support>;
+  readonly support: ReadonlyMap<Component, SupportLevel>;
   /** What could not be carried over whole. */
   readonly notes: readonly string[];
 }
 
-export type Support = Tier | "partial";
+export type SupportLevel = Tier | "partial";
 
 const README = /^readme(\.(md|markdown|txt))?$/i;
 const LICENCE = /^(licen[cs]e|copying)([.-][^/]*)?$/i;
@@ -75,7 +75,7 @@ function supportIn(profile: Profile, bundle: BundleIndex, { files, entries, note
   // Skills are copied from the bundle, and need nothing from an adapter.
   const carried = new Set(["skills", ...[...files, ...entries].filter(inProject).map(({ component }) => component)]);
   const limits = notes.filter(inProject);
-  const supportFor = (component: Component): Support => {
+  const supportFor = (component: Component): SupportLevel => {
     const support = supportOf(profile, component, "project");
     if (!carried.has(component) || !isWritten(support)) return "unsupported";
     return limits.some((note) => note.component === component && note.skipped) ? "partial" : support.tier;

@@ -1,5 +1,5 @@
 import type { Component } from "../../harness/profile.ts";
-import type { HarnessSupport, Support } from "./details.ts";
+import type { HarnessSupport, SupportLevel } from "./details.ts";
 import { count, type Html, html } from "./html.ts";
 
 const COLUMNS: readonly (readonly [Component, string])[] = [
@@ -14,7 +14,7 @@ const COLUMNS: readonly (readonly [Component, string])[] = [
   ["rules", "Rules"],
   ["languageServers", "Language servers"],
 ];
-const WORDS: Readonly<Record<Support, string>> = {
+const WORDS: Readonly<Record<SupportLevel, string>> = {
   verified: "Yes",
   partial: "Partly",
   declared: "Untested",

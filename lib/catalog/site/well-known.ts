@@ -6,7 +6,7 @@ import { compareText, formatJson } from "../../support/json.ts";
 import type { Release } from "../release.ts";
 import type { SiteFiles } from "./files.ts";
 
-interface Entry {
+interface WellKnownSkill {
   readonly name: string;
   readonly description: string;
   readonly type: "archive";
@@ -22,7 +22,7 @@ const SKILL_NAME = /^(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*$/;
 /** The skills as other installers look for them: https://github.com/cloudflare/agent-skills-discovery-rfc */
 export class WellKnownIndex {
   readonly #files: SiteFiles;
-  readonly #entries: Entry[] = [];
+  readonly #entries: WellKnownSkill[] = [];
   /** By skill name. The index has one namespace, so the first repository that has a name keeps it. */
   readonly #served = new Map<string, { readonly repository: string; readonly description: string }>();
 

@@ -19,7 +19,7 @@ export interface Adapter {
   text?(path: string): Buffer;
 }
 
-interface Part {
+interface AdapterItem {
   readonly component: Component;
   /** The command, subagent or server that it belongs to. */
   readonly item?: string;
@@ -42,7 +42,7 @@ const FILE_SLOTS = [
 ] as const;
 
 /** `name` is a path inside the slot, and `from` is a file of the adapter. */
-export type AdapterFile = Part & {
+export type AdapterFile = AdapterItem & {
   readonly slot: (typeof FILE_SLOTS)[number];
   readonly name: string;
   readonly from: string;
@@ -51,10 +51,14 @@ export type AdapterFile = Part & {
 };
 
 /** `name` is the server's, or the harness's name for the event. */
-export type AdapterEntry = Part & { readonly slot: "hooks" | "servers"; readonly name: string; readonly value: Json };
+export type AdapterEntry = AdapterItem & {
+  readonly slot: "hooks" | "servers";
+  readonly name: string;
+  readonly value: Json;
+};
 
 /** What could not be carried over whole. */
-export type AdapterNote = Part & {
+export type AdapterNote = AdapterItem & {
   readonly text: string;
   /** The item is not installed at all. */
   readonly skipped?: true;

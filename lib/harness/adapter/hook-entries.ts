@@ -5,7 +5,7 @@ import { launcherPath } from "../../launch/location.ts";
 import type { JsonObject } from "../../support/json.ts";
 import { fillObject } from "../../support/template.ts";
 import type { ConfigDialect } from "../hook-dialect.ts";
-import { hookLine, type Line, programWord } from "./hook-line.ts";
+import { type HookLine, hookLine, programWord } from "./hook-line.ts";
 
 export type PlannedHook = {
   /** Among the bundle's hooks. The router has none. */
@@ -32,20 +32,20 @@ export type HookPlan = {
 };
 
 /** How to start the launcher for the hooks at some positions. */
-export type Launch = (positions: string) => Pick<Line, "command" | "otherwise" | "advice">;
+export type LauncherCommandFor = (positions: string) => Pick<HookLine, "command" | "otherwise" | "advice">;
 
 const INSTALL_ADVICE =
   "skilloci did not start. Put its binary on PATH or use npm install --global, then run skilloci pull.";
 const USUAL_LAUNCHER = '"${SKILLOCI_HOME:-$HOME/.local/share/skilloci}/bin/skilloci"';
 
 /** Without a context, the entry is the same on every machine. */
-export function launchOf(args: string, context?: Context): ReturnType<Launch> {
+export function launchOf(args: string, context?: Context): ReturnType<LauncherCommandFor> {
   if (!context) return { command: `skilloci ${args}`, otherwise: `${USUAL_LAUNCHER} ${args}`, advice: INSTALL_ADVICE };
   return { command: `${programWord(launcherPath(context), context.platform)} ${args}`, advice: INSTALL_ADVICE };
 }
 
 /** No tool matches two of the entries. */
-export function entriesOf(plan: HookPlan, launch: Launch): JsonObject[] {
+export function entriesOf(plan: HookPlan, launch: LauncherCommandFor): JsonObject[] {
   return split(plan.hooks).map(({ hooks, matcher }) => {
     const positions = hooks.map(({ position }) => position).join("_");
     const limits = hooks.flatMap(({ seconds }) => seconds ?? []);

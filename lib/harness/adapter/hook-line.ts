@@ -7,7 +7,7 @@
 import type { JsonObject } from "../../support/json.ts";
 import { fillObject } from "../../support/template.ts";
 
-export interface Line {
+export interface HookLine {
   /** Reads the same in every shell. */
   readonly command: string;
   /** For sh, when the command's program is not found. */
@@ -25,7 +25,7 @@ export interface Line {
 // One harness runs no line that names a variable which is not in its environment.
 const LAST_EXIT_CODE = "Get-Variable LASTEXITCODE -ValueOnly -ErrorAction Ignore";
 
-export function hookLine({ command, otherwise, guards, advice, refusal, cmd }: Line): string {
+export function hookLine({ command, otherwise, guards, advice, refusal, cmd }: HookLine): string {
   const denial = "[ $? = 2 ] && exit 2";
   const answered = otherwise ? `case $? in 2) exit 2;; 127) ${otherwise} && exit; ${denial};; esac` : denial;
   const reply = guards && refusal && `echo '${JSON.stringify(fillObject(refusal, { text: advice }))}'`;

@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import type { Prompt, StdioServer } from "../../bundle/model.ts";
 import { PluginNames } from "../../bundle/plugin-names.ts";
 import { GRACE_SECONDS, type StoredProtocol } from "../../launch/hook/protocol.ts";
-import { momentOf } from "../../source/dialects/hook-events.ts";
+import { triggerOf } from "../../source/dialects/hook-events.ts";
 import { neutralTemplate } from "../../source/dialects/spellings.ts";
 import type { LaunchedField } from "../../store/runtime.ts";
 import { sha256 } from "../../support/digest.ts";
@@ -49,7 +49,7 @@ function launchedHandler(event: string, { command, args, shell, ...keys }: Field
   const hook: LaunchedField["hook"] = defined({
     name: `in ${part.name}`,
     origin: part.origin,
-    on: momentOf(event, undefined, false)?.on ?? event,
+    on: triggerOf(event, undefined, false)?.on ?? event,
     ...(args ? { run: [line, ...words] } : { shell: line }),
     timeout,
     extra: typeof shell === "string" ? { shell } : undefined,

@@ -13,7 +13,7 @@ export interface ServerForm extends Omit<ServerDialect, "files"> {
   readonly variables?: readonly string[];
 }
 
-interface Writing {
+interface ServerEntryDraft {
   readonly name: string;
   readonly form: ServerForm;
   /** What works less well than it was declared. */
@@ -35,7 +35,7 @@ export function serverEntry(
   server: McpServer,
   form: ServerForm,
 ): { value?: JsonObject; problems: string[] } {
-  const writing: Writing = { name, form, losses: new Set(), obstacles: [] };
+  const writing: ServerEntryDraft = { name, form, losses: new Set(), obstacles: [] };
   const entry = server.type === "stdio" ? stdioEntry(server, writing) : remoteEntry(server, writing);
   const extra = Object.entries(server.extra ?? {});
   const kept = extra.filter(([key]) => form.keeps?.includes(key));
@@ -47,7 +47,7 @@ export function serverEntry(
   return { value: { ...Object.fromEntries(kept), ...entry }, problems };
 }
 
-function stdioEntry(server: StdioServer, writing: Writing): JsonObject {
+function stdioEntry(server: StdioServer, writing: ServerEntryDraft): JsonObject {
   const { name, form, losses } = writing;
   const { env: syntax, inherited } = form.secrets ?? {};
   const passed = Object.keys(server.env).filter((key) => !syntax && soleVariable(server.env[key] ?? "") === key);
@@ -68,7 +68,7 @@ function stdioEntry(server: StdioServer, writing: Writing): JsonObject {
   return fillObject(form.stdio, { name, command, args, argv: [command, ...args], env, cwd, variables });
 }
 
-function workingFolder({ command, args, cwd }: StdioServer, writing: Writing): string | undefined {
+function workingFolder({ command, args, cwd }: StdioServer, writing: ServerEntryDraft): string | undefined {
   const root = "${PLUGIN_ROOT}";
   if (writing.form.plugin?.root !== "." || ![command, ...args, cwd ?? ""].some((text) => text.includes(root))) {
     return cwd && translate(cwd, "command line", writing);
@@ -79,7 +79,7 @@ function workingFolder({ command, args, cwd }: StdioServer, writing: Writing): s
   return "./";
 }
 
-function remoteEntry(server: RemoteServer, writing: Writing): JsonObject {
+function remoteEntry(server: RemoteServer, writing: ServerEntryDraft): JsonObject {
   const template = writing.form[server.type];
   if (!template) {
     writing.obstacles.push(`the harness has no ${server.type} transport here`);
@@ -106,7 +106,11 @@ function remoteEntry(server: RemoteServer, writing: Writing): JsonObject {
 }
 
 /** A native plugin has no other way to deliver the server, so there a value that cannot be written costs only itself. */
-function translateEach(values: readonly [string, string][], field: "env" | "headers", writing: Writing): JsonObject {
+function translateEach(
+  values: readonly [string, string][],
+  field: "env" | "headers",
+  writing: ServerEntryDraft,
+): JsonObject {
   const translated = values.flatMap(([key, text]) => {
     const obstacles: string[] = writing.form.plugin ? [] : writing.obstacles;
     const value = translate(text, field, { ...writing, obstacles });
@@ -117,7 +121,7 @@ function translateEach(values: readonly [string, string][], field: "env" | "head
   return Object.fromEntries(translated);
 }
 
-function translate(text: string, field: "env" | "headers" | "url" | "command line", writing: Writing): string {
+function translate(text: string, field: "env" | "headers" | "url" | "command line", writing: ServerEntryDraft): string {
   const { form, losses, obstacles } = writing;
   const syntax = form.secrets?.[field === "command line" ? "url" : field];
   const literal = splitTemplate(text).map((part) => (typeof part === "string" ? part : (part.fallback ?? "")));
@@ -137,7 +141,7 @@ function translate(text: string, field: "env" | "headers" | "url" | "command lin
   });
 }
 
-function inert(text: string, { form, obstacles }: Writing): string {
+function inert(text: string, { form, obstacles }: ServerEntryDraft): string {
   const active = form.active && new RegExp(form.active).exec(text);
   if (active) obstacles.push(`the harness would expand or run the text "${active[0]}"`);
   return text;

@@ -3,7 +3,7 @@ import type { JsonObject } from "../../support/json.ts";
 import type { ToolLimits } from "../profile.ts";
 
 /** A subagent's limits in one harness's terms. */
-export interface Limited {
+export interface TranslatedLimits {
   /** For the dialect's `{tools}` and `{denied}`. */
   readonly tools?: readonly string[];
   readonly denied?: JsonObject;
@@ -34,7 +34,7 @@ const INCIDENTAL = /^(BashOutput|KillShell|KillBash|TaskOutput|TaskStop)$/;
 export function limitTools(
   header: Readonly<Record<string, unknown>>,
   limits: ToolLimits | undefined,
-): Limited | undefined {
+): TranslatedLimits | undefined {
   const { listed, barred } = toolListsOf(header);
   if (!listed && barred.length === 0) return undefined;
   const isPartial = (tool: string): boolean => /\((?!\*\))/.test(tool);

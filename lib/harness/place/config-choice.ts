@@ -7,7 +7,7 @@ export interface ChosenFile extends ConfigFile {
   readonly file: string;
 }
 
-export interface Occupancy {
+export interface UsedPaths {
   /** Files and folders that the receipt says we own or edited. */
   readonly owned: ReadonlySet<string>;
   /** Files that another harness of this install is sure to use. */
@@ -15,15 +15,15 @@ export interface Occupancy {
 }
 
 /** An install that is being placed. */
-interface Installing extends Site {
+interface ConfigSite extends Site {
   readonly vendored?: boolean;
 }
 
 /** Keeps to the file that is already in use, so that a new one never hides the user's settings. */
 export function chooseFile(
   files: readonly ConfigFile[],
-  site: Installing,
-  { owned, coming }: Occupancy,
+  site: ConfigSite,
+  { owned, coming }: UsedPaths,
 ): ChosenFile | undefined {
   const located = files.flatMap((config) => {
     const file = locate(config.path, site);

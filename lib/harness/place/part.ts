@@ -3,7 +3,7 @@ import type { BundleIndex } from "../../bundle/model.ts";
 import { namedParts } from "../../bundle/plugin-names.ts";
 import type { AdapterFile } from "../adapter/format.ts";
 import { isInert } from "../texts/anchor.ts";
-import { type Readers, type Rewriter, stemOf } from "../texts/rewriter.ts";
+import { type Rewriter, stemOf, type TextDestination } from "../texts/rewriter.ts";
 import { hookModuleAt } from "./entry.ts";
 import { placeLanguageServer } from "./language-server.ts";
 import { contentOf, type Installation, type Placed, placeFile } from "./placement.ts";
@@ -36,7 +36,7 @@ export function placePart(file: AdapterFile, placing: PartPlacing): Placed[] {
   const clash = rewriter.renamed.find((one) => one.kind === part.kind && one.name === part.name);
   const name = clash ? clash.prefix + file.name.replaceAll("/", "-") : file.name;
   const isSkill = file.slot === "command-skills";
-  const render = (own?: Readers["own"]): Buffer => {
+  const render = (own?: TextDestination["own"]): Buffer => {
     const subject = { path: isRouter ? `${part.path}/SKILL.md` : part.path, part };
     const readers = { sites: [site], skills, own } as const;
     const text = rewriter.rewrite(bytes, isSkill ? "SKILL.md" : name, subject, readers);
@@ -65,7 +65,7 @@ function asSkill({ component, name, userOnly }: AdapterFile, bytes: Buffer, site
 /** A command that cannot hold the project's path finds it as a skill, and is called by the same name. */
 function asPortableSkill(
   file: AdapterFile,
-  render: (own?: Readers["own"]) => Buffer,
+  render: (own?: TextDestination["own"]) => Buffer,
   { bundle, site, sites }: PartPlacing,
 ): Placed[] | undefined {
   const where = ownSkillFolder(site);

@@ -8,7 +8,7 @@ import { isRecord } from "../../support/values.ts";
 import type { Adapter, AdapterFile, AdapterIndex } from "../adapter/format.ts";
 import { formatOf, locate, routerFiles, rulesOf, type Site } from "../locations.ts";
 import type { Component, Place } from "../profile.ts";
-import { type ChosenFile, chooseFile, type Occupancy, presentAt } from "./config-choice.ts";
+import { type ChosenFile, chooseFile, presentAt, type UsedPaths } from "./config-choice.ts";
 
 /** One part of an adapter, given its place on this machine. */
 export interface Placed {
@@ -26,7 +26,7 @@ export interface Installation extends Site {
   readonly name: string;
   readonly adapter: Adapter;
   readonly index: AdapterIndex;
-  readonly occupancy: Occupancy;
+  readonly occupancy: UsedPaths;
   /** Positions, among the whole bundle's hooks, of those that the team left out. */
   readonly excludedHooks: readonly number[];
   /** Whether the result is committed, so that it has to be the same on every machine. */

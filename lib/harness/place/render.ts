@@ -5,8 +5,8 @@ import { compareText } from "../../support/json.ts";
 import { type Adapter, readAdapterIndex } from "../adapter/format.ts";
 import { locateAll, movedHomes, type Site } from "../locations.ts";
 import type { Component, Place, Profile, Scope } from "../profile.ts";
-import { componentsOf, type HarnessReport, type Outcome, reportOf } from "../report.ts";
-import { type Company, Rewriter } from "../texts/rewriter.ts";
+import { type AdapterOutcome, componentsOf, type HarnessReport, reportOf } from "../report.ts";
+import { type BundleToRewrite, Rewriter } from "../texts/rewriter.ts";
 import { accessEntry } from "../texts/tree.ts";
 import { isWritten, supportOf } from "../tiers.ts";
 import { placeAuthorFiles } from "./author-files.ts";
@@ -19,7 +19,7 @@ import { placeSkills } from "./skills.ts";
 export type { HarnessReport };
 
 /** Skills, commands, subagents and servers that the bundle's components do not list are left out. */
-export interface RenderInput extends Company {
+export interface RenderInput extends BundleToRewrite {
   readonly harnesses: readonly { readonly profile: Profile; readonly adapter: Adapter }[];
   readonly scope: Scope;
   /** The project's root, or the home folder at user scope. */
@@ -51,7 +51,7 @@ export function render(input: RenderInput, context: Context): Rendered {
   const rewriter = new Rewriter(input);
   const folders = placeSkills(input.bundle, skillRoots, sites, rewriter);
 
-  const outcomes = sites.map((site, index): Outcome => {
+  const outcomes = sites.map((site, index): AdapterOutcome => {
     const skills = choices[index]?.find((folder) => skillRoots.includes(folder));
     const { placed, notes } = placeAdapter({ bundle: input.bundle, site, sites, skills, rewriter });
     if (skills) placed.unshift({ component: "skills", where: skills });
@@ -120,7 +120,7 @@ function onlyServerFile(site: Site): string[] {
   return files.length === 1 ? files : [];
 }
 
-function placeAdapter(placing: PartPlacing): Omit<Outcome, "site"> {
+function placeAdapter(placing: PartPlacing): Omit<AdapterOutcome, "site"> {
   const { bundle, site } = placing;
   const { files, entries, notes } = site.index;
   const wanted = componentsOf(bundle, site.profile);
@@ -139,7 +139,7 @@ function placeAdapter(placing: PartPlacing): Omit<Outcome, "site"> {
 }
 
 /** A harness that reads the block written for a neighbour would get the router twice, so it gets nothing of its own. */
-function withSharedRouter(outcome: Outcome, all: readonly Outcome[]): Outcome {
+function withSharedRouter(outcome: AdapterOutcome, all: readonly AdapterOutcome[]): AdapterOutcome {
   const { site, placed, notes } = outcome;
   const blockIn = (places: readonly Place[] = []): Placed | undefined =>
     all
@@ -158,7 +158,7 @@ function withSharedRouter(outcome: Outcome, all: readonly Outcome[]): Outcome {
 }
 
 /** Harnesses share files. Where two want different things in one place, the first keeps it and the other is told. */
-function merge(skills: readonly DesiredFolder[], outcomes: readonly Outcome[]): Desired {
+function merge(skills: readonly DesiredFolder[], outcomes: readonly AdapterOutcome[]): Desired {
   const folders = new Map(skills.map((folder) => [folder.path, folder]));
   const files = new Map<string, DesiredFile>();
   const entries = new Map<string, DesiredEntry>();

@@ -4,7 +4,7 @@ import { realPathOf } from "../../install/boundary.ts";
 import type { DesiredFolder } from "../../install/desired.ts";
 import { locate } from "../locations.ts";
 import { SHARED_SKILLS } from "../profiles/shared.ts";
-import type { Readers, Rewriter } from "../texts/rewriter.ts";
+import type { Rewriter, TextDestination } from "../texts/rewriter.ts";
 import { contentOf, type Installation } from "./placement.ts";
 import { filesOfSkill, foldersOf, variantsOf } from "./skill-folders.ts";
 
@@ -55,7 +55,7 @@ function variantFor(skill: Skill, root: string, sites: readonly Installation[]):
 function adapted(
   skill: Skill,
   files: DesiredFolder["files"],
-  readers: Readers,
+  readers: TextDestination,
   rewriter: Rewriter,
 ): DesiredFolder["files"] {
   const { sites, skills = "" } = readers;
@@ -78,7 +78,7 @@ function adapted(
 }
 
 /** What takes the place of the skill's own files, by their paths in the inventory. The most eager reader decides. */
-function gatedFiles(skill: Skill, sites: Readers["sites"]): Map<string, Buffer> {
+function gatedFiles(skill: Skill, sites: TextDestination["sites"]): Map<string, Buffer> {
   const { vendored } = sites[0];
   const { index, adapter } = sites.find((site) => site.vendored === vendored && site.profile.skillShell) ?? sites[0];
   const own = index.files.filter(({ slot, item }) => slot === "skill-files" && item === skill.name);
@@ -86,7 +86,7 @@ function gatedFiles(skill: Skill, sites: Readers["sites"]): Map<string, Buffer> 
 }
 
 /** How a SKILL.md can name its own folder, if any of its readers has a variable for that. */
-export function ownFolder(folder: string, sites: readonly Installation[]): Readers["own"] {
+export function ownFolder(folder: string, sites: readonly Installation[]): TextDestination["own"] {
   const variable = sites.map(({ profile }) => profile.skillVariable).find(Boolean);
   const isKnownToAll = sites.every(({ profile }) => profile.skillVariable === variable);
   return variable

@@ -17,7 +17,7 @@ interface Program {
   readonly timeLimit: number;
 }
 
-export interface Call {
+export interface CliCall {
   readonly args: readonly string[];
   readonly env?: Environment;
   /** Sent as JSON lines. */
@@ -45,7 +45,7 @@ export class HarnessCli {
     this.#program = program;
   }
 
-  async call(call: Call): Promise<Answer> {
+  async call(call: CliCall): Promise<Answer> {
     if (!call.throughFile) return this.#start(call, "pipe");
     const file = join(tmpdir(), `skilloci-probe-${randomUUID()}`);
     const descriptor = openSync(file, "wx", 0o600);
@@ -57,7 +57,10 @@ export class HarnessCli {
     }
   }
 
-  async #start({ args, env: more, send = [], until, alsoExits = [] }: Call, output: "pipe" | number): Promise<Answer> {
+  async #start(
+    { args, env: more, send = [], until, alsoExits = [] }: CliCall,
+    output: "pipe" | number,
+  ): Promise<Answer> {
     const { default: spawn } = await import("cross-spawn");
     const { name, path, cwd, timeLimit } = this.#program;
     const command = [name, ...args.slice(0, 3)].join(" ");

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { recordOf } from "../../support/validate.ts";
-import type { Call, HarnessCli } from "./cli.ts";
+import type { CliCall, HarnessCli } from "./cli.ts";
 
 /** How to ask one harness. No question may log in, reach a model or make the CLI print a secret's value. */
 export interface Observer {
@@ -24,7 +24,7 @@ export function printed(args: readonly string[], pattern: RegExp): Question {
 
 /** The enabled items at a path of the command's JSON answer. */
 export function listed(
-  call: Call,
+  call: CliCall,
   at: readonly string[],
   nameOf?: (item: Item) => string | false | undefined,
 ): Question {

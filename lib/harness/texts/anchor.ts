@@ -14,7 +14,7 @@ export interface Anchor {
 }
 
 /** Where a text is installed. */
-export interface Viewpoint extends Pick<Site, "scope" | "project"> {
+export interface TextLocation extends Pick<Site, "scope" | "project"> {
   /** The text is committed, so it holds no path of this machine. */
   readonly vendored: boolean;
   /** The folder that holds the text, and the variable that its harness replaces with that folder. */
@@ -25,7 +25,7 @@ export interface Viewpoint extends Pick<Site, "scope" | "project"> {
 const INERT = /^[\p{L}\p{M}\p{N} _.@+~/-]*$/u;
 const SHELLS = /^(!|sh|bash|zsh|shell|console|)$/;
 
-export function anchorOf(folder: string, { scope, project, vendored, own }: Viewpoint): Anchor {
+export function anchorOf(folder: string, { scope, project, vendored, own }: TextLocation): Anchor {
   if (!vendored && isInert(folder)) return { text: withSlashes(folder) };
   const path = withSlashes(relative(own?.folder ?? project, folder));
   if (!isInert(path)) throw cannotWrite(folder);

@@ -1,8 +1,8 @@
-import { type Mention, type NamedPart, type PluginNames, pluginNameOf } from "../../bundle/plugin-names.ts";
+import { type NamedPart, type NameMention, type PluginNames, pluginNameOf } from "../../bundle/plugin-names.ts";
 import type { Edit, Subject } from "./rewrite.ts";
 
 /** What an install calls the parts that a text may name. */
-export interface Naming {
+export interface InstalledNames {
   readonly names: PluginNames;
   nameOf(part: NamedPart): string;
   /** The bundle's own commands and subagents that gave way to another bundle's. */
@@ -14,7 +14,7 @@ export interface Naming {
 const CONTEXT_CHARACTERS = 40;
 
 /** What has to change in a text so that the harness knows each name in it. */
-export function nameEdits(text: string, subject: Subject, naming: Naming): Edit[] {
+export function nameEdits(text: string, subject: Subject, naming: InstalledNames): Edit[] {
   const qualified = naming.names.mentionsIn(text).flatMap((mention): Edit[] => {
     const part = meantBy(mention, text);
     return part ? [{ start: mention.start, end: mention.end, text: naming.nameOf(part) }] : [];
@@ -28,7 +28,7 @@ export function nameEdits(text: string, subject: Subject, naming: Naming): Edit[
 }
 
 /** A skill, a command and a subagent may share a name, and be installed under different ones. */
-function meantBy({ start, end, parts }: Mention, text: string): NamedPart | undefined {
+function meantBy({ start, end, parts }: NameMention, text: string): NamedPart | undefined {
   const around = text.slice(Math.max(0, start - CONTEXT_CHARACTERS), start) + text.slice(end, end + 12);
   const kind = text[start - 1] === "/" ? "commands" : /agent|\bTask\b/i.test(around) ? "agents" : undefined;
   return parts.find((part) => part.kind === kind) ?? parts[0];

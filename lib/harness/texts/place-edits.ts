@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Skill } from "../../bundle/model.ts";
 import { pathInSkill } from "../../bundle/paths.ts";
-import { holds, isScriptFile, type Reference, referencesIn, whereaboutsOf } from "../../bundle/references.ts";
+import { holds, isScriptFile, type PathReference, referencesIn, whereaboutsOf } from "../../bundle/references.ts";
 import type { Anchor } from "./anchor.ts";
 import type { Edit, Subject } from "./rewrite.ts";
 
@@ -78,7 +78,7 @@ function fixedPaths(text: string, { bundle }: Subject, places: Places): Edit[] {
 /** Installed skills lie side by side, so a path into another one may hold as it is. */
 function leadsToSibling(
   text: string,
-  { kind, start, end, target }: Reference,
+  { kind, start, end, target }: PathReference,
   { bundle, path, part }: Subject,
 ): boolean {
   if (kind !== "relative" || !part) return false;

@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import type { BundleIndex, Sourced } from "../../bundle/model.ts";
 import { type NamedPart, PluginNames } from "../../bundle/plugin-names.ts";
 import { type Anchor, spellAt, withQuotedRules } from "./anchor.ts";
-import { type Naming, nameEdits } from "./name-edits.ts";
+import { type InstalledNames, nameEdits } from "./name-edits.ts";
 import { type Places, placeEdits } from "./place-edits.ts";
 
 /** A file of a bundle that a model or a harness reads. */
@@ -23,7 +23,7 @@ export interface Edit {
   readonly text: string;
 }
 
-export interface Surroundings extends Naming, Places {}
+export interface Surroundings extends InstalledNames, Places {}
 
 const FRONTMATTER = /^\uFEFF?\s*---[ \t]*\r?\n(?:[^\n]*\n)*?---[ \t]*\r?\n/;
 const QUOTED = /"(?:[^"\\\n]|\\.)*"/g;

@@ -6,12 +6,12 @@ import type { AdapterFile } from "../adapter/format.ts";
 import { inOrderOfName, type Neighbour, NOUNS, type Renamed, settleClashes } from "../place/clashes.ts";
 import { contentOf, type Installation } from "../place/placement.ts";
 import type { Profile } from "../profile.ts";
-import { type Anchor, anchorOf, isInert, type Viewpoint, withSlashes } from "./anchor.ts";
+import { type Anchor, anchorOf, isInert, type TextLocation, withSlashes } from "./anchor.ts";
 import { SKILL_VARIABLE } from "./place-edits.ts";
 import { rewriteFile, type Subject, type Surroundings } from "./rewrite.ts";
 import { treeFiles, treeFolder } from "./tree.ts";
 
-export interface Company {
+export interface BundleToRewrite {
   /** The install name. */
   readonly name: string;
   readonly bundle: BundleIndex;
@@ -22,24 +22,24 @@ export interface Company {
 }
 
 /** Who reads a text, and where. */
-export interface Readers {
+export interface TextDestination {
   /** The first of them gives the names. */
   readonly sites: readonly [Installation, ...Installation[]];
   /** The folder that holds their skills. */
   readonly skills: string | undefined;
-  readonly own?: Viewpoint["own"];
+  readonly own?: TextLocation["own"];
 }
 
 /** Rewrites one bundle's texts for one install, and learns which of its plugin roots they need. */
 export class Rewriter {
   readonly renamed: readonly Renamed[];
-  readonly #company: Company;
+  readonly #company: BundleToRewrite;
   readonly #bundles: readonly Neighbour[];
   readonly #clashes: readonly Renamed[];
   readonly #usedOrigins = new Set<string | undefined>();
   #names: PluginNames | undefined;
 
-  constructor(company: Company) {
+  constructor(company: BundleToRewrite) {
     const { name, bundle, neighbours = [], linkedRoot } = company;
     const others = neighbours.filter((other) => other.name !== name);
     this.#company = company;
@@ -49,19 +49,19 @@ export class Rewriter {
     this.renamed = this.#clashes.filter((part) => part.bundle === bundle);
   }
 
-  rewrite(bytes: Buffer, name: string, subject: Omit<Subject, "bundle">, readers: Readers): Buffer {
+  rewrite(bytes: Buffer, name: string, subject: Omit<Subject, "bundle">, readers: TextDestination): Buffer {
     return rewriteFile(bytes, name, { ...subject, bundle: this.#company.bundle }, this.#surroundings(readers));
   }
 
   /** A file of the inventory, rewritten if the adapter lists it and something in it has to change. */
-  content(file: FileContent, subject: Omit<Subject, "bundle">, readers: Readers): FileContent {
+  content(file: FileContent, subject: Omit<Subject, "bundle">, readers: TextDestination): FileContent {
     const [{ adapter, index }] = readers.sites;
     const bytes = index.texts.has(subject.path) ? adapter.text?.(subject.path) : undefined;
     const rewritten = bytes && this.rewrite(bytes, subject.path, subject, readers);
     return !rewritten || rewritten === bytes ? file : { ...file, ...contentOf(rewritten) };
   }
 
-  root(origin: string | undefined, viewpoint: Viewpoint): Anchor {
+  root(origin: string | undefined, viewpoint: TextLocation): Anchor {
     this.#usedOrigins.add(origin);
     return anchorOf(this.#rootFolder(origin, viewpoint.project), viewpoint);
   }
@@ -73,7 +73,7 @@ export class Rewriter {
   }
 
   /** The copy of the plugin's tree, if any text so far needs one. */
-  tree(readers: Readers): DesiredFolder | undefined {
+  tree(readers: TextDestination): DesiredFolder | undefined {
     const { bundle, name } = this.#company;
     const files = new Map<string, FileContent>();
     for (const origin of this.#usedOrigins) {
@@ -94,7 +94,7 @@ export class Rewriter {
     return this.#inPlace(origin) ?? join(treeFolder(project, this.#company.name), origin ?? "");
   }
 
-  #surroundings({ sites, skills, own }: Readers): Surroundings {
+  #surroundings({ sites, skills, own }: TextDestination): Surroundings {
     const [site] = sites;
     const { bundle } = this.#company;
     const viewpoint = { ...site, own };

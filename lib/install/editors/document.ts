@@ -4,7 +4,7 @@ import { indentAt, lineBreakOf, type Range, type SourceText, splice } from "./te
 /** Keys of tables, and last perhaps a position in a list. */
 export type Path = readonly (string | number)[];
 
-export type Kind = "table" | "list" | "scalar";
+export type ValueKind = "table" | "list" | "scalar";
 
 export interface Commented extends SourceText {
   readonly comments: readonly Range[];
@@ -13,19 +13,19 @@ export interface Commented extends SourceText {
 /** A parsed JSON or TOML file. Each edit returns the new text and changes as few bytes as it can. */
 export interface Document extends Commented {
   valueAt(path: Path): Json | undefined;
-  kindAt(path: Path): Kind | undefined;
+  kindAt(path: Path): ValueKind | undefined;
   /** A table's fields, each in a form that is the same for as long as the field is. */
   fieldsAt(path: Path): [string, Json][];
   /** Where a value is written. Throws if the path is ambiguous. */
   rangeOf(path: Path): Range | undefined;
   /** Replaces a value in place, or adds it last, with any missing parents. */
-  put(path: Path, value: Json): Put;
+  put(path: Path, value: Json): PutResult;
   drop(path: Path): string;
   /** Takes back the room that `put` made, if nothing uses it. */
   close(path: Path): string;
 }
 
-export interface Put {
+export interface PutResult {
   readonly text: string;
   /** The table or list where room was made. */
   readonly opened?: Path;

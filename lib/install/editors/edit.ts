@@ -1,5 +1,5 @@
 import type { Json } from "../../support/json.ts";
-import type { BlockEntry, DataEntry, Entry } from "../desired.ts";
+import type { BlockEntry, ConfigEntry, DataEntry } from "../desired.ts";
 import { editBlocks, inspectBlocks, listBlocks } from "./blocks.ts";
 import { parseDocument, readAt } from "./checked.ts";
 import { DataEditor, type EntryState, inspectData } from "./data.ts";
@@ -17,12 +17,12 @@ interface SharedFile {
 
 export interface EntryChanges {
   /** As they were added, with their `needs`. */
-  readonly remove: readonly Entry[];
-  readonly add: readonly Entry[];
+  readonly remove: readonly ConfigEntry[];
+  readonly add: readonly ConfigEntry[];
 }
 
 /** Compares by parsed value, because harnesses rewrite their own files. All entries have the file's format. */
-export function inspectEntries(bytes: Buffer | undefined, entries: readonly Entry[], file: string): EntryState[] {
+export function inspectEntries(bytes: Buffer | undefined, entries: readonly ConfigEntry[], file: string): EntryState[] {
   const format = entries[0]?.format;
   if (!format) return [];
   const source = sourceOf(bytes, file);
@@ -46,7 +46,7 @@ export function editEntries(before: SharedFile, change: EntryChanges, file: stri
 /** The keys of the table at `at`, or the ids of a text file's blocks. */
 export function listKeys(
   bytes: Buffer | undefined,
-  format: Entry["format"],
+  format: ConfigEntry["format"],
   at: readonly string[],
   file: string,
 ): string[] {
@@ -68,7 +68,7 @@ export function readData(
 
 function editText(
   source: SourceText,
-  format: Entry["format"],
+  format: ConfigEntry["format"],
   { remove, add }: EntryChanges,
   trace: Trace,
 ): { text: string; trace: Trace } {
@@ -83,14 +83,14 @@ function editText(
   return { text: folded?.unfold(text) ?? text, trace: editor.trace };
 }
 
-function isBlock(entry: Entry): entry is BlockEntry {
+function isBlock(entry: ConfigEntry): entry is BlockEntry {
   return !isData(entry);
 }
 
-function isData(entry: Entry): entry is DataEntry {
+function isData(entry: ConfigEntry): entry is DataEntry {
   return holdsData(entry.format);
 }
 
-function holdsData(format: Entry["format"]): format is DataEntry["format"] {
+function holdsData(format: ConfigEntry["format"]): format is DataEntry["format"] {
   return format === "json" || format === "toml";
 }

@@ -2,7 +2,7 @@ import { printParseErrorCode, visit } from "jsonc-parser";
 import { type Range, type SourceText, syntaxRefusal } from "./text.ts";
 
 /** A value, with its key if it has one. */
-export interface Member {
+export interface JsonMember {
   readonly key?: string;
   readonly start: number;
   readonly value: Range;
@@ -10,8 +10,8 @@ export interface Member {
 
 export interface Outline {
   /** Undefined where there are only comments. */
-  readonly top: Member | undefined;
-  readonly members: readonly Member[];
+  readonly top: JsonMember | undefined;
+  readonly members: readonly JsonMember[];
   readonly comments: readonly Range[];
   readonly trailingCommas: readonly Range[];
 }
@@ -21,7 +21,7 @@ export interface Outline {
  * since a whole syntax tree takes thirty times the memory of its text, and harnesses keep their history in these files.
  */
 export function outlineOf(source: SourceText, [from, to]: Range = [0, source.text.length]): Outline {
-  const levels: Member[][] = [[], []];
+  const levels: JsonMember[][] = [[], []];
   const [comments, trailingCommas]: [Range[], Range[]] = [[], []];
   const opened: number[] = [];
   let property: { key: string; start: number } | undefined;

@@ -1,7 +1,14 @@
 import type { Json } from "../../support/json.ts";
 import { appendMember, type Brackets, cutMember } from "./brackets.ts";
-import { commentsIn, type Document, type Kind, type Path, type Put, replaceKeepingComments } from "./document.ts";
-import { type Member, type Outline, outlineOf, plainJsonOf } from "./json-outline.ts";
+import {
+  commentsIn,
+  type Document,
+  type Path,
+  type PutResult,
+  replaceKeepingComments,
+  type ValueKind,
+} from "./document.ts";
+import { type JsonMember, type Outline, outlineOf, plainJsonOf } from "./json-outline.ts";
 import {
   appendParagraph,
   breakBefore,
@@ -17,7 +24,7 @@ import {
   startsLine,
 } from "./text.ts";
 
-const KINDS: Readonly<Record<string, Kind>> = { "{": "table", "[": "list" };
+const KINDS: Readonly<Record<string, ValueKind>> = { "{": "table", "[": "list" };
 
 /**
  * JSON, with or without comments and trailing commas. A file with no value counts as an empty object.
@@ -29,7 +36,7 @@ export class JsonDocument implements Document {
   readonly comments: readonly Range[];
   private readonly outline: Outline;
   private readonly plain: string;
-  private readonly members = new Map<Member | undefined, readonly Member[]>();
+  private readonly members = new Map<JsonMember | undefined, readonly JsonMember[]>();
 
   constructor(source: SourceText) {
     this.text = source.text;
@@ -46,7 +53,7 @@ export class JsonDocument implements Document {
     return path.length === 0 ? {} : undefined;
   }
 
-  kindAt(path: Path): Kind | undefined {
+  kindAt(path: Path): ValueKind | undefined {
     const range = this.rangeOf(path);
     if (range) return KINDS[this.text.charAt(range[0])] ?? "scalar";
     return path.length === 0 ? "table" : undefined;
@@ -61,7 +68,7 @@ export class JsonDocument implements Document {
     return this.find(path)?.value;
   }
 
-  put(path: Path, value: Json): Put {
+  put(path: Path, value: Json): PutResult {
     if (!this.outline.top) return { text: appendParagraph(this.text, this.print(nest(path, value), "")) };
     const [parentPath, key] = [path.slice(0, -1), path.at(-1)];
     const parent = this.find(parentPath);
@@ -100,7 +107,7 @@ export class JsonDocument implements Document {
     return lastComment?.startsWith("//") ? this.text : splice(this.text, [gap, close]);
   }
 
-  private find(path: Path): Member | undefined {
+  private find(path: Path): JsonMember | undefined {
     let found = this.outline.top;
     for (const key of path) {
       const members = this.membersOf(found);
@@ -111,13 +118,13 @@ export class JsonDocument implements Document {
     return found;
   }
 
-  private membersOf(parent: Member | undefined): readonly Member[] {
+  private membersOf(parent: JsonMember | undefined): readonly JsonMember[] {
     const members = this.members.get(parent) ?? (parent ? outlineOf(this, parent.value).members : []);
     this.members.set(parent, members);
     return members;
   }
 
-  private bracketsOf(parent: Member): Brackets {
+  private bracketsOf(parent: JsonMember): Brackets {
     return { range: parent.value, members: this.membersOf(parent).map(extentOf) };
   }
 
@@ -136,6 +143,6 @@ function nest(path: Path, value: Json): Json {
   return path.reduceRight<Json>((inner, key) => (typeof key === "number" ? [inner] : { [key]: inner }), value);
 }
 
-function extentOf({ start, value }: Member): Range {
+function extentOf({ start, value }: JsonMember): Range {
   return [start, value[1]];
 }

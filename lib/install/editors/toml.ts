@@ -6,12 +6,12 @@ import {
   type Document,
   isList,
   isTable,
-  type Kind,
   type Path,
-  type Put,
+  type PutResult,
   replaceKeepingComments,
   samePath,
   startsWith,
+  type ValueKind,
   valueAt,
 } from "./document.ts";
 import {
@@ -46,7 +46,7 @@ export class TomlDocument implements Document {
     return valueAt(this.value, path);
   }
 
-  kindAt(path: Path): Kind | undefined {
+  kindAt(path: Path): ValueKind | undefined {
     const value = this.valueAt(path);
     if (value === undefined) return undefined;
     return isTable(value) ? "table" : isList(value) ? "list" : "scalar";
@@ -60,7 +60,7 @@ export class TomlDocument implements Document {
     return this.piecesOf(path)[0]?.node.range;
   }
 
-  put(path: Path, value: Json): Put {
+  put(path: Path, value: Json): PutResult {
     const pieces = this.piecesOf(path);
     const last = pieces.at(-1);
     if (!last) return this.add(path, value);
@@ -100,7 +100,7 @@ export class TomlDocument implements Document {
     return printPair(keys.slice(0, keys.length - (written.length - path.length)), value);
   }
 
-  private add(path: Path, value: Json): Put {
+  private add(path: Path, value: Json): PutResult {
     const parent = path.slice(0, -1);
     const isItem = typeof path.at(-1) === "number";
     const host = this.definitions.findLast((found) => startsWith(parent, found.path) && bracketsOf(found.node));

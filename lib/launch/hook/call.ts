@@ -13,7 +13,7 @@ export interface NamedHook extends Hook {
 }
 
 /** A hook that applies to the event, with what its script is to be given. */
-export interface Call {
+export interface HookCall {
   readonly hook: NamedHook;
   readonly payloads: readonly Payload[];
 }
@@ -31,7 +31,7 @@ export function callsOf(
   payload: Payload,
   protocol: StoredProtocol,
   servers?: readonly string[],
-): Call[] {
+): HookCall[] {
   // The harness has tested a lone hook's matcher itself, and knows its tools' former names.
   if (protocol.native && hooks.length === 1) return hooks.map((hook) => ({ hook, payloads: [payload] }));
   return hooks
@@ -40,11 +40,11 @@ export function callsOf(
 }
 
 /** Runs the hooks side by side, as harnesses do. */
-export async function decide(calls: readonly Call[], payload: Payload, host: Host): Promise<Verdict> {
+export async function decide(calls: readonly HookCall[], payload: Payload, host: Host): Promise<Verdict> {
   return combine(await Promise.all(calls.map((call) => decideOne(call, payload, host))));
 }
 
-async function decideOne({ hook, payloads }: Call, payload: Payload, host: Host): Promise<Verdict> {
+async function decideOne({ hook, payloads }: HookCall, payload: Payload, host: Host): Promise<Verdict> {
   const { protocol } = host;
   const title = `The hook ${hook.name} of ${host.bundle}`;
   const limit = timeLimit(hook, protocol);

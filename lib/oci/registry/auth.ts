@@ -1,6 +1,6 @@
 import { basicAuth, type Credential, secretsOf } from "../credentials/credential.ts";
 import { type Challenge, mergeScopes, parseChallenges } from "./challenge.ts";
-import { type Ask, checkedRealm, fetchToken, type Token } from "./token.ts";
+import { checkedRealm, fetchToken, type SendRequest, type Token } from "./token.ts";
 
 interface AuthOptions {
   readonly host: string;
@@ -8,7 +8,7 @@ interface AuthOptions {
   readonly scopes: readonly string[];
   /** Absent for a host that may not have credentials. */
   readonly findCredential?: () => Promise<Credential | undefined>;
-  readonly ask: Ask;
+  readonly ask: SendRequest;
 }
 
 /** Answers one registry's challenges. Until it makes one, no credential is looked up or sent. */

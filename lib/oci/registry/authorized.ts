@@ -1,22 +1,22 @@
 import type { Authenticator } from "./auth.ts";
 import type { Connection, Request, Response } from "./connection.ts";
-import type { Reply } from "./failures.ts";
+import type { HttpReply } from "./failures.ts";
 
 /** A challenge and a renewal each for the registry and for a host that it redirects to. */
 const MAX_CHALLENGES = 4;
 
-interface Parties {
+interface AuthContext {
   readonly connection: Connection;
   /** Each origin has its own, so that nothing meant for one reaches another. */
   readonly authenticatorFor: (url: URL) => Authenticator;
   readonly scopesFor: (url: URL) => readonly string[] | undefined;
-  readonly read: (response: Response) => Promise<Reply>;
+  readonly read: (response: Response) => Promise<HttpReply>;
 }
 
 /** One attempt. For each origin on the way, it answers the first challenge, and renews a refused token once. */
 export async function sendAuthorized(
   request: Request,
-  { connection, authenticatorFor, scopesFor, read }: Parties,
+  { connection, authenticatorFor, scopesFor, read }: AuthContext,
 ): Promise<Response> {
   const renewed = new Set<string>();
   const headerFor = (url: URL): Promise<string | undefined> => authenticatorFor(url).header(scopesFor(url));

@@ -1,9 +1,9 @@
 import { isManifestType, MANIFEST_TYPES } from "../manifest.ts";
 import { chunksOf, verified } from "../read.ts";
 import type { BlobContent, Descriptor } from "../target.ts";
-import type { Call, Client } from "./client.ts";
+import type { Client, RegistryCall } from "./client.ts";
 import { nextUrl } from "./connection.ts";
-import type { Reply } from "./failures.ts";
+import type { HttpReply } from "./failures.ts";
 import { Transient, waitOrThrow, withRetries } from "./retry.ts";
 import { unlessWebPage } from "./web-page.ts";
 
@@ -21,7 +21,7 @@ export async function exists(client: Client, descriptor: Descriptor): Promise<bo
 }
 
 /** A reply to HEAD has no body to tell a proxy's page by. */
-function holds({ status, header }: Reply): boolean {
+function holds({ status, header }: HttpReply): boolean {
   return status === 200 && !header("content-type")?.startsWith("text/html");
 }
 
@@ -77,14 +77,14 @@ export function upload(
   });
 }
 
-async function start(client: Client): Promise<Reply> {
+async function start(client: Client): Promise<HttpReply> {
   const reply = await client.call({ method: "POST", url: client.url("blobs/uploads/") });
   if (reply.status === 202 && reply.header("location")) return reply;
   throw client.refusal(reply, NO_REPOSITORY);
 }
 
 /** Only an optimisation: https://github.com/google/go-containerregistry/issues/1404 */
-async function mount(client: Client, digest: string, from: string): Promise<Reply | undefined> {
+async function mount(client: Client, digest: string, from: string): Promise<HttpReply | undefined> {
   const url = client.url(`blobs/uploads/?${new URLSearchParams({ mount: digest, from })}`);
   try {
     const reply = await client.read(await client.open({ method: "POST", url, scopes: [`repository:${from}:pull`] }));
@@ -94,11 +94,11 @@ async function mount(client: Client, digest: string, from: string): Promise<Repl
   }
 }
 
-function head(client: Client, descriptor: Descriptor): Promise<Reply> {
+function head(client: Client, descriptor: Descriptor): Promise<HttpReply> {
   return client.call(locate(client, descriptor, "HEAD"));
 }
 
-function locate(client: Client, descriptor: Descriptor, method: "GET" | "HEAD"): Call {
+function locate(client: Client, descriptor: Descriptor, method: "GET" | "HEAD"): RegistryCall {
   return isManifestType(descriptor)
     ? { method, url: client.url(`manifests/${descriptor.digest}`), headers: ACCEPT_MANIFESTS }
     : { method, url: client.url(`blobs/${descriptor.digest}`) };

@@ -10,7 +10,7 @@ import { sendAuthorized } from "./authorized.ts";
 import { type Certificates, certificatesFor } from "./certs-d.ts";
 import { pullScopesOf } from "./challenge.ts";
 import { Connection, type Request, type Response } from "./connection.ts";
-import { clean, errorsOf, isDenial, type Reply, refusal, throwIfTransient } from "./failures.ts";
+import { clean, errorsOf, type HttpReply, isDenial, refusal, throwIfTransient } from "./failures.ts";
 import { TIMING, type Timing, withRetries } from "./retry.ts";
 import { MAX_TOKEN_REPLY_BYTES } from "./token.ts";
 
@@ -21,7 +21,7 @@ export interface ClientOptions extends HostSettings {
   readonly timing?: Timing;
 }
 
-export interface Call extends Request {
+export interface RegistryCall extends Request {
   /** Beyond this repository's own. */
   readonly scopes?: readonly string[];
   readonly maxBytes?: number;
@@ -77,12 +77,12 @@ export class Client {
   }
 
   /** The whole reply, whatever its status, after any retries. */
-  call(call: Call): Promise<Reply> {
+  call(call: RegistryCall): Promise<HttpReply> {
     return withRetries(this.timing, async () => this.read(await this.open(call), call.maxBytes));
   }
 
   /** One attempt. */
-  async open(call: Call): Promise<Response> {
+  async open(call: RegistryCall): Promise<Response> {
     const response = await sendAuthorized(call, {
       connection: this.#connection,
       authenticatorFor: (url) => (url.origin === this.origin.origin ? this.#auth : this.#anonymousAt(url)),
@@ -94,7 +94,7 @@ export class Client {
   }
 
   /** Throws `Transient` for a status that may pass. */
-  async read(response: Response, maxBytes = MAX_MANIFEST_BYTES): Promise<Reply> {
+  async read(response: Response, maxBytes = MAX_MANIFEST_BYTES): Promise<HttpReply> {
     const { method, url, status, header, body } = response;
     const bytes =
       status < 300
@@ -106,7 +106,10 @@ export class Client {
   }
 
   /** The error for a reply that the caller cannot use. */
-  refusal(reply: Reply, hint = "Check that the host is an OCI registry, and the repository's name."): SkillociError {
+  refusal(
+    reply: HttpReply,
+    hint = "Check that the host is an OCI registry, and the repository's name.",
+  ): SkillociError {
     if (reply.url.origin !== this.origin.origin) {
       const advice = `${this.origin.host} sent the request there. Check that your network allows it, or tell whoever runs the registry.`;
       return refusal(reply, advice, "registry-error");
@@ -131,7 +134,7 @@ export class Client {
     return auth;
   }
 
-  #askForToken(request: Request, value?: string): Promise<Reply> {
+  #askForToken(request: Request, value?: string): Promise<HttpReply> {
     const authorize = value ? { origin: request.url.origin, value } : undefined;
     return withRetries(this.timing, async () =>
       this.read(await this.#connection.send(request, authorize), MAX_TOKEN_REPLY_BYTES),

@@ -4,7 +4,7 @@ import type { Response } from "./connection.ts";
 import { askedWait, Transient } from "./retry.ts";
 
 /** A response that has been read. */
-export interface Reply extends Pick<Response, "method" | "url" | "status" | "header"> {
+export interface HttpReply extends Pick<Response, "method" | "url" | "status" | "header"> {
   readonly bytes: Buffer;
 }
 
@@ -50,7 +50,7 @@ export function isUntrusted(cause: unknown): boolean {
   );
 }
 
-export function throwIfTransient(reply: Reply): void {
+export function throwIfTransient(reply: HttpReply): void {
   const { status } = reply;
   if (status !== 408 && status !== 429 && (status < 500 || status === 501)) return;
   const hint =
@@ -61,7 +61,7 @@ export function throwIfTransient(reply: Reply): void {
 }
 
 /** Names the registry's own reason. The URL's query is left out, since it may be signed. */
-export function refusal(reply: Reply, hint: string, code: ErrorCode = codeFor(reply.status)): SkillociError {
+export function refusal(reply: HttpReply, hint: string, code: ErrorCode = codeFor(reply.status)): SkillociError {
   const { method, url, status } = reply;
   const [first, ...details] = reasonsOf(reply);
   const message = `${url.host} answered ${status} to ${method} ${url.pathname}${first ? `: ${first}` : ""}`;
@@ -82,7 +82,7 @@ function codeFor(status: number): ErrorCode {
   return status === 404 ? "registry-not-found" : "registry-error";
 }
 
-function reasonsOf(reply: Reply): string[] {
+function reasonsOf(reply: HttpReply): string[] {
   // GitLab gives its reason only in `detail`: https://github.com/ocx-sh/ocx/issues/480
   const reasons = errorsOf(reply)
     ?.slice(0, MAX_REASONS)
@@ -94,7 +94,7 @@ function reasonsOf(reply: Reply): string[] {
 }
 
 /** Undefined when the body is not a registry's list of errors. */
-export function errorsOf({ bytes }: Reply): v.InferOutput<typeof errorsSchema>["errors"] | undefined {
+export function errorsOf({ bytes }: HttpReply): v.InferOutput<typeof errorsSchema>["errors"] | undefined {
   try {
     return v.parse(errorsSchema, JSON.parse(bytes.toString())).errors;
   } catch {
@@ -102,6 +102,6 @@ export function errorsOf({ bytes }: Reply): v.InferOutput<typeof errorsSchema>["
   }
 }
 
-export function hasErrorCode(reply: Reply, ...codes: readonly string[]): boolean {
+export function hasErrorCode(reply: HttpReply, ...codes: readonly string[]): boolean {
   return errorsOf(reply)?.some(({ code }) => codes.includes(code ?? "")) ?? false;
 }

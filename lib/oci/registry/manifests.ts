@@ -3,7 +3,7 @@ import { checkedManifest, isDigest } from "../read.ts";
 import type { FetchedManifest } from "../target.ts";
 import { ACCEPT_MANIFESTS } from "./blobs.ts";
 import type { Client } from "./client.ts";
-import { hasErrorCode, type Reply } from "./failures.ts";
+import { type HttpReply, hasErrorCode } from "./failures.ts";
 import { listTags } from "./pages.ts";
 import { backOff } from "./retry.ts";
 import { isWebPage, webPage } from "./web-page.ts";
@@ -33,7 +33,7 @@ export async function putManifest(
   { descriptor, bytes }: FetchedManifest,
   tagOrDigest: string,
   conditions?: Readonly<Record<string, string>>,
-): Promise<Reply | undefined> {
+): Promise<HttpReply | undefined> {
   for (let retry = 0; ; retry++) {
     const reply = await client.call({
       method: "PUT",
@@ -49,11 +49,11 @@ export async function putManifest(
 }
 
 /** ECR says 400 TAG_INVALID, Harbor 412 PRECONDITION, Quay 409 TAG_IMMUTABLE. */
-export function saysImmutable(reply: Reply): boolean {
+export function saysImmutable(reply: HttpReply): boolean {
   return reply.status === 409 || reply.status === 412 || hasErrorCode(reply, "TAG_INVALID", "TAG_IMMUTABLE");
 }
 
-export function manifestRefusal(client: Client, reply: Reply, isReferrer: boolean): SkillociError {
+export function manifestRefusal(client: Client, reply: HttpReply, isReferrer: boolean): SkillociError {
   if (saysBlobMissing(reply))
     return client.refusal(reply, "The registry lost part of the upload. Run the command again.");
   if (![400, 405, 415, 422].includes(reply.status)) return client.refusal(reply);
@@ -74,6 +74,6 @@ async function isUnlisted(client: Client, tag: string): Promise<boolean> {
 }
 
 /** distribution 2.8.2 also says so for a moment while another client uploads the same blob. */
-function saysBlobMissing(reply: Reply): boolean {
+function saysBlobMissing(reply: HttpReply): boolean {
   return hasErrorCode(reply, "BLOB_UNKNOWN", "MANIFEST_BLOB_UNKNOWN", "DIGEST_INVALID");
 }

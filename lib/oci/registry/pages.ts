@@ -2,9 +2,9 @@ import * as v from "valibot";
 import { SkillociError } from "../../errors.ts";
 import { parseJson } from "../../support/validate.ts";
 import { SEGMENT_PATTERN, TAG_PATTERN } from "../reference.ts";
-import type { Call, Client } from "./client.ts";
+import type { Client, RegistryCall } from "./client.ts";
 import { nextUrl } from "./connection.ts";
-import type { Reply } from "./failures.ts";
+import type { HttpReply } from "./failures.ts";
 
 const MAX_PAGES = 1000;
 /** ECR refuses larger pages: https://github.com/google/go-containerregistry/issues/1091 */
@@ -30,13 +30,13 @@ export async function listPaths(client: Client): Promise<string[] | undefined> {
   return paths.filter((path) => path.split("/").every((segment) => SEGMENT_PATTERN.test(segment)));
 }
 
-function pageCall(client: Client, list: keyof typeof LISTS, last?: string): Call {
+function pageCall(client: Client, list: keyof typeof LISTS, last?: string): RegistryCall {
   const { endpoint, size } = LISTS[list];
   const after = last === undefined ? "" : `&last=${encodeURIComponent(last)}`;
   return { method: "GET", url: client.url(`${endpoint}?n=${size}${after}`), maxBytes: MAX_PAGE_BYTES };
 }
 
-async function namesFrom(client: Client, list: keyof typeof LISTS, first: Reply): Promise<string[]> {
+async function namesFrom(client: Client, list: keyof typeof LISTS, first: HttpReply): Promise<string[]> {
   const found = new Set<string>();
   // `Link` is optional. From a registry that sends none, a full page is followed by naming its last entry.
   let following: URL | undefined;
@@ -54,10 +54,10 @@ async function namesFrom(client: Client, list: keyof typeof LISTS, first: Reply)
 /** Follows each `Link` as given, since cursors may be opaque. */
 export async function* pagesFrom(
   client: Client,
-  call: Call,
-  first: Reply,
+  call: RegistryCall,
+  first: HttpReply,
   withoutLink?: () => URL | undefined,
-): AsyncGenerator<Reply> {
+): AsyncGenerator<HttpReply> {
   const seen = new Set([call.url.href]);
   for (let reply = first; ; ) {
     if (reply.status !== 200) throw client.refusal(reply);
@@ -74,7 +74,7 @@ export async function* pagesFrom(
   }
 }
 
-function linkOf(reply: Reply): URL | undefined {
+function linkOf(reply: HttpReply): URL | undefined {
   const link = /<([^>]*)>[^<]*?\brel="?next\b/i.exec(reply.header("link") ?? "")?.[1];
   return link === undefined ? undefined : nextUrl(link, reply.url);
 }

@@ -2,8 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode, SkillociError } from "../../errors.ts";
 import { distinct, encodeIndex, INDEX_TYPE, isIndex, manifestFrom, parseIndex, referrersTag } from "../manifest.ts";
 import type { Descriptor, FetchedManifest } from "../target.ts";
-import type { Call, Client } from "./client.ts";
-import { hasErrorCode, type Reply, refusal } from "./failures.ts";
+import type { Client, RegistryCall } from "./client.ts";
+import { type HttpReply, hasErrorCode, refusal } from "./failures.ts";
 import { getManifest, putManifest, saysImmutable } from "./manifests.ts";
 import { pagesFrom } from "./pages.ts";
 import { backOff, RETRIES } from "./retry.ts";
@@ -38,7 +38,11 @@ export async function announceReferrer(client: Client, subject: string, entry: D
 }
 
 async function fromApi(client: Client, subject: string): Promise<Descriptor[]> {
-  const call: Call = { method: "GET", url: client.url(`referrers/${subject}`), headers: { accept: INDEX_TYPE } };
+  const call: RegistryCall = {
+    method: "GET",
+    url: client.url(`referrers/${subject}`),
+    headers: { accept: INDEX_TYPE },
+  };
   const first = await client.call(call);
   if (NO_API.includes(first.status) || (first.status === 200 && !holdsIndex(first))) return [];
   const pages: (readonly Descriptor[])[] = [];
@@ -65,7 +69,7 @@ async function fromTag(client: Client, subject: string): ReturnType<typeof getMa
 /** Two writers can lose each other's entry without an error, so this reads its own back after a pause. */
 async function addToTag(client: Client, subject: string, entry: Descriptor): Promise<void> {
   const tag = referrersTag(subject);
-  let refused: Reply | undefined;
+  let refused: HttpReply | undefined;
   for (let retry = 0; ; retry++) {
     const started = Date.now();
     const current = await fromTag(client, subject);
@@ -98,7 +102,7 @@ function entriesOf(manifest: FetchedManifest | undefined): readonly Descriptor[]
   return manifest && isIndex(manifest) ? parseIndex(manifest).manifests : [];
 }
 
-function holdsIndex({ bytes }: Reply): boolean {
+function holdsIndex({ bytes }: HttpReply): boolean {
   try {
     return isIndex(manifestFrom(bytes));
   } catch {

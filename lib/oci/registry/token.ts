@@ -5,7 +5,7 @@ import { parseJson } from "../../support/validate.ts";
 import { basicAuth, type Credential } from "../credentials/credential.ts";
 import { isLoopback } from "../reference.ts";
 import type { Request } from "./connection.ts";
-import { type Reply, refusal } from "./failures.ts";
+import { type HttpReply, refusal } from "./failures.ts";
 
 export interface Token {
   readonly value: string;
@@ -22,7 +22,7 @@ interface TokenRequest {
   readonly hint: string;
 }
 
-export type Ask = (request: Request, authorization?: string) => Promise<Reply>;
+export type SendRequest = (request: Request, authorization?: string) => Promise<HttpReply>;
 
 export const MAX_TOKEN_REPLY_BYTES = 128 * 1024;
 const DEFAULT_LIFE_SECONDS = 60;
@@ -36,7 +36,7 @@ const replySchema = v.object({
 });
 
 /** https://distribution.github.io/distribution/spec/auth/token/ */
-export async function fetchToken(request: TokenRequest, ask: Ask): Promise<Token> {
+export async function fetchToken(request: TokenRequest, ask: SendRequest): Promise<Token> {
   const askedAt = Date.now();
   const refreshToken = request.credential?.identityToken;
   const posted = refreshToken ? await ask(refreshRequest(request, refreshToken)) : undefined;

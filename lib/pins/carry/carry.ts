@@ -8,12 +8,12 @@ import { type Platform, platformName } from "../platform.ts";
 import { inScratchFolder } from "../scratch.ts";
 import { serverJob } from "../tool.ts";
 import { type Attachment, attachFiles, type PackageFile } from "./attachment.ts";
-import type { Gathering } from "./gathering.ts";
+import type { DownloadJob } from "./gathering.ts";
 import { gatherImage } from "./image.ts";
 import { gatherNpm } from "./npm.ts";
 import { gatherPython } from "./python.ts";
 
-export interface Carrying extends Pick<Gathering, "context" | "open" | "caFile"> {
+export interface CarryInput extends Pick<DownloadJob, "context" | "open" | "caFile"> {
   readonly bundle: BundleIndex;
   readonly manifest: FetchedManifest;
   readonly destination: Target;
@@ -27,7 +27,7 @@ export interface Carried {
 }
 
 /** Fetches each pinned server's packages once, checks them against the pins, and attaches them for each platform. */
-export function carryPackages({ bundle, manifest, destination, platforms, ...tools }: Carrying): Promise<Carried> {
+export function carryPackages({ bundle, manifest, destination, platforms, ...tools }: CarryInput): Promise<Carried> {
   const servers = matchAll(bundle.components.mcpServers, bundle.pins);
   const notCarried = new Set([
     ...servers.flatMap((server) => outsideThePins(server).map((what) => `server:${server.name}: ${what}`)),
@@ -53,7 +53,7 @@ export function carryPackages({ bundle, manifest, destination, platforms, ...too
   });
 }
 
-async function gather({ code, request }: PinnedServer, platform: Platform, job: Gathering): Promise<PackageFile[]> {
+async function gather({ code, request }: PinnedServer, platform: Platform, job: DownloadJob): Promise<PackageFile[]> {
   if (code?.kind === "npm") return gatherNpm(code, platform, job);
   if (code?.kind === "python") return gatherPython(code, platform, job);
   return code ? gatherImage(code, request?.specs[0]?.text ?? "", platform, job) : [];

@@ -6,12 +6,12 @@ import { SkillociError } from "../../errors.ts";
 import { Connection } from "../../oci/registry/connection.ts";
 import { TIMING, Transient, withRetries } from "../../oci/registry/retry.ts";
 import { mapInParallel } from "../../support/parallel.ts";
-import type { Gathering } from "./gathering.ts";
+import type { DownloadJob } from "./gathering.ts";
 
 const DOWNLOADS_AT_ONCE = 4;
 
 /** What the user's npm or uv settings say about reaching their packages. */
-export interface Access {
+export interface DownloadSettings {
   /** The `Authorization` for an address. */
   loginFor(url: URL): Promise<string | undefined>;
   readonly loginHint: string;
@@ -26,8 +26,8 @@ export type Download = (url: URL, options?: { readonly via?: URL; readonly accep
 /** Does `work` for a few items at a time. uv cannot save a wheel, and npm holds a whole tarball in memory. */
 export async function downloadEach<Item, Result>(
   items: readonly Item[],
-  access: Access,
-  { context, caFile, folder }: Gathering,
+  access: DownloadSettings,
+  { context, caFile, folder }: DownloadJob,
   work: (item: Item, download: Download) => Promise<Result>,
 ): Promise<Result[]> {
   const connection = new Connection(
@@ -54,7 +54,7 @@ export function basicLogin(user = "", password = ""): string {
   return `Basic ${Buffer.from(`${user}:${password}`).toString("base64")}`;
 }
 
-function refusal({ origin, pathname }: URL, status: number, { loginHint }: Access): Error {
+function refusal({ origin, pathname }: URL, status: number, { loginHint }: DownloadSettings): Error {
   const message = `${origin}${pathname} answered ${status}`;
   if (status === 401 || status === 403) return new SkillociError("registry-auth", message, { hint: loginHint });
   const hint = "Check the mirror in your own npm or uv settings, then run the command again.";

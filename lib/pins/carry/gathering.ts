@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import type { Target } from "../../oci/target.ts";
-import type { Job } from "../tool.ts";
+import type { ToolJob } from "../tool.ts";
 import type { PackageFile } from "./attachment.ts";
 
 /** The fetching of one server's packages. None of their code is run. */
-export interface Gathering extends Job {
+export interface DownloadJob extends ToolJob {
   /** What was fetched for any server or platform so far, by pin. */
   readonly fetched: Map<string, PackageFile>;
   readonly caFile?: string;

@@ -6,9 +6,9 @@ import { SkillociError } from "../../errors.ts";
 import { remoteFailure, runGit } from "../../git/program.ts";
 import { withoutLogins } from "../../git/reference.ts";
 import { parseGitSource } from "../git-source.ts";
-import { type Job, packageMismatch } from "../tool.ts";
+import { packageMismatch, type ToolJob } from "../tool.ts";
 import type { PackageFile } from "./attachment.ts";
-import { type Gathering, measureFile } from "./gathering.ts";
+import { type DownloadJob, measureFile } from "./gathering.ts";
 
 const BRANCH = "refs/heads/pinned";
 /** npm pins these by SSH, whichever way it reached them. */
@@ -19,7 +19,7 @@ export function gitPin(source: string | undefined): string | undefined {
 }
 
 /** A git bundle of the commit and its history. Unlike a tarball of its files, that can be checked against the commit. */
-export async function gatherGit(source: string, job: Gathering): Promise<PackageFile> {
+export async function gatherGit(source: string, job: DownloadJob): Promise<PackageFile> {
   const { url, commit } = parseGitSource(source);
   const pin = `git:${commit}`;
   const known = job.fetched.get(pin);
@@ -37,7 +37,7 @@ export async function gatherGit(source: string, job: Gathering): Promise<Package
 }
 
 /** Gives the `git+file:` URL of a repository that holds the commit. git hashes each object as it takes it in. */
-export async function restoreGit(bundle: string, commit: string, job: Job): Promise<string> {
+export async function restoreGit(bundle: string, commit: string, job: ToolJob): Promise<string> {
   const folder = await newRepository(job);
   const steps = [
     ["bundle", "unbundle", bundle],
@@ -50,13 +50,13 @@ export async function restoreGit(bundle: string, commit: string, job: Job): Prom
   return `git+${pathToFileURL(folder).href}`;
 }
 
-async function newRepository(job: Job): Promise<string> {
+async function newRepository(job: ToolJob): Promise<string> {
   const folder = mkdtempSync(join(job.folder, "git-"));
   await git(folder, ["init", "--bare", "--template=", "--object-format=sha1", "--initial-branch=pinned"], job);
   return folder;
 }
 
-async function fetchCommit(folder: string, url: string, commit: string, { context, subject }: Job): Promise<void> {
+async function fetchCommit(folder: string, url: string, commit: string, { context, subject }: ToolJob): Promise<void> {
   if (context.offline && !url.startsWith("file:")) {
     throw new SkillociError("offline", `A git source of ${subject} has to be fetched`, {
       hint: "Run the command without --offline.",
@@ -74,7 +74,7 @@ async function fetchCommit(folder: string, url: string, commit: string, { contex
   throw failure;
 }
 
-async function git(folder: string, args: readonly string[], { context, subject }: Job): Promise<string> {
+async function git(folder: string, args: readonly string[], { context, subject }: ToolJob): Promise<string> {
   const { ok, stdout, stderr } = await runGit(folder, args, context);
   if (ok) return stdout.toString();
   throw new SkillociError("program-failed", `git failed for ${subject}`, {

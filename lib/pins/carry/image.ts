@@ -8,7 +8,7 @@ import type { FetchedManifest } from "../../oci/target.ts";
 import { withRegistry } from "../image.ts";
 import { architectureOf, type Platform } from "../platform.ts";
 import type { PackageFile } from "./attachment.ts";
-import type { Gathering } from "./gathering.ts";
+import type { DownloadJob } from "./gathering.ts";
 
 const entrySchema = v.object({ platform: v.object({ os: v.literal("linux"), architecture: v.string() }) });
 
@@ -46,7 +46,7 @@ export async function gatherImage(
   pin: ImagePin,
   image: string,
   platform: Platform,
-  job: Gathering,
+  job: DownloadJob,
 ): Promise<PackageFile[]> {
   const source = await job.open(parseReference(withRegistry(image)).repository);
   const read = async (digest: string): Promise<FetchedManifest> => {

@@ -5,15 +5,15 @@ import * as v from "valibot";
 import type { Context } from "../../context.ts";
 import { readIfPresent, textOf } from "../../support/files.ts";
 import { tryJson } from "../../trust/statement.ts";
-import { capture, type Job, runTool } from "../tool.ts";
-import { type Access, basicLogin } from "./downloads.ts";
+import { capture, runTool, type ToolJob } from "../tool.ts";
+import { basicLogin, type DownloadSettings } from "./downloads.ts";
 
 const settingsSchema = v.object({
   index: v.optional(v.array(v.object({ name: v.optional(v.string()), url: v.string() })), []),
 });
 const helperSchema = v.object({ headers: v.object({ Authorization: v.array(v.string()) }) });
 
-export function indexAccess(job: Job): Access {
+export function indexAccess(job: ToolJob): DownloadSettings {
   const logins = new Map<string, Promise<string | undefined>>();
   return {
     loginFor(url) {
@@ -26,12 +26,12 @@ export function indexAccess(job: Job): Access {
 }
 
 /** The `Authorization` that uv would send to a host. https://docs.astral.sh/uv/concepts/authentication/http/ */
-async function indexLogin(url: URL, job: Job): Promise<string | undefined> {
+async function indexLogin(url: URL, job: ToolJob): Promise<string | undefined> {
   const { context } = job;
   return (await fromUrls(url, job)) ?? fromVariables(url, context) ?? fromNetrc(url, context) ?? fromStore(url, job);
 }
 
-async function fromUrls(url: URL, job: Job): Promise<string | undefined> {
+async function fromUrls(url: URL, job: ToolJob): Promise<string | undefined> {
   writeFileSync(join(job.folder, "nothing.txt"), "");
   const { stdout } = await runTool("uv", ["pip", "compile", "nothing.txt", "--emit-index-url", "--no-header"], job);
   const indexes = (stdout.match(/https?:\/\/\S+/g) ?? []).map((text) => new URL(text));
@@ -71,7 +71,7 @@ function fromNetrc({ hostname }: URL, { env, home }: Context): string | undefine
   return entry && basicLogin(field(entry, "login"), field(entry, "password"));
 }
 
-async function fromStore(url: URL, { folder, context }: Job): Promise<string | undefined> {
+async function fromStore(url: URL, { folder, context }: ToolJob): Promise<string | undefined> {
   const input = JSON.stringify({ uri: url.href });
   const output = await capture("uv", ["auth", "helper", "--protocol=bazel", "get"], folder, context, { input });
   return tryJson(helperSchema, output?.stdout ?? "")?.headers.Authorization[0];

@@ -15,13 +15,17 @@ import type { ImageServer } from "../install.ts";
 import { currentPlatform } from "../platform.ts";
 import { inScratchFolder } from "../scratch.ts";
 import { lastLines, likelySecrets } from "../secrets.ts";
-import { capture, type Job, packageMismatch } from "../tool.ts";
+import { capture, packageMismatch, type ToolJob } from "../tool.ts";
 import { followImage } from "./image.ts";
-import { asOutage, type Lookup } from "./lookup.ts";
+import { type AttachmentLookup, asOutage } from "./lookup.ts";
 import { type AttachedFiles, checked, requireFile } from "./unpack.ts";
 
 /** Gives the engine an attached image. Without one, the engine fetches the image by digest when it is first started. */
-export async function loadImage(image: ImageServer, { files, problem }: Lookup, context: Context): Promise<void> {
+export async function loadImage(
+  image: ImageServer,
+  { files, problem }: AttachmentLookup,
+  context: Context,
+): Promise<void> {
   const { name, server, pin } = image;
   const engine = engineOf(server);
   const unloaded = (why: string): void =>
@@ -46,7 +50,7 @@ export async function loadImage(image: ImageServer, { files, problem }: Lookup, 
 }
 
 /** One archive in two formats at once, as `docker save` writes it: an OCI layout, and Docker's own `manifest.json`. */
-async function writeArchive(path: string, pin: ImagePin, files: AttachedFiles, job: Job): Promise<undefined> {
+async function writeArchive(path: string, pin: ImagePin, files: AttachedFiles, job: ToolJob): Promise<undefined> {
   const read = async (digest: string): Promise<FetchedManifest> =>
     manifestFrom(await collect(checked(requireFile(files, digest, digest, job), job), MAX_MANIFEST_BYTES, digest));
   const { manifest, config, layers } = await followImage(pin, currentPlatform(job.context), read, job.subject);

@@ -13,14 +13,14 @@ export interface PackageSource {
 }
 
 /** What a look at the bundle's referrers found. With no field, nothing is attached. */
-export interface Lookup {
+export interface AttachmentLookup {
   readonly files?: AttachedFiles;
   /** Some are attached, but for other platforms. */
   readonly problem?: SkillociError;
   readonly unreachable?: true;
 }
 
-export async function lookUp(source: PackageSource, context: Context): Promise<Lookup> {
+export async function lookUp(source: PackageSource, context: Context): Promise<AttachmentLookup> {
   const attachments = await findAttachments(await source.target(), source.digest).catch(asOutage);
   // The bundle may have come from the store, and then a pull needs only the package registries.
   if (attachments instanceof SkillociError) return { unreachable: true };

@@ -1,21 +1,21 @@
 import { SkillociError } from "../../errors.ts";
 import { readIfPresent, textOf } from "../../support/files.ts";
 import { npm } from "../npm.ts";
-import { type Access, basicLogin } from "./downloads.ts";
-import type { Gathering } from "./gathering.ts";
+import { basicLogin, type DownloadSettings } from "./downloads.ts";
+import type { DownloadJob } from "./gathering.ts";
 
 const PUBLIC_REGISTRY = "https://registry.npmjs.org/";
 
 /** How the user's npm reaches its registries. */
-export interface NpmSettings extends Access {
+export interface NpmSettings extends DownloadSettings {
   /** Ends with `/`. */
   registryOf(name: string): URL;
 }
 
-type Settings = ReadonlyMap<string, string>;
+type NpmrcValues = ReadonlyMap<string, string>;
 
 /** Read from the files, because npm prints no setting that may hold a secret. https://docs.npmjs.com/cli/configuring-npm/npmrc */
-export async function readNpmSettings(job: Gathering): Promise<NpmSettings> {
+export async function readNpmSettings(job: DownloadJob): Promise<NpmSettings> {
   const { env } = job.context;
   const files = entriesOf(await npm(["config", "get", "globalconfig", "userconfig"], job));
   const written = files.flatMap(([, path]) => entriesOf(textOf(readIfPresent(path) ?? Buffer.alloc(0))));
@@ -50,7 +50,7 @@ function entriesOf(ini: string): [string, string][] {
 }
 
 /** The login of the longest `//HOST/PATH` that the address starts with. */
-function loginFor({ host, pathname, username, password }: URL, settings: Settings): string | undefined {
+function loginFor({ host, pathname, username, password }: URL, settings: NpmrcValues): string | undefined {
   for (let prefix = `//${host}${pathname}`; prefix.length > 2; prefix = prefix.replace(/([^/]+|\/)$/, "")) {
     const [token, encoded, user, secret] = ["_authToken", "_auth", "username", "_password"].map((field) =>
       settings.get(`${prefix}:${field}`),

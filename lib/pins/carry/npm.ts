@@ -10,7 +10,7 @@ import { fitsPlatform, type Platform } from "../platform.ts";
 import { packageMismatch } from "../tool.ts";
 import type { PackageFile } from "./attachment.ts";
 import { type Download, downloadEach } from "./downloads.ts";
-import { type Gathering, measureFile } from "./gathering.ts";
+import { type DownloadJob, measureFile } from "./gathering.ts";
 import { gatherGit, gitPin } from "./git.ts";
 import { type NpmSettings, readNpmSettings } from "./npm-settings.ts";
 
@@ -35,7 +35,7 @@ export function neededPackages({ packages }: NpmPin, platform: Platform): Needed
   });
 }
 
-export async function gatherNpm(code: NpmPin, platform: Platform, job: Gathering): Promise<PackageFile[]> {
+export async function gatherNpm(code: NpmPin, platform: Platform, job: DownloadJob): Promise<PackageFile[]> {
   requireHashes(code.packages, job);
   const needed = neededPackages(code, platform);
   for (const { entry } of needed) if (entry.resolved && isGit(entry.resolved)) await gatherGit(entry.resolved, job);
@@ -52,7 +52,7 @@ async function fetchTarball(
   { folder, entry, pin }: NeededPackage,
   settings: NpmSettings,
   download: Download,
-  job: Gathering,
+  job: DownloadJob,
 ): Promise<void> {
   const name = nameAt(folder, entry);
   const registry = settings.registryOf(name);

@@ -14,7 +14,7 @@ import { pythonVersions } from "../python-versions.ts";
 import { packageMismatch, runTool } from "../tool.ts";
 import type { PackageFile } from "./attachment.ts";
 import { type Download, downloadEach } from "./downloads.ts";
-import { type Gathering, measureFile } from "./gathering.ts";
+import { type DownloadJob, measureFile } from "./gathering.ts";
 import { gatherGit } from "./git.ts";
 import { indexAccess } from "./index-login.ts";
 
@@ -40,7 +40,7 @@ interface Distribution {
 }
 
 /** For every Python that the pin allows, since nobody here knows which one the other side has. */
-export async function gatherPython(code: PythonPin, platform: Platform, given: Gathering): Promise<PackageFile[]> {
+export async function gatherPython(code: PythonPin, platform: Platform, given: DownloadJob): Promise<PackageFile[]> {
   const job = withoutSubstitutions(given);
   requireHashes(code.packages, job);
   writeFileSync(join(job.folder, "uv.toml"), "");
@@ -59,7 +59,7 @@ export async function gatherPython(code: PythonPin, platform: Platform, given: G
   return files;
 }
 
-async function locateAll(code: PythonPin, platform: Platform, job: Gathering): Promise<Distribution[]> {
+async function locateAll(code: PythonPin, platform: Platform, job: DownloadJob): Promise<Distribution[]> {
   const listed = code.packages.filter(({ url }) => !url);
   if (listed.length === 0) return [];
   const versions = await pythonVersions(code.python, job);
@@ -98,7 +98,7 @@ async function locateAll(code: PythonPin, platform: Platform, job: Gathering): P
 async function locate(
   packages: readonly PythonPackage[],
   target: readonly string[],
-  job: Gathering,
+  job: DownloadJob,
 ): Promise<Distribution[]> {
   writeFileSync(join(job.folder, "pinned.txt"), packages.map(lineOf).join("\n"));
   const fixed = [
@@ -125,7 +125,7 @@ async function locate(
   });
 }
 
-async function fetchFile({ url, hashes }: Distribution, download: Download, job: Gathering): Promise<PackageFile> {
+async function fetchFile({ url, hashes }: Distribution, download: Download, job: DownloadJob): Promise<PackageFile> {
   const known = hashes.length === 1 ? job.fetched.get(hashes[0] ?? "") : undefined;
   if (known) return known;
   const name = decodeURIComponent(url.pathname.slice(url.pathname.lastIndexOf("/") + 1));

@@ -11,7 +11,7 @@ import { parseGitSource } from "../git-source.ts";
 import { parseHash } from "../hashes.ts";
 import { currentPlatform } from "../platform.ts";
 import type { LocalPython } from "../python.ts";
-import { type Job, packageMismatch } from "../tool.ts";
+import { packageMismatch, type ToolJob } from "../tool.ts";
 import type { PackageFile } from "./attachment.ts";
 import { gitPin, restoreGit } from "./git.ts";
 import { neededPackages } from "./npm.ts";
@@ -23,7 +23,7 @@ const DISTRIBUTION_NAME = /^\w[\w.+!-]*$/;
 export type AttachedFiles = ReadonlyMap<string, PackageFile>;
 
 /** Gives the checked copy on disk of each package, by its folder in the tree, as an npm lockfile names a source. */
-export async function unpackNpm(code: NpmPin, files: AttachedFiles, job: Job): Promise<Map<string, string>> {
+export async function unpackNpm(code: NpmPin, files: AttachedFiles, job: ToolJob): Promise<Map<string, string>> {
   const sources = await mapInParallel(
     neededPackages(code, currentPlatform(job.context)),
     DOWNLOADS_AT_ONCE,
@@ -37,7 +37,7 @@ export async function unpackNpm(code: NpmPin, files: AttachedFiles, job: Job): P
 }
 
 /** A package that has no attached file is for another platform, or else uv will name it. */
-export async function unpackPython(code: PythonPin, files: AttachedFiles, job: Job): Promise<LocalPython> {
+export async function unpackPython(code: PythonPin, files: AttachedFiles, job: ToolJob): Promise<LocalPython> {
   const wheels = join(job.folder, "wheels");
   mkdirSync(wheels);
   const packages = await mapInParallel(code.packages, DOWNLOADS_AT_ONCE, async (entry): Promise<PythonPackage> => {
@@ -58,14 +58,14 @@ export async function unpackPython(code: PythonPin, files: AttachedFiles, job: J
   return { wheels, packages };
 }
 
-export function requireFile(files: AttachedFiles, pin: string, name: string, job: Job): PackageFile {
+export function requireFile(files: AttachedFiles, pin: string, name: string, job: ToolJob): PackageFile {
   const file = files.get(pin);
   if (!file) throw notAttached(name, job);
   return file;
 }
 
 /** Ends with an error unless the bytes are the pinned ones. A commit is git's to check. */
-export async function* checked(file: PackageFile, job: Job): AsyncGenerator<Buffer> {
+export async function* checked(file: PackageFile, job: ToolJob): AsyncGenerator<Buffer> {
   const { algorithm, hex } = parseHash(file.pin);
   const hash = algorithm === "git" ? undefined : createHash(algorithm);
   try {
@@ -79,18 +79,18 @@ export async function* checked(file: PackageFile, job: Job): AsyncGenerator<Buff
   if (hash && hash.digest("hex") !== hex) throw packageMismatch(job, [file.name]);
 }
 
-async function save(file: PackageFile, path: string, job: Job): Promise<string> {
+async function save(file: PackageFile, path: string, job: ToolJob): Promise<string> {
   await writeFile(path, checked(file, job));
   return path;
 }
 
-async function unpackGit(file: PackageFile, source: string, separator: "#" | "@", job: Job): Promise<string> {
+async function unpackGit(file: PackageFile, source: string, separator: "#" | "@", job: ToolJob): Promise<string> {
   const { commit, rest } = parseGitSource(source);
   const bundle = await save(file, join(job.folder, `${randomUUID()}.bundle`), job);
   return `${await restoreGit(bundle, commit, job)}${separator}${commit}${rest}`;
 }
 
-function notAttached(name: string, { subject }: Job): SkillociError {
+function notAttached(name: string, { subject }: ToolJob): SkillociError {
   return new SkillociError("registry-not-found", `The attached packages lack ${name}, which ${subject} needs`, {
     hint: "Where the packages can be fetched, run `skilloci copy --with-packages` again from the publisher's repository.",
   });

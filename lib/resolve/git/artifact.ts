@@ -18,7 +18,7 @@ import type { Snapshot } from "./snapshot.ts";
  * What skilloci made of a snapshot. The store keeps it, so that an install is checked offline,
  * and stays good when a later skilloci would read the same files differently.
  */
-export interface Reading {
+export interface ParsedSnapshot {
   readonly path?: string;
   readonly plugin?: string;
   /** Shaped like a signed config. */
@@ -34,7 +34,7 @@ const recordSchema = v.object({
   added: v.array(sha256Schema),
 });
 
-export function readingOf({ locator: { path, plugin }, checkout }: Snapshot, bundle: Bundle): Reading {
+export function parsedSnapshotOf({ locator: { path, plugin }, checkout }: Snapshot, bundle: Bundle): ParsedSnapshot {
   const config = { ...indexOf(bundle), adapters: [] };
   checkConfig(config);
   const fetched = new Set(checkout.entries.map(({ hash }) => hash));
@@ -43,7 +43,7 @@ export function readingOf({ locator: { path, plugin }, checkout }: Snapshot, bun
 }
 
 /** Undefined unless the store has all of it intact. */
-export function keptReading({ context }: Session, locator: Locator): Reading | undefined {
+export function storedParsedSnapshot({ context }: Session, locator: Locator): ParsedSnapshot | undefined {
   const record = readRecord(recordPath(context, "readings", keyOf(locator)), recordSchema);
   const [config, ...added] = record
     ? [record.config, ...record.added].map((hash) => readStoredBlob(context, hash))
@@ -51,10 +51,10 @@ export function keptReading({ context }: Session, locator: Locator): Reading | u
   return config && added.every((bytes) => bytes !== undefined) ? { ...record, config, added } : undefined;
 }
 
-export function readingRecord(
+export function parsedSnapshotRecord(
   { context }: Session,
   locator: Locator,
-  { path, plugin, config, added }: Reading,
+  { path, plugin, config, added }: ParsedSnapshot,
 ): Records {
   const record = { path, plugin, config: sha256(config), added: added.map((bytes) => sha256(bytes)) };
   return new Map([[recordPath(context, "readings", keyOf(locator)), Buffer.from(canonicalJson(record))]]);
@@ -63,7 +63,7 @@ export function readingRecord(
 /** `version` is the tag's or the lockfile's. `fetch` is called only if a file is wanted. */
 export function artifactOf(
   { digest }: Locator,
-  reading: Reading,
+  reading: ParsedSnapshot,
   version: string | undefined,
   fetch: () => Promise<Snapshot>,
 ): Artifact {

@@ -2,7 +2,13 @@ import type { Context } from "../../context.ts";
 import { SkillociError } from "../../errors.ts";
 import { type Checkout, SUBMODULE } from "../../git/checkout.ts";
 import { type GitReference, type GitRemote, parseGitReference } from "../../git/reference.ts";
-import { type Entry, isPluginItself, listPlugins, mustChoose, remoteOf } from "../../source/dialects/marketplace.ts";
+import {
+  isPluginItself,
+  listPlugins,
+  type MarketplaceEntry,
+  mustChoose,
+  remoteOf,
+} from "../../source/dialects/marketplace.ts";
 import { isWithin, readTree, type Tree } from "../../source/tree.ts";
 import { asText } from "../../support/values.ts";
 
@@ -28,7 +34,7 @@ export async function chooseEntry(
   path: string | undefined,
   { plugin, choosePlugin }: PluginOptions,
   context: Context,
-): Promise<Entry | string[]> {
+): Promise<MarketplaceEntry | string[]> {
   requireFolder(checkout, path ?? ".");
   if (plugin !== undefined) return entryNamed(checkout, path, plugin, context);
   if (!checkout.entries.some((entry) => entry.path.endsWith("marketplace.json"))) return [];
@@ -44,7 +50,12 @@ export async function chooseEntry(
   throw mustChoose(`${checkout.remote.repository} is a marketplace of ${entries.length} plugins`, entries);
 }
 
-export function entryNamed(checkout: Checkout, path: string | undefined, plugin: string, context: Context): Entry {
+export function entryNamed(
+  checkout: Checkout,
+  path: string | undefined,
+  plugin: string,
+  context: Context,
+): MarketplaceEntry {
   const { repository } = checkout.remote;
   const entries = listPlugins(treeOf(checkout, path, context));
   const entry = entries.find(({ name }) => name === plugin);
@@ -54,7 +65,7 @@ export function entryNamed(checkout: Checkout, path: string | undefined, plugin:
 }
 
 /** Where a plugin lives that the marketplace only lists. */
-export function referenceOf(entry: Entry, marketplace: GitRemote): GitReference {
+export function referenceOf(entry: MarketplaceEntry, marketplace: GitRemote): GitReference {
   const { url, path = "", ref = "" } = remoteOf(entry);
   const place = url
     .replace(/^([\w.-]+@[\w.-]+):/, "ssh://$1/")

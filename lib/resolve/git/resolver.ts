@@ -11,13 +11,19 @@ import { firstUnrevoked } from "../policy/revoked.ts";
 import type { Resolution, Resolver } from "../resolver.ts";
 import { admit, checkSignature, type Verified } from "../signature.ts";
 import type { Trust } from "../verified.ts";
-import { artifactOf, keptReading, type Reading, readingOf, readingRecord } from "./artifact.ts";
+import {
+  artifactOf,
+  type ParsedSnapshot,
+  parsedSnapshotOf,
+  parsedSnapshotRecord,
+  storedParsedSnapshot,
+} from "./artifact.ts";
 import type { PluginOptions } from "./marketplace.ts";
 import type { Snapshot } from "./snapshot.ts";
 
-interface Read {
+interface GitArtifact {
   readonly artifact: Artifact;
-  readonly reading: Reading;
+  readonly reading: ParsedSnapshot;
 }
 
 /** Git repositories. What is installed already is checked without git, and without the code that reads sources. */
@@ -79,10 +85,10 @@ async function resolveInGit(session: Session, reference: GitReference, options: 
   const { resolveSnapshot } = await import("./reference.ts");
   const { snapshot, wanted, tag } = await resolveSnapshot(session, reference, options);
   const { locator } = snapshot;
-  const read = async (): Promise<Read> => {
+  const read = async (): Promise<GitArtifact> => {
     const { source, findings } = await readAndLint(session, snapshot);
     // Other projects of this user may stand on the kept one.
-    const reading = keptReading(session, locator) ?? readingOf(snapshot, source.bundle);
+    const reading = storedParsedSnapshot(session, locator) ?? parsedSnapshotOf(snapshot, source.bundle);
     const artifact = artifactOf(locator, reading, versionOfTag(tag ?? ""), async () => snapshot);
     return { reading, artifact: { ...artifact, findings, plugins: snapshot.plugins } };
   };
@@ -95,24 +101,32 @@ async function resolveInGit(session: Session, reference: GitReference, options: 
   };
 }
 
-async function verify(session: Session, locator: Locator, trust: Trust, read: () => Promise<Read>): Promise<Verified> {
+async function verify(
+  session: Session,
+  locator: Locator,
+  trust: Trust,
+  read: () => Promise<GitArtifact>,
+): Promise<Verified> {
   const { repository, digest } = locator;
   if (trust.signers?.length || trust.signersFromPolicy) throw neverSigned(repository);
   const noSignatures = { target: () => Promise.reject(neverSigned(repository)) };
   const verdict = await checkSignature(session, noSignatures, { repository, digest, unsigned: true }, []);
   const { artifact, reading } = await read();
   const verified = await admit(session, artifact, verdict);
-  return { ...verified, records: new Map([...verified.records, ...readingRecord(session, locator, reading)]) };
+  return { ...verified, records: new Map([...verified.records, ...parsedSnapshotRecord(session, locator, reading)]) };
 }
 
 /** Nothing that lint finds stops a locked bundle: a later skilloci may be stricter than the one that locked it. */
-async function readLocked(session: Session, locator: Locator, version?: string): Promise<Read> {
+async function readLocked(session: Session, locator: Locator, version?: string): Promise<GitArtifact> {
   const fetch = async (): Promise<Snapshot> => (await import("./snapshot.ts")).fetchSnapshot(session, locator);
-  let reading = keptReading(session, locator);
+  let reading = storedParsedSnapshot(session, locator);
   // An entry whose folder or plugin was edited no longer matches its digest, as fetching it will show.
   if (!reading || (locator.commit && (reading.path !== locator.path || reading.plugin !== locator.plugin))) {
     const snapshot = await fetch();
-    reading = readingOf(snapshot, (await (await import("../compose.ts")).readSnapshot(session, snapshot)).bundle);
+    reading = parsedSnapshotOf(
+      snapshot,
+      (await (await import("../compose.ts")).readSnapshot(session, snapshot)).bundle,
+    );
   }
   return { reading, artifact: artifactOf(locator, reading, version, fetch) };
 }

@@ -8,7 +8,7 @@ import { type GitRemote, parseRepository } from "../../git/reference.ts";
 import type { Revision } from "../../git/refs.ts";
 import type { Locator } from "../../project/lockfile.ts";
 import type { Session } from "../../session.ts";
-import type { Entry } from "../../source/dialects/marketplace.ts";
+import type { MarketplaceEntry } from "../../source/dialects/marketplace.ts";
 import { digestOf } from "../../support/digest.ts";
 import { defined } from "../../support/values.ts";
 import { applyPolicy } from "../../trust/policy/policy.ts";
@@ -19,7 +19,7 @@ export interface Snapshot {
   readonly locator: Locator & GitPlace;
   readonly checkout: Checkout;
   /** What a marketplace in another repository says of the plugin. */
-  readonly entry?: Entry;
+  readonly entry?: MarketplaceEntry;
   /** Of a marketplace that is read as a whole. */
   readonly plugins?: readonly string[];
 }
@@ -50,7 +50,7 @@ export async function checkoutOf(session: Session, remote: GitRemote, revision: 
 export function snapshotOf(
   checkout: Checkout,
   { path, plugin, marketplace }: Pick<Locator, "path" | "plugin" | "marketplace">,
-  entry?: Entry,
+  entry?: MarketplaceEntry,
 ): Snapshot {
   const files = checkout.entries.map(({ path, mode, hash }) => [path, mode, hash]);
   const digest = digestOf(canonicalJson({ files, path, plugin, entry: entry?.fields }));

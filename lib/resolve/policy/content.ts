@@ -8,7 +8,7 @@ import { LINK_SCHEME } from "../../trust/policy/prefix.ts";
 import { requireUnrevoked } from "../../trust/policy/revocation.ts";
 import type { Denial } from "../../trust/policy/schema.ts";
 
-type Holdings = Pick<BundleIndex, "components" | "pins" | "origins">;
+type CheckedContent = Pick<BundleIndex, "components" | "pins" | "origins">;
 
 type Reader = () => Promise<Pick<Capabilities, "list">>;
 
@@ -39,7 +39,7 @@ export async function requireNothingDenied(rules: readonly AppliedRule[], name: 
 export async function requireLinkAllowed(
   policy: Policy | undefined,
   root: string,
-  bundle: Holdings,
+  bundle: CheckedContent,
   read: Reader = async () => ({ list: programsOf(bundle) }),
 ): Promise<void> {
   const repository = LINK_SCHEME + root.replaceAll("\\", "/");

@@ -17,7 +17,7 @@ import { merge, under } from "./merge.ts";
 import type { SourceEntry } from "./sources.ts";
 
 /** One entry of `sources:`, fetched and read. */
-export interface Member {
+export interface ComposedMember {
   readonly entry: SourceEntry;
   readonly bundle: Bundle;
   readonly origin: Pick<Origin, "from" | "commit" | "digest">;
@@ -30,7 +30,7 @@ export interface ComposedSource extends Source {
   readonly inherited: ReadonlySet<string>;
 }
 
-interface Placed {
+interface PlacedSource {
   readonly folder: string;
   readonly from: string;
   readonly bundle: Bundle;
@@ -42,7 +42,7 @@ interface Placed {
 const SOURCES_FOLDER = "sources";
 
 /** One bundle, in which each source has a folder of its own that is the plugin root of its parts. */
-export function flatten(own: Source, members: readonly Member[]): ComposedSource {
+export function flatten(own: Source, members: readonly ComposedMember[]): ComposedSource {
   if (own.bundle.components.skills.some(({ path }) => path === ".")) {
     throw new SkillociError("invalid-input", "A source that is one skill cannot have `sources:`", {
       hint: "Move SKILL.md and its files to skills/NAME/.",
@@ -100,7 +100,7 @@ export function flatten(own: Source, members: readonly Member[]): ComposedSource
 }
 
 /** Cuts a member to what was chosen of it, and gives it a folder that is not taken. */
-function place({ entry, bundle: whole, origin, findings }: Member, taken: Set<string>): Placed {
+function place({ entry, bundle: whole, origin, findings }: ComposedMember, taken: Set<string>): PlacedSource {
   const selection = { only: entry.only === undefined ? undefined : listOf(entry.only), exclude: listOf(entry.exclude) };
   const bundle = cutTo(
     { ...whole, components: { ...whole.components, hooks: namedHooks(whole.components.hooks) } },

@@ -6,10 +6,10 @@ const CLAUDE_EVENTS = new Map([
   ["PostToolUse", "after-tool"],
 ]);
 
-type Moment = Pick<Hook, "on" | "tools" | "matcher">;
+type HookTrigger = Pick<Hook, "on" | "tools" | "matcher">;
 
 /** Copilot's and Cursor's events are in camel case, Gemini's in Pascal case. */
-const OTHER_EVENTS = new Map<string, Moment>(
+const OTHER_EVENTS = new Map<string, HookTrigger>(
   Object.entries({
     sessionStart: { on: "session-start" },
     sessionEnd: { on: "session-end" },
@@ -62,8 +62,8 @@ export function isClaudeEvent(event: string): boolean {
 }
 
 /** When a hook runs, if that can be said in the bundle's terms. */
-export function momentOf(event: string, matcher: string | undefined, foreign: boolean): Moment | undefined {
-  const moment: Moment | undefined = isClaudeEvent(event)
+export function triggerOf(event: string, matcher: string | undefined, foreign: boolean): HookTrigger | undefined {
+  const moment: HookTrigger | undefined = isClaudeEvent(event)
     ? { on: CLAUDE_EVENTS.get(event) ?? event.replace(/\B[A-Z]/g, "-$&").toLowerCase() }
     : OTHER_EVENTS.get(event);
   // Where the event itself names the tool, the matcher is over the command or the path.

@@ -6,7 +6,7 @@ import { recordOf, validate } from "../../support/validate.ts";
 import { defined, isRecord, listOf, unlessEmpty } from "../../support/values.ts";
 import { type Finding, finding } from "../findings.ts";
 import { cleanPath, type Tree } from "../tree.ts";
-import { isClaudeEvent, momentOf } from "./hook-events.ts";
+import { isClaudeEvent, triggerOf } from "./hook-events.ts";
 import { type Declaration, misshapen, readDeclaration } from "./plugin.ts";
 import { anchored, shellLine } from "./shell-lines.ts";
 
@@ -15,7 +15,7 @@ export interface DeclaredHook {
   readonly hook: Hook;
 }
 
-interface Reading {
+interface HooksFile {
   readonly file: string;
   readonly tree: Tree;
   /** For the harnesses whose hooks look like Claude's and differ; the manifest's name tells. */
@@ -79,13 +79,13 @@ function handlersOf(file: string, document: unknown): [event: string, handler: u
   );
 }
 
-function readHandler(event: string, given: unknown, { file, tree, dialect, findings }: Reading): Hook | undefined {
+function readHandler(event: string, given: unknown, { file, tree, dialect, findings }: HooksFile): Hook | undefined {
   const origin = { what: `The ${event} hook in ${file}`, hint: "Correct those fields." };
   const { matcher, ...handler } = validate(handlerSchema, given, origin);
   const { type = "command", command, args, bash, env, timeout, timeoutSec, ...extra } = handler;
   const line = bash ?? (command && args ? shellLine([command, ...args]) : command);
   const foreign = dialect === "gemini" || !isClaudeEvent(event) || bash !== undefined;
-  const moment = momentOf(event, matcher ?? undefined, foreign);
+  const moment = triggerOf(event, matcher ?? undefined, foreign);
   if (!moment || (!line && extra.powershell)) {
     const cause = moment ? "has only a PowerShell line" : "is for an event that only its own harness has";
     findings.push(finding("not-carried", file, `the ${event} hook ${cause}, and is left out`));

@@ -16,14 +16,14 @@ const MARKETPLACES = [
 const OWN_COMPONENTS = /^(skill\.md$|(skills|commands|agents)\/.*\.md$)/i;
 const COMPONENT_FIELDS = ["skills", "commands", "agents", "hooks", "mcpServers"];
 
-interface Located {
+interface LocatedPlugin {
   /** The plugin root. */
   readonly folder: string;
   /** What the marketplace says of it. */
   readonly entries: readonly Declaration[];
 }
 
-export interface Entry extends Declaration {
+export interface MarketplaceEntry extends Declaration {
   readonly name: string;
   /** Absent for a plugin that lives in another repository. */
   readonly folder?: string;
@@ -38,7 +38,7 @@ export interface RemotePlugin {
 }
 
 /** The plugins of a folder, each once. None if it is no marketplace. */
-export function listPlugins(tree: Tree): Entry[] {
+export function listPlugins(tree: Tree): MarketplaceEntry[] {
   const entries = marketplacesOf(tree).flatMap(entriesOf);
   return entries.filter((entry) => entries.find(({ name }) => name === entry.name) === entry);
 }
@@ -54,7 +54,7 @@ export function isPluginItself(tree: Tree): boolean {
   );
 }
 
-export function remoteOf({ name, file, fields: { source } }: Entry): RemotePlugin {
+export function remoteOf({ name, file, fields: { source } }: MarketplaceEntry): RemotePlugin {
   const fields = isRecord(source) ? source : { url: source };
   const url = asText(fields.repo) ?? asText(fields.url);
   if (url) return { url, path: asText(fields.path), ref: asText(fields.sha) ?? asText(fields.ref) };
@@ -76,13 +76,13 @@ export function locatePlugin(
   wanted: string | undefined,
   findings: Finding[],
   { folder, entry }: Placement = { folder: "." },
-): Located {
+): LocatedPlugin {
   if (entry) return { folder, entries: [entry] };
   const located = locateAtTop(tree.subtree(folder), wanted, findings);
   return { ...located, folder: posix.join(folder, located.folder) };
 }
 
-function locateAtTop(tree: Tree, wanted: string | undefined, findings: Finding[]): Located {
+function locateAtTop(tree: Tree, wanted: string | undefined, findings: Finding[]): LocatedPlugin {
   const marketplaces = marketplacesOf(tree);
   const [marketplace] = marketplaces;
   if (!marketplace) {
@@ -113,7 +113,7 @@ function marketplacesOf(tree: Tree): Declaration[] {
   return MARKETPLACES.filter((file) => tree.has(file)).map((file) => readDeclaration(tree, file));
 }
 
-function entriesOf({ file, fields }: Declaration): Entry[] {
+function entriesOf({ file, fields }: Declaration): MarketplaceEntry[] {
   const base = (isRecord(fields.metadata) && asText(fields.metadata.pluginRoot)) || ".";
   return listOf(fields.plugins).map((entry) => {
     const name = isRecord(entry) && asText(entry.name);
@@ -128,7 +128,7 @@ function entriesOf({ file, fields }: Declaration): Entry[] {
   });
 }
 
-function locate({ name, file, fields, folder }: Entry, tree: Tree): Located {
+function locate({ name, file, fields, folder }: MarketplaceEntry, tree: Tree): LocatedPlugin {
   if (folder === undefined) {
     throw new SkillociError("invalid-input", `The plugin ${name} lives in another repository`, {
       hint: `Clone the source that ${file} gives for it and name that folder, or name this marketplace by its git reference.`,
@@ -139,7 +139,7 @@ function locate({ name, file, fields, folder }: Entry, tree: Tree): Located {
 }
 
 /** Plugins that share the root are views of one tree, so together they are one bundle with the marketplace's name. */
-function asOnePlugin({ file, fields }: Declaration, entries: readonly Entry[]): Declaration[] {
+function asOnePlugin({ file, fields }: Declaration, entries: readonly MarketplaceEntry[]): Declaration[] {
   const { name, owner, metadata } = fields;
   const { version = fields.version, description = fields.description } = isRecord(metadata) ? metadata : {};
   const listsSkills = entries.every((entry) => entry.fields.skills !== undefined);
@@ -150,11 +150,11 @@ function asOnePlugin({ file, fields }: Declaration, entries: readonly Entry[]): 
   ];
 }
 
-function isHere({ folder }: Entry): boolean {
+function isHere({ folder }: MarketplaceEntry): boolean {
   return folder !== undefined;
 }
 
-export function mustChoose(message: string, entries: readonly Entry[]): SkillociError {
+export function mustChoose(message: string, entries: readonly MarketplaceEntry[]): SkillociError {
   const names = [...new Set(entries.map(({ name }) => name))].sort();
   const example = entries.find(isHere)?.name ?? names[0];
   const rows = Array.from({ length: Math.ceil(names.length / 4) }, (_, row) => names.slice(row * 4, row * 4 + 4));

@@ -38,7 +38,7 @@ const entrySchema = v.looseObject({
   surface: v.optional(v.boolean()),
   installScripts: v.optional(v.boolean()),
 });
-type Entry = v.InferOutput<typeof entrySchema>;
+type ServerDeclaration = v.InferOutput<typeof entrySchema>;
 
 /** Every server entry of a plugin, those that its manifest names first. */
 export function pluginServerEntries(tree: Tree, declarations: readonly Declaration[]): ServerEntry[] {
@@ -89,7 +89,7 @@ export function readServer({ file, name, entry }: ServerEntry, tree: Tree): McpS
   return defined({ ...server, surface: surface === false ? surface : undefined });
 }
 
-function remoteServer(address: string, entry: Entry): RemoteServer {
+function remoteServer(address: string, entry: ServerDeclaration): RemoteServer {
   const { type, url: _a, httpUrl: _b, serverUrl: _c, headers, http_headers, bearer_token_env_var, ...extra } = entry;
   const bearer = bearer_token_env_var ? { Authorization: `Bearer \${${bearer_token_env_var}}` } : {};
   return {
@@ -100,7 +100,7 @@ function remoteServer(address: string, entry: Entry): RemoteServer {
   };
 }
 
-function stdioServer(entry: Entry, tree: Tree): StdioServer {
+function stdioServer(entry: ServerDeclaration, tree: Tree): StdioServer {
   const { type: _type, command = "", args, env, environment, env_vars = [], cwd, installScripts, ...extra } = entry;
   const isWholeLine = typeof command === "string" && !args?.length && /^[\w-]+ [^"']+$/.test(command);
   const words = [...(isWholeLine ? command.trim().split(/ +/) : listOf(command)), ...(args ?? [])];

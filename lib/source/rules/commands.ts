@@ -1,4 +1,4 @@
-export interface Hit {
+export interface TextMatch {
   readonly index: number;
   readonly message: string;
 }
@@ -13,7 +13,7 @@ const EXACT = /.(@|==)v?\d+\.\d+\.\d+|.==\d[\d.]*["']?$|[@#][0-9a-f]{40}/;
 const NOT_A_PACKAGE = /^["']?[.$/<{]/;
 
 /** The first command whose result depends on the day or on the machine. */
-export function unpinnedCommand(text: string): Hit | undefined {
+export function unpinnedCommand(text: string): TextMatch | undefined {
   for (const { 1: program = "", 2: rest = "", index } of text.matchAll(COMMAND)) {
     const words = rest.trim().split(/\s+/);
     const operands = words.filter((word) => /^["']?[\w@.$/<{]/.test(word));

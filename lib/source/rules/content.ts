@@ -6,10 +6,10 @@ import { PluginNames } from "../../bundle/plugin-names.ts";
 import { isMarkdown, whereaboutsOf } from "../../bundle/references.ts";
 import { textOf } from "../../support/files.ts";
 import { HARNESS_SKILLS_PATH } from "../dialects/spellings.ts";
-import { type Finding, finding, lineAt, type Rule } from "../findings.ts";
+import { type Finding, finding, type LintRule, lineAt } from "../findings.ts";
 import type { Source } from "../read.ts";
 import { enclosing } from "../tree.ts";
-import { COMMAND_WORDS, type Hit, unpinnedCommand } from "./commands.ts";
+import { COMMAND_WORDS, type TextMatch, unpinnedCommand } from "./commands.ts";
 import { brokenReference, REFERENCE_WORDS, unknownName } from "./references.ts";
 import { KNOWN_TOKEN, PRIVATE_KEY, STAND_IN } from "./secrets.ts";
 
@@ -42,7 +42,7 @@ export function checkContent({ bundle, root, peek }: Source): Finding[] {
     const bytes = peek(path);
     const holds = (any: readonly Buffer[]): boolean => any.some((needle) => bytes.includes(needle));
     let decoded: string | undefined;
-    const check = (rule: Rule, search: (text: string) => Hit | undefined): void => {
+    const check = (rule: LintRule, search: (text: string) => TextMatch | undefined): void => {
       decoded ??= textOf(bytes);
       const hit = search(decoded);
       if (hit) findings.push(finding(rule, path, hit.message, lineAt(decoded, hit.index)));
@@ -73,12 +73,12 @@ export function checkContent({ bundle, root, peek }: Source): Finding[] {
   return findings;
 }
 
-function first(pattern: RegExp, text: string, describe: (found: string) => string): Hit | undefined {
+function first(pattern: RegExp, text: string, describe: (found: string) => string): TextMatch | undefined {
   const match = pattern.exec(text);
   return match ? { index: match.index, message: describe(match[0]) } : undefined;
 }
 
-function realToken(text: string): Hit | undefined {
+function realToken(text: string): TextMatch | undefined {
   const match = [...text.matchAll(new RegExp(KNOWN_TOKEN, "g"))].find(([token]) => !STAND_IN.test(token));
   return match && { index: match.index, message: "holds what looks like a token" };
 }

@@ -3,14 +3,14 @@ import type { Skill } from "../../bundle/model.ts";
 import { pathInSkill } from "../../bundle/paths.ts";
 import { textOf } from "../../support/files.ts";
 import { asText, isRecord } from "../../support/values.ts";
-import { type Finding, finding, lineAt, type Rule } from "../findings.ts";
+import { type Finding, finding, type LintRule, lineAt } from "../findings.ts";
 import type { Source } from "../read.ts";
 
 const SPECIFIED_KEYS = ["name", "description", "license", "compatibility", "metadata", "allowed-tools"];
 const SPECIFIED_NAME = /^(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*$/;
 const MAX_LENGTHS = { description: 1024, compatibility: 500 };
 
-type Departure = [rule: Rule, key: string, message: string];
+type HeaderProblem = [rule: LintRule, key: string, message: string];
 
 /** Frontmatter against the Agent Skills specification. */
 export function checkHeaders({ bundle, headers }: Source): Finding[] {
@@ -27,8 +27,8 @@ export function checkHeaders({ bundle, headers }: Source): Finding[] {
   return [...ofSkills, ...ofAgents];
 }
 
-function departuresOf({ name, path }: Skill, header: Readonly<Record<string, unknown>>): Departure[] {
-  const departures: Departure[] = [];
+function departuresOf({ name, path }: Skill, header: Readonly<Record<string, unknown>>): HeaderProblem[] {
+  const departures: HeaderProblem[] = [];
   const depart = (key: string, message: string): number => departures.push(["specification", key, message]);
   if (!SPECIFIED_NAME.test(name)) depart("name", `the name ${name} is not up to 64 of a-z, 0-9 and single hyphens`);
   else if (path !== "." && posix.basename(path) !== name) {

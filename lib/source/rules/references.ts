@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import type { PluginNames } from "../../bundle/plugin-names.ts";
-import { codeBlockAt, holds, type Reference, referencesIn, type Whereabouts } from "../../bundle/references.ts";
-import type { Hit } from "./commands.ts";
+import { codeBlockAt, type FileLocation, holds, type PathReference, referencesIn } from "../../bundle/references.ts";
+import type { TextMatch } from "./commands.ts";
 
-interface Surroundings extends Whereabouts {
+interface ReferenceContext extends FileLocation {
   /** The source folder. */
   readonly root: string;
   /** A command, a subagent or a SKILL.md, as against a page that supports one. */
@@ -18,7 +18,7 @@ const LINK = /\]\(([\w][\w./-]*\.\w+|\.\/[\w./-]*\.\w+)(?:#[^)\s]*)?\)/g;
 const CODE = /^[ \t]*(`{3,}|~{3,})[\s\S]*?^[ \t]*\1|`[^`\n]+`/gm;
 
 /** The first reference in a text that will lead nowhere once the bundle is installed. */
-export function brokenReference(text: string, around: Surroundings): Hit | undefined {
+export function brokenReference(text: string, around: ReferenceContext): TextMatch | undefined {
   const { file, files, skill, isMain } = around;
   const dead = referencesIn(text, around).find((reference) => !reference.exists && counts(reference, text, around));
   if (dead) {
@@ -37,7 +37,7 @@ export function brokenReference(text: string, around: Surroundings): Hit | undef
 }
 
 /** The first `plugin:name` of this very plugin that names none of its parts. */
-export function unknownName(text: string, names: PluginNames): Hit | undefined {
+export function unknownName(text: string, names: PluginNames): TextMatch | undefined {
   // The same form serves as a marker or a label, so it counts only where it is quoted or called.
   const isCall = (start: number): boolean =>
     /([`"'/]|\b(use|invoke|run|skill|agent) )$/i.test(text.slice(Math.max(0, start - 8), start));
@@ -46,7 +46,11 @@ export function unknownName(text: string, names: PluginNames): Hit | undefined {
 }
 
 /** Samples are full of paths in the user's project, so one of those counts only if it names something in the source. */
-function counts({ kind, start, target }: Reference, text: string, { root, isMain, skill }: Surroundings): boolean {
+function counts(
+  { kind, start, target }: PathReference,
+  text: string,
+  { root, isMain, skill }: ReferenceContext,
+): boolean {
   if (existsSync(join(root, target))) return true;
   return isMain && (kind === "root" || (skill !== undefined && codeBlockAt(text, start) === undefined));
 }
