@@ -63,7 +63,7 @@ export const COMMANDS: ReadonlyMap<string, CommandSpec> = new Map(Object.entries
   completion: command("Set up", "bash|zsh|fish", "Print a shell completion script"),
 }));
 
-/** The names that other installers have taught people. */
+/** Other installers' names for our commands. */
 export const ALIASES: ReadonlyMap<string, string> = new Map(
   Object.entries({ add: "pull", install: "pull", list: "status" }),
 );

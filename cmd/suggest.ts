@@ -10,7 +10,7 @@ const SYNONYMS = {
   info: "inspect",
 };
 
-/** The command that a slip of the fingers, or another tool's word, most likely means. */
+/** The command that a typing mistake, or another tool's name for it, most likely means. */
 export function suggestCommand(typed: string): string | undefined {
   const names = [...Array.from(COMMANDS.keys(), (name) => [name, name]), ...ALIASES, ...Object.entries(SYNONYMS)];
   const index = new MiniSearch({ fields: ["id"], storeFields: ["command"] });

@@ -43,7 +43,7 @@ export function fieldsTakenOut(
   return ["<<", ...fields].filter((key) => key in header && !(key === "permissionMode" && header[key] === "plan"));
 }
 
-/** Earlier artifacts have no mark, and their manifests are packed only beside code. In doubt it is a plugin's. */
+/** Whether a subagent belongs to no plugin. Older artifacts do not record that, so in doubt it counts as a plugin's. */
 function isLoose({ files }: BundleIndex, { loose, origin }: Prompt): boolean {
   if (loose || origin) return loose === true;
   return findFile(files, "skilloci.yaml") !== undefined && !files.some(({ path }) => PLUGIN_MANIFEST.test(path));

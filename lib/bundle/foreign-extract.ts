@@ -10,7 +10,7 @@ import { modeOf } from "./content.ts";
 import { LIMITS } from "./limits.ts";
 import { collisions, pathProblem } from "./paths.ts";
 
-/** What the layers so far have held. With no signed inventory, only the limits bound it. */
+/** Running totals over the layers. There is no signed inventory, so they are checked against the limits. */
 interface Tally {
   readonly paths: string[];
   entries: number;

@@ -91,7 +91,7 @@ export function switchableOff(bundle: BundleIndex): string[] {
   return partsOf(bundle).flatMap(({ id }) => (required.includes(id) ? [] : [id]));
 }
 
-/** For names that someone has just typed, where a slip must not pass for a choice. */
+/** Throws for a part that the bundle does not have. It is for names that the user has just typed. */
 export function requireParts(bundle: BundleIndex, ids: readonly string[]): void {
   const offered = partsOf(bundle).map(({ id }) => id);
   const unknown = ids.filter((id) => !offered.includes(id));

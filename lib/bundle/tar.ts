@@ -48,7 +48,7 @@ function block(name: string, prefix: string, mode: number, size: number, type: s
   return bytes;
 }
 
-/** Its own field counts as spaces. */
+/** The checksum field itself counts as spaces in the sum. */
 function checksumOf(header: Buffer): number {
   let sum = 0;
   for (let index = 0; index < BLOCK; index++) sum += index >= 148 && index < 156 ? 32 : (header[index] as number);

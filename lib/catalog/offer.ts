@@ -2,7 +2,7 @@ import { hasCode } from "../errors.ts";
 import { applyPolicy, type Policy, revocationOf } from "../trust/policy/policy.ts";
 import { byRepository, type Release, type Releases } from "./release.ts";
 
-/** False for a version that the policy revokes, or would not let `pull` near. */
+/** False for a version that the policy revokes, or would refuse to pull. */
 export function isOffered(policy: Policy | undefined, release: Release): boolean {
   const { repository, digest, signer, origins } = release;
   if (!policy) return true;

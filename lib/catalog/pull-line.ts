@@ -3,7 +3,7 @@ import { type Policy, policyNamesSigners } from "../trust/policy/policy.ts";
 import type { Release } from "./release.ts";
 import { isSignerOf, type NamedSigner } from "./signers.ts";
 
-/** What the reader of a catalogue brought along. */
+/** The signers and flags that the user gave to the search. */
 export interface Reader {
   readonly policy: Policy | undefined;
   readonly signers: readonly NamedSigner[];

@@ -46,7 +46,7 @@ export async function checkRequiredPrograms({ install }: DesiredState, context: 
   });
 }
 
-/** Names only. */
+/** Reports the names of variables, never their values. */
 export function checkSecrets({ install }: DesiredState, { env }: Context): CheckDraft[] {
   const servers = install.flatMap(({ bundle }) => Object.entries(bundle.components.mcpServers));
   return servers.flatMap(([server, declaration]) =>

@@ -37,7 +37,7 @@ export async function checkLauncher({ install }: DesiredState, context: Context)
   return [...script, onPath, { kind: "launcher", status: "note", message, fix }];
 }
 
-/** As a harness that was started from the desktop would. */
+/** Whether the launcher starts with a bare PATH, as in a harness that was started from the desktop. */
 async function starts(path: string, { env, platform, home }: Context): Promise<boolean> {
   const [program, options] =
     platform === "win32" ? [`"${path}.cmd"`, { shell: true, env }] : [path, { env: { HOME: home, PATH: BARE_PATH } }];

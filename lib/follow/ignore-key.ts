@@ -3,9 +3,8 @@ import { basename, dirname, join } from "node:path";
 import type { Context } from "../context.ts";
 import { hasCode } from "../errors.ts";
 import { findWorkingTree, ignorePattern } from "../git/worktree.ts";
-import { realPathOf } from "../install/boundary.ts";
 import { editEntries } from "../install/editors/edit.ts";
-import { readIfPresent, writeAtomically } from "../support/files.ts";
+import { readIfPresent, realPathOf, writeAtomically } from "../support/files.ts";
 import { isIgnored } from "./git.ts";
 
 /** Lists a private key in its clone's `info/exclude`. Gives whether git now ignores it; false outside a repository. */

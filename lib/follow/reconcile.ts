@@ -2,7 +2,7 @@ import { dirname, join, parse } from "node:path";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import type { Backup } from "../install/backup.ts";
-import { Boundary, realPathOf } from "../install/boundary.ts";
+import { Boundary } from "../install/boundary.ts";
 import { type Claims, claimsOf } from "../install/claims.ts";
 import type { Desired, DesiredFile } from "../install/desired.ts";
 import { describeDifference, isConflict } from "../install/difference.ts";
@@ -13,6 +13,7 @@ import { type Plan, plan } from "../install/plan.ts";
 import { EMPTY_RECEIPT, type Receipt } from "../install/receipt.ts";
 import { endTransaction, transact } from "../install/transaction.ts";
 import { sha256 } from "../support/digest.ts";
+import { realPathOf } from "../support/files.ts";
 import type { WriteOptions } from "../sync/apply.ts";
 import { type Change, changesOf } from "../sync/outcome.ts";
 
@@ -37,7 +38,7 @@ export interface Reconciled<Decided> extends Traces {
   readonly backups: readonly Backup[];
 }
 
-/** Stands where a bundle's name does in the planner. */
+/** The planner wants a bundle's name as the owner of each entry. This is the name for those of `follow`. */
 const OWNER = "follow";
 
 /** Plans what `decide` asks for and, under the folder's lock, writes it in one transaction. */

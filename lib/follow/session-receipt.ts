@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import type { Context } from "../context.ts";
 import { loadProfiles } from "../harness/catalog.ts";
-import { realPathOf } from "../install/boundary.ts";
 import { Ledger } from "../install/ledger.ts";
+import { realPathOf } from "../support/files.ts";
 import type { ReceiptPlace } from "./reconcile.ts";
 
 export function sessionReceiptPlace({ home, dirs }: Context): ReceiptPlace {

@@ -56,7 +56,7 @@ export async function approvalsFor(harnesses: readonly string[], context: Contex
     .map(({ fix }) => fix);
 }
 
-/** Whichever leaves a file last has to know all that was made in it, to give back its original bytes. */
+/** `pull` and `follow` edit the same files. Each needs the other's traces to restore a file's original bytes. */
 function shareTraces(installed: Ledger, { traces, made }: Traces): void {
   installed.write({ ...installed.local, traces, made }, installed.vendor, new Set(), "");
 }

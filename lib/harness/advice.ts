@@ -49,7 +49,7 @@ export async function anyHolds(lookups: readonly SettingCondition[], site: Site)
   return false;
 }
 
-/** A file that the harness could not read either grants nothing. */
+/** A config file that cannot be read counts as empty, as it does for the harness. */
 export async function readConfig(path: string): Promise<unknown> {
   try {
     const bytes = readIfPresent(path);

@@ -20,7 +20,7 @@ const journalSchema = v.object({
   made: v.array(v.string()),
 });
 
-/** All that a transaction may leave lying about. It is written before any of that exists. */
+/** Every path that an interrupted transaction could leave behind. It is written before any of them exists. */
 export type Journal = v.InferOutput<typeof journalSchema>;
 
 /** Beside the destination, so that a rename never crosses a file system. No harness looks into a dot-folder. */

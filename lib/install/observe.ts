@@ -18,7 +18,7 @@ export interface Observation {
 const DEBRIS = /(^|\/)(__pycache__\/[^/]+\.pyc|\.DS_Store|Thumbs\.db|desktop\.ini)$/;
 const buffer = Buffer.allocUnsafeSlow(1024 * 1024);
 
-/** What running a skill or opening its folder leaves behind. */
+/** Files that appear when a skill is run or its folder is opened. They are not the user's edits. */
 export function isDebris(name: string): boolean {
   return DEBRIS.test(name);
 }

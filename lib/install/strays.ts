@@ -14,7 +14,10 @@ export interface Search {
   readonly file: string;
   readonly format: "json" | "toml" | "markdown";
   readonly at: readonly string[];
-  /** Whose leftover an entry with this launch id, or a block with this name, is. Undefined: it may be wanted. */
+  /**
+   * The bundle that left behind an entry with this launch id, or a block with this name. Undefined if it may still be
+   * needed.
+   */
   leftoverOf(id: string): string | undefined;
 }
 

@@ -17,7 +17,7 @@ export function disabledHooksFolder(context: Context, codeId: string): string {
   return join(context.dirs.store, "disabled", codeId);
 }
 
-/** In any doubt a hook runs. */
+/** The positions of the hooks that are off for this call. None, if the records cannot be read. */
 export function disabledHooks(codeId: string, scope: string, context: Context): readonly number[] {
   const shelf = disabledHooksFolder(context, codeId);
   if (!existsSync(shelf)) return [];

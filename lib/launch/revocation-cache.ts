@@ -1,9 +1,8 @@
 import { basename, join } from "node:path";
 import type { Context } from "../context.ts";
-import { realPathOf } from "../install/boundary.ts";
 import { readStoredBundle, type StoredBundle, storedBundlesOf } from "../store/bundles.ts";
 import { listProjects } from "../store/projects.ts";
-import { listIfPresent, writeAtomically } from "../support/files.ts";
+import { listIfPresent, realPathOf, writeAtomically } from "../support/files.ts";
 import { loadPolicy } from "../trust/policy/load.ts";
 import { stampOf } from "../trust/policy/mark.ts";
 import type { Policy } from "../trust/policy/policy.ts";

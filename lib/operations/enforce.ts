@@ -19,7 +19,7 @@ export interface EnforceOptions extends CommonOptions, RegistryOptions, Pick<Tru
 
 export interface RemovedBundle {
   readonly name: string;
-  /** False when it breaks a rule instead. */
+  /** True for a revocation, false for a broken rule. */
   readonly revoked: boolean;
   readonly reason: string;
   /** Its committed files were left, and go with a commit. */

@@ -6,7 +6,6 @@ import { originOf } from "../bundle/references.ts";
 import type { CommonOptions } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import { type Backup, backUp } from "../install/backup.ts";
-import { realPathOf } from "../install/boundary.ts";
 import {
   compareOutput,
   extraFiles,
@@ -23,6 +22,7 @@ import { lintSource, requireClean } from "../source/lint.ts";
 import type { Source } from "../source/read.ts";
 import { sha256 } from "../support/digest.ts";
 import { readJsonc } from "../support/documents.ts";
+import { realPathOf } from "../support/files.ts";
 import { isRecord } from "../support/values.ts";
 
 export interface GenerateOptions extends CommonOptions {

@@ -13,7 +13,10 @@ export interface RemoveResult extends Applied {
   readonly name: string;
 }
 
-/** Plans with nothing desired. It needs no network, and leaves the other bundles as they are. */
+/**
+ * Uninstalls a bundle and takes it out of the lockfile. It needs no network, and leaves the other bundles as they
+ * are.
+ */
 export function remove(options: RemoveOptions): Promise<RemoveResult> {
   return withProject(options, async (project) => {
     const { name } = options;

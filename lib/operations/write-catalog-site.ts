@@ -7,9 +7,9 @@ import { buildSite } from "../catalog/site/build.ts";
 import { pagePath } from "../catalog/site/layout.ts";
 import type { CommonOptions } from "../context.ts";
 import { SkillociError } from "../errors.ts";
-import { realPathOf } from "../install/boundary.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import { withSession } from "../session.ts";
+import { realPathOf } from "../support/files.ts";
 
 export interface WriteCatalogSiteOptions
   extends CommonOptions,

@@ -20,7 +20,7 @@ const SETTINGS = [
   ...["--fetch-retry-mintimeout=500", "--fetch-retry-maxtimeout=2000"],
 ];
 
-/** The rest is prose that changes at a publisher's whim, or would let a tarball's own lockfile overrule the pin. */
+/** Other fields are free text that a publisher can change, or would let a tarball's own lockfile overrule the pin. */
 const KEPT_FIELDS = new Set([
   ...["name", "version", "resolved", "integrity", "bin", "os", "cpu", "libc", "engines", "hasInstallScript"],
   ...["dependencies", "optionalDependencies", "peerDependencies", "peerDependenciesMeta", "bundleDependencies"],

@@ -25,7 +25,10 @@ export interface PinContext {
   readonly context: Context;
 }
 
-/** Keeps what still answers the declaration. A bundled server is always asked, as its code changes with the source. */
+/**
+ * Keeps the pins that still match the declaration. A bundled server is always asked, as its code changes with the
+ * source.
+ */
 export async function pinServer(known: PinnedServer, pinning: PinContext): Promise<ServerPin> {
   const { name, server, request } = known;
   const code = request && (!known.code || pinning.update) ? await resolveCode(known, request, pinning) : known.code;

@@ -14,7 +14,7 @@ export interface Output {
 export interface ToolJob {
   /** The server or script, as messages name it. */
   readonly subject: string;
-  /** For a server never a project: a clone's .npmrc or uv.toml must not steer what is installed. */
+  /** For a server this is never the project, so that a clone's .npmrc or uv.toml cannot change what is installed. */
   readonly folder: string;
   /** Set where the packages of a server are handled, since that can run their scripts. */
   readonly owner?: PartOfBundle;

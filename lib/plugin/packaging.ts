@@ -26,7 +26,7 @@ export const SUPPORT = ".native";
 /** Several formats demand a version. */
 export const NO_VERSION = "0.0.0";
 
-/** A plugin in the making. */
+/** Collects the files of a plugin while it is generated. */
 export class Draft {
   readonly bundle: Bundle;
   /** False when the folder serves every format at once. */

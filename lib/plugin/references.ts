@@ -9,7 +9,7 @@ import { rewriteFile, type Surroundings } from "../harness/texts/rewrite.ts";
 import { surveyOf } from "../harness/texts/survey.ts";
 import { pluginName } from "./packaging.ts";
 
-/** The bundle with its paths and names made to hold in a native plugin at `dir`, and the files that this changed. */
+/** The bundle with its paths and names rewritten for a native plugin at `dir`, and the files that this changed. */
 export function withNativeReferences(
   bundle: Bundle,
   profile: Profile,

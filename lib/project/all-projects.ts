@@ -3,9 +3,9 @@ import { join } from "node:path";
 import type { Context } from "../context.ts";
 import { asSkillociError } from "../errors.ts";
 import type { Scope } from "../harness/profile.ts";
-import { realPathOf } from "../install/boundary.ts";
 import { RECEIPT_NAME } from "../install/ledger.ts";
 import { listProjects } from "../store/projects.ts";
+import { realPathOf } from "../support/files.ts";
 import { compareText } from "../support/json.ts";
 import { findWorkspace, readState, type State, type Workspace } from "./workspace.ts";
 

@@ -4,11 +4,11 @@ import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import { findWorkingTree, type WorkingTree } from "../git/worktree.ts";
 import type { Scope } from "../harness/profile.ts";
-import { Boundary, realPathOf } from "../install/boundary.ts";
+import { Boundary } from "../install/boundary.ts";
 import { Ledger } from "../install/ledger.ts";
 import { findRoot, STATE_FOLDER } from "../store/project-root.ts";
 import { type ProjectRecord, readProject } from "../store/projects.ts";
-import { readIfPresent } from "../support/files.ts";
+import { readIfPresent, realPathOf } from "../support/files.ts";
 import { type Choices, readChoices } from "./choices.ts";
 import { EMPTY_LOCKFILE, LOCKFILE_NAME, type LockedBundle, type Lockfile, parseLockfile } from "./lockfile.ts";
 
@@ -78,7 +78,7 @@ export function readState(workspace: Workspace, context: Context): State {
   };
 }
 
-/** A first terminal opens in the home folder, where a project's files would be the user's global ones. */
+/** Refuses the home folder as a project, since a project's harness files there would be the user's global ones. */
 export function refuseHomeAsProject(
   { scope, root }: Workspace,
   { lockBytes }: State,

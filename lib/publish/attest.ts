@@ -67,7 +67,7 @@ async function attest(
   return published;
 }
 
-/** The first account of a digest stands, unless this one is the first to trace it to a clean commit. */
+/** Earlier provenance for this digest is kept, unless the new one is the first that names a clean commit. */
 function makesNeedless(earlier: Attestation | undefined, ours: Attestation): boolean {
   if (earlier?.kind !== ours.kind) return false;
   return !buildIn(ours.predicate).clean || buildIn(earlier.predicate).clean === true;

@@ -8,17 +8,20 @@ import { readSource, type Source, type SourceOptions } from "../source/read.ts";
 import { listOf } from "../support/values.ts";
 import type { Snapshot } from "./git/snapshot.ts";
 
-/** How `pin` takes part in a reading. It resolves a source that has no pin, which is otherwise an error. */
+/** Given by `pin`, which resolves a source that has no pin. Without it, such a source is an error. */
 export interface SourcePinning {
   /** The top source's pins that stand. */
   readonly kept: readonly SourcePin[];
   /** Receives each pin that belongs in the top source's pins file. */
   readonly used: SourcePin[];
-  /** To see what the kept pins gave: a source without one is left out, and so is a chosen part that it lacked. */
+  /**
+   * Composes the bundle as the earlier pins gave it, for the diff: a source without one is left out, and so is a
+   * chosen part that it lacked.
+   */
   readonly isRetrospect?: boolean;
 }
 
-/** Where a reading stands among nested sources. */
+/** What is passed down while nested sources are composed. */
 export interface ComposeContext {
   readonly session: Session;
   readonly pinning?: SourcePinning;

@@ -15,7 +15,7 @@ export interface Resolver {
   resolve(reference: string, options: PluginOptions): Promise<Resolution>;
   /** What a lockfile entry's `wanted` leads to now or, with `latest`, the highest stable version. */
   follow(locked: LockedBundle, latest: boolean): Promise<Resolution>;
-  /** What there is beside the locked bundle, without fetching any of it. */
+  /** The other versions that exist. It fetches none of them. */
   survey(locked: LockedBundle): Promise<AvailableVersions>;
   /** Needs no request for a bundle that is installed. */
   verifyLocked(name: string, locked: LockedBundle, prefetch: boolean): Promise<Verified>;

@@ -114,7 +114,7 @@ function walk(root: string): string[] {
   return paths;
 }
 
-/** The nearest .gitignore with an opinion decides. */
+/** The nearest .gitignore with a matching pattern decides. */
 function isIgnored(path: string, rules: readonly IgnoreFile[]): boolean {
   for (const [prefix, patterns] of rules) {
     const { ignored, unignored } = patterns.test(path.slice(prefix.length));

@@ -12,7 +12,10 @@ export interface PromptFile {
   readonly repaired?: Buffer;
 }
 
-/** Reads a command, subagent or rule as leniently as a harness does. One that cannot be read costs only itself. */
+/**
+ * Reads a command, subagent or rule as leniently as a harness does. One that cannot be read is left out, and the
+ * others stay.
+ */
 export function readPromptFile(bytes: Buffer, file: string, findings: Finding[]): PromptFile | undefined {
   const skip = (cause: string): undefined => void findings.push(finding("skipped", file, `${cause}, and is left out`));
   if (bytes.includes(0)) return skip("is not saved as UTF-8");

@@ -25,7 +25,7 @@ export interface SourceSkill {
 
 const CUT_DESCRIPTION = /^description:(.*?) #\S/m;
 const HEADER_BYTES = 2048;
-/** The two folders that between them reach nearly every harness. */
+/** The two skill folders that together cover nearly every harness. */
 const VARIANT = /^\.(agents|claude)\/skills\/[^/]+$/;
 
 /** Sorted by name, without copies. */

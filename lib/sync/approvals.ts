@@ -1,7 +1,6 @@
 import type { Context } from "../context.ts";
 import { harnessAdvice } from "../harness/advice.ts";
-import { realPathOf } from "../install/boundary.ts";
-import { isInside } from "../support/files.ts";
+import { isInside, realPathOf } from "../support/files.ts";
 import type { DesiredState } from "./compare.ts";
 import type { Change } from "./outcome.ts";
 

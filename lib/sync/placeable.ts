@@ -1,9 +1,8 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { realPathOf } from "../install/boundary.ts";
 import type { Desired } from "../install/desired.ts";
 import type { Plan } from "../install/plan.ts";
-import { isInside } from "../support/files.ts";
+import { isInside, realPathOf } from "../support/files.ts";
 
 /** Whether a file can be put at this path. We write beside it and rename, so its folder decides. */
 export function isWritable(path: string): boolean {

@@ -65,7 +65,7 @@ export async function planChanges(project: Project, desired: DesiredState, optio
   return { desired, plan, ignores, force, skipped: readOnly.map(describeReadOnly), context };
 }
 
-/** When a command names some bundles, all others are bystanders. */
+/** Selects every bundle that the command does not name. */
 export function besides(named: readonly { readonly name: string }[]): (name: string) => boolean {
   return (name) => named.length > 0 && !named.some((one) => one.name === name);
 }

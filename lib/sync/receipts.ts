@@ -11,7 +11,7 @@ export interface Receipts {
   readonly vendor: Receipt;
 }
 
-/** The receipts once the desired state has come true. */
+/** The receipts as they will be after the plan is applied. */
 export function receiptsAfter(desired: DesiredState, edits: readonly ConfigEdit[], made: readonly string[]): Receipts {
   const { ledger } = desired.state;
   const traces = ledger.traces;

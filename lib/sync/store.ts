@@ -35,7 +35,7 @@ export function storeRecords({ install, workspace, choices, harnesses }: Desired
   saveChoices(context, folder, { ...choices, harnesses });
 }
 
-/** The project's record once the desired state has come true. */
+/** The project's record as it will be after the plan is applied. */
 export async function projectAfter(
   { state, install, remove, harnesses, lock }: DesiredState,
   context: Context,

@@ -81,7 +81,7 @@ export function sameSigner(a: Signer, b: Signer): boolean {
   return isDeepStrictEqual(fieldsOf(a), fieldsOf(b));
 }
 
-/** Who stands behind a signer. Two refs of one workflow are one party. */
+/** The identity that counts towards a threshold. Two refs of one workflow count once. */
 export function partyOf(signer: Signer): string {
   if ("publicKey" in signer) return signer.publicKey;
   return `${signer.issuer} ${signer.identity.replace(/(:\/\/[^@]*)@.*/, "$1")}`;

@@ -21,7 +21,7 @@ interface Refusal {
   readonly unlisted?: boolean;
 }
 
-/** Those of one list who have signed so far. */
+/** The signers of one list whose signatures have been verified so far. */
 interface Quorum {
   readonly list: SignerList;
   readonly approvals: AcceptedSignature[];

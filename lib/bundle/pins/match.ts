@@ -6,7 +6,7 @@ import type { McpServer } from "../model.ts";
 import type { CodePin, NpmPin, Pins, PythonPin, SurfaceLock } from "../pins.ts";
 import { type CodeRequest, requestOf } from "./request.ts";
 
-/** A server with those of its pins that still answer its declaration. */
+/** A server, with the pins that still match its declaration. */
 export interface PinnedServer {
   readonly name: string;
   readonly server: McpServer;

@@ -18,7 +18,7 @@ const SECURITY_POLICY =
 
 interface Page {
   readonly title: string;
-  /** The way from this page to the site's top. */
+  /** The relative path from this page to the site's root. */
   readonly root: "" | "../";
   readonly catalog: { readonly reference: string };
   readonly main: Html;

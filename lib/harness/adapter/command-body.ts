@@ -71,7 +71,10 @@ export function asPlainText(text: string, openers: readonly string[] = []): Tran
   };
 }
 
-/** Claude Code counts from `$0`, and once counted from `$1`. A command that has no first in the new way means the old. */
+/**
+ * Claude Code numbers arguments from `$0`, and used to start at `$1`. A command that never names argument 0 is taken
+ * to start at `$1`.
+ */
 function numberedFromOne(
   source: string,
   header: Readonly<Record<string, unknown>>,

@@ -31,7 +31,7 @@ export type HookPlan = {
   readonly cmd?: boolean;
 };
 
-/** How to start the launcher for the hooks at some positions. */
+/** Gives the launcher's command line for the hooks at these positions. */
 export type LauncherCommandFor = (positions: string) => Pick<HookLine, "command" | "otherwise" | "advice">;
 
 const INSTALL_ADVICE =

@@ -16,7 +16,7 @@ export interface HookLine {
   readonly guards: boolean;
   /** What the user is then told. It holds no quote, and nothing that a harness would expand. */
   readonly advice: string;
-  /** The reply that tells it as `{text}`, where stderr does not. */
+  /** A reply template with `{text}`, for a harness that does not show stderr. */
   readonly refusal?: JsonObject;
   /** The harness may use cmd.exe. */
   readonly cmd?: boolean;

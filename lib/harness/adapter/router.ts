@@ -23,7 +23,7 @@ export function routerText({ bundle }: AdapterDraft): string | undefined {
   return `${parseFrontmatter(bundle.read(path), path).body.replaceAll("\r\n", "\n").trim()}\n`;
 }
 
-/** Skills are the same bytes on every harness, so what their neutral words mean here is told beside them. */
+/** Skills use harness-neutral terms. This text tells the model what each term means on this harness. */
 export function bindingsText({ bundle, profile, bindings }: AdapterDraft): string | undefined {
   const lines = (["actions", "roles", "tiers"] as const).flatMap((kind) =>
     Object.entries(bindings[kind] ?? {})

@@ -105,7 +105,10 @@ function remoteEntry(server: RemoteServer, writing: ServerEntryDraft): JsonObjec
   });
 }
 
-/** A native plugin has no other way to deliver the server, so there a value that cannot be written costs only itself. */
+/**
+ * In a native plugin, a value that cannot be written is left out and the server stays, since it has no launcher to
+ * fall back on.
+ */
 function translateEach(
   values: readonly [string, string][],
   field: "env" | "headers",

@@ -51,7 +51,7 @@ export function placeEntry(given: AdapterEntry, site: Installation): Placed[] {
   });
 }
 
-/** Leaves out the hooks that the team did, and is nothing when no hook is left. */
+/** The hook module without the excluded hooks. Undefined when no hook is left. */
 export function hookModuleAt(bytes: Buffer, site: Installation): Buffer | undefined {
   let isEmpty = false;
   const source = textOf(bytes)

@@ -20,7 +20,7 @@ export interface PartPlacing {
   readonly rewriter: Rewriter;
 }
 
-/** Places a file of the adapter, with the names and paths in it made to hold here. */
+/** Places a file of the adapter, with its names and paths rewritten for this install. */
 export function placePart(file: AdapterFile, placing: PartPlacing): Placed[] {
   const { bundle, site, skills, rewriter } = placing;
   if (file.slot === "language-servers") return placeLanguageServer(file, placing);

@@ -85,7 +85,7 @@ function listing(path: string, site: Installation): DesiredEntry | undefined {
   return config && { ...inFile(config), kind: "item", at: config.at ?? [], value };
 }
 
-/** Whether the user has set one word or switch for everything, where our entry would need a table. */
+/** Whether the user's setting is a single value, where our entry needs a table. */
 export function isSetWhole({ file, at = [] }: ChosenFile): boolean {
   let value: unknown = formatOf(file) === "json" ? parse(textOf(readIfPresent(file) ?? Buffer.alloc(0))) : undefined;
   for (const key of at) value = isRecord(value) ? value[key] : value;

@@ -1,7 +1,7 @@
 import { dirname, join, posix } from "node:path";
 import type { BundleIndex, Skill } from "../../bundle/model.ts";
-import { realPathOf } from "../../install/boundary.ts";
 import type { DesiredFolder } from "../../install/desired.ts";
+import { realPathOf } from "../../support/files.ts";
 import { locate } from "../locations.ts";
 import { SHARED_SKILLS } from "../profiles/shared.ts";
 import type { Rewriter, TextDestination } from "../texts/rewriter.ts";
@@ -34,7 +34,7 @@ export function placeSkills(
   });
 }
 
-/** Those whose files are committed come first. */
+/** The harnesses that read this folder, vendored ones first. */
 export function readersOf(folders: readonly string[], sites: readonly Installation[]): Installation[] {
   return sites
     .filter((site) => foldersOf(site).some((folder) => folders.includes(folder)))

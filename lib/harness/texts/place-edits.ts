@@ -22,7 +22,10 @@ export const DATA_VARIABLE = /\$\{(?:[A-Z]+_)?PLUGIN_DATA\}/g;
 const FIXED_PATH = /(?<![\w./~}-])((?:~\/|\$HOME\/|\.\/)?\.[a-z]+\/skills\/([\w.-]+))\/([\w.@+/-]*\w)/g;
 const OWN_FILE = /(?:(?:\$\{CLAUDE_SKILL_DIR\}|\{baseDir\}|<skill[\w -]*>)\/|(?<![\w./}>-])(?:\.\/)?)(\w[\w./-]*\w)/g;
 
-/** What has to change in a text so that its paths hold. Where two edits start together, the first listed counts. */
+/**
+ * The edits that make a text's paths valid where it is installed. Where two edits start together, the first listed
+ * counts.
+ */
 export function placeEdits(text: string, subject: Subject, places: Places): Edit[] {
   const { bundle, path, part } = subject;
   const skill = part && part.path !== path ? part : undefined;

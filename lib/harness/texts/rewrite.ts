@@ -28,7 +28,10 @@ export interface Surroundings extends InstalledNames, Places {}
 const FRONTMATTER = /^\uFEFF?\s*---[ \t]*\r?\n(?:[^\n]*\n)*?---[ \t]*\r?\n/;
 const QUOTED = /"(?:[^"\\\n]|\\.)*"/g;
 
-/** Makes a file's references hold where it is installed. `name` is that of the installed file, and tells its format. */
+/**
+ * Rewrites a file's paths and names for where it is installed. `name` is that of the installed file, and tells its
+ * format.
+ */
 export function rewriteFile(bytes: Buffer, name: string, subject: Subject, around: Surroundings): Buffer {
   if (!isUtf8(bytes)) return bytes;
   const text = bytes.toString();

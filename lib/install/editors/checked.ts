@@ -58,7 +58,7 @@ function isVoid(value: Json | undefined): boolean {
   return value === undefined || isEmpty(value);
 }
 
-/** For each table on the way to `at`, the fields that are off that way. */
+/** For each table on the path `at`, its other fields. */
 function apartFrom(document: Document, at: readonly string[]): Json {
   return at.map((key, depth) => {
     const path = at.slice(0, depth);

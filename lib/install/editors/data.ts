@@ -127,7 +127,7 @@ export class DataEditor {
     }
   }
 
-  /** Takes back, from the inside out, what we made on this path and nothing now uses. */
+  /** Removes the tables and lists that we created on this path and that are now empty, innermost first. */
   private prune(at: readonly string[]): void {
     for (const path of prefixesOf(at).reverse()) {
       if (!has(this.created, path) && !has(this.opened, path)) continue;

@@ -21,13 +21,13 @@ export interface Document extends Commented {
   /** Replaces a value in place, or adds it last, with any missing parents. */
   put(path: Path, value: Json): PutResult;
   drop(path: Path): string;
-  /** Takes back the room that `put` made, if nothing uses it. */
+  /** Removes the line break or TOML header that `put` added, if nothing needs it any more. */
   close(path: Path): string;
 }
 
 export interface PutResult {
   readonly text: string;
-  /** The table or list where room was made. */
+  /** The table or list that got a line break or a TOML header. */
   readonly opened?: Path;
 }
 

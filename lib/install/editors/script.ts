@@ -21,7 +21,7 @@ export function withoutFrame(script: string): string {
   return isMadeByUs(script) ? script.slice(lineEnd(script, 0)).replace(MADE_BY_US, "") : script;
 }
 
-/** It can be told from the text, because other tools rename hooks. */
+/** Whether we created this script. The text decides and not the receipt, because other tools rename hooks. */
 export function isMadeByUs(script: string): boolean {
   return script.includes(MADE_BY_US);
 }

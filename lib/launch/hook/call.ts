@@ -22,7 +22,7 @@ export interface Host {
   readonly bundle: string;
   readonly protocol: StoredProtocol;
   surroundings(hook: Hook): HookEnvironment;
-  /** The seconds that are left of the harness's own patience, where that is less than ours. */
+  /** The seconds until the harness stops waiting, where that comes before our own limit. */
   secondsLeft?(hook: Hook): number;
 }
 
@@ -64,7 +64,10 @@ async function decideOne({ hook, payloads }: HookCall, payload: Payload, host: H
   }
   return combine(verdicts);
 
-  /** A guard that changes a call has refused it as it was. */
+  /**
+   * If the harness cannot take the changed input, the hook counts as failed, so that a guard never lets the original
+   * through.
+   */
   function changeOf(changed: Payload, shown: Payload): Verdict {
     if (protocol.native) return { input: changed };
     const input = harnessInput(changed, shown, payload);

@@ -15,7 +15,7 @@ export interface Caller {
 
 const CLAIM_MILLISECONDS = 60_000;
 
-/** Reads `PROTOCOL SCOPE [GUEST_VARIABLE...]`. What follows is meant for a shell, and only some shells keep it to themselves. */
+/** Reads `PROTOCOL SCOPE [GUEST_VARIABLE...]`. Some shells also pass on the operators that follow, which are ignored. */
 export function readCaller([protocol, scope, ...rest]: readonly string[], context: Context): Caller {
   if (protocol === undefined || scope === undefined) {
     throw new SkillociError("invalid-input", "This `skilloci run` entry lacks arguments", {

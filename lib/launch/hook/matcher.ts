@@ -23,7 +23,7 @@ export function listedNames(matcher: string | undefined): string[] | undefined {
   return matcher && /^[\w ,|-]+$/.test(matcher) ? (matcher.match(/[\w-]+/g) ?? []) : undefined;
 }
 
-/** A pattern that does not compile cannot show that a guard does not apply. */
+/** An invalid pattern matches everything for a guard, so that the guard is not skipped. */
 export function matches(matcher: string | undefined, name: string): boolean {
   return !matcher || (listedNames(matcher)?.includes(name) ?? compiled(matcher)?.test(name) ?? true);
 }
@@ -68,7 +68,7 @@ function exactMcpName({ mcp_context, mcp_server_name, tool_name }: Payload): str
   return typeof server_name === "string" ? `mcp__${server_name}__${String(tool).replace(/^MCP:/, "")}` : undefined;
 }
 
-/** A name that joins server and tool with a sign that either may hold can be read in several ways. */
+/** Each way to split an MCP tool's name into server and tool, since both may contain the separator. */
 function mcpReadings(name: string, matcher: string | undefined, pattern: string | undefined): string[] {
   const found = pattern === undefined ? null : new RegExp(pattern, "d").exec(name);
   const [, server, tool] = found?.indices ?? [];

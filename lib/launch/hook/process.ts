@@ -21,7 +21,7 @@ export interface HookEnvironment {
 export interface Exit {
   readonly stdout: string;
   readonly stderr: string;
-  /** Or why it has none, as the end of a sentence. */
+  /** The exit code, or else the reason that there is none, such as `timed out after 5 s`. */
   readonly code: number | string;
 }
 

@@ -6,7 +6,7 @@ import { merge, type Verdict } from "./verdict.ts";
 export interface Reply {
   readonly stdout: string;
   readonly stderr: string;
-  /** Never another, since harnesses disagree on what others mean. */
+  /** Only these exit codes, since harnesses disagree on what others mean. */
   readonly exitCode: 0 | 2;
 }
 

@@ -75,7 +75,7 @@ function hooksAt(positions: string, runtime: Runtime): NamedHook[] {
   });
 }
 
-/** Of the harness's wait, which began before this process did. */
+/** The seconds until the harness stops waiting. Its clock started before this process did. */
 function secondsLeft(hook: Hook, protocol: StoredProtocol): number {
   const wait = harnessWait(hook, protocol);
   return wait - Math.min(wait / 4, 2) - process.uptime();

@@ -11,7 +11,7 @@ import { backOff, RETRIES } from "./retry.ts";
 const NO_API = [400, 404, 405, 406, 501];
 const LONGEST_PAUSE_MS = 2000;
 
-/** The last writer in line for each fallback tag, across all of this process's targets. */
+/** The last queued write for each fallback tag, across all of this process's targets. */
 const writers = new Map<string, Promise<void>>();
 
 /** The API and the fallback tag together, since a registry that gained the API may not list what was tagged before. */

@@ -13,7 +13,7 @@ export function isWebPage({ header }: Pick<Response, "header">, start: Buffer): 
   return first === "<" || (header("content-type")?.startsWith("text/") ?? false);
 }
 
-/** A blob may itself be a page, so what looks like one is held back until its digest has settled it. */
+/** A blob may really be HTML, so a reply that looks like a web page is held back until its digest is checked. */
 export async function* unlessWebPage(response: Response, { digest, size }: Descriptor): AsyncGenerator<Buffer> {
   let suspect: boolean | undefined;
   const held: Buffer[] = [];

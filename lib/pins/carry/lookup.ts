@@ -33,7 +33,7 @@ export async function lookUp(source: PackageSource, context: Context): Promise<A
   return { problem: new SkillociError("registry-not-found", message, { hint }) };
 }
 
-/** Gives back a failure to get something. Any other, such as wrong bytes, is thrown on. */
+/** Returns an error that says a download was unavailable. Rethrows any other, such as a wrong hash. */
 export function asOutage(error: unknown): SkillociError {
   if (error instanceof SkillociError && error.exitCode === 6) return error;
   throw error;

@@ -15,7 +15,7 @@ import type { Artifact } from "../artifact.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 /**
- * What skilloci made of a snapshot. The store keeps it, so that an install is checked offline,
+ * A snapshot, parsed as a bundle. The store keeps it, so that an install is checked offline,
  * and stays good when a later skilloci would read the same files differently.
  */
 export interface ParsedSnapshot {
@@ -99,7 +99,7 @@ export function artifactOf(
   };
 }
 
-/** With the repository, which names a bundle that has no manifest. */
+/** Includes the repository, because a bundle without a manifest takes its name from it. */
 function keyOf({ repository, digest }: Locator): string {
   return `${repository} ${digest}`;
 }

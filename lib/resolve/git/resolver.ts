@@ -87,7 +87,7 @@ async function resolveInGit(session: Session, reference: GitReference, options: 
   const { locator } = snapshot;
   const read = async (): Promise<GitArtifact> => {
     const { source, findings } = await readAndLint(session, snapshot);
-    // Other projects of this user may stand on the kept one.
+    // Other projects of this user may depend on the stored one, so it is not replaced.
     const reading = storedParsedSnapshot(session, locator) ?? parsedSnapshotOf(snapshot, source.bundle);
     const artifact = artifactOf(locator, reading, versionOfTag(tag ?? ""), async () => snapshot);
     return { reading, artifact: { ...artifact, findings, plugins: snapshot.plugins } };

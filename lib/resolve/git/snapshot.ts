@@ -14,7 +14,7 @@ import { defined } from "../../support/values.ts";
 import { applyPolicy } from "../../trust/policy/policy.ts";
 import { entryNamed } from "./marketplace.ts";
 
-/** What was fetched for one git source, before anything is made of it. */
+/** The fetched files of one git source, not yet parsed. */
 export interface Snapshot {
   readonly locator: Locator & GitPlace;
   readonly checkout: Checkout;
@@ -26,7 +26,7 @@ export interface Snapshot {
 
 const checkouts = new WeakMap<Session, Map<string, Promise<Checkout>>>();
 
-/** The policy has its say before any request. */
+/** Checks the repository against the policy before any request is made. */
 export async function requireAllowed(session: Session, { repository }: GitRemote): Promise<void> {
   applyPolicy(await session.policy(), { repository, unsigned: true });
 }

@@ -105,7 +105,7 @@ function requireNoClash(contributions: readonly Contribution[]): void {
   });
 }
 
-/** What a bundle can have only one of, and the part whose exclusion gives it up. */
+/** The names that must be unique in a bundle, each with the part to exclude if two sources clash. */
 function claimsOf({ components }: Contribution, own: Contribution | undefined): { what: string; part?: string }[] {
   const { router, extras = [], languageServers = [], adapters } = components;
   return [

@@ -3,7 +3,7 @@ export interface TextMatch {
   readonly message: string;
 }
 
-/** One of these is in any text that `unpinnedCommand` objects to. */
+/** A quick filter: `unpinnedCommand` finds nothing in a text without one of these. */
 export const COMMAND_WORDS = ["npx ", "uvx ", "pip install ", "pip3 install ", "python ", "python3 "];
 
 // Only where a command can start, so that prose about these programs is left alone.
@@ -12,7 +12,7 @@ const COMMAND =
 const EXACT = /.(@|==)v?\d+\.\d+\.\d+|.==\d[\d.]*["']?$|[@#][0-9a-f]{40}/;
 const NOT_A_PACKAGE = /^["']?[.$/<{]/;
 
-/** The first command whose result depends on the day or on the machine. */
+/** The first command that names no fixed version of what it runs. */
 export function unpinnedCommand(text: string): TextMatch | undefined {
   for (const { 1: program = "", 2: rest = "", index } of text.matchAll(COMMAND)) {
     const words = rest.trim().split(/\s+/);

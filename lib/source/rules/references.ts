@@ -11,7 +11,7 @@ interface ReferenceContext extends FileLocation {
   readonly isMain: boolean;
 }
 
-/** One of these is in any text that `brokenReference` objects to. */
+/** A quick filter: `brokenReference` finds nothing in a text without one of these. */
 export const REFERENCE_WORDS = ["../", "](", "PLUGIN_ROOT", "extensionPath", "user_config."];
 
 const LINK = /\]\(([\w][\w./-]*\.\w+|\.\/[\w./-]*\.\w+)(?:#[^)\s]*)?\)/g;

@@ -59,7 +59,10 @@ export class KeptPolicy {
     writeAtomically(this.attempt, "");
   }
 
-  /** Highest first. One whose signers are no longer named does not count, so a leaked key cannot fix the serial for good. */
+  /**
+   * Highest serial first. A copy whose signers are no longer trusted is ignored, so that a leaked key cannot block
+   * updates with a huge serial.
+   */
   #copies(): { file: string; copy: KeptCopy }[] {
     const { signers, threshold = 1 } = this.#include;
     const names = listIfPresent(this.folder).filter((name) => name.endsWith(".json"));

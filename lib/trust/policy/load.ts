@@ -6,7 +6,7 @@ import { type PolicyMark, stampOf, standingPolicies } from "./mark.ts";
 import type { Include, Policy, PolicyFile } from "./policy.ts";
 import { withoutRevokedKeys } from "./revocation.ts";
 
-/** `when-due` asks at most every 15 minutes, and hardly waits. Only `insist` tries a failed request again. */
+/** `when-due` asks at most every 15 minutes, with short timeouts. Only `insist` retries a failed request. */
 export type Refresh = "when-due" | "now" | "insist";
 
 export interface LoadOptions extends RegistryOptions {

@@ -49,7 +49,7 @@ export function revokesAnything(policy: Policy | undefined = []): boolean {
   return policy.some(({ revokedDigests, revokedKeys }) => revokedDigests.size + revokedKeys.length > 0);
 }
 
-/** Throws where that leaves nobody. */
+/** The list without revoked keys. Throws if no signer is left. */
 export function withoutRevokedKeys(policy: Policy | undefined = [], list: SignerList, repository: string): SignerList {
   const signers = list.signers.filter((signer) => !revokerOf(policy, signer));
   if (signers.length > 0 || list.signers.length === 0) return { ...list, signers };
