@@ -31,7 +31,7 @@ export function runPluginHooks(plugin: Plugin, hooks: readonly NamedHook[], payl
   return decide(callsOf(hooks, payload, protocol, plugin.serverNames), payload, {
     bundle: name,
     protocol,
-    surroundings: ({ origin = "" }) => ({ root: join(root, origin), data, env, cwd: process.cwd() }),
+    environmentOf: ({ origin = "" }) => ({ root: join(root, origin), data, env, cwd: process.cwd() }),
   });
 }
 

@@ -51,7 +51,7 @@ export class PluginNames {
         }
       }
     }
-    // A part that takes the place of a source's answers to that source's name too.
+    // A part that replaces one from a source can also be called by that source's plugin name.
     for (const part of parts) {
       for (const { name: plugin } of Object.values(part.bundle.origins ?? {})) {
         const key = `${plugin}:${part.name}`;

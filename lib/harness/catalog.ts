@@ -14,7 +14,7 @@ export async function loadProfiles(names: readonly string[], context: Context): 
   const profiles = new Map<string, Profile>();
   for (const name of names) {
     const profile = YAML_FILE.test(name) ? await readProfile(resolve(context.cwd, name)) : await byId(name, context);
-    // A file that was named says more than a kept profile of the same id.
+    // A profile that was named by its path wins over a stored one with the same id.
     if (YAML_FILE.test(name) || !profiles.has(profile.id)) profiles.set(profile.id, profile);
   }
   return [...profiles.values()];

@@ -80,7 +80,7 @@ export function reportOf(
       components.find(({ component }) => component === "hooks")?.where,
     ),
   ];
-  // A hook or plugin can stand down when it meets its twin. A file cannot.
+  // Installed at both scopes, a hook or plugin still runs once. A file is loaded twice.
   const isFile = outcome.sharesRouter || profile.router?.channel === "rules" || profile.router?.channel === "block";
   if (isFile && written.includes("router") && scope === "project" && alsoAtUserScope.includes(profile.id)) {
     warnings.push("the router is also installed at user scope, so the model may get it twice: remove one of the two");

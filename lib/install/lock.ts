@@ -66,7 +66,7 @@ function tryLock(folder: string, name: string): boolean {
 function isAlive(folder: string, ticket: string): boolean {
   const [, machine, pid, started] = TICKET.exec(ticket) ?? [];
   const silence = Math.abs(Date.now() - (statSync(join(folder, ticket), { throwIfNoEntry: false })?.mtimeMs ?? 0));
-  // A process of another machine or container cannot be asked, so its heartbeat speaks for it.
+  // A process on another machine or in a container cannot be looked up, so the time of its ticket decides.
   if (machine !== machineId()) return silence < SILENCE_MS;
   if (started) return startTimeOf(Number(pid)) === started;
   // With no start time to go by, the id may belong to a later process.

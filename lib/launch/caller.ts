@@ -33,11 +33,11 @@ export function findInstall(id: string, scope: string | undefined, context: Cont
 }
 
 function installsUsing(id: string, { dirs }: Context): Install[] {
-  const shelf = join(dirs.store, "projects");
+  const projectsFolder = join(dirs.store, "projects");
   const globalFolder = realPath(dirs.config);
-  return orNone(() => readdirSync(shelf)).flatMap((file) =>
+  return orNone(() => readdirSync(projectsFolder)).flatMap((file) =>
     orNone(() => {
-      const text = file.endsWith(".json") ? readFileSync(join(shelf, file), "utf8") : "";
+      const text = file.endsWith(".json") ? readFileSync(join(projectsFolder, file), "utf8") : "";
       if (!text.includes(id)) return [];
       const { folder, bundles } = JSON.parse(text) as { folder: string; bundles: Record<string, Usage> };
       const scope = folder === globalFolder ? "user" : "project";

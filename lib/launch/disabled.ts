@@ -19,11 +19,11 @@ export function disabledHooksFolder(context: Context, codeId: string): string {
 
 /** The positions of the hooks that are off for this call. None, if the records cannot be read. */
 export function disabledHooks(codeId: string, scope: string, context: Context): readonly number[] {
-  const shelf = disabledHooksFolder(context, codeId);
-  if (!existsSync(shelf)) return [];
+  const recordsFolder = disabledHooksFolder(context, codeId);
+  if (!existsSync(recordsFolder)) return [];
   try {
-    const records = readdirSync(shelf).map(
-      (name) => JSON.parse(readFileSync(join(shelf, name), "utf8")) as DisabledHooks,
+    const records = readdirSync(recordsFolder).map(
+      (name) => JSON.parse(readFileSync(join(recordsFolder, name), "utf8")) as DisabledHooks,
     );
     const folder = findInstall(codeId, scope, context)?.folder;
     return records.find((record) => record.folder === folder)?.hooks ?? [];

@@ -15,12 +15,12 @@ export async function renewRevocations(
   context: Context,
   earlier: RevocationCache | undefined,
 ): Promise<RevocationCache> {
-  const shelf = join(context.dirs.store, "projects");
-  const stamp = stampOf(shelf);
+  const projectsFolder = join(context.dirs.store, "projects");
+  const stamp = stampOf(projectsFolder);
   const { files, problems, mark } = await loadPolicy({ ...context, offline: true });
   const holders = revokesAnything(files) ? versionsById(files, context) : {};
   const cache = {
-    mark: { ...mark, files: { ...mark.files, [shelf]: stamp } },
+    mark: { ...mark, files: { ...mark.files, [projectsFolder]: stamp } },
     // A typing mistake in a policy must neither lift a revocation nor stop every guard.
     holders: problems.length > 0 ? { ...earlier?.holders, ...holders } : holders,
   };

@@ -20,7 +20,7 @@ import { isDigest, isIntact, verified } from "./read.ts";
 import { localPathOf } from "./reference.ts";
 import type { BlobContent, Descriptor, FetchedManifest, Target } from "./target.ts";
 
-const SHELVES = ["blobs", "manifests", "answers"] as const;
+const CACHE_FOLDERS = ["blobs", "manifests", "answers"] as const;
 const READ_WHOLE_BYTES = 4 * 1024 * 1024;
 
 /** Reads through the download cache. A layout or an archive is on this disk already, and is returned as it is. */
@@ -29,7 +29,7 @@ export function withCache(target: Target, context: Context): Target {
 }
 
 export function cacheUsage(context: Context): { files: number; bytes: number } {
-  const sizes = SHELVES.map((shelf) => shelfPath(context, shelf)).flatMap((folder) =>
+  const sizes = CACHE_FOLDERS.map((kind) => folderOf(context, kind)).flatMap((folder) =>
     listIfPresent(folder).map((name) => statSync(join(folder, name), { throwIfNoEntry: false })?.size ?? 0),
   );
   return { files: sizes.length, bytes: sizes.reduce((sum, size) => sum + size, 0) };
@@ -37,7 +37,7 @@ export function cacheUsage(context: Context): { files: number; bytes: number } {
 
 /** Removes only our own folders, since SKILLOCI_CACHE may name one that holds other things. */
 export function clearCache(context: Context): void {
-  for (const shelf of SHELVES) removeTree(shelfPath(context, shelf));
+  for (const kind of CACHE_FOLDERS) removeTree(folderOf(context, kind));
 }
 
 /** Entries appear by rename and are hashed on every read, so processes share the cache without a lock. */
@@ -118,13 +118,13 @@ class Cached implements Target {
     return this.#pathOf("answers", `sha256:${sha256(`${this.name} ${question}`)}`);
   }
 
-  #pathOf(shelf: (typeof SHELVES)[number], digest: string): string {
-    return join(shelfPath(this.#context, shelf), digest.replace(/\W/g, "-"));
+  #pathOf(kind: (typeof CACHE_FOLDERS)[number], digest: string): string {
+    return join(folderOf(this.#context, kind), digest.replace(/\W/g, "-"));
   }
 }
 
-function shelfPath(context: Context, shelf: string): string {
-  return join(context.dirs.cache, "oci-v1", shelf);
+function folderOf(context: Context, kind: string): string {
+  return join(context.dirs.cache, "oci-v1", kind);
 }
 
 function readIntact(path: string, digest: string): Buffer | undefined {

@@ -22,7 +22,7 @@ export async function writeTag(target: Target, manifest: FetchedManifest, tag: s
   if (before && versionOfTag(tag) && !force) throw versionTaken(target, tag, before);
   await target.tag(manifest, tag);
 
-  // A rival who also found the tag free needs about as long as we did to write over it.
+  // Another client that also found the tag free would overwrite it within about the time that our write took.
   const pause = Math.min(Math.max(Date.now() - started, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
   for (const wait of [localPathOf(target.name) ? 0 : pause, ...STALE_PAUSES_MS]) {
     await sleep(wait);

@@ -56,7 +56,7 @@ export function search({ query, limit = 10, ...options }: SearchOptions): Promis
       const available = await searchCatalog(catalog, { query, limit, words }, locked);
       return { hits, available, catalog: { reference, digest: catalog.digest } };
     } catch (cause) {
-      // What is installed can still be searched on a train. A catalogue that fails its check is always an error.
+      // What is installed can still be searched without a network. A catalogue that fails its check is always an error.
       const error = asSkillociError(cause);
       if (!searchesLocked || error.exitCode !== NETWORK_EXIT_CODE) throw error;
       context.warn(`The catalogue ${reference} was not searched: ${error.message}`);

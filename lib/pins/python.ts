@@ -65,7 +65,7 @@ async function resolveFor(
     const [found] = /^[\w+]+:\/\//.test(text) ? await compile([text], ...options) : [];
     wanted.push(found ? `${found.name} @ ${text}` : asRequirement(text));
   }
-  // To name a git source is to ask for it to be built.
+  // A git source that the server names is built even without `installScripts`.
   const built = wanted.filter((line) => /@\s*git\+/.test(line)).map((line) => `--no-binary=${nameOf(line)}`);
   const packages = await compile(wanted, ...wheelsOnly, ...built);
   requireHashes(packages, job);

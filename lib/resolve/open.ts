@@ -102,7 +102,7 @@ async function open(
     signer: null,
   });
   if (!locked && !(await session.policy())) return unverified();
-  // Looking at what a new signer published is what these commands are for.
+  // These commands exist to look at what a new signer published, so that is no error here.
   return verifying().catch((error: unknown) => {
     if (!hasCode(error, "unsigned", "untrusted-signer", "policy-denied")) throw error;
     context.warn(`${messageOf(error)}; \`pull\` would refuse it`);

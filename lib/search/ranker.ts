@@ -26,7 +26,7 @@ const FILLER = new Set(
 );
 
 /**
- * Best first, by BM25. Case and accents are ignored; longer words also match by their start or with a slip.
+ * Best first, by BM25. Case and accents are ignored; longer words also match by their start or with a typing mistake.
  * While someone is still `typing`, the last word matches by its start however short it is.
  * A catalogue's site runs this in the browser.
  */

@@ -81,7 +81,7 @@ function readSkill(tree: Tree, folder: string, file: string, findings: Finding[]
   }
   if (file !== pathInSkill(skill, "SKILL.md")) causes.push("a file name that is not SKILL.md");
   if (causes.length > 0) findings.push(finding("repaired", file, `had ${causes.join(" and ")}`));
-  // The copy lets go of the file's text, of which the values are slices.
+  // The values are slices of the file's text. Copying them frees it.
   const header = structuredClone({ ...data, name });
   return { skill, file, header, repaired: text === undefined ? undefined : Buffer.from(text) };
 }

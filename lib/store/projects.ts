@@ -53,9 +53,9 @@ export function readProject(context: Context, folder: string): ProjectRecord {
 }
 
 export function listProjects(context: Context): ProjectRecord[] {
-  const shelf = join(context.dirs.store, "projects");
-  return listIfPresent(shelf)
-    .flatMap((name) => readRecord(join(shelf, name), projectSchema) ?? [])
+  const records = join(context.dirs.store, "projects");
+  return listIfPresent(records)
+    .flatMap((name) => readRecord(join(records, name), projectSchema) ?? [])
     .map(({ folder }) => readProject(context, folder));
 }
 

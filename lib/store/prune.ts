@@ -21,13 +21,13 @@ export interface StoreSurvey {
   readonly vanished: readonly ProjectRecord[];
 }
 
-const SHELVES = ["blobs", "signatures", "adapters", "readings", "scans", "code", "servers"];
+const PRUNED_FOLDERS = ["blobs", "signatures", "adapters", "readings", "scans", "code", "servers"];
 const STAGING_GRACE_MS = 60 * 60_000;
 
 export function surveyStore(context: Context, forgetVanished: boolean): StoreSurvey {
   // Listed before the projects, because a pull records what it uses before it stores it.
-  const names = SHELVES.flatMap((shelf) =>
-    listIfPresent(join(context.dirs.store, shelf)).map((name) => `${shelf}/${name}`),
+  const names = PRUNED_FOLDERS.flatMap((kind) =>
+    listIfPresent(join(context.dirs.store, kind)).map((name) => `${kind}/${name}`),
   );
   const projects = listProjects(context);
   const vanished = projects.filter(({ folder }) => !existsSync(folder));

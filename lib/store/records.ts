@@ -22,10 +22,10 @@ export function readStoredBlob(context: Context, hash: string): Buffer | undefin
 
 export function recordPath(
   context: Context,
-  shelf: "signatures" | "adapters" | "projects" | "choices" | "accepted" | "readings" | "scans",
+  kind: "signatures" | "adapters" | "projects" | "choices" | "accepted" | "readings" | "scans",
   key: string,
 ): string {
-  return join(context.dirs.store, shelf, `${sha256(key)}.json`);
+  return join(context.dirs.store, kind, `${sha256(key)}.json`);
 }
 
 /** A damaged record counts as absent, since `pull` can make it again. */

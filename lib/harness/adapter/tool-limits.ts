@@ -42,7 +42,7 @@ export function limitTools(
   const has = new Set(granted.filter((tool) => !barred.map(canonical).includes(tool)));
   const mayRun = has.has("Bash");
   const mayWrite = has.has("Write") || has.has("Edit");
-  // Another subagent would do for it what it may not.
+  // Otherwise it could start another subagent that has the withheld tools.
   if (!mayRun || !mayWrite) has.delete("Agent");
 
   if (!limits) {

@@ -88,6 +88,6 @@ function placeServer(value: Json, site: Installation, config: ChosenFile): { val
   if (site.context.platform === "win32") return windowsServer(value, config.file, isPersonal(site, config), site);
   if (!isPersonal(site, config) || !JSON.stringify(value).includes('"run","server"')) return { value };
   const program = JSON.stringify(launcherPath(site.context));
-  // The server itself may be called skilloci, as may no other word of the entry.
+  // Only the server's name can also be `skilloci`, so the pattern must not match that.
   return { value: JSON.parse(JSON.stringify(value).replace(/(?<!"name":)"skilloci"(?!\])/, () => program)) as Json };
 }

@@ -9,7 +9,7 @@ import { pathsOf } from "../detect.ts";
 import type { Installation } from "./placement.ts";
 
 const CALL = '"run","server"';
-// The server itself may be called skilloci, as may no other word of the entry.
+// Only the server's name can also be `skilloci`, so the pattern must not match that.
 const PROGRAM = /(?<!"name":)"skilloci"(?!\])/;
 
 /** Makes a server's entry name an .exe, unless colleagues get its file. */
@@ -39,6 +39,6 @@ function mayBeCommitted(file: string, program: string, { project, context }: Ins
   if (!findWorkingTree(project)) return false;
   const listed = gitOutput(project, ["ls-files", "--cached", "--others", "--exclude-standard", "--", file], context);
   if (listed !== undefined) return listed !== "";
-  // With no git to ask, a file stays as it was begun.
+  // Without git, the file counts as shared unless it already names this program.
   return readIfPresent(file)?.includes(JSON.stringify(program)) === false;
 }

@@ -33,24 +33,24 @@ export interface TextDestination {
 /** Rewrites one bundle's texts for one install, and learns which of its plugin roots they need. */
 export class Rewriter {
   readonly renamed: readonly Renamed[];
-  readonly #company: BundleToRewrite;
+  readonly #input: BundleToRewrite;
   readonly #bundles: readonly Neighbour[];
   readonly #clashes: readonly Renamed[];
   readonly #usedOrigins = new Set<string | undefined>();
   #names: PluginNames | undefined;
 
-  constructor(company: BundleToRewrite) {
-    const { name, bundle, neighbours = [], linkedRoot } = company;
+  constructor(input: BundleToRewrite) {
+    const { name, bundle, neighbours = [], linkedRoot } = input;
     const others = neighbours.filter((other) => other.name !== name);
-    this.#company = company;
-    // A link installs only itself, so it cannot ask the others to make room.
-    this.#bundles = linkedRoot ? [...inOrderOfName(others), company] : inOrderOfName([...others, company]);
+    this.#input = input;
+    // A link installs only itself, so it cannot rename another bundle's parts.
+    this.#bundles = linkedRoot ? [...inOrderOfName(others), input] : inOrderOfName([...others, input]);
     this.#clashes = settleClashes(this.#bundles);
     this.renamed = this.#clashes.filter((part) => part.bundle === bundle);
   }
 
   rewrite(bytes: Buffer, name: string, subject: Omit<Subject, "bundle">, readers: TextDestination): Buffer {
-    return rewriteFile(bytes, name, { ...subject, bundle: this.#company.bundle }, this.#surroundings(readers));
+    return rewriteFile(bytes, name, { ...subject, bundle: this.#input.bundle }, this.#rewriteContext(readers));
   }
 
   /** A file of the inventory, rewritten if the adapter lists it and something in it has to change. */
@@ -68,13 +68,13 @@ export class Rewriter {
 
   /** The folders that the texts so far name as a plugin root, or that hold one. */
   usedFolders(project: string): string[] {
-    const tree = treeFolder(project, this.#company.name);
+    const tree = treeFolder(project, this.#input.name);
     return [...new Set([...this.#usedOrigins].map((origin) => this.#inPlace(origin) ?? tree))];
   }
 
   /** The copy of the plugin's tree, if any text so far needs one. */
   tree(readers: TextDestination): DesiredFolder | undefined {
-    const { bundle, name } = this.#company;
+    const { bundle, name } = this.#input;
     const files = new Map<string, FileContent>();
     for (const origin of this.#usedOrigins) {
       for (const { path, ...file } of this.#inPlace(origin) ? [] : treeFiles(bundle, origin)) {
@@ -86,17 +86,17 @@ export class Rewriter {
 
   /** A working tree serves as the plugin root, unless a workflow is run from it, whose names have to change. */
   #inPlace(origin: string | undefined): string | undefined {
-    const { linkedRoot, bundle } = this.#company;
+    const { linkedRoot, bundle } = this.#input;
     return origin || bundle.components.extras?.some(({ kind }) => kind === "workflows") ? undefined : linkedRoot;
   }
 
   #rootFolder(origin: string | undefined, project: string): string {
-    return this.#inPlace(origin) ?? join(treeFolder(project, this.#company.name), origin ?? "");
+    return this.#inPlace(origin) ?? join(treeFolder(project, this.#input.name), origin ?? "");
   }
 
-  #surroundings({ sites, skills, own }: TextDestination): Surroundings {
+  #rewriteContext({ sites, skills, own }: TextDestination): Surroundings {
     const [site] = sites;
-    const { bundle } = this.#company;
+    const { bundle } = this.#input;
     const viewpoint = { ...site, own };
     const data = join(site.context.dirs.data, bundle.name);
     this.#names ??= new PluginNames([
@@ -129,7 +129,7 @@ export class Rewriter {
 
   /** A sentence for each part that is renamed, in this bundle or because of it. */
   clashWarnings(): string[] {
-    const { name: own, bundle } = this.#company;
+    const { name: own, bundle } = this.#input;
     return this.#clashes
       .filter((clash) => clash.bundle === bundle || clash.rival === own)
       .map(({ kind, name, install, prefix, rival }) => {
@@ -141,7 +141,7 @@ export class Rewriter {
   /** What a text has to say for this harness to find the part. */
   nameOf(part: NamedPart, { profile, index }: Installation): string {
     const { kind, name, bundle } = part;
-    const isCalledByFile = bundle === this.#company.bundle && (kind === "commands" || kind === "agents");
+    const isCalledByFile = bundle === this.#input.bundle && (kind === "commands" || kind === "agents");
     const file = isCalledByFile ? index.files.find((one) => one.component === kind && one.item === name) : undefined;
     const stem = file ? stemOf(file, profile) : name;
     const clash = this.#clashes.find((one) => one.bundle === bundle && one.kind === kind && one.name === name);

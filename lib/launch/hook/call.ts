@@ -21,7 +21,7 @@ export interface HookCall {
 export interface Host {
   readonly bundle: string;
   readonly protocol: StoredProtocol;
-  surroundings(hook: Hook): HookEnvironment;
+  environmentOf(hook: Hook): HookEnvironment;
   /** The seconds until the harness stops waiting, where that comes before our own limit. */
   secondsLeft?(hook: Hook): number;
 }
@@ -50,13 +50,13 @@ async function decideOne({ hook, payloads }: HookCall, payload: Payload, host: H
   const limit = timeLimit(hook, protocol);
   // Each file of a call has the whole limit, as long as the harness still waits.
   const deadline = Date.now() + Math.min(limit + GRACE_SECONDS / 2, host.secondsLeft?.(hook) ?? Infinity) * 1000;
-  const around = { ...host.surroundings(hook), bundle: host.bundle, part: `hook:${hook.name}` };
+  const around = { ...host.environmentOf(hook), bundle: host.bundle, part: `hook:${hook.name}` };
   const verdicts: Verdict[] = [];
   for (const shown of payloads) {
     const seconds = Math.max(0, Math.min(limit, (deadline - Date.now()) / 1000));
     const exit = await runScript(hook, shown, seconds, around);
     const { input, ...verdict } = verdictOf(hook, title, exit);
-    // On a further event, plain output may be the answer itself.
+    // On events other than tool calls, plain output may itself be the answer.
     const verbatim = protocol.native && exit.code === 0 && !isToolEvent(hook.on) && !verdict.answer;
     verdicts.push(verbatim ? { ...verdict, output: exit.stdout } : verdict);
     if (input) verdicts.push(changeOf(input, shown));

@@ -23,14 +23,14 @@ export function listedNames(matcher: string | undefined): string[] | undefined {
   return matcher && /^[\w ,|-]+$/.test(matcher) ? (matcher.match(/[\w-]+/g) ?? []) : undefined;
 }
 
-/** An invalid pattern matches everything for a guard, so that the guard is not skipped. */
+/** An invalid pattern matches everything, so that no guard is skipped because of it. */
 export function matches(matcher: string | undefined, name: string): boolean {
   return !matcher || (listedNames(matcher)?.includes(name) ?? compiled(matcher)?.test(name) ?? true);
 }
 
 /**
  * The names, in the plugin protocol, that the called tool has and the matcher accepts.
- * `servers` are known MCP servers, whose reading of an ambiguous name comes first.
+ * `servers` are known MCP servers, which are tried first where a name can be split in several ways.
  */
 export function matchedTools(
   matcher: string | undefined,
@@ -39,7 +39,7 @@ export function matchedTools(
   servers: readonly string[] = [],
 ): string[] {
   const name = String(payload.tool_name ?? "");
-  // A payload that names no tool cannot show that a guard does not apply.
+  // A payload that names no tool matches, so that no guard is skipped because of it.
   if (name === "") return [name];
   const { tools = {} } = protocol;
   const known = Object.keys(tools).filter((tool) => tools[tool]?.includes(name));
@@ -47,7 +47,7 @@ export function matchedTools(
   // An event for MCP calls alone gives the tool's bare name.
   const isBare = /MCPExecution$/.test(String(payload.hook_event_name)) && !name.startsWith("MCP:");
   const readings =
-    known.length > 0 && !isBare ? [] : mcpReadings(isBare ? `MCP:${name}` : name, matcher, protocol.mcpTools);
+    known.length > 0 && !isBare ? [] : mcpNameSplits(isBare ? `MCP:${name}` : name, matcher, protocol.mcpTools);
   const mcp = exact ? [exact] : readings;
   if (mcp.length === 0) return (known.length > 0 ? known : [name]).filter((tool) => matches(matcher, tool));
 
@@ -69,7 +69,7 @@ function exactMcpName({ mcp_context, mcp_server_name, tool_name }: Payload): str
 }
 
 /** Each way to split an MCP tool's name into server and tool, since both may contain the separator. */
-function mcpReadings(name: string, matcher: string | undefined, pattern: string | undefined): string[] {
+function mcpNameSplits(name: string, matcher: string | undefined, pattern: string | undefined): string[] {
   const found = pattern === undefined ? null : new RegExp(pattern, "d").exec(name);
   const [, server, tool] = found?.indices ?? [];
   if (!tool) return [];

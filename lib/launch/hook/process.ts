@@ -89,7 +89,7 @@ function exitOf(child: ChildProcess, seconds: number): Promise<Exit> {
         stderr: Buffer.concat(output.stderr).toString(),
       });
     };
-    // It is not asked to end, because what it says from now on does not count.
+    // Killed at once, since any later output would be ignored.
     const giveUp = (why: string): void => {
       kill(child);
       finish(why);

@@ -57,7 +57,7 @@ export async function runHook(
   const verdict = await decide(first, payload, {
     bundle: runtime.name,
     protocol,
-    surroundings: (hook) => ({ root: rootOf(runtime, hook), data: runtime.data, env, cwd: context.cwd, spawn }),
+    environmentOf: (hook) => ({ root: rootOf(runtime, hook), data: runtime.data, env, cwd: context.cwd, spawn }),
     secondsLeft: (hook) => secondsLeft(hook, protocol),
   });
   const entry = `${codeId} ${positions}`;

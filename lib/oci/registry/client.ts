@@ -114,7 +114,7 @@ export class Client {
       const advice = `${this.origin.host} sent the request there. Check that your network allows it, or tell whoever runs the registry.`;
       return refusal(reply, advice, "registry-error");
     }
-    // So Go and nginx answer plain HTTP on a TLS port.
+    // This is how Go and nginx answer plain HTTP on a TLS port.
     if (reply.status === 400 && this.origin.protocol === "http:" && !errorsOf(reply)) {
       return refusal(reply, "If it uses TLS, pass --ca-file FILE, or set `plainHttp: false` for it in config.yaml.");
     }

@@ -88,7 +88,7 @@ async function addToTag(client: Client, subject: string, entry: Descriptor): Pro
     if (retry > RETRIES) throw unlisted(client, `its tag ${tag} does not keep what is written`);
     const index = encodeIndex({ ...(current && parseIndex(current.manifest)), manifests: [...entries, entry] });
     refused = await putManifest(client, index, tag, current ? ifMatch(current.etag) : { "if-none-match": "*" });
-    // A rival who read the tag before this write needs about as long as we did to write over it.
+    // Another client that read the tag before this write would overwrite it within about the time that ours took.
     await sleep(Math.min(Date.now() - started, LONGEST_PAUSE_MS));
     await backOff(retry, client.timing);
   }

@@ -63,17 +63,17 @@ export function parsedSnapshotRecord(
 /** `version` is the tag's or the lockfile's. `fetch` is called only if a file is wanted. */
 export function artifactOf(
   { digest }: Locator,
-  reading: ParsedSnapshot,
+  parsed: ParsedSnapshot,
   version: string | undefined,
   fetch: () => Promise<Snapshot>,
 ): Artifact {
-  const { config, codeId } = decodeConfig(reading.config, false);
+  const { config, codeId } = decodeConfig(parsed.config, false);
   const { adapters, ...read } = config;
   const index = { ...read, version: version ?? read.version };
   const inPlace = async (): Promise<Bundle> => {
     const { folder, entries } = (await fetch()).checkout;
     const fetched = new Map(entries.map(({ hash, path }) => [hash, join(folder, path)]));
-    const added = new Map(reading.added.map((bytes) => [sha256(bytes), bytes]));
+    const added = new Map(parsed.added.map((bytes) => [sha256(bytes), bytes]));
     const read = (path: string): Buffer => {
       const hash = findFile(index.files, path)?.sha256 ?? "";
       const location = fetched.get(hash);
@@ -88,10 +88,10 @@ export function artifactOf(
   return {
     digest,
     format: "git",
-    readingId: `${digest} ${sha256(reading.config)} ${index.version ?? ""}`,
+    readingId: `${digest} ${sha256(parsed.config)} ${index.version ?? ""}`,
     index,
     adapters,
-    metadata: [reading.config, ...reading.added],
+    metadata: [parsed.config, ...parsed.added],
     content: async (visit) => contentOf(await inPlace())(visit),
     inPlace,
     adapterContent: async () => {},

@@ -88,11 +88,11 @@ function mergeHooks(contributions: readonly Contribution[]): Hook[] {
 }
 
 function requireNoClash(contributions: readonly Contribution[]): void {
-  const holders = new Map<string, Contribution>();
+  const owners = new Map<string, Contribution>();
   const details = contributions.flatMap((one) =>
     claimsOf(one, contributions[0]).flatMap(({ what, part }) => {
-      const first = holders.get(foldPath(what)) ?? one;
-      holders.set(foldPath(what), first);
+      const first = owners.get(foldPath(what)) ?? one;
+      owners.set(foldPath(what), first);
       if (first === one) return [];
       const cure = part ? `add \`exclude: [${part}]\` to` : "list the parts that you want under `only:` of";
       return [`${what} is in both ${first.from ?? "this source"} and ${one.from}: ${cure} ${one.from}`];

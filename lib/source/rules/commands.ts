@@ -12,7 +12,7 @@ const COMMAND =
 const EXACT = /.(@|==)v?\d+\.\d+\.\d+|.==\d[\d.]*["']?$|[@#][0-9a-f]{40}/;
 const NOT_A_PACKAGE = /^["']?[.$/<{]/;
 
-/** The first command that names no fixed version of what it runs. */
+/** The first command that runs a package without a fixed version, or whichever Python is on PATH. */
 export function unpinnedCommand(text: string): TextMatch | undefined {
   for (const { 1: program = "", 2: rest = "", index } of text.matchAll(COMMAND)) {
     const words = rest.trim().split(/\s+/);
