@@ -1,9 +1,11 @@
+import { createContext } from "../lib/context.ts";
+import { isStartedByAgent } from "../lib/harness/detect.ts";
 import type { PullOptions } from "../lib/operations/pull.ts";
 import type { Invocation } from "./command.ts";
 import { registryOptions, scopeOptions, writeOptions } from "./options.ts";
 
 /** What `pull`, `update` and `link` share, with the questions that need a terminal. */
-export function installOptions({ flags, common, terminal }: Invocation): PullOptions {
+export async function installOptions({ flags, common, terminal }: Invocation): Promise<PullOptions> {
   const options = {
     ...common,
     ...scopeOptions(flags),
@@ -14,18 +16,14 @@ export function installOptions({ flags, common, terminal }: Invocation): PullOpt
     plugin: flags.plugin,
     allowUnpinned: flags["allow-unpinned"],
   };
-  if (!terminal.interactive || flags.yes) return { ...options, approve: flags.yes };
+  // An agent may have a terminal too, and could type the answer.
+  if (!terminal.interactive || flags.yes || (await isStartedByAgent(createContext(common))))
+    return { ...options, approve: flags.yes };
   return {
     ...options,
     confirmHarness: ({ title }) =>
       terminal.confirm(`${title} is here, but was never tested with skilloci. Install for it too?`),
-    async approve(reviews) {
-      const { diffReport } = await import("./diff-report.ts");
-      const { remarksOf } = await import("../lib/resolve/review.ts");
-      const remarks = reviews.flatMap(remarksOf);
-      terminal.tell([...reviews.flatMap(({ diff }) => [...diffReport(diff), ""]), ...remarks]);
-      return terminal.confirm(remarks.length > 0 ? "Accept these changes?" : "Accept these new capabilities?");
-    },
+    approve: async (_, questions) => (await import("./gate-question.ts")).askGate(terminal, questions),
     async choosePlugin(plugins, canTakeAll) {
       const choices = plugins.map(({ name, description }) => ({
         value: name,

@@ -58,10 +58,13 @@ beforeAll(async () => {
 });
 afterAll(() => registry.stop());
 
-async function startedOn(branch) {
+/** Has pulled each of these branches, and stands on the last. */
+async function startedOn(...branches) {
   const user = await cloneOf(origin);
-  await user.git("switch", branch);
-  await user.ok(["pull", "--harness", "claude"]);
+  for (const branch of branches) {
+    await user.git("switch", branch);
+    await user.ok(["pull", "--harness", "claude"]);
+  }
   return Object.assign(user, {
     async autoOn(other) {
       await user.git("switch", other);
@@ -80,7 +83,7 @@ describe("pull --auto", () => {
   });
 
   test("follows the lockfile, clears a branch that has none, and remembers the harness", async () => {
-    const user = await startedOn("one");
+    const user = await startedOn("two", "one");
     expect(await user.autoOn("two")).toMatchObject(ONE_LINE("installed kit 2.0.0"));
     await user.ok(["verify", "--strict"]);
     await user.autoOn("main");
@@ -142,7 +145,7 @@ describe("pull --auto", () => {
   });
 
   test("never overwrites an edit, and never fails", async () => {
-    const user = await startedOn("one");
+    const user = await startedOn("two", "one");
     const skill = ".claude/skills/kit-review/SKILL.md";
     appendFileSync(user.at(skill), "Mine.");
     expect(await user.autoOn("two")).toMatchObject(ONE_LINE("SKILL.md was edited"));

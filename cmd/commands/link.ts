@@ -5,7 +5,7 @@ import { installReport } from "../install-report.ts";
 
 export const run: Command = async (invocation) => {
   const result = await link({
-    ...installOptions(invocation),
+    ...(await installOptions(invocation)),
     dir: invocation.args[0],
     plugin: invocation.flags.plugin,
     policy: invocation.flags.policy,

@@ -5,18 +5,16 @@ import { shortPath } from "../format.ts";
 import { installOptions } from "../install-options.ts";
 import { installReport, titleOf } from "../install-report.ts";
 import { trustOptions } from "../options.ts";
-import { signerQuestion } from "../signer-question.ts";
 
 export const run: Command = async (invocation) => {
   const { args, flags } = invocation;
   const options = {
-    ...installOptions(invocation),
+    ...(await installOptions(invocation)),
     ...trustOptions(flags),
     reference: args[0],
     as: flags.as,
     skills: flags.skill,
     exclude: flags.exclude,
-    confirmSigners: signerQuestion(invocation),
     vendor: flags.vendor,
   };
   if (flags.auto) return (await import("../pull-auto.ts")).pullAuto({ ...options, auto: true });

@@ -5,7 +5,7 @@ import { type Advice, hasCode, messageOf, SkillociError } from "../errors.ts";
 import { skillFolders } from "../harness/locations.ts";
 import { realPathOf } from "../install/boundary.ts";
 import type { Difference } from "../install/difference.ts";
-import { chooseHarnesses, installedHarnesses, isProfilePath, recordedNames } from "../project/harness-choice.ts";
+import { counts, installedHarnesses, isProfilePath, recordedNames } from "../project/harness-choice.ts";
 import { findWorkspace, nothingLocked, readState, type ScopeOptions } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
 import { listIfPresent } from "../support/files.ts";
@@ -36,7 +36,7 @@ export const UNLINK: Advice = (command) =>
   `End the link with ${command("pull")} if the bundle is locked here, else with ${command("remove", "NAME")}.`;
 
 /** Follows the chain from signer to each installed file and entry. It writes nothing and starts nothing. */
-export async function audit(session: Session, options: AuditOptions): Promise<Audit> {
+export async function audit(session: Session, options: AuditOptions, { startsNothing = false } = {}): Promise<Audit> {
   const { context } = session;
   const workspace = findWorkspace(options, context);
   const state = readState(workspace, context);
@@ -45,11 +45,16 @@ export async function audit(session: Session, options: AuditOptions): Promise<Au
   );
   // A new clone at an old path has no receipt, and owes nothing to what was installed there before.
   const remembered = state.ledger.local.bundles.size > 0 ? state.project.harnesses : [];
-  const harnesses = [
-    ...installedHarnesses(workspace, state),
-    ...remembered,
+  const project = { session, context, workspace, state };
+  // A clone of vendored files is checked in CI without ever being pulled, and only to read its profiles does no harm.
+  const onlyVendored = state.ledger.local.bundles.size === 0 && state.lock.vendor.length > 0;
+  const named = [
     ...recordedNames(options.harnesses ?? [], workspace, context),
+    ...(startsNothing && onlyVendored ? state.lock.vendor : []),
   ];
+  const harnesses = [
+    ...new Set([...installedHarnesses(project), ...remembered.filter((name) => counts(project, name)), ...named]),
+  ].sort();
   if (state.lock.bundles.size + linked.length === 0) throw nothingLocked(workspace, state, "drift");
   if (harnesses.length === 0) {
     throw new SkillociError("drift", `Nothing is installed in ${workspace.root}`, {
@@ -63,11 +68,9 @@ export async function audit(session: Session, options: AuditOptions): Promise<Au
       advice: UNLINK,
     });
   }
-  const named = harnesses.map((name) => (isProfilePath(name) ? resolve(workspace.root, name) : name));
-  const project = { session, context, workspace, state };
+  const files = named.map((name) => (isProfilePath(name) ? resolve(workspace.root, name) : name));
   const bundles = await verifyAll(project, [], alsoSignedBy);
-  const chosen = await chooseHarnesses(project, { harnesses: named });
-  const desired = await renderAll(project, bundles, chosen).catch((cause: unknown) => {
+  const desired = await renderAll(project, bundles, harnesses, { harnesses: files }).catch((cause: unknown) => {
     // The store holds all that an install by this build needs.
     if (state.ledger.local.bundles.size === 0 || !hasCode(cause, "network", "offline", "registry-not-found"))
       throw cause;
@@ -81,8 +84,6 @@ export async function audit(session: Session, options: AuditOptions): Promise<Au
       },
     );
   });
-  // A clone of vendored files is checked in CI without ever being pulled.
-  const onlyVendored = state.ledger.local.bundles.size === 0 && state.lock.vendor.length > 0;
   const committed = {
     ...desired,
     install: desired.install.map((one) => ({ ...one, desired: one.vendored ?? one.desired })),

@@ -1,12 +1,18 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../context.ts";
+import { knownProfiles } from "./catalog.ts";
 import { locateAll } from "./locations.ts";
 import type { Profile } from "./profile.ts";
 
 /** The harnesses that this user has. It starts no program. */
 export function detectHarnesses(profiles: readonly Profile[], context: Context): Profile[] {
   return profiles.filter((profile) => evidenceOf(profile, context) !== undefined);
+}
+
+/** A harness sets its variable for the commands that its agent runs. */
+export async function isStartedByAgent(context: Context): Promise<boolean> {
+  return (await knownProfiles(context)).some(({ detect }) => detect?.variables?.some((name) => context.env[name]));
 }
 
 /** A harness that our tests never saw is installed for only when it is named or confirmed. */

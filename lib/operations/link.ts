@@ -9,7 +9,7 @@ import { SkillociError } from "../errors.ts";
 import type { Neighbour } from "../harness/place/clashes.ts";
 import { realPathOf } from "../install/boundary.ts";
 import type { DesiredFolder } from "../install/desired.ts";
-import { chooseHarnesses, type HarnessOptions } from "../project/harness-choice.ts";
+import { chooseHarnesses, type HarnessOptions, recordedNames } from "../project/harness-choice.ts";
 import { type Project, withProject } from "../project/project.ts";
 import { refuseHomeAsProject, type ScopeOptions } from "../project/workspace.ts";
 import { capabilitiesOfSource } from "../resolve/capabilities.ts";
@@ -58,7 +58,8 @@ export function link(options: LinkOptions = {}): Promise<LinkResult> {
         hint: "Link it with --global, or in another project.",
       });
     }
-    const target = await installTarget(project, await chooseHarnesses(project, options));
+    const named = recordedNames(options.harnesses ?? [], project.workspace, project.context);
+    const target = await installTarget(project, await chooseHarnesses(project, options), named);
     const desired = await renderLinked(project, target, source);
     const planned = await planChanges(project, desired, options);
     return installResult(project, planned, options.dryRun ? preview(planned) : await apply(project, planned));

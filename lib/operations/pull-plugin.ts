@@ -7,17 +7,28 @@ import { Boundary, realPathOf } from "../install/boundary.ts";
 import { planPlace } from "../install/plan-place.ts";
 import { transact } from "../install/transaction.ts";
 import type { RegistryOptions } from "../oci/open.ts";
-import { findWorkspace, readState, type ScopeOptions, selectLocked } from "../project/workspace.ts";
+import { readProjectAt } from "../project/project.ts";
+import { findWorkspace, type ScopeOptions, selectLocked } from "../project/workspace.ts";
 import type { Artifact } from "../resolve/artifact.ts";
 import { openReference } from "../resolve/open.ts";
 import { requireAlsoSignedBy, verifyLocked } from "../resolve/verified.ts";
 import { type Session, withSession } from "../session.ts";
 import { isInside } from "../support/files.ts";
 import type { WriteOptions } from "../sync/apply.ts";
+import { isNamedByPolicy } from "../sync/gate/accepted.ts";
+import { type GateOptions, requireYes } from "../sync/gate/gate.ts";
+import { beyondAccepted } from "../sync/gate/questions.ts";
 import { nativePluginOf } from "../sync/native-plugin.ts";
+import { misplacementOf } from "../trust/belonging.ts";
 import { signersFromOptions, type TrustOptions } from "../trust/signer.ts";
 
-export interface PullPluginOptions extends CommonOptions, ScopeOptions, TrustOptions, WriteOptions, RegistryOptions {
+export interface PullPluginOptions
+  extends CommonOptions,
+    GateOptions,
+    ScopeOptions,
+    TrustOptions,
+    WriteOptions,
+    RegistryOptions {
   /** Default: the lockfile's bundle; `as` chooses among several. */
   readonly reference?: string;
   readonly as?: string;
@@ -98,13 +109,27 @@ async function verifiedArtifact(
   session: Session,
   options: PullPluginOptions,
 ): Promise<{ artifact: Artifact; signer: string | null }> {
-  if (options.reference !== undefined) return openReference(session, options.reference, options, "required");
-  const workspace = findWorkspace(options, session.context);
-  const [first, ...others] = selectLocked(workspace, readState(workspace, session.context), options.as);
+  if (options.reference !== undefined) {
+    const opened = await openReference(session, options.reference, options, "required");
+    const { name } = opened.artifact.index;
+    const misplaced = opened.verdict && misplacementOf(opened.locator.repository, name, opened.verdict);
+    if (misplaced && !options.dryRun)
+      await requireYes(session, [{ name, misplaced, isOwnChange: misplaced.isCertain }], options);
+    return opened;
+  }
+  const project = readProjectAt(session, findWorkspace(options, session.context));
+  const { workspace, state } = project;
+  const [first, ...others] = selectLocked(workspace, state, options.as);
   if (!first || others.length > 0)
     throw new SkillociError("invalid-input", "Several bundles are locked", { hint: "Choose one with --as NAME." });
-  if (first[1].skills)
+  const [name, locked] = first;
+  if (locked.skills)
     session.context.warn("A native plugin holds every skill of the bundle, not only those in the lockfile");
-  await requireAlsoSignedBy(session, workspace, first[1], await signersFromOptions(options, session.context));
-  return verifyLocked(session, workspace, ...first);
+  await requireAlsoSignedBy(session, workspace, locked, await signersFromOptions(options, session.context));
+  const verified = await verifyLocked(session, workspace, name, locked);
+  const whole = { name, locked: { ...locked, skills: undefined, exclude: undefined }, verified };
+  const isCovered = options.dryRun || (await isNamedByPolicy(project, locked));
+  const unaccepted = isCovered ? undefined : await beyondAccepted(project, whole);
+  if (unaccepted) await requireYes(project, [{ name, ...unaccepted }], options);
+  return verified;
 }

@@ -6,10 +6,10 @@ import { chooseHarnesses } from "../project/harness-choice.ts";
 import { type Project, withProject } from "../project/project.ts";
 import { nothingLocked, refuseHomeAsProject, type ScopeOptions } from "../project/workspace.ts";
 import type { EntryOptions, ResolvedEntry } from "../resolve/lock-entry.ts";
-import type { ApprovalOptions } from "../resolve/review.ts";
-import { type AcceptanceOptions, rememberAccepted, requireAccepted } from "../sync/acceptance.ts";
 import { apply, preview, type WriteOptions } from "../sync/apply.ts";
 import { renderAll, verifyAll } from "../sync/desired.ts";
+import { type GateOptions, passGate, rememberPassed } from "../sync/gate/gate.ts";
+import type { Move } from "../sync/gate/questions.ts";
 import { besides, planChanges } from "../sync/plan.ts";
 import { type InstallResult, installResult } from "../sync/result.ts";
 import { signersFromOptions } from "../trust/signer.ts";
@@ -19,15 +19,14 @@ export interface PullOptions
     ScopeOptions,
     HarnessOptions,
     EntryOptions,
-    ApprovalOptions,
-    AcceptanceOptions,
+    GateOptions,
     WriteOptions,
     RegistryOptions {
   /** A bundle to add to the lockfile or move in it. Without one, the locked digests are installed. */
   readonly reference?: string;
   /** Record that the installed files of these harnesses are committed. */
   readonly vendor?: boolean;
-  /** For automation: install the lockfile as far as this user accepted its signers before, and overwrite no edit. */
+  /** For automation: install the lockfile as far as this user accepted it before, and overwrite no edit. */
   readonly auto?: boolean;
 }
 
@@ -41,17 +40,18 @@ export async function pull(options: PullOptions = {}): Promise<PullResult> {
     const { reference, dryRun } = options;
     requireSomethingToPull(project, options);
     await project.session.refreshPolicy();
-    const added = reference === undefined ? [] : [await resolveAndReview(project, reference, options)];
+    const added = reference === undefined ? [] : [await resolveNamed(project, reference, options)];
     // Without a reference, a signer's flags are a further demand on what is locked.
     const alsoSignedBy = reference === undefined ? await signersFromOptions(options, project.context) : [];
     const bundles = await verifyAll(project, added, alsoSignedBy);
-    if (!dryRun) await requireAccepted(project, bundles, options);
+    const moves = dryRun ? [] : await Promise.all(added.map((entry) => moveOf(project, entry, options)));
+    const passed = dryRun ? undefined : await passGate(project, bundles, moves, options);
     const harnesses = await chooseHarnesses(project, options);
     const desired = await renderAll(project, bundles, harnesses, options);
     const planned = await planChanges(project, desired, { ...options, isBystander: besides(added) });
-    if (dryRun) return installResult(project, planned, preview(planned));
+    if (!passed) return installResult(project, planned, preview(planned));
     const applied = await apply(project, planned);
-    await rememberAccepted(project, bundles);
+    await rememberPassed(project, passed, planned);
     return installResult(project, planned, applied);
   });
 }
@@ -69,13 +69,9 @@ function refuseMixedOptions(options: PullOptions): void {
   }
   const { auto, force, vendor, dryRun, key, identity, allowUnsigned } = options;
   if (auto && (reference !== undefined || force || vendor || dryRun || key || identity || allowUnsigned)) {
-    throw new SkillociError(
-      "invalid-input",
-      "--auto only follows the lockfile, with the signers that you accepted before",
-      {
-        hint: "Leave out --auto, or the reference and the options that choose or force something.",
-      },
-    );
+    throw new SkillociError("invalid-input", "--auto only follows the lockfile, as far as you accepted it before", {
+      hint: "Leave out --auto, or the reference and the options that choose or force something.",
+    });
   }
 }
 
@@ -85,18 +81,25 @@ function requireSomethingToPull({ workspace, state, context }: Project, options:
   refuseHomeAsProject(workspace, state, options, context);
 }
 
-/** Moving a bundle that is locked already is an update, and is reviewed like one. */
-async function resolveAndReview(
+async function resolveNamed(
   { session, workspace, state }: Project,
   reference: string,
   options: PullOptions,
 ): Promise<ResolvedEntry> {
-  const { resolveEntry } = await import("../resolve/lock-entry.ts");
-  const entry = await resolveEntry(session, workspace, state, reference, options);
-  const earlier = state.lock.bundles.get(entry.name);
-  if (earlier && !options.dryRun) {
-    const { requireApproval, review } = await import("../resolve/review.ts");
-    await requireApproval([await review(session, workspace, earlier, entry)], options);
-  }
-  return entry;
+  return (await import("../resolve/lock-entry.ts")).resolveEntry(session, workspace, state, reference, options);
+}
+
+/** Moving a bundle that is locked already is an update, and is reviewed like one unless its signer is named. */
+async function moveOf(
+  { session, context, workspace, state }: Project,
+  entry: ResolvedEntry,
+  options: PullOptions,
+): Promise<Move> {
+  const { name } = entry;
+  const { exclude, allowUnsigned } = options;
+  if ((await signersFromOptions(options, context)).length > 0) return { name, exclude, named: "signer" };
+  const move: Move = { name, exclude, named: allowUnsigned ? "unsigned" : undefined };
+  const earlier = state.lock.bundles.get(name);
+  if (!earlier) return move;
+  return { ...move, review: await (await import("../resolve/review.ts")).review(session, workspace, earlier, entry) };
 }

@@ -52,7 +52,8 @@ export function status(options: StatusOptions = {}): Promise<StatusResult> {
     const { context } = session;
     const workspace = findWorkspace(options, context);
     const state = readState(workspace, context);
-    const installed = await profilesOf(installedHarnesses(workspace, state), workspace, context);
+    const site = { context, workspace, state };
+    const installed = await profilesOf(site, installedHarnesses(site));
     const detected = detectHarnesses(await knownProfiles(context), context).filter(
       ({ id }) => !installed.some((one) => one.id === id),
     );

@@ -6,6 +6,7 @@ import { exclusively } from "../project/project.ts";
 import { findWorkspace, readState, type ScopeOptions, selectLocked } from "../project/workspace.ts";
 import { type Session, withSession } from "../session.ts";
 import { writeLockfile } from "../sync/apply.ts";
+import { acceptSigners } from "../sync/gate/accepted.ts";
 import { applyPolicy } from "../trust/policy/policy.ts";
 import { describeSigner, type Signer, sameSigner, signersFromOptions, type TrustOptions } from "../trust/signer.ts";
 
@@ -58,6 +59,7 @@ export function trust(options: TrustChangeOptions): Promise<TrustChangeResult> {
       const lockfileChanged = signers.length !== locked.signers.length;
       if (lockfileChanged)
         writeLockfile(workspace, withBundle(state.lock, name, { ...locked, signers, unsigned: undefined }));
+      if (options.action === "add") acceptSigners({ session, context, workspace, state }, name, locked, named);
       return { name, lockfile: workspace.lockfile, lockfileChanged, signers: signers.map(describeSigner) };
     });
   });

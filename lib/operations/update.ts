@@ -5,12 +5,12 @@ import { chooseHarnesses, findHarnesses } from "../project/harness-choice.ts";
 import { type Project, withProject } from "../project/project.ts";
 import { type ScopeOptions, selectLocked } from "../project/workspace.ts";
 import type { EntryOptions, ResolvedEntry } from "../resolve/lock-entry.ts";
-import { type ApprovalOptions, type Review, requireApproval, review } from "../resolve/review.ts";
+import { type Review, review } from "../resolve/review.ts";
 import { successorOf } from "../resolve/successor.ts";
 import { settle } from "../session.ts";
-import { type AcceptanceOptions, rememberAccepted, requireAccepted } from "../sync/acceptance.ts";
 import { apply, applyToLockfile, preview, type WriteOptions } from "../sync/apply.ts";
 import { lockWith, renderAll, verifyAll } from "../sync/desired.ts";
+import { type GateOptions, passGate, rememberPassed } from "../sync/gate/gate.ts";
 import { besides, planChanges } from "../sync/plan.ts";
 import { type InstallResult, installResult } from "../sync/result.ts";
 import type { TrustOptions } from "../trust/signer.ts";
@@ -19,8 +19,7 @@ export interface UpdateOptions
   extends CommonOptions,
     ScopeOptions,
     HarnessOptions,
-    ApprovalOptions,
-    AcceptanceOptions,
+    GateOptions,
     Pick<EntryOptions, "allowUnpinned">,
     WriteOptions,
     RegistryOptions,
@@ -53,13 +52,13 @@ export function update(options: UpdateOptions = {}): Promise<UpdateResult> {
         updates,
       };
     }
-    if (!dryRun) await requireApproval(updates, options);
     const bundles = await verifyAll(project, moved);
-    if (!dryRun) await requireAccepted(project, bundles, options);
-    const desired = await renderAll(project, bundles, await chooseHarnesses(project, options));
+    const moves = updates.map((one) => ({ name: one.name, review: one }));
+    const passed = dryRun ? undefined : await passGate(project, bundles, moves, options);
+    const desired = await renderAll(project, bundles, await chooseHarnesses(project, options), options);
     const planned = await planChanges(project, desired, { ...options, isBystander: besides(moved) });
     const applied = dryRun ? preview(planned) : await apply(project, planned);
-    if (!dryRun) await rememberAccepted(project, bundles);
+    if (passed) await rememberPassed(project, passed, planned);
     return { ...(await installResult(project, planned, applied)), updates };
   });
 }

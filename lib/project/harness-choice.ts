@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
@@ -6,8 +5,9 @@ import { knownProfiles, loadProfiles } from "../harness/catalog.ts";
 import { detectHarnesses, isVerified } from "../harness/detect.ts";
 import type { Profile } from "../harness/profile.ts";
 import { portablePath } from "../install/receipt.ts";
+import { namedProfileFile, type Site } from "./named-profiles.ts";
 import type { Project } from "./project.ts";
-import type { State, Workspace } from "./workspace.ts";
+import type { Workspace } from "./workspace.ts";
 
 export interface HarnessOptions {
   /** Ids, or paths of YAML profiles. They join those installed before. Default: those, and the ones detected. */
@@ -31,33 +31,37 @@ export async function chooseHarnesses(project: Project, options: HarnessOptions)
 }
 
 /** The same, where none is an answer too. */
-export async function findHarnesses(
-  { workspace, state, context }: Project,
-  options: HarnessOptions,
-): Promise<string[]> {
-  const installed = installedHarnesses(workspace, state);
+export async function findHarnesses(project: Project, options: HarnessOptions): Promise<string[]> {
+  const { workspace, state, context } = project;
+  const installed = installedHarnesses(project);
   const named = recordedNames(options.harnesses ?? [], workspace, context);
   const added =
     named.length > 0 ? named : await detected(options, installed.length === 0, state.choices.dropped, context);
   // A recall, or a branch with no lockfile, takes the receipt away with the last bundle.
   const isResumed = named.length === 0 && state.lockBytes && state.ledger.harnesses.length === 0;
-  return [...new Set([...installed, ...added, ...(isResumed ? state.choices.harnesses : [])])].sort();
+  return [
+    ...new Set([
+      ...installed,
+      ...added,
+      ...(isResumed ? state.choices.harnesses.filter((name) => counts(project, name)) : []),
+    ]),
+  ].sort();
 }
 
 /** Those installed for, with no others joining them unless this is the first install. */
 export async function currentHarnesses(project: Project): Promise<string[]> {
-  const installed = installedHarnesses(project.workspace, project.state);
+  const installed = installedHarnesses(project);
   return installed.length > 0 ? installed : chooseHarnesses(project, {});
 }
 
-export function installedHarnesses({ root, stateFolder }: Workspace, { ledger, lock }: State): string[] {
-  const names = [...new Set([...ledger.harnesses, ...lock.vendor])].sort();
-  const lost = names.find((name) => isProfilePath(name) && !existsSync(resolve(root, name)));
-  if (!lost) return names;
-  throw new SkillociError("invalid-input", `This install was made for the profile ${lost}, which is gone`, {
-    advice: (command) =>
-      `Put the file back. Or forget that harness, whose files then stay: take it out of the lockfile's "vendor", delete ${stateFolder} and run ${command("pull")}.`,
-  });
+/** Without any profile file that this user never named. */
+export function installedHarnesses(site: Site): string[] {
+  const { ledger, lock } = site.state;
+  return [...new Set([...ledger.harnesses, ...lock.vendor])].filter((name) => counts(site, name)).sort();
+}
+
+export function counts(site: Site, name: string): boolean {
+  return !isProfilePath(name) || namedProfileFile(site, name) !== undefined;
 }
 
 export function isProfilePath(name: string): boolean {
@@ -69,8 +73,16 @@ export function recordedNames(names: readonly string[], { root }: Workspace, { c
   return names.map((name) => (isProfilePath(name) ? portablePath(root, resolve(cwd, name)) : name));
 }
 
-export function profilesOf(names: readonly string[], { root }: Workspace, context: Context): Promise<Profile[]> {
-  return loadProfiles(names, { ...context, cwd: root });
+/** `named` are those on this command line, whose files count as they are now. */
+export function profilesOf(site: Site, names: readonly string[], named: readonly string[] = []): Promise<Profile[]> {
+  return loadProfiles(
+    names.flatMap((name) => (isProfilePath(name) ? (profileFileOf(site, name, named) ?? []) : name)),
+    site.context,
+  );
+}
+
+export function profileFileOf(site: Site, name: string, named: readonly string[]): string | undefined {
+  return named.includes(name) ? resolve(site.workspace.root, name) : namedProfileFile(site, name);
 }
 
 async function detected(

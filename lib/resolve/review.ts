@@ -30,22 +30,19 @@ export interface Review {
   readonly movedTo?: string;
 }
 
-export interface ApprovalOptions {
-  /** Whether to accept new capabilities. A function is asked only when there are some. Default: no. */
-  readonly approve?: boolean | ((reviews: readonly Review[]) => Promise<boolean>);
-}
-
+/** `accepted` is the choice of parts to compare with, where the lockfile and not this user has made the new one. */
 export async function review(
   session: Session,
   workspace: Workspace,
   earlier: LockedBundle,
   { name, locked, verified }: ResolvedEntry,
+  accepted?: Selection,
 ): Promise<Review> {
   const { index } = verified.artifact;
   // What the user has just chosen is its own consent: more of the same bundle, or a part left out.
   const leftOut = [...(earlier.exclude ?? []), ...(locked.exclude ?? [])];
   const compared = earlier.digest === locked.digest ? locked : { skills: earlier.skills, exclude: leftOut };
-  const before = await earlierVersion(session, workspace, earlier, compared, index);
+  const before = await earlierVersion(session, workspace, earlier, accepted ?? compared, index);
   const capabilities = await capabilitiesOf(session, verified.artifact, locked);
   const diff = diffBundles(
     { ...before, signers: signersOf(earlier) },
@@ -66,16 +63,8 @@ export function remarksOf({ name, removedSkills = [], movedTo }: Review): string
   ];
 }
 
-export async function requireApproval(reviews: readonly Review[], { approve }: ApprovalOptions): Promise<void> {
-  const open = reviews.filter((one) => one.needsApproval);
-  if (open.length === 0 || approve === true || (approve && (await approve(reviews)))) return;
-  const details = open.flatMap(({ name, diff }) => changeLines(diff.capabilities).map((line) => `${name}: ${line}`));
-  const problem =
-    details.length > 0 ? "can do things that the locked one cannot" : "differs in a way that needs your approval";
-  throw new SkillociError("needs-approval", `The new version ${problem}, so nothing was changed`, {
-    details: [...open.flatMap(remarksOf), ...details],
-    hint: "Read what is listed. To accept it, run the same command with --yes.",
-  });
+export function reviewLines(review: Review): string[] {
+  return [...remarksOf(review), ...changeLines(review.diff.capabilities).map((line) => `${review.name}: ${line}`)];
 }
 
 /**

@@ -8,6 +8,7 @@ import { formatLockfile, type Lockfile } from "../project/lockfile.ts";
 import type { WritableProject } from "../project/project.ts";
 import type { Workspace } from "../project/workspace.ts";
 import { saveProject } from "../store/projects.ts";
+import { saveRecords } from "../store/records.ts";
 import { writeAtomically } from "../support/files.ts";
 import { collectIfGrown } from "../support/runtime.ts";
 import { boundaryFor, type DesiredState } from "./compare.ts";
@@ -43,6 +44,7 @@ export function preview(planned: Planned): Applied {
 /** Makes the disk match the plan. */
 export async function apply(project: WritableProject, planned: Planned): Promise<Applied> {
   const { desired, force, context } = planned;
+  saveRecords(desired.profileRecords ?? new Map());
   if (isSettled(planned)) {
     saveProject(await projectAfter(desired, context));
     await storeCode(desired, force, context);

@@ -1,16 +1,20 @@
 import { SkillociError } from "../errors.ts";
 import { isSettled } from "../launch/stamp.ts";
-import { findHarnesses, type HarnessOptions, installedHarnesses } from "../project/harness-choice.ts";
+import { counts, findHarnesses, type HarnessOptions, installedHarnesses } from "../project/harness-choice.ts";
 import { inWorkspace, type Project, type WritableProject } from "../project/project.ts";
 import { findWorkspace, type ScopeOptions } from "../project/workspace.ts";
 import type { ResolvedEntry } from "../resolve/lock-entry.ts";
 import { type Forbidden, forbiddenBundles } from "../resolve/policy/forbidden.ts";
 import { verifyLocked } from "../resolve/verified.ts";
 import { type SessionOptions, settle, withSession } from "../session.ts";
-import { acceptedPart, notAccepted, ONLY_ACCEPTED, requireAccepted } from "./acceptance.ts";
 import { type Applied, apply } from "./apply.ts";
 import { renderAll } from "./desired.ts";
 import { evict } from "./evict.ts";
+import { withKnownSigners } from "./gate/accepted.ts";
+import { openQuestions, rememberPassed } from "./gate/gate.ts";
+import { bundleWithDisputedGuards } from "./gate/guards.ts";
+import type { Question } from "./gate/questions.ts";
+import { leftAsItIs } from "./gate/reasons.ts";
 import { planChanges } from "./plan.ts";
 import { type InstallResult, installResult } from "./result.ts";
 
@@ -57,7 +61,17 @@ async function follow(
   forbidden: readonly Forbidden[],
   options: AutoOptions,
 ): Promise<InstallResult> {
-  const bundles = await verifyAccepted(project, forbidden);
+  const disputed = bundleWithDisputedGuards(project);
+  if (disputed) {
+    throw new SkillociError(
+      "needs-approval",
+      `A receipt misstates what ${disputed} installed, so nothing was changed`,
+      {
+        advice: (command) => `Find out who changed ${project.workspace.stateFolder}, then run ${command("pull")}.`,
+      },
+    );
+  }
+  const { bundles, held } = await verifyAccepted(project, forbidden);
   const harnesses = await harnessesFor(project, options);
   if (bundles.length > 0 && harnesses.length === 0) {
     throw new SkillociError("invalid-input", "No harness was found on this machine", {
@@ -65,43 +79,47 @@ async function follow(
     });
   }
   const desired = await renderAll(project, bundles, harnesses);
-  const planned = await planChanges(project, desired, { isBystander: () => true });
-  const result = await installResult(project, planned, await apply(project, planned));
-  return { ...result, notice: planned.skipped[0] };
+  const remove = desired.remove.filter((name) => !held.some((one) => one.name === name));
+  const plan = await planChanges(project, { ...desired, remove }, { isBystander: () => true });
+  const waiting = held.length > 0 ? [`${held.map(leftAsItIs).join("; ")}. Run \`skilloci pull\` to review it`] : [];
+  const planned = { ...plan, skipped: [...waiting, ...plan.skipped] };
+  const applied = await apply(project, planned);
+  await rememberPassed(project, { bundles }, planned);
+  return { ...(await installResult(project, planned, applied)), notice: planned.skipped[0] };
 }
 
-/** Leaves out a bundle that its author has linked here, and one that the policy forbids. */
-async function verifyAccepted(project: Project, forbidden: readonly Forbidden[]): Promise<ResolvedEntry[]> {
+/** Holds back what needs a yes. Leaves out a bundle that its author has linked here, and one that the policy forbids. */
+async function verifyAccepted(
+  project: Project,
+  forbidden: readonly Forbidden[],
+): Promise<{ bundles: ResolvedEntry[]; held: Question[] }> {
   const { session, workspace, state } = project;
   const isLeftOut = (name: string): boolean =>
     forbidden.some((one) => one.name === name && one.locked) ||
     (state.project.bundles.get(name)?.linkedRoot !== undefined && state.ledger.local.bundles.has(name));
-  const entries = await Promise.all(
-    [...state.lock.bundles]
-      .filter(([name]) => !isLeftOut(name))
-      .map(async ([name, locked]) => ({ name, locked, accepted: await acceptedPart(project, name, locked) })),
+  const wanted = [...state.lock.bundles].filter(([name]) => !isLeftOut(name));
+  const outcomes = await settle(
+    wanted.map(async ([name, locked]) => {
+      const known = await withKnownSigners(project, name, locked);
+      return known ? [{ name, locked, verified: await verifyLocked(session, workspace, name, known, true) }] : [];
+    }),
   );
-  const refused = entries.filter(({ accepted }) => !accepted).map(({ name }) => name);
-  if (refused.length > 0) throw notAccepted(refused);
-  const bundles = await settle(
-    entries.map(async ({ name, locked, accepted = locked }) => ({
-      ...{ name, locked },
-      verified: await verifyLocked(session, workspace, name, accepted, true),
-    })),
-  );
-  await requireAccepted(project, bundles, ONLY_ACCEPTED);
-  return bundles;
+  const verified = outcomes.flat();
+  const strangers = wanted.flatMap(([name]) => (verified.some((one) => one.name === name) ? [] : [{ name }]));
+  const held = [...(await openQuestions(project, verified)), ...strangers];
+  return { bundles: verified.filter(({ name }) => !held.some((one) => one.name === name)), held };
 }
 
 /** Those in use here and those named. Detection counts only where there never were any. */
 async function harnessesFor(project: Project, { harnesses: named = [] }: AutoOptions): Promise<string[]> {
-  const { workspace, state } = project;
+  const { state } = project;
   const { harnesses: remembered, dropped } = state.choices;
-  const installed = installedHarnesses(workspace, state);
+  const installed = installedHarnesses(project);
   const wanted = named.filter((name) => !dropped.includes(name));
-  const inUse = [...installed, ...(state.ledger.harnesses.length === 0 ? remembered : [])];
+  // The store's list too, so that a receipt from a branch cannot drop a harness.
+  const inUse = [...installed, ...(state.ledger.harnesses.length === 0 ? remembered : state.project.harnesses)];
   const found = state.ledger.harnesses.length + remembered.length > 0 ? [] : await findHarnesses(project, {});
-  return [...new Set([...inUse, ...found, ...wanted])].sort();
+  return [...new Set([...inUse, ...found, ...wanted])].filter((name) => counts(project, name)).sort();
 }
 
 function withEviction(pulled: InstallResult, evicted: Applied, reasons: readonly string[]): InstallResult {

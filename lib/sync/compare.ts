@@ -10,6 +10,7 @@ import { type Plan, plan } from "../install/plan.ts";
 import type { Lockfile } from "../project/lockfile.ts";
 import { boundaryOf } from "../project/project.ts";
 import type { Workspace } from "../project/workspace.ts";
+import type { Records } from "../store/records.ts";
 import { requireHonestReceipts } from "./honest-receipts.ts";
 import { leftoverSearches } from "./leftovers.ts";
 import { withoutReadOnly } from "./placeable.ts";
@@ -27,6 +28,8 @@ export interface DesiredState extends InstallTarget {
   readonly launchIdsOfLocked?: (names: readonly string[]) => Promise<string[] | undefined>;
   /** Whether the committed files of the bundles that go are left in place. */
   readonly keepsVendored?: boolean;
+  /** Copies of the profile files that are installed for. */
+  readonly profileRecords?: Records;
   /** Says which paths are an author's source. A claim on one is forgotten, never acted on. */
   readonly isSource?: (path: string) => boolean;
 }

@@ -1,15 +1,20 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import { selectParts } from "../bundle/parts.ts";
 import { SkillociError } from "../errors.ts";
 import type { Choices } from "../project/choices.ts";
 import {
   chooseHarnesses,
+  counts,
   type HarnessOptions,
-  installedHarnesses,
+  isProfilePath,
+  profileFileOf,
   profilesOf,
   recordedNames,
 } from "../project/harness-choice.ts";
 import { harnessHomes } from "../project/harness-homes.ts";
 import { type Lockfile, withBundle } from "../project/lockfile.ts";
+import { profileRecords } from "../project/named-profiles.ts";
 import type { Project } from "../project/project.ts";
 import type { Workspace } from "../project/workspace.ts";
 import type { ResolvedEntry } from "../resolve/lock-entry.ts";
@@ -47,7 +52,8 @@ export async function renderAll(
   const named = recordedNames(options.harnesses ?? [], workspace, context);
   const locked = lockWith(state.lock, bundles);
   const lock = options.vendor ? withVendor(locked, named.length > 0 ? named : harnesses, workspace) : locked;
-  const target = await installTarget(project, harnesses, lock.vendor);
+  requireInstalledProfiles(project, named);
+  const target = await installTarget(project, harnesses, named, lock.vendor);
   // As the team selected them, so that one person's `disable` renames nothing.
   const neighbours = bundles.map(({ name, locked, verified }) => ({
     name,
@@ -59,27 +65,55 @@ export async function renderAll(
   return { ...target, lock, install, remove };
 }
 
-/** What a plain `pull` would want, for the commands that only look. */
-export async function lockedState(
-  project: Project,
-  options: HarnessOptions,
-  alsoSignedBy: readonly Signer[] = [],
-): Promise<DesiredState> {
-  const bundles = await verifyAll(project, [], alsoSignedBy);
-  return renderAll(project, bundles, await chooseHarnesses(project, options));
+/** Going on without a profile that was installed for would take its guards away, so a changed one has to be named. */
+function requireInstalledProfiles(project: Project, named: readonly string[]): void {
+  const { workspace, state } = project;
+  const changed = state.ledger.harnesses.find(
+    (name) => !named.includes(name) && !counts(project, name) && existsSync(resolve(workspace.root, name)),
+  );
+  if (!changed) return;
+  throw new SkillociError(
+    "needs-approval",
+    `The profile ${changed} is not one that you named, so nothing was changed`,
+    {
+      advice: (command) => `Read it, then run ${command("pull", `--harness ${changed}`)} in ${workspace.root}.`,
+    },
+  );
 }
 
+/** What a plain `pull` would want, for the commands that only look. */
+export async function lockedState(project: Project, options: HarnessOptions): Promise<DesiredState> {
+  return renderAll(project, await verifyAll(project, []), await chooseHarnesses(project, options), options);
+}
+
+/** `named` are the harnesses on this command line. */
 export async function installTarget(
   project: Project,
   harnesses: readonly string[],
+  named: readonly string[] = [],
   vendored: readonly string[] = [],
-): Promise<InstallTarget> {
+): Promise<InstallTarget & Pick<DesiredState, "keepsVendored" | "profileRecords">> {
   const { context, workspace, state } = project;
-  const vendor = (await profilesOf(vendored, workspace, context)).map(({ id }) => id);
-  const profiles = await profilesOf(harnesses, workspace, context);
+  const vendor = (await profilesOf(project, vendored, named)).map(({ id }) => id);
+  const profiles = await profilesOf(project, harnesses, named);
   const dropped = state.choices.dropped.filter((name) => !harnesses.includes(name));
   const choices = { ...state.choices, dropped, homes: harnessHomes(project, profiles) };
-  return { workspace, state, harnesses, profiles, vendor, choices };
+  const unnamed = state.lock.vendor.filter((name) => !named.includes(name) && !counts(project, name));
+  for (const name of unnamed)
+    context.warn(
+      `The lockfile's profile ${name} is passed over. To install for it, read it and add \`--harness ${name}\`.`,
+    );
+  const records = harnesses.filter(isProfilePath).flatMap((name) => {
+    const file = profileFileOf(project, name, named);
+    if (file && file !== resolve(workspace.root, name))
+      context.warn(
+        `The profile ${name} has changed or gone, so it is used as you named it. \`--harness ${name}\` takes it anew.`,
+      );
+    return file ? [...profileRecords(project, name, file)] : [];
+  });
+  // Nothing says which committed files are that profile's.
+  const keepsVendored = unnamed.some((name) => state.ledger.vendor.harnesses.includes(name));
+  return { workspace, state, harnesses, profiles, vendor, choices, keepsVendored, profileRecords: new Map(records) };
 }
 
 /** The project as it will be once a command has changed this user's choices. */
@@ -89,8 +123,9 @@ export function choosing<Chosen extends Project>(project: Chosen, choices: Choic
 
 /** Nothing of these bundles, and the others as they are. It needs no network. */
 export async function without(project: Project, remove: readonly string[]): Promise<DesiredState> {
-  const { workspace, state } = project;
-  const target = await installTarget(project, installedHarnesses(workspace, state));
+  const { state } = project;
+  // The receipt's harnesses alone, so that nothing which the lockfile names can stop a removal.
+  const target = await installTarget(project, state.ledger.harnesses);
   // Only a pull adds a home.
   return { ...target, choices: state.choices, lock: state.lock, install: [], remove };
 }

@@ -4,17 +4,27 @@ import { SkillociError } from "../errors.ts";
 import { BUILT_IN_PROFILES } from "../harness/catalog.ts";
 import { configFiles, ownFolders, skillFolders } from "../harness/locations.ts";
 import type { Profile } from "../harness/profile.ts";
+import type { Claims } from "../install/claims.ts";
 import { attributesFile } from "../install/vendor.ts";
+import { counts } from "../project/harness-choice.ts";
 import type { Workspace } from "../project/workspace.ts";
 import { isInside } from "../support/files.ts";
 import type { DesiredState } from "./compare.ts";
 
 /** A receipt may come from a clone, so it may name only places where some harness keeps such things. */
 export function requireHonestReceipts(
-  { workspace, state, profiles, dropped = [] }: DesiredState,
+  { workspace, state, profiles, dropped = [], keepsVendored }: DesiredState,
   context: Context,
 ): void {
-  const claims = state.ledger.owned.map(([, bundle]) => bundle);
+  const { ledger, project } = state;
+  // Without the profile that this user installed for, and with no copy of it, the receipt is all that there is to go by.
+  const isLost = (name: string): boolean => !counts({ context, workspace, state }, name);
+  const unchecked = new Set<Claims>([
+    ...(project.harnesses.some(isLost) ? ledger.local.bundles.values() : []),
+    // These are not acted on.
+    ...(keepsVendored ? ledger.vendor.bundles.values() : []),
+  ]);
+  const claims = ledger.owned.map(([, bundle]) => bundle).filter((bundle) => !unchecked.has(bundle));
   const paths = claims.flatMap(({ folders, files }) => [...folders.keys(), ...files.keys()]);
   const edited = claims.flatMap(({ entries }) => entries.map(({ file }) => file));
   const straysFor = (candidates: readonly Profile[]): string[] => {

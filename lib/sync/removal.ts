@@ -8,9 +8,10 @@ import type { Project } from "../project/project.ts";
 import { unknownBundle } from "../project/workspace.ts";
 import type { ResolvedEntry } from "../resolve/lock-entry.ts";
 import { verifyLocked } from "../resolve/verified.ts";
-import { ONLY_ACCEPTED, requireAccepted } from "./acceptance.ts";
 import type { DesiredState } from "./compare.ts";
 import { choosing, renderAll, verifyAll, without } from "./desired.ts";
+import { requireAccepted } from "./gate/gate.ts";
+import { questionAbout } from "./gate/questions.ts";
 import { launchIdsOf } from "./leftovers.ts";
 
 /** Nothing of one bundle, in the lockfile or on disk. The others stay as they are. */
@@ -36,8 +37,8 @@ export async function withoutBundle(project: Project, name: string): Promise<Des
 export async function withoutHarnesses(project: Project, names: readonly string[]): Promise<DesiredState> {
   const { context, workspace, state } = project;
   const leaving = recordedNames(names, workspace, context);
-  const dropped = await profilesOf(leaving, workspace, context);
-  const harnesses = installedHarnesses(workspace, state).filter((name) => !leaving.includes(name));
+  const dropped = await profilesOf(project, leaving);
+  const harnesses = installedHarnesses(project).filter((name) => !leaving.includes(name));
   const vendor = state.lock.vendor.filter((name) => !leaving.includes(name));
   const lock = vendor.length < state.lock.vendor.length ? { ...state.lock, vendor } : state.lock;
   const choices = { ...state.choices, dropped: [...new Set([...state.choices.dropped, ...leaving])].sort() };
@@ -51,7 +52,7 @@ export async function withoutHarnesses(project: Project, names: readonly string[
 
   const after = { ...project, state: { ...state, lock, choices } };
   const bundles = harnesses.length > 0 ? await verifyAll(project, []) : [];
-  await requireAccepted(project, bundles, ONLY_ACCEPTED);
+  if (harnesses.length > 0) await requireAccepted(project, bundles);
   const desired = await renderAll(after, bundles, harnesses);
   return { ...desired, state, dropped, remove: harnesses.length > 0 ? desired.remove : owned };
 }
@@ -70,6 +71,7 @@ async function affectedBy(
     staying.map(([other]) => other),
   );
   if (others.length === 0 || others.length < staying.length) return [];
+  if ((await Promise.all(others.map((entry) => questionAbout(project, entry)))).some(Boolean)) return [];
   return (await renderAll(project, others, harnesses)).install.filter((bundle) => {
     const [wanted, owned] = [claimsOf(bundle.desired), ledger.local.bundles.get(bundle.name)];
     return !isDeepStrictEqual([wanted.folders, wanted.files], [owned?.folders, owned?.files]);

@@ -68,9 +68,7 @@ export async function installResult(project: Project, { desired }: Planned, appl
 async function summaryOf(project: Project, desired: DesiredState, now: RenderedBundle): Promise<InstalledSummary> {
   const { name, bundle, digest, signer = null, reports, disabled = [] } = now;
   const { ledger } = desired.state;
-  const earlier = ledger.local.bundles.has(name)
-    ? await profilesOf(ledger.harnesses, desired.workspace, project.context).catch(() => [])
-    : [];
+  const earlier = ledger.local.bundles.has(name) ? await profilesOf(project, ledger.harnesses).catch(() => []) : [];
   return {
     name,
     repository: now.linkedRoot ? undefined : desired.lock.bundles.get(name)?.repository,

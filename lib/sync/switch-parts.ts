@@ -8,9 +8,9 @@ import { withProject } from "../project/project.ts";
 import { nothingLocked, type ScopeOptions } from "../project/workspace.ts";
 import type { ResolvedEntry } from "../resolve/lock-entry.ts";
 import type { TrustOptions } from "../trust/signer.ts";
-import { ONLY_ACCEPTED, requireAccepted } from "./acceptance.ts";
 import { apply, preview, type WriteOptions } from "./apply.ts";
 import { choosing, renderAll, verifyAll } from "./desired.ts";
+import { rememberPassed, requireAccepted } from "./gate/gate.ts";
 import { besides, planChanges } from "./plan.ts";
 import { type InstallResult, installResult } from "./result.ts";
 
@@ -30,7 +30,7 @@ export function switchParts(to: "off" | "on", options: SwitchOptions): Promise<I
     const { workspace, state, context } = project;
     if (state.lock.bundles.size === 0) throw nothingLocked(workspace, state);
     const bundles = await verifyAll(project, []);
-    await requireAccepted(project, bundles, ONLY_ACCEPTED);
+    await requireAccepted(project, bundles);
     const choices = options.parts.reduce((all, part) => switched(all, part, to, bundles), state.choices);
     const concerned = bundles.filter(
       ({ name }) => String(disabledIn(choices, name)) !== String(disabledIn(state.choices, name)),
@@ -49,7 +49,10 @@ export function switchParts(to: "off" | "on", options: SwitchOptions): Promise<I
       { ...rendered, install },
       { ...options, isBystander: besides(concerned) },
     );
-    return installResult(project, planned, options.dryRun ? preview(planned) : await apply(project, planned));
+    if (options.dryRun) return installResult(project, planned, preview(planned));
+    const applied = await apply(project, planned);
+    await rememberPassed(project, { bundles }, planned);
+    return installResult(project, planned, applied);
   });
 }
 

@@ -2,6 +2,7 @@ import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import type { FetchedManifest, Target } from "../oci/target.ts";
 import { type Attached, attachStatement, findStatement, type Statement } from "./attach.ts";
+import { homeOf } from "./belonging.ts";
 import { loadKeySigning } from "./sign-with-key.ts";
 import type { Signer } from "./signer.ts";
 import { digestsInStatement, PREDICATE_TYPE, statementFor } from "./statement.ts";
@@ -82,7 +83,7 @@ export function ensureSigned(
   signing: Signing,
   context: Context,
 ): Promise<Attached> {
-  return attachStatement(target, manifest, approvalOf(manifest), signing, context);
+  return attachStatement(target, manifest, approvalOf(manifest, homeOf(target.name)), signing, context);
 }
 
 /** Attaches and logs nothing, although a keyless signer has to get a certificate to learn who it is. */
@@ -99,10 +100,10 @@ export async function isSigned(
   );
 }
 
-function approvalOf({ descriptor: { digest } }: FetchedManifest): Required<Omit<Statement, "earlier">> {
+function approvalOf({ descriptor: { digest } }: FetchedManifest, home?: string): Required<Omit<Statement, "earlier">> {
   return {
     predicateType: PREDICATE_TYPE,
-    bytes: statementFor(digest),
+    bytes: statementFor(digest, home),
     isEquivalent: (other) => digestsInStatement(other)?.includes(digest) ?? false,
   };
 }

@@ -6,6 +6,12 @@ export const BUNDLE_TYPE = "application/vnd.dev.sigstore.bundle.v0.3+json";
 export const PAYLOAD_TYPE = "application/vnd.in-toto+json";
 export const PREDICATE_TYPE = "https://sigstore.dev/cosign/sign/v1";
 
+/** Where cosign keeps what `cosign sign -a KEY=VALUE` is given. */
+const HOME_ANNOTATION = "dev.skilloci.repository";
+const homeSchema = v.object({
+  subject: v.looseTuple([v.object({ annotations: v.object({ [HOME_ANNOTATION]: v.string() }) })]),
+});
+
 const statementSchema = v.object({
   predicateType: v.literal(PREDICATE_TYPE),
   subject: v.array(v.object({ digest: v.object({ sha256: v.optional(v.string()) }) })),
@@ -18,8 +24,8 @@ const simpleSigningSchema = v.object({
   }),
 });
 
-export function statementFor(manifestDigest: string): Buffer {
-  const subject = [{ digest: { sha256: hexOf(manifestDigest) }, annotations: {} }];
+export function statementFor(manifestDigest: string, home?: string): Buffer {
+  const subject = [{ digest: { sha256: hexOf(manifestDigest) }, annotations: { [HOME_ANNOTATION]: home } }];
   return Buffer.from(
     JSON.stringify({ _type: "https://in-toto.io/Statement/v1", subject, predicateType: PREDICATE_TYPE }),
   );
@@ -33,6 +39,11 @@ export function preAuthEncoding(statement: Buffer): Buffer {
 /** Undefined for any other kind of statement: attesting to something about a bundle is not approving it. */
 export function digestsInStatement(payload: Buffer): string[] | undefined {
   return tryJson(statementSchema, payload)?.subject.map(({ digest }) => `sha256:${digest.sha256}`);
+}
+
+/** The name of the repository that the bundle was signed in, if the statement gives it. */
+export function homeInStatement(payload: Buffer): string | undefined {
+  return tryJson(homeSchema, payload)?.subject[0].annotations[HOME_ANNOTATION];
 }
 
 export function digestsInSimpleSigning(payload: Buffer): string[] | undefined {

@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from "node:util";
+import { recordedEntry } from "../../project/installed.ts";
 import type { State, Workspace } from "../../project/workspace.ts";
 import type { Session } from "../../session.ts";
 import type { Records } from "../../store/records.ts";
@@ -42,6 +44,12 @@ export async function judgeProject(session: Session, workspace: Workspace, state
     else if (digest) installed = await judgeVersion(site, name, digest, entry, uses);
     const locked =
       entry?.digest === digest ? installed : entry && (await judgeVersion(site, name, entry.digest, entry));
+    // A branch that gives the entry a forbidden repository or signer must not get a sound install removed.
+    const origin = digest && installed.objection && recordedEntry(session.context, state, name);
+    if (origin && origin.digest === digest && !isDeepStrictEqual(origin, entry)) {
+      const asInstalled = await judgeVersion(site, name, digest, origin, uses);
+      if (!asInstalled.objection) installed = asInstalled;
+    }
 
     const objection = installed.objection ?? locked?.objection;
     const where = { installed: Boolean(installed.objection), locked: Boolean(entry && locked?.objection) };

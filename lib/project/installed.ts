@@ -1,0 +1,63 @@
+import type { Context } from "../context.ts";
+import { hasCode } from "../errors.ts";
+import { signaturePath, storedBundlesOf } from "../store/bundles.ts";
+import { storePaths } from "../store/projects.ts";
+import { recordPath, saveRecords } from "../store/records.ts";
+import { hexOf } from "../support/digest.ts";
+import { readIfPresent } from "../support/files.ts";
+import { disabledIn } from "./choices.ts";
+import { formatLockfile, type LockedBundle, parseLockfile } from "./lockfile.ts";
+import type { State } from "./workspace.ts";
+
+// A branch can rewrite the lockfile and the receipts, so the store keeps the entry that each bundle was installed from.
+
+export function saveInstalledEntries(context: Context, state: State, entries: ReadonlyMap<string, LockedBundle>): void {
+  const bundles = new Map([...readEntries(context, state), ...entries]);
+  saveRecords(new Map([[pathOf(context, state), Buffer.from(formatLockfile({ bundles, vendor: [] }))]]));
+}
+
+/** The lockfile entry that a bundle was installed from here, if that was recorded. */
+export function recordedEntry(context: Context, state: State, name: string): LockedBundle | undefined {
+  const entry = readEntries(context, state).get(name);
+  return entry && isInUse(context, state, name, entry.digest) ? entry : undefined;
+}
+
+/** Where nothing was recorded, the store still shows the digest, the parts and the signers, but not the repository. */
+export function inferredEntry(context: Context, state: State, name: string): LockedBundle | undefined {
+  const locked = state.lock.bundles.get(name);
+  const digest = state.ledger.local.bundles.get(name)?.digest;
+  const usage = state.project.bundles.get(name);
+  if (!locked || !digest || !usage || !isInUse(context, state, name, digest)) return undefined;
+  const isUsed = (path: string): boolean => storePaths(context, [path]).every((one) => usage.uses.includes(one));
+  return {
+    ...locked,
+    digest,
+    version: digest === locked.digest ? locked.version : undefined,
+    signers: locked.signers.filter((signer) => isUsed(signaturePath(context, digest, signer))),
+    unsigned: usage.uses.some((path) => path.startsWith("signatures/")) ? undefined : true,
+    skills: (usage.selection ?? locked).skills,
+    exclude: usage.selection?.exclude?.filter(
+      (part) => locked.exclude?.includes(part) || !disabledIn(state.choices, name).includes(part),
+    ),
+  };
+}
+
+function isInUse(context: Context, { project }: State, name: string, digest: string): boolean {
+  const uses = project.bundles.get(name)?.uses ?? [];
+  return uses.includes(`blobs/${hexOf(digest)}`) || storedBundlesOf(uses, context).some((one) => one.digest === digest);
+}
+
+function readEntries(context: Context, state: State): ReadonlyMap<string, LockedBundle> {
+  const path = pathOf(context, state);
+  const bytes = readIfPresent(path);
+  try {
+    return bytes ? parseLockfile(bytes, path).bundles : new Map();
+  } catch (error) {
+    if (hasCode(error, "invalid-input", "unsupported-format")) return new Map();
+    throw error;
+  }
+}
+
+function pathOf(context: Context, { project }: State): string {
+  return recordPath(context, "accepted", `installed in ${project.folder}`);
+}
