@@ -6,7 +6,7 @@ import { fillText } from "../support/template.ts";
 import { formatOf, locate, type Site } from "./locations.ts";
 import { COMPONENTS, type Component, type Profile, type Scope, type SettingCondition } from "./profile.ts";
 
-export interface Advice {
+export interface HarnessAdvice {
   readonly kind: "approval" | "setting";
   readonly problem: string;
   readonly fix: string;
@@ -19,11 +19,11 @@ export async function harnessAdvice(
   project: string,
   context: Context,
   installed: readonly Component[] = COMPONENTS,
-): Promise<Advice[]> {
+): Promise<HarnessAdvice[]> {
   const site = { profile, scope, project, context };
   const matters = ({ components }: { components: readonly Component[] }): boolean =>
     components.some((component) => installed.includes(component));
-  const advice: Advice[] = [];
+  const advice: HarnessAdvice[] = [];
   for (const { problem, fix, records, scope: only = scope } of profile.approvals?.filter(matters) ?? []) {
     if (only === scope && records && !(await anyHolds(records, site))) advice.push({ kind: "approval", problem, fix });
   }

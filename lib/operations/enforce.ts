@@ -3,7 +3,7 @@ import type { Backup } from "../install/backup.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import { forEachProject } from "../project/all-projects.ts";
 import { inWorkspace, type WritableProject } from "../project/project.ts";
-import { judgeProject } from "../resolve/policy/forbidden.ts";
+import { checkProject } from "../resolve/policy/forbidden.ts";
 import { withSession } from "../session.ts";
 import { readProject, saveProject, storePaths } from "../store/projects.ts";
 import { type Records, saveRecords } from "../store/records.ts";
@@ -70,7 +70,7 @@ async function enforceIn(
   project: WritableProject,
   dryRun: boolean,
 ): Promise<Pick<EnforcedProject, "removed" | "changes" | "backups">> {
-  const { forbidden, confirmed } = await judgeProject(project.session, project.workspace, project.state);
+  const { forbidden, confirmed } = await checkProject(project.session, project.workspace, project.state);
   const leaving = forbidden.filter(({ installed }) => installed);
   const names = leaving.map(({ name }) => name);
   const eviction = names.length > 0 ? await evict(project, names, { dryRun }) : undefined;

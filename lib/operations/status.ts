@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { type BundleStatus, bundleStatuses } from "../check/bundle-status.ts";
 import type { CommonOptions, Context } from "../context.ts";
 import { hasCode, messageOf } from "../errors.ts";
-import { type Advice, harnessAdvice } from "../harness/advice.ts";
+import { type HarnessAdvice, harnessAdvice } from "../harness/advice.ts";
 import { knownProfiles } from "../harness/catalog.ts";
 import { detectHarnesses } from "../harness/detect.ts";
 import { configFiles, skillFolders } from "../harness/locations.ts";
@@ -33,7 +33,7 @@ export interface HarnessStatus {
   /** Skills and MCP servers that it would load here and that are not ours. */
   readonly others: readonly { readonly kind: "skill" | "server"; readonly name: string; readonly path: string }[];
   /** Approvals still owed, and settings that hide what is installed. */
-  readonly advice: readonly Advice[];
+  readonly advice: readonly HarnessAdvice[];
 }
 
 export interface StatusResult {

@@ -4,7 +4,7 @@ import { counts, findHarnesses, type HarnessOptions, installedHarnesses } from "
 import { inWorkspace, type Project, type WritableProject } from "../project/project.ts";
 import { findWorkspace, type ScopeOptions } from "../project/workspace.ts";
 import type { ResolvedEntry } from "../resolve/lock-entry.ts";
-import { type Forbidden, forbiddenBundles } from "../resolve/policy/forbidden.ts";
+import { type ForbiddenBundle, forbiddenBundles } from "../resolve/policy/forbidden.ts";
 import { verifyLocked } from "../resolve/verified.ts";
 import { type SessionOptions, settle, withSession } from "../session.ts";
 import { type Applied, apply } from "./apply.ts";
@@ -58,7 +58,7 @@ export function pullAuto(options: AutoOptions): Promise<InstallResult> {
 
 async function follow(
   project: WritableProject,
-  forbidden: readonly Forbidden[],
+  forbidden: readonly ForbiddenBundle[],
   options: AutoOptions,
 ): Promise<InstallResult> {
   const disputed = bundleWithDisputedGuards(project);
@@ -91,7 +91,7 @@ async function follow(
 /** Holds back what needs a yes. Leaves out a bundle that its author has linked here, and one that the policy forbids. */
 async function verifyAccepted(
   project: Project,
-  forbidden: readonly Forbidden[],
+  forbidden: readonly ForbiddenBundle[],
 ): Promise<{ bundles: ResolvedEntry[]; held: Question[] }> {
   const { session, workspace, state } = project;
   const isLeftOut = (name: string): boolean =>

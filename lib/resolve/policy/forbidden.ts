@@ -5,7 +5,7 @@ import type { Session } from "../../session.ts";
 import type { Records } from "../../store/records.ts";
 import { type Finding, judgeLink, judgeVersion, type Objection } from "./installed.ts";
 
-export interface Forbidden extends Objection {
+export interface ForbiddenBundle extends Objection {
   readonly name: string;
   /** What is on disk is forbidden, and has to go. */
   readonly installed: boolean;
@@ -13,8 +13,8 @@ export interface Forbidden extends Objection {
   readonly locked: boolean;
 }
 
-export interface Judgement {
-  readonly forbidden: Forbidden[];
+export interface ProjectPolicyCheck {
+  readonly forbidden: ForbiddenBundle[];
   /** For each install that was verified again, the store records that it rests on now. */
   readonly confirmed: Map<string, Records>;
 }
@@ -23,12 +23,16 @@ export interface Judgement {
  * The bundles of a project that the policy forbids. It makes a request only where a stored signature no longer
  * satisfies the policy, to look for a newer one.
  */
-export async function forbiddenBundles(session: Session, workspace: Workspace, state: State): Promise<Forbidden[]> {
-  return (await judgeProject(session, workspace, state)).forbidden;
+export async function forbiddenBundles(
+  session: Session,
+  workspace: Workspace,
+  state: State,
+): Promise<ForbiddenBundle[]> {
+  return (await checkProject(session, workspace, state)).forbidden;
 }
 
-export async function judgeProject(session: Session, workspace: Workspace, state: State): Promise<Judgement> {
-  const judgement: Judgement = { forbidden: [], confirmed: new Map() };
+export async function checkProject(session: Session, workspace: Workspace, state: State): Promise<ProjectPolicyCheck> {
+  const judgement: ProjectPolicyCheck = { forbidden: [], confirmed: new Map() };
   const { files: policy } = await session.loadedPolicy();
   if (policy.length === 0) return judgement;
   const site = { session, workspace, policy };
