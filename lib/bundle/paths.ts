@@ -7,8 +7,12 @@ export const NAME_PATTERN = /^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$/;
 const WINDOWS_DEVICE = /(^|\/)(con|prn|aux|nul|conin\$|conout\$|com[0-9¹²³]|lpt[0-9¹²³]) *(\.[^/]*)?(\/|$)/i;
 const GIT_FOLDER = /(^|\/)(\.git|git~1)(\/|$)/i;
 
+/** Nearly every path is like this, and needs few of the checks. */
+const PLAIN_PATH = /^[\w-]+(?:[./][\w-]+)*$/;
+
 /** Why a path could not be written safely on every system, if it could not. */
 export function pathProblem(path: string): string | undefined {
+  if (path.length <= LIMITS.pathBytes && PLAIN_PATH.test(path) && !WINDOWS_DEVICE.test(path)) return undefined;
   if (/(^|\/)\.{0,2}(\/|$)/.test(path)) return "is absolute or has an empty, `.` or `..` part";
   if (/[\p{Cc}\p{Cs}]/u.test(path)) return "holds a control character";
   if (/[\\:*?"<>|]/.test(path)) return 'holds one of \\ : * ? " < > |, which Windows refuses';

@@ -34,9 +34,11 @@ export function listIfPresent(folder: string): string[] {
   }
 }
 
+const UTF8 = new TextDecoder();
+
 /** UTF-8, without its byte-order mark. */
 export function textOf(bytes: Uint8Array): string {
-  return new TextDecoder().decode(bytes);
+  return UTF8.decode(bytes);
 }
 
 /** A reader sees the old file or the new one, never a part. */

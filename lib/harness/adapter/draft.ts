@@ -13,6 +13,9 @@ import {
   type AdapterNote,
 } from "./format.ts";
 
+/** Working it out hashes the whole inventory, which a bundle without code can be spared. */
+export type CodeId = string | (() => string);
+
 /** An adapter while it is being written. */
 export class AdapterDraft {
   readonly entries: AdapterEntry[] = [];
@@ -20,13 +23,20 @@ export class AdapterDraft {
   readonly bindings: NonNullable<AdapterSettings["bindings"]>;
   readonly #files: AdapterFile[] = [];
   readonly #contents = new Map<string, Buffer>();
+  #codeId: CodeId;
 
   constructor(
     readonly bundle: Bundle,
     readonly profile: Profile,
-    readonly codeId: string,
+    codeId: CodeId,
   ) {
+    this.#codeId = codeId;
     this.bindings = bundle.components.adapters[profile.id]?.bindings ?? {};
+  }
+
+  get codeId(): string {
+    if (typeof this.#codeId !== "string") this.#codeId = this.#codeId();
+    return this.#codeId;
   }
 
   /** A file to install into a slot. */

@@ -8,7 +8,7 @@ import { fillObject } from "../../support/template.ts";
 import type { Profile } from "../profile.ts";
 import { withPlainNames } from "../texts/rewrite.ts";
 import { surveyOf } from "../texts/survey.ts";
-import { AdapterDraft } from "./draft.ts";
+import { AdapterDraft, type CodeId } from "./draft.ts";
 import { addExtras } from "./extras.ts";
 import { addGatedSkillFiles } from "./gate.ts";
 import { gatedText } from "./gate-header.ts";
@@ -19,11 +19,11 @@ import { addServers } from "./servers.ts";
 import { addSkillSupport } from "./skills.ts";
 
 /** The bundle in one harness's dialects. The same input gives the same bytes on any machine. */
-export function generateAdapter(bundle: Bundle, profile: Profile, codeId: string): GeneratedFile[] {
+export function generateAdapter(bundle: Bundle, profile: Profile, codeId: CodeId): GeneratedFile[] {
   return [...draftAdapter(bundle, profile, codeId).finish(surveyOf(bundle)), ...ownManifest(bundle, profile)];
 }
 
-export function draftAdapter(bundle: Bundle, profile: Profile, codeId: string): AdapterDraft {
+export function draftAdapter(bundle: Bundle, profile: Profile, codeId: CodeId): AdapterDraft {
   const draft = new AdapterDraft(withPlainRouter(bundle), profile, codeId);
   addSkillSupport(draft, bundle);
   addGatedSkillFiles(draft, bundle);

@@ -10,7 +10,7 @@ import { lossOf, obstacleTo, plansOf, storedProtocol } from "./hook-plans.ts";
 export const GENERATED = "// Written by skilloci from a signed bundle. `skilloci verify` reports any edit.\n";
 
 export function addHooks(draft: AdapterDraft): void {
-  const { bundle, profile, codeId } = draft;
+  const { bundle, profile } = draft;
   const dialect = profile.hooks;
   if (!dialect) return;
   const hooks = bundle.components.hooks.flatMap((given, position) => {
@@ -23,7 +23,7 @@ export function addHooks(draft: AdapterDraft): void {
   });
   if (hooks.length === 0) return;
 
-  const args = launcherArguments(draft, ["hook", codeId, "{positions}"]);
+  const args = launcherArguments(draft, ["hook", draft.codeId, "{positions}"]);
   if (dialect.channel === "config") {
     for (const { event, ...plan } of plansOf(hooks, dialect, `${bundle.name}-hooks`)) {
       draft.entries.push({ component: "hooks", slot: "hooks", name: event, value: { args, ...plan } });
