@@ -33,7 +33,7 @@ describe("the report", () => {
 
   it("says when nothing differs, or nothing new can run", () => {
     expect(textOf(diffTo({}))[1]).toBe("No differences.");
-    expect(textOf(diffTo({ hooks: [] }))[1]).toBe("Nothing new can run or reach out.");
+    expect(textOf(diffTo({ mcpServers: {} }))[1]).toBe("Nothing new can run or reach out.");
   });
 
   it("keeps a bundle's text inside code in Markdown", () => {

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type CommonOptions, type Context, createContext } from "./context.ts";
 import { asSkillociError } from "./errors.ts";
+import type { Claims } from "./install/claims.ts";
 import type { RegistryOptions, Timeouts } from "./oci/open.ts";
 import type { Target } from "./oci/target.ts";
 import { removeTree } from "./support/files.ts";
@@ -20,6 +21,8 @@ export interface SessionOptions extends CommonOptions, RegistryOptions, Pick<Tru
 /** What one operation opens, and has to close. */
 export class Session {
   readonly context: Context;
+  /** What the workspace at hand has installed. A bundle's files may be read from there, by their hashes. */
+  installed: readonly Claims[] = [];
   readonly #options: SessionOptions;
   readonly #targets = new Map<string, Promise<Target>>();
   readonly #scratch: string[] = [];

@@ -181,12 +181,12 @@ describe("what `catalog push` asks of a registry", () => {
     await publish(at("data:1.0.0"), data, team);
   }, 120_000);
 
-  it("reads a signature and a config for a new version, and nothing for a known one", async () => {
+  it("reads a signature, a config and the files of a new version, and nothing for a known one", async () => {
     await catalogPush(team, at("release"), at("data"));
-    expect([blobsOf("release").length, blobsOf("data").length]).toEqual([2, 2]);
+    expect([blobsOf("release").length, blobsOf("data").length]).toEqual([3, 3]);
     await publish(at("release:1.1.0"), { ...release, ...rollback }, team);
     expect(await catalogPush(team, at("release"), at("data"))).toMatchObject({ changed: true, reused: 2 });
-    expect([blobsOf("release").length, blobsOf("data").length]).toEqual([2, 0]);
+    expect([blobsOf("release").length, blobsOf("data").length]).toEqual([3, 0]);
   });
 
   it("takes nothing from a catalogue that someone else signed", async () => {

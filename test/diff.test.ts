@@ -52,9 +52,10 @@ describe("diff", () => {
     expect(snapshot(user.project)).toEqual(before);
   });
 
-  it("needs no approval for going back", async () => {
+  it("needs approval for going back only because a guard goes", async () => {
     const { needsApproval, capabilities } = await newUser().ok(["diff", at("1.1.0"), at("1.0.0")]);
-    expect([needsApproval, capabilities.removed.length]).toEqual([false, 7]);
+    expect([needsApproval, capabilities.removed.length]).toEqual([true, 7]);
+    expect(capabilities).toMatchObject({ added: [], changed: [], loosened: [{ name: "hook guard" }] });
   });
 
   it.each([

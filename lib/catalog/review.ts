@@ -1,6 +1,7 @@
 import { SkillociError } from "../errors.ts";
 import { resolveBundle, verifyResolved } from "../resolve/verified.ts";
 import type { Session } from "../session.ts";
+import { BUILD_ID } from "../support/build.ts";
 import { sha256 } from "../support/digest.ts";
 import { type Acceptance, applyPolicy, type Policy, policyNamesSigners } from "../trust/policy/policy.ts";
 import type { Signer } from "../trust/signer.ts";
@@ -52,7 +53,10 @@ export class Reviewer {
   }
 }
 
-/** The same rules count as the same, whichever file or serial of the policy they stand in. */
+/**
+ * The same rules count as the same, whichever file or serial of the policy they stand in.
+ * Another build of skilloci describes a version again, since it may find more that can run.
+ */
 function hashOf(acceptance: Acceptance): string {
-  return sha256(JSON.stringify(acceptance, (key, value) => (key === "policyFile" ? undefined : value)));
+  return sha256(JSON.stringify([BUILD_ID, acceptance], (key, value) => (key === "policyFile" ? undefined : value)));
 }

@@ -6,7 +6,8 @@ import { skillFolders } from "../harness/locations.ts";
 import { realPathOf } from "../install/boundary.ts";
 import type { Difference } from "../install/difference.ts";
 import { counts, installedHarnesses, isProfilePath, recordedNames } from "../project/harness-choice.ts";
-import { findWorkspace, nothingLocked, readState, type ScopeOptions } from "../project/workspace.ts";
+import { readProjectAt } from "../project/project.ts";
+import { findWorkspace, nothingLocked, type ScopeOptions } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
 import { listIfPresent } from "../support/files.ts";
 import { compare, type DesiredState } from "../sync/compare.ts";
@@ -38,14 +39,13 @@ export const UNLINK: Advice = (command) =>
 /** Follows the chain from signer to each installed file and entry. It writes nothing and starts nothing. */
 export async function audit(session: Session, options: AuditOptions, { startsNothing = false } = {}): Promise<Audit> {
   const { context } = session;
-  const workspace = findWorkspace(options, context);
-  const state = readState(workspace, context);
+  const project = readProjectAt(session, findWorkspace(options, context));
+  const { workspace, state } = project;
   const linked = [...state.project.bundles].filter(
     ([name, { linkedRoot }]) => linkedRoot && state.ledger.local.bundles.has(name),
   );
   // A new clone at an old path has no receipt, and owes nothing to what was installed there before.
   const remembered = state.ledger.local.bundles.size > 0 ? state.project.harnesses : [];
-  const project = { session, context, workspace, state };
   // A clone of vendored files is checked in CI without ever being pulled, and only to read its profiles does no harm.
   const onlyVendored = state.ledger.local.bundles.size === 0 && state.lock.vendor.length > 0;
   const named = [

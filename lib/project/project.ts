@@ -35,7 +35,9 @@ type Action<Result> = (project: WritableProject) => Promise<Result>;
 class Overtaken extends Error {}
 
 export function readProjectAt(session: Session, workspace: Workspace): Project {
-  return { session, context: session.context, workspace, state: readState(workspace, session.context) };
+  const state = readState(workspace, session.context);
+  session.installed = state.ledger.owned.map(([, claims]) => claims);
+  return { session, context: session.context, workspace, state };
 }
 
 /** Runs a command in the project that the options name. */

@@ -3,6 +3,7 @@ import type { Capabilities } from "../bundle/capabilities/model.ts";
 import { type Scan, scanSchema } from "../bundle/capabilities/scanned.ts";
 import type { Bundle, BundleIndex } from "../bundle/model.ts";
 import type { Selection } from "../bundle/parts.ts";
+import { hasCode } from "../errors.ts";
 import type { Session } from "../session.ts";
 import { type Records, readRecord, recordPath } from "../store/records.ts";
 import { BUILD_ID } from "../support/build.ts";
@@ -31,10 +32,23 @@ export async function scanRecords(session: Session, artifact: Artifact): Promise
 
 function scanOf(session: Session, artifact: Artifact): Promise<Scan> {
   const read = async (): Promise<Scan> =>
-    readRecord(scanPath(session, artifact), scanSchema) ?? scanFiles(await readableBundle(artifact, session));
+    readRecord(scanPath(session, artifact), scanSchema) ??
+    (await scanInstalled(session, artifact)) ??
+    scanFiles(await readableBundle(artifact, session));
   const scan = scans.get(artifact.index) ?? read();
   scans.set(artifact.index, scan);
   return scan;
+}
+
+/** So that an upgrade of skilloci needs no registry. Undefined where a file that counts is not on this machine. */
+async function scanInstalled({ installed, context }: Session, artifact: Artifact): Promise<Scan | undefined> {
+  if (installed.length === 0) return undefined;
+  try {
+    return await scanFiles((await import("./installed-copy.ts")).installedCopy(artifact, installed, context));
+  } catch (error) {
+    if (hasCode(error, "offline")) return undefined;
+    throw error;
+  }
 }
 
 async function scanFiles(bundle: Bundle): Promise<Scan> {

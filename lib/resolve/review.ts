@@ -100,6 +100,9 @@ async function readableOf(session: Session, artifact: Artifact, selection: Selec
     return await capabilitiesOf(session, artifact, selection);
   } catch (error) {
     if (!(error instanceof SkillociError)) throw error;
+    session.context.warn(
+      `The earlier files of ${artifact.index.name} cannot be read, so the limits in its texts are not compared: ${error.message}`,
+    );
     return listCapabilities(artifact.index, { texts: [], hookFiles: [] }, selection);
   }
 }

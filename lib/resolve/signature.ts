@@ -1,3 +1,4 @@
+import { programsOf } from "../bundle/capabilities/programs.ts";
 import { canonicalJson } from "../bundle/config.ts";
 import type { Bundle } from "../bundle/model.ts";
 import { SkillociError } from "../errors.ts";
@@ -56,6 +57,8 @@ export async function admit(session: Session, artifact: Artifact, verdict: Check
   const { repository, rules = [] } = verdict.acceptance;
   const name = `${repository}@${digest}`;
   requireUnrevoked(await session.policy(), name, { origins: index.origins });
+  // The config alone may settle it, which works offline too.
+  await requireNothingDenied(rules, name, async () => ({ list: programsOf(index) }));
   await requireNothingDenied(rules, name, () => capabilitiesOf(session, artifact));
   const isOurs = format === "artifact" || format === "image";
   const blobs = isOurs ? metadata : [...metadata, noteOf(digest, index, artifact.codeId())];

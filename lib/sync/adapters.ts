@@ -11,10 +11,10 @@ import { BUILT_IN_PROFILES } from "../harness/catalog.ts";
 import type { Profile } from "../harness/profile.ts";
 import type { Claims } from "../install/claims.ts";
 import { type Artifact, readableBundle } from "../resolve/artifact.ts";
+import { installedCopy } from "../resolve/installed-copy.ts";
 import type { Session } from "../session.ts";
 import { blobRecords, type Records, readRecord, readStoredBlob, recordPath } from "../store/records.ts";
 import { BUILD_ID } from "../support/build.ts";
-import { installedCopy } from "./installed-copy.ts";
 
 export interface Adapted {
   readonly harnesses: readonly { readonly profile: Profile; readonly adapter: Adapter }[];

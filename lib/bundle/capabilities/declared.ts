@@ -37,7 +37,7 @@ export function declaredBy(bundle: BundleIndex, text: InstalledText): Capability
     ...GRANT_FIELDS.flatMap((field) => grantedTools(header[field])),
     ...(["default", "plan"].includes(mode) || text.kind !== "agents" ? [] : [`permissionMode ${mode}`]),
   ];
-  const unknown = `the frontmatter of ${path} cannot be read, and may start anything`;
+  const unknown = "its frontmatter cannot be read, and may start anything";
   return [
     ...hookGroupsOf(header).flatMap(({ event, matcher, handlers }) =>
       handlers.map((handler) => {

@@ -47,9 +47,7 @@ export function limitsOfTexts(texts: readonly InstalledText[]): Limit[] {
 function limitsOfText({ kind, part, header }: InstalledText): Limit[] {
   const { listed, barred } =
     kind === "agents" ? toolListsOf(header) : { listed: undefined, barred: grantedTools(header["disallowed-tools"]) };
-  const guarded = hookGroupsOf(header)
-    .filter(({ event }) => event === "PreToolUse")
-    .flatMap(({ matcher }) => alternativesOf(matcher));
+  const guarded = guardedBy(header);
   const weakened = "may now use";
   const limits: (Omit<Limit, "part"> | false | undefined)[] = [
     listed && {
@@ -68,6 +66,11 @@ function limitsOfText({ kind, part, header }: InstalledText): Limit[] {
     kind !== "agents" && hidesFromModel(header) && { id: "user-only", dropped: "is no longer for the user alone" },
   ];
   return limits.flatMap((limit) => (limit ? [{ part, ...limit }] : []));
+}
+
+/** The tools that the hooks of a frontmatter can stop. */
+export function guardedBy(header: InstalledText["header"]): string[] {
+  return hookGroupsOf(header).flatMap(({ event, matcher }) => (event === "PreToolUse" ? alternativesOf(matcher) : []));
 }
 
 /** `Edit|Write` is two tools. Any other regular expression is compared as it is written. */

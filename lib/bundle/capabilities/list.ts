@@ -1,13 +1,14 @@
+import { posix } from "node:path";
 import { unlessEmpty } from "../../support/values.ts";
 import type { BundleIndex } from "../model.ts";
 import { namedHooks, partsOf, type Selection, selectParts } from "../parts.ts";
 import { filesUnder, findFile } from "../paths.ts";
-import { asInstalled, declaredBy } from "./declared.ts";
-import { isGuard, limitsOfPrograms, limitsOfTexts } from "./limits.ts";
+import { asInstalled, declaredBy, type InstalledText } from "./declared.ts";
+import { guardedBy, isGuard, limitsOfPrograms, limitsOfTexts } from "./limits.ts";
 import { type Capabilities, type Capability, capability, KINDS } from "./model.ts";
 import { programsOf } from "./programs.ts";
 import { type Scan, textsOf } from "./scanned.ts";
-import { commandsOf, scriptsOf } from "./scripts.ts";
+import { commandsOf, isProse, scriptsOf } from "./scripts.ts";
 
 /** The one place that says what a bundle can do. A chosen skill that this version lacks is passed over. */
 export function listCapabilities(whole: BundleIndex, scan: Scan, { skills, exclude }: Selection = {}): Capabilities {
@@ -25,7 +26,10 @@ export function listCapabilities(whole: BundleIndex, scan: Scan, { skills, exclu
   const listed = new Set(harnessFiles.map(({ name }) => name));
   const scripts = scriptsOf(whole, chosen, {
     commands: [...commandsOf(chosen), ...started.map(({ part = "", detail }) => [part, detail] as const)],
-    steering: new Map(filesOf(hooks.filter(isGuard))),
+    steering: new Map([
+      ...texts.flatMap((text) => filesOfGuardedSkill(whole, text)),
+      ...filesOf(hooks.filter(isGuard)),
+    ]),
     mentioned: new Map([
       ...texts.flatMap(({ part, names = [] }) => names.map((path) => [path, part] as const)),
       ...filesOf(hooks),
@@ -45,6 +49,14 @@ export function listCapabilities(whole: BundleIndex, scan: Scan, { skills, exclu
     parts: partsOf(chosen).map(({ id }) => id),
     ...(excluded && { excluded }),
   };
+}
+
+/** A guard in a skill's frontmatter may read any of the files beside it. */
+function filesOfGuardedSkill({ files }: BundleIndex, { kind, path, part, header }: InstalledText): [string, string][] {
+  if (kind !== "skills" || guardedBy(header).length === 0) return [];
+  return filesUnder(files, posix.dirname(path)).flatMap((file): [string, string][] =>
+    isProse(file.path) ? [] : [[file.path, part]],
+  );
 }
 
 /** Files that a harness loads by itself. They count as code whatever their name. */

@@ -3,19 +3,19 @@ import { digestOf } from "../../support/digest.ts";
 import { defined } from "../../support/values.ts";
 import { canonicalJson } from "../config.ts";
 
-/** In the order of a review. */
+/** The weightiest come first. */
 export const KINDS = [
   "signer",
   "hook",
   "server",
-  "allowed-tool",
   "inline-code",
-  "workflow",
-  "adapter-file",
   "host",
   "secret",
-  "router",
   "tool",
+  "allowed-tool",
+  "router",
+  "adapter-file",
+  "workflow",
   "script",
   "data",
   "package",

@@ -8,33 +8,69 @@ export interface ReviewRow {
   readonly detail: string;
 }
 
-/** These come by the hundred, so a part's are counted when it has more than a few. Nothing else is ever cut. */
+/** These come by the hundred, so they are counted by part. Nothing else is ever cut. */
 const COUNTED: Partial<Record<Capability["kind"], string>> = {
-  script: "scripts",
-  data: "data files",
-  package: "packages",
+  script: "script",
+  data: "data file",
+  package: "package",
 };
+const FIRST: readonly Capability["kind"][] = ["signer", "hook", "server", "allowed-tool"];
 const MAX_NAMED_IN_PART = 3;
+const MAX_SKILL_ROWS = 20;
 
+/** Hooks, servers and granted tools first, then files and packages. */
 export function reviewRows(list: readonly Capability[]): ReviewRow[] {
-  const groups = new Map<Capability | string, Capability[]>();
+  return [
+    ...list.filter(({ kind }) => FIRST.includes(kind)).map(rowOf),
+    ...list.filter(({ kind }) => !FIRST.includes(kind) && !COUNTED[kind]).map(rowOf),
+    ...Object.entries(COUNTED).flatMap(([kind, noun]) =>
+      countedRows(
+        kind,
+        noun,
+        list.filter((found) => found.kind === kind),
+      ),
+    ),
+  ];
+}
+
+function countedRows(label: string, noun: string, list: readonly Capability[]): ReviewRow[] {
+  const byPart = new Map<string, Capability[]>();
   for (const found of list) {
-    const key = COUNTED[found.kind] ? `${found.kind} ${found.part ?? ""}` : found;
-    groups
-      .set(key, groups.get(key) ?? [])
-      .get(key)
-      ?.push(found);
+    const group = byPart.get(found.part ?? "") ?? [];
+    group.push(found);
+    byPart.set(found.part ?? "", group);
   }
-  const rows = [...groups.values()].flatMap((group): (ReviewRow & Pick<Capability, "kind">)[] => {
-    const [first] = group;
-    if (!first || group.length <= MAX_NAMED_IN_PART) return group.map((found) => ({ ...found, label: found.kind }));
-    const { kind, part } = first;
-    const name = part ? titleOfPart(part) : "the rest of the bundle";
-    return [{ kind, label: kind, name, detail: `${group.length} ${COUNTED[kind]}` }];
+  const counted = (name: string, { length }: readonly Capability[]): ReviewRow => ({
+    label,
+    name,
+    detail: `${length} ${noun}${length === 1 ? "" : "s"}`,
   });
-  return rows
-    .sort((a, b) => Number(a.kind in COUNTED) - Number(b.kind in COUNTED))
-    .map(({ label, name, detail }) => ({ label, name, detail }));
+  const rowsOf = ([part, group]: [string, Capability[]]): ReviewRow[] => {
+    // A hook's data decides what it lets through.
+    const isNamed = group.length <= MAX_NAMED_IN_PART || (label === "data" && part.startsWith("hook:"));
+    return isNamed ? group.map(rowOf) : [counted(part ? titleOfPart(part) : "the rest of the bundle", group)];
+  };
+  const skills = [...byPart].filter(([part]) => part.startsWith("skill:"));
+  const others = [...byPart].filter(([part]) => !part.startsWith("skill:")).flatMap(rowsOf);
+  const named = skills.flatMap(rowsOf);
+  if (named.length <= MAX_SKILL_ROWS) return [...others, ...named];
+  const [shown, rest] = [skills.slice(0, MAX_SKILL_ROWS), skills.slice(MAX_SKILL_ROWS)];
+  return [
+    ...others,
+    ...shown.map(([part, group]) => counted(titleOfPart(part), group)),
+    ...(rest.length > 0
+      ? [
+          counted(
+            `${rest.length} other skill${rest.length === 1 ? "" : "s"}`,
+            rest.flatMap(([, group]) => group),
+          ),
+        ]
+      : []),
+  ];
+}
+
+function rowOf({ kind, name, detail }: Capability): ReviewRow {
+  return { label: kind, name, detail };
 }
 
 /** With its earlier detail, where that differs. */

@@ -6,10 +6,12 @@ import { inlineCommands } from "../inline-shell.ts";
 import type { TextScan } from "./scanned.ts";
 
 const LIMIT_FIELDS = ["tools", "disallowedTools", "disallowed-tools", "readonly", "disable-model-invocation"];
-const FIELDS = [...Object.values(CODE_FIELDS), ...GRANT_FIELDS, ...LIMIT_FIELDS, "permissionMode", "<<"];
+const ACTIVE_FIELDS = [...Object.values(CODE_FIELDS), ...GRANT_FIELDS, "permissionMode", "<<"];
+const FIELDS = [...ACTIVE_FIELDS, ...LIMIT_FIELDS];
 
 /** A header is parsed only if it could hold one of the fields. An escape or a tag could spell any. */
-const SIGNS = new RegExp(`(${FIELDS.join("|")})["']?\\s*[:,}]|\\\\|!!|[&?]\\s*\\S`);
+const MAY_ACT = new RegExp(`${ACTIVE_FIELDS.join("|")}|\\\\[xuU\\r\\n]|!!`);
+const MAY_LIMIT = new RegExp(LIMIT_FIELDS.join("|"));
 const OPENING = /^\s*---(.*)/;
 const CLOSING = /\n---[ \t]*\r?(\n|$)/;
 
@@ -19,13 +21,12 @@ export function scanText(bytes: Buffer, text: string, path: string): TextScan {
   // Some harnesses end the header at the next three dashes, wherever they stand.
   const dashes = opening ? text.indexOf("---", opening[0].length) : 0;
   const shell = unlessEmpty([...new Set(inlineCommands(text.slice(Math.max(dashes, 0))))]);
-  if (!opening || dashes < 0) return defined({ shell });
-  const closing = CLOSING.exec(text)?.index;
+  if (!opening) return defined({ shell });
+  const head = text.slice(0, CLOSING.exec(text)?.index);
   // One parser runs a header that opens with `---js`.
-  const isOtherLanguage = /^\s*[a-z]/i.test(opening[1] ?? "");
-  if (!isOtherLanguage && !SIGNS.test(text.slice(0, closing ?? dashes))) return defined({ shell });
-  const data = headerOf(bytes, path);
-  if (!data) return defined({ shell, unreadable: true });
+  const mayAct = MAY_ACT.test(head) || /^\s*[a-z]/i.test(opening[1] ?? "");
+  const data = mayAct || MAY_LIMIT.test(head) ? headerOf(bytes, path) : undefined;
+  if (!data) return defined({ shell, unreadable: mayAct || undefined });
   const header = Object.fromEntries(FIELDS.flatMap((field) => (field in data ? [[field, data[field]]] : [])));
   return defined({ shell, header: unlessEmpty(header) });
 }

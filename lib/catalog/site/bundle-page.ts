@@ -20,6 +20,7 @@ const CAPABILITY_TITLES: ReadonlyMap<string, string> = new Map(
     hook: "Hooks, which run by themselves",
     server: "MCP servers",
     "inline-code": "Commands inside its text",
+    workflow: "Workflows, which the harness runs",
     host: "Hosts that it reaches",
     secret: "Secrets that it is given",
     tool: "Tools that its servers offer",
@@ -31,6 +32,7 @@ const CAPABILITY_TITLES: ReadonlyMap<string, string> = new Map(
   }),
 );
 const OPEN_UP_TO = 8;
+const ALWAYS_OPEN = ["hook", "server", "allowed-tool"];
 
 /** Without `details`, the bundle itself could not be read. */
 export function bundlePage(catalog: OpenedCatalog, releases: Releases, details: Details | undefined): string {
@@ -72,7 +74,7 @@ function capabilityList(capabilities: readonly CatalogCapability[]): Html {
   if (capabilities.length === 0) return html`<p>Nothing. It has no hooks, servers or scripts.</p>`;
   return html`${groupByKind(capabilities).map(
     ([kind, group]) =>
-      html`<details${group.length <= OPEN_UP_TO && " open"}><summary>${CAPABILITY_TITLES.get(kind) ?? kind} (${group.length})</summary>
+      html`<details${(group.length <= OPEN_UP_TO || ALWAYS_OPEN.includes(kind)) && " open"}><summary>${CAPABILITY_TITLES.get(kind) ?? kind} (${group.length})</summary>
 <dl class="rows code">${group.map(({ name, detail }) => row(name, detail))}</dl></details>`,
   )}`;
 }

@@ -3,7 +3,7 @@ import type { Release } from "../release.ts";
 import { count, type Html, html } from "./html.ts";
 import { groupByKind, nounOf, page, pagePath, SITE_TITLE } from "./layout.ts";
 
-const CODE_KINDS = ["hook", "server", "inline-code", "script", "adapter-file"];
+const CODE_KINDS = ["hook", "server", "inline-code", "workflow", "script", "adapter-file"];
 
 /** Holds all that the search needs, since a page at `file://` can fetch nothing. */
 export function indexPage(catalog: OpenedCatalog, releases: readonly Release[], wellKnown: boolean): string {

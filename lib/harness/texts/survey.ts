@@ -5,6 +5,7 @@ import type { Bundle, Skill } from "../../bundle/model.ts";
 import { filesUnder, pathInSkill } from "../../bundle/paths.ts";
 import { namedParts, PluginNames } from "../../bundle/plugin-names.ts";
 import { isMarkdown, isScriptFile, leavesItsSkill, whereaboutsOf } from "../../bundle/references.ts";
+import { hidesFromModel } from "../../bundle/tool-lists.ts";
 import { textOf } from "../../support/files.ts";
 import { variantsOf } from "../place/skill-folders.ts";
 import { nameEdits } from "./name-edits.ts";
@@ -98,8 +99,4 @@ function isUserOnly(bundle: Bundle, skill: Skill): boolean {
   const path = pathInSkill(skill, "SKILL.md");
   const bytes = bundle.read(path);
   return bytes.includes("-model-invocation") && hidesFromModel(parseFrontmatter(bytes, path).data);
-}
-
-export function hidesFromModel(header: Readonly<Record<string, unknown>>): boolean {
-  return /^(true|yes|on|1)$/i.test(String(header["disable-model-invocation"]));
 }

@@ -1,5 +1,4 @@
 import type { Capabilities, Capability } from "../../bundle/capabilities/model.ts";
-import { programsOf } from "../../bundle/capabilities/programs.ts";
 import { lineOf, reviewRows } from "../../bundle/capabilities/review.ts";
 import type { BundleIndex } from "../../bundle/model.ts";
 import { hasCode, SkillociError } from "../../errors.ts";
@@ -7,8 +6,6 @@ import { type AppliedRule, applyPolicy, denied, type Policy } from "../../trust/
 import { LINK_SCHEME } from "../../trust/policy/prefix.ts";
 import { requireUnrevoked } from "../../trust/policy/revocation.ts";
 import type { Denial } from "../../trust/policy/schema.ts";
-
-type CheckedContent = Pick<BundleIndex, "components" | "pins" | "origins">;
 
 type Reader = () => Promise<Pick<Capabilities, "list">>;
 
@@ -35,15 +32,15 @@ export async function requireNothingDenied(rules: readonly AppliedRule[], name: 
   }
 }
 
-/** To a policy, a link is an unsigned bundle from `link:FOLDER`. Without `read`, only its hooks and servers are known. */
+/** To a policy, a link is an unsigned bundle from `link:FOLDER`. */
 export async function requireLinkAllowed(
   policy: Policy | undefined,
   root: string,
-  bundle: CheckedContent,
-  read: Reader = async () => ({ list: programsOf(bundle) }),
+  { origins }: Pick<BundleIndex, "origins">,
+  read: Reader,
 ): Promise<void> {
   const repository = LINK_SCHEME + root.replaceAll("\\", "/");
-  requireUnrevoked(policy, repository, { origins: bundle.origins });
+  requireUnrevoked(policy, repository, { origins });
   await requireNothingDenied(rulesForLink(policy, repository), repository, read);
 }
 

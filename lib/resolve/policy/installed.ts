@@ -1,4 +1,6 @@
 import { basename } from "node:path";
+import type { Capabilities } from "../../bundle/capabilities/model.ts";
+import { programsOf } from "../../bundle/capabilities/programs.ts";
 import { NO_COMPONENTS } from "../../bundle/model.ts";
 import { NO_PINS } from "../../bundle/pins.ts";
 import { asSkillociError, hasCode, type SkillociError } from "../../errors.ts";
@@ -11,6 +13,7 @@ import type { Records } from "../../store/records.ts";
 import { openRuntime } from "../../store/runtime.ts";
 import { hexOf } from "../../support/digest.ts";
 import { applyPolicy, type Policy, policyNamesSigners, revocationOf } from "../../trust/policy/policy.ts";
+import { capabilitiesOfSource } from "../capabilities.ts";
 import { verifyLocked } from "../verified.ts";
 import { requireLinkAllowed } from "./content.ts";
 
@@ -73,12 +76,19 @@ export async function judgeVersion(
   }
 }
 
-/** By the hooks and servers that were recorded when it was linked. */
+/** By the hooks and servers that were recorded when it was linked, and by what its files hold now. */
 export async function judgeLink({ session, policy }: Site, root: string, uses: readonly string[]): Promise<Finding> {
   const code = uses.find((path) => path.startsWith("code/"));
   const { hooks = [], mcpServers = {}, pins = NO_PINS } = code ? openRuntime(session.context, basename(code)) : {};
+  const recorded = { components: { ...NO_COMPONENTS, hooks, mcpServers }, pins };
+  const read = async (): Promise<Pick<Capabilities, "list">> => {
+    const { readSource } = await import("../../source/read.ts");
+    // A working tree that is gone or broken leaves only the record.
+    const source = await readSource(root, {}, session.context).catch(() => undefined);
+    return { list: [...programsOf(recorded), ...(source ? (await capabilitiesOfSource(source.bundle)).list : [])] };
+  };
   try {
-    await requireLinkAllowed(policy, root, { components: { ...NO_COMPONENTS, hooks, mcpServers }, pins });
+    await requireLinkAllowed(policy, root, {}, read);
     return {};
   } catch (error) {
     if (!hasCode(error, "policy-denied")) throw error;

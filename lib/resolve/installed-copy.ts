@@ -6,9 +6,9 @@ import { findFile } from "../bundle/paths.ts";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import type { Claims } from "../install/claims.ts";
-import type { Artifact } from "../resolve/artifact.ts";
 import { blobPath, codeFolder } from "../store/runtime.ts";
 import { sha256 } from "../support/digest.ts";
+import type { Artifact } from "./artifact.ts";
 
 export interface InstalledCopy extends Bundle {
   has(file: FileEntry): boolean;
