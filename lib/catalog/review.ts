@@ -54,7 +54,7 @@ export class Reviewer {
 }
 
 /**
- * The same rules count as the same, whichever file or serial of the policy they stand in.
+ * Hashes the rules without the policy's file name or serial, so that moving them changes nothing.
  * Another build of skilloci describes a version again, since it may find more that can run.
  */
 function hashOf(acceptance: Acceptance): string {

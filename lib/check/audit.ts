@@ -3,13 +3,12 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { Context } from "../context.ts";
 import { type Advice, hasCode, messageOf, SkillociError } from "../errors.ts";
 import { skillFolders } from "../harness/locations.ts";
-import { realPathOf } from "../install/boundary.ts";
 import type { Difference } from "../install/difference.ts";
 import { counts, installedHarnesses, isProfilePath, recordedNames } from "../project/harness-choice.ts";
 import { readProjectAt } from "../project/project.ts";
 import { findWorkspace, nothingLocked, type ScopeOptions } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
-import { listIfPresent } from "../support/files.ts";
+import { listIfPresent, realPathOf } from "../support/files.ts";
 import { compare, type DesiredState } from "../sync/compare.ts";
 import { renderAll, verifyAll } from "../sync/desired.ts";
 import { describeReadOnly } from "../sync/placeable.ts";
@@ -123,7 +122,7 @@ function warning(kind: Warning["kind"], message: string): Warning {
   return { kind, message };
 }
 
-/** Harnesses differ in which folder wins, so any namesake that one of them reads is worth a word. */
+/** Warns of each other skill with the same name that a harness reads, since harnesses differ in which one wins. */
 function shadowedSkills({ workspace, profiles, install }: DesiredState, context: Context): Warning[] {
   const project = workspace.scope === "project" ? workspace.root : context.cwd;
   const read = profiles.flatMap((profile) => [

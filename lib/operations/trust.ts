@@ -71,7 +71,7 @@ async function withSigners(
   named: readonly Signer[],
 ): Promise<Signer[]> {
   const policy = await session.policy();
-  // Without the digest: a revoked one must not stop the rotation that leads away from it.
+  // Without the digest: a revoked version must not block the change of signer that its update needs.
   for (const signer of named) applyPolicy(policy, { repository, signers: [signer] });
   return [...signers, ...named.filter((signer) => !signers.some((known) => sameSigner(known, signer)))];
 }

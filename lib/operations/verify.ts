@@ -16,7 +16,7 @@ export interface VerifyOptions extends CommonOptions, AuditOptions, RegistryOpti
 
 export type { VerifyResult };
 
-/** Demands that the plan is empty. */
+/** Checks that the install matches its signed bundles, so that a `pull` would change nothing. */
 export function verify(options: VerifyOptions = {}): Promise<VerifyResult> {
   return withSession(options, async (session) => {
     if (options.reference !== undefined) return verifyReference(session, options.reference, options);

@@ -30,14 +30,14 @@ export async function chooseHarnesses(project: Project, options: HarnessOptions)
   });
 }
 
-/** The same, where none is an answer too. */
+/** Like `chooseHarnesses`, but it may find none. */
 export async function findHarnesses(project: Project, options: HarnessOptions): Promise<string[]> {
   const { workspace, state, context } = project;
   const installed = installedHarnesses(project);
   const named = recordedNames(options.harnesses ?? [], workspace, context);
   const added =
     named.length > 0 ? named : await detected(options, installed.length === 0, state.choices.dropped, context);
-  // A recall, or a branch with no lockfile, takes the receipt away with the last bundle.
+  // A revocation, or a branch with no lockfile, takes the receipt away with the last bundle.
   const isResumed = named.length === 0 && state.lockBytes && state.ledger.harnesses.length === 0;
   return [
     ...new Set([

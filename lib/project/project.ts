@@ -32,7 +32,7 @@ export interface WritableProject extends Project {
 
 type Action<Result> = (project: WritableProject) => Promise<Result>;
 
-class Overtaken extends Error {}
+class ProjectChanged extends Error {}
 
 export function readProjectAt(session: Session, workspace: Workspace): Project {
   const state = readState(workspace, session.context);
@@ -63,13 +63,13 @@ export async function inWorkspace<Result>(
     const whileLocked: WritableProject["whileLocked"] = (isCurrent, write) =>
       exclusively(workspace, session.context, (recovered) => {
         isWriting = recovered.length === 0 && isFresh(first) && isCurrent();
-        return isWriting ? write() : Promise.reject(new Overtaken());
+        return isWriting ? write() : Promise.reject(new ProjectChanged());
       });
     try {
       return await action({ ...first, recovered: [], whileLocked });
     } catch (error) {
       // What another run is changing can look broken; that is settled under the lock.
-      if (!(error instanceof Overtaken) && (dryRun || isWriting || isFresh(first))) throw error;
+      if (!(error instanceof ProjectChanged) && (dryRun || isWriting || isFresh(first))) throw error;
     }
   }
   return exclusively(workspace, session.context, (recovered) =>

@@ -7,7 +7,7 @@ import { findWorkspace, readState, type ScopeOptions, selectLocked, type Workspa
 import { type Session, settle } from "../session.ts";
 import { claimedSigner, findSignatures } from "../trust/signatures.ts";
 import type { TrustOptions } from "../trust/signer.ts";
-import type { Verdict } from "../trust/verify.ts";
+import type { SignatureVerdict } from "../trust/verify.ts";
 import { type Artifact, warnOfRequired } from "./artifact.ts";
 import { refuseFolder } from "./folder-reference.ts";
 import type { GitOptions } from "./lock-entry.ts";
@@ -24,7 +24,7 @@ export interface OpenedBundle {
   /** Whose signature was verified; null if nobody's. */
   readonly signer: string | null;
   /** Absent where it was read unverified. */
-  readonly verdict?: Verdict;
+  readonly verdict?: SignatureVerdict;
 }
 
 export interface Opened extends OpenedBundle {

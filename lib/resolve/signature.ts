@@ -10,7 +10,7 @@ import { type Acceptance, applyPolicy, type TrustRequest } from "../trust/policy
 import { requireUnrevoked } from "../trust/policy/revocation.ts";
 import { findSignatures, type Signature, signatureSchema } from "../trust/signatures.ts";
 import { describeSigner } from "../trust/signer.ts";
-import { type Verdict, verifySignatures } from "../trust/verify.ts";
+import { type SignatureVerdict, verifySignatures } from "../trust/verify.ts";
 import type { Artifact, Repository } from "./artifact.ts";
 import { capabilitiesOf, capabilitiesOfSource } from "./capabilities.ts";
 import { requireLinkAllowed, requireNothingDenied } from "./policy/content.ts";
@@ -18,14 +18,17 @@ import { requireLinkAllowed, requireNothingDenied } from "./policy/content.ts";
 /** An artifact that a trusted signer signed, or that was accepted unsigned on purpose. */
 export interface Verified {
   readonly artifact: Artifact;
-  readonly verdict: Verdict;
+  readonly verdict: SignatureVerdict;
   /** Null when it is unsigned. */
   readonly signer: string | null;
   readonly records: Records;
 }
 
 /** A verdict, with what `admit` still has to check once the bundle is read. */
-export type Checked = Verdict & { readonly acceptance: Acceptance; readonly repository: Pick<Repository, "target"> };
+export type Checked = SignatureVerdict & {
+  readonly acceptance: Acceptance;
+  readonly repository: Pick<Repository, "target">;
+};
 
 /** Asks the registry only when the store's signatures do not suffice. */
 export async function checkSignature(

@@ -30,7 +30,10 @@ export interface DesiredState extends InstallTarget {
   readonly keepsVendored?: boolean;
   /** Copies of the profile files that are installed for. */
   readonly profileRecords?: Records;
-  /** Says which paths are an author's source. A claim on one is forgotten, never acted on. */
+  /**
+   * Says which paths are an author's source. If a receipt lists one, it is dropped from the receipt and the files
+   * stay.
+   */
   readonly isSource?: (path: string) => boolean;
 }
 

@@ -5,7 +5,6 @@ import { excludedHooks, type Selection, selectParts, switchableOff } from "../bu
 import type { Context } from "../context.ts";
 import { type HarnessReport, type Rendered, type RenderInput, render } from "../harness/place/render.ts";
 import type { Component, Profile } from "../harness/profile.ts";
-import { realPathOf } from "../install/boundary.ts";
 import { unionOf } from "../install/claims.ts";
 import type { Desired } from "../install/desired.ts";
 import type { ManagedPath } from "../install/plan-place.ts";
@@ -21,6 +20,7 @@ import type { Session } from "../session.ts";
 import { codePlace, runsCode } from "../store/code.ts";
 import { readProject, storePaths } from "../store/projects.ts";
 import type { Records } from "../store/records.ts";
+import { realPathOf } from "../support/files.ts";
 import { type Adapted, adapterRecordPath, loadAdapters } from "./adapters.ts";
 import { launchIdsOf } from "./leftovers.ts";
 import { withoutRivals } from "./placeable.ts";

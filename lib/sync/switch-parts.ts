@@ -37,7 +37,7 @@ export function switchParts(to: "off" | "on", options: SwitchOptions): Promise<I
     );
     const harnesses = await currentHarnesses(project);
     const rendered = await renderAll(choosing(project, choices), bundles, harnesses);
-    // An author's link is not ended on the side.
+    // Switching a part must not replace a linked working tree with the locked bundle.
     const install = rendered.install.filter(({ name }) => !state.project.bundles.get(name)?.linkedRoot);
     if (to === "off" && state.lock.vendor.length > 0) {
       context.warn(
@@ -65,8 +65,8 @@ function switched(choices: Choices, part: string, to: "off" | "on", bundles: rea
       parts: [...partsOf(bundle).map(({ id }) => id), ...(to === "on" ? disabledIn(choices, name) : [])],
     };
   });
-  const holders = offered.filter(({ parts }) => parts.includes(part));
-  if (holders.length === 0) {
+  const owners = offered.filter(({ parts }) => parts.includes(part));
+  if (owners.length === 0) {
     const excluding = bundles.find(({ locked }) => locked.exclude?.includes(part));
     if (!excluding)
       throw unknownParts(
@@ -83,7 +83,7 @@ function switched(choices: Choices, part: string, to: "off" | "on", bundles: rea
       },
     );
   }
-  const guarded = holders.find(({ bundle }) => to === "off" && !switchableOff(bundle).includes(part));
+  const guarded = owners.find(({ bundle }) => to === "off" && !switchableOff(bundle).includes(part));
   if (guarded) {
     throw new SkillociError(
       "invalid-input",
@@ -93,7 +93,7 @@ function switched(choices: Choices, part: string, to: "off" | "on", bundles: rea
       },
     );
   }
-  return holders.reduce((all, { name }) => {
+  return owners.reduce((all, { name }) => {
     const others = disabledIn(all, name).filter((id) => id !== part);
     return withDisabled(all, name, to === "off" ? [...others, part] : others);
   }, choices);

@@ -1,7 +1,7 @@
 import { isGit } from "../git/name.ts";
 import { localPathOf } from "../oci/reference.ts";
 import { homeInStatement } from "./statement.ts";
-import type { Verdict } from "./verify.ts";
+import type { SignatureVerdict } from "./verify.ts";
 
 // Anyone who can push can copy a signer's bundle, signature and all, into another of that signer's repositories.
 
@@ -22,7 +22,7 @@ export function homeOf(repository: string): string | undefined {
 }
 
 /** A signed bundle belongs in a repository of its own name, or of the name that it was signed in. */
-export function misplacementOf(repository: string, name: string, verdict: Verdict): Misplacement | undefined {
+export function misplacementOf(repository: string, name: string, verdict: SignatureVerdict): Misplacement | undefined {
   const here = homeOf(repository);
   if (!verdict.signed || here === undefined || here === name.toLowerCase()) return undefined;
   const homes = verdict.approvals.flatMap(

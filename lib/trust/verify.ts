@@ -11,7 +11,7 @@ export interface AcceptedSignature {
 }
 
 /** `approvals` holds every signature that counted, which is more than one under a threshold. */
-export type Verdict =
+export type SignatureVerdict =
   | (AcceptedSignature & { readonly signed: true; readonly approvals: readonly AcceptedSignature[] })
   | { readonly signed: false };
 
@@ -40,7 +40,7 @@ export async function verifySignatures(
   signatures: AsyncIterable<Signature> | Iterable<Signature>,
   acceptance: Acceptance,
   context?: Context,
-): Promise<Verdict> {
+): Promise<SignatureVerdict> {
   if (acceptance.unsigned) return { signed: false };
   const { lists } = acceptance;
   const quorums = lists.map((list): Quorum => ({ list, approvals: [] }));

@@ -13,10 +13,10 @@ import { type AdapterDraft, withFrontmatter } from "./draft.ts";
 import type { gatedText } from "./gate-header.ts";
 import { limitTools } from "./tool-limits.ts";
 
-type Kind = "commands" | "agents";
+type PromptKind = "commands" | "agents";
 
-interface PromptFile extends Prompt, Frontmatter {
-  readonly kind: Kind;
+interface ParsedPrompt extends Prompt, Frontmatter {
+  readonly kind: PromptKind;
   readonly bytes: Buffer;
   readonly description: string;
   /** The model that the author bound to the tier which the file names. */
@@ -49,7 +49,11 @@ export function addPrompts(draft: AdapterDraft, gate?: typeof gatedText): void {
   }
 }
 
-function readSource(kind: Kind, prompt: Prompt, { bundle, bindings: { tiers = {} } }: AdapterDraft): PromptFile {
+function readSource(
+  kind: PromptKind,
+  prompt: Prompt,
+  { bundle, bindings: { tiers = {} } }: AdapterDraft,
+): ParsedPrompt {
   const bytes = bundle.read(prompt.path);
   const known = parsed.get(bundle) ?? new Map<string, Frontmatter>();
   const frontmatter = known.get(prompt.path) ?? parseFrontmatter(bytes, prompt.path);
@@ -63,7 +67,7 @@ function readSource(kind: Kind, prompt: Prompt, { bundle, bindings: { tiers = {}
 }
 
 /** A translation never lets a part do what its author withheld. */
-function refusalOf({ kind, data, userOnly }: PromptFile, profile: Profile): string | undefined {
+function refusalOf({ kind, data, userOnly }: ParsedPrompt, profile: Profile): string | undefined {
   const { commands, agents, userOnlySkills } = profile;
   if (kind === "agents") return agents?.format === "source" ? undefined : limitTools(data, agents?.limits)?.refusal;
   const isExposed = userOnly && !commands && !userOnlySkills;
@@ -72,7 +76,7 @@ function refusalOf({ kind, data, userOnly }: PromptFile, profile: Profile): stri
 
 function addInDialect(
   draft: AdapterDraft,
-  source: PromptFile,
+  source: ParsedPrompt,
   dialect: PromptDialect,
   taken: Set<string>,
   gate?: typeof gatedText,
@@ -106,7 +110,7 @@ function addInDialect(
 }
 
 /** Outside a plugin, Claude Code loads a subagent only with a name and a description in frontmatter that it can read. */
-function asWritten({ kind, name, bytes, data, body, repair, description, model }: PromptFile): string | Buffer {
+function asWritten({ kind, name, bytes, data, body, repair, description, model }: ParsedPrompt): string | Buffer {
   const isComplete = kind === "commands" || (data.name === name && typeof data.description === "string");
   if (isComplete && !model) return (kind === "agents" && repair?.text) || bytes;
   return withFrontmatter(
@@ -115,7 +119,7 @@ function asWritten({ kind, name, bytes, data, body, repair, description, model }
   );
 }
 
-function addAsSkill(draft: AdapterDraft, source: PromptFile, taken: Set<string>): void {
+function addAsSkill(draft: AdapterDraft, source: ParsedPrompt, taken: Set<string>): void {
   const { userOnly } = source;
   const name = freeName(slugOf(source.name.slice(0, MAX_SKILL_NAME)) || "command", taken, "command");
   const description = [...source.description].slice(0, MAX_DESCRIPTION).join("");
@@ -127,7 +131,7 @@ function addAsSkill(draft: AdapterDraft, source: PromptFile, taken: Set<string>)
   );
 }
 
-function unusedFields({ data }: PromptFile): string[] {
+function unusedFields({ data }: ParsedPrompt): string[] {
   const unused = CLAUDE_FIELDS.filter((field) => data[field]);
   return unused.length > 0 ? [`runs without its ${unused.join(", ")}`] : [];
 }
@@ -140,11 +144,11 @@ function freeName(wanted: string, taken: Set<string>, ending?: string): string {
   return name;
 }
 
-function note(draft: AdapterDraft, { kind, name }: PromptFile, problem: string): void {
+function note(draft: AdapterDraft, { kind, name }: ParsedPrompt, problem: string): void {
   draft.notes.push({ component: kind, item: name, text: `${NOUNS[kind]} ${name} ${problem}` });
 }
 
-function skip(draft: AdapterDraft, { kind, name }: PromptFile, reason: string): void {
+function skip(draft: AdapterDraft, { kind, name }: ParsedPrompt, reason: string): void {
   draft.notes.push({
     component: kind,
     item: name,

@@ -3,9 +3,9 @@ import { recordedEntry } from "../../project/installed.ts";
 import type { State, Workspace } from "../../project/workspace.ts";
 import type { Session } from "../../session.ts";
 import type { Records } from "../../store/records.ts";
-import { type Finding, judgeLink, judgeVersion, type Objection } from "./installed.ts";
+import { checkLink, checkVersion, type PolicyCheck, type Violation } from "./installed.ts";
 
-export interface ForbiddenBundle extends Objection {
+export interface ForbiddenBundle extends Violation {
   readonly name: string;
   /** What is on disk is forbidden, and has to go. */
   readonly installed: boolean;
@@ -15,7 +15,7 @@ export interface ForbiddenBundle extends Objection {
 
 export interface ProjectPolicyCheck {
   readonly forbidden: ForbiddenBundle[];
-  /** For each install that was verified again, the store records that it rests on now. */
+  /** For each install that was verified again, the store records that it now depends on. */
   readonly confirmed: Map<string, Records>;
 }
 
@@ -32,9 +32,9 @@ export async function forbiddenBundles(
 }
 
 export async function checkProject(session: Session, workspace: Workspace, state: State): Promise<ProjectPolicyCheck> {
-  const judgement: ProjectPolicyCheck = { forbidden: [], confirmed: new Map() };
+  const result: ProjectPolicyCheck = { forbidden: [], confirmed: new Map() };
   const { files: policy } = await session.loadedPolicy();
-  if (policy.length === 0) return judgement;
+  if (policy.length === 0) return result;
   const site = { session, workspace, policy };
   const { lock, ledger, project } = state;
   const owned = new Set(ledger.owned.map(([name]) => name));
@@ -43,22 +43,22 @@ export async function checkProject(session: Session, workspace: Workspace, state
     const entry = lock.bundles.get(name);
     const { uses = [], linkedRoot } = project.bundles.get(name) ?? {};
     const digest = linkedRoot ? undefined : (ledger.local.bundles.get(name) ?? ledger.vendor.bundles.get(name))?.digest;
-    let installed: Finding = {};
-    if (linkedRoot && owned.has(name)) installed = await judgeLink(site, linkedRoot, uses);
-    else if (digest) installed = await judgeVersion(site, name, digest, entry, uses);
+    let installed: PolicyCheck = {};
+    if (linkedRoot && owned.has(name)) installed = await checkLink(site, linkedRoot, uses);
+    else if (digest) installed = await checkVersion(site, name, digest, entry, uses);
     const locked =
-      entry?.digest === digest ? installed : entry && (await judgeVersion(site, name, entry.digest, entry));
+      entry?.digest === digest ? installed : entry && (await checkVersion(site, name, entry.digest, entry));
     // A branch that gives the entry a forbidden repository or signer must not get a sound install removed.
     const origin = digest && installed.objection && recordedEntry(session.context, state, name);
     if (origin && origin.digest === digest && !isDeepStrictEqual(origin, entry)) {
-      const asInstalled = await judgeVersion(site, name, digest, origin, uses);
+      const asInstalled = await checkVersion(site, name, digest, origin, uses);
       if (!asInstalled.objection) installed = asInstalled;
     }
 
     const objection = installed.objection ?? locked?.objection;
     const where = { installed: Boolean(installed.objection), locked: Boolean(entry && locked?.objection) };
-    if (objection) judgement.forbidden.push({ name, ...objection, ...where });
-    if (installed.records) judgement.confirmed.set(name, installed.records);
+    if (objection) result.forbidden.push({ name, ...objection, ...where });
+    if (installed.records) result.confirmed.set(name, installed.records);
   }
-  return judgement;
+  return result;
 }

@@ -17,20 +17,20 @@ import { capabilitiesOfSource } from "../capabilities.ts";
 import { verifyLocked } from "../verified.ts";
 import { requireLinkAllowed } from "./content.ts";
 
-export interface Objection {
-  /** False when it breaks a rule instead. */
+export interface Violation {
+  /** True for a revocation, false for a broken rule. */
   readonly revoked: boolean;
   readonly reason: string;
   readonly hint: string;
 }
 
-export interface Finding {
-  readonly objection?: Objection;
+export interface PolicyCheck {
+  readonly objection?: Violation;
   /** Set when it was verified again, and passed. */
   readonly records?: Records;
 }
 
-interface Site {
+interface PolicyScope {
   readonly session: Session;
   readonly workspace: Workspace;
   readonly policy: Policy;
@@ -40,13 +40,13 @@ interface Site {
  * One version of a bundle. `uses` is given for the installed one.
  * Without a lockfile's entry its repository is unknown, so only a revocation can forbid it.
  */
-export async function judgeVersion(
-  site: Site,
+export async function checkVersion(
+  site: PolicyScope,
   name: string,
   digest: string,
   entry: LockedBundle | undefined,
   uses?: readonly string[],
-): Promise<Finding> {
+): Promise<PolicyCheck> {
   const { context } = site.session;
   const stored =
     readStoredBundle(hexOf(digest), context) ??
@@ -69,7 +69,7 @@ export async function judgeVersion(
     const error = asSkillociError(caught);
     const isRefusal = hasCode(error, "policy-denied", ...(namesSigners ? ["untrusted-signer", "unsigned"] : []));
     if (objection || isRefusal)
-      return { objection: objection ?? objectionOf(error, revocationOf(site.policy, asked) !== undefined) };
+      return { objection: objection ?? violationOf(error, revocationOf(site.policy, asked) !== undefined) };
     if (uses)
       context.warn(`${name} in ${site.workspace.root} could not be checked against the policy: ${error.message}`);
     return {};
@@ -77,7 +77,11 @@ export async function judgeVersion(
 }
 
 /** By the hooks and servers that were recorded when it was linked, and by what its files hold now. */
-export async function judgeLink({ session, policy }: Site, root: string, uses: readonly string[]): Promise<Finding> {
+export async function checkLink(
+  { session, policy }: PolicyScope,
+  root: string,
+  uses: readonly string[],
+): Promise<PolicyCheck> {
   const code = uses.find((path) => path.startsWith("code/"));
   const { hooks = [], mcpServers = {}, pins = NO_PINS } = code ? openRuntime(session.context, basename(code)) : {};
   const recorded = { components: { ...NO_COMPONENTS, hooks, mcpServers }, pins };
@@ -92,7 +96,7 @@ export async function judgeLink({ session, policy }: Site, root: string, uses: r
     return {};
   } catch (error) {
     if (!hasCode(error, "policy-denied")) throw error;
-    return { objection: objectionOf(asSkillociError(error)) };
+    return { objection: violationOf(asSkillociError(error)) };
   }
 }
 
@@ -105,6 +109,6 @@ function earlierEntry(policy: Policy, entry: LockedBundle, uses: readonly string
   return policyNamesSigners(policy, signed) ? byPolicy : signed;
 }
 
-function objectionOf({ message, hint = "Ask whoever keeps the policy." }: SkillociError, revoked = false): Objection {
+function violationOf({ message, hint = "Ask whoever keeps the policy." }: SkillociError, revoked = false): Violation {
   return { revoked, reason: message, hint };
 }
