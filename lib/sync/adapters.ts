@@ -6,6 +6,7 @@ import { findFile } from "../bundle/paths.ts";
 import { namedParts } from "../bundle/plugin-names.ts";
 import type { Context } from "../context.ts";
 import { hasCode, SkillociError } from "../errors.ts";
+import type { CodeId } from "../harness/adapter/draft.ts";
 import { ADAPTER_FOLDER, ADAPTER_INDEX, type Adapter, readAdapterIndex } from "../harness/adapter/format.ts";
 import { BUILT_IN_PROFILES } from "../harness/catalog.ts";
 import type { Profile } from "../harness/profile.ts";
@@ -55,7 +56,7 @@ export async function loadAdapters(
 export async function generateAdapters(
   { context }: Session,
   bundle: Bundle,
-  codeId: string,
+  codeId: CodeId,
   profiles: readonly Profile[],
 ): Promise<Adapted> {
   const { generateAdapter } = await import("../harness/adapter/generate.ts");
@@ -85,7 +86,7 @@ async function generateFor(
   const copy = installed.length > 0 ? installedCopy(artifact, installed, session.context) : undefined;
   try {
     if (copy) {
-      const adapted = await generateAdapters(session, copy, artifact.codeId(), profiles);
+      const adapted = await generateAdapters(session, copy, artifact.codeId, profiles);
       // A text that turns out to be absent must do so here.
       for (const { path } of adapted.harnesses.flatMap((harness) => sourcesOf(artifact, harness))) copy.read(path);
       return { ...adapted, content: (visit) => (copy.files.every(copy.has) ? adapted : artifact).content(visit) };
@@ -93,7 +94,7 @@ async function generateFor(
   } catch (error) {
     if (!hasCode(error, "offline")) throw error;
   }
-  return generateAdapters(session, await readableBundle(artifact, session), artifact.codeId(), profiles);
+  return generateAdapters(session, await readableBundle(artifact, session), artifact.codeId, profiles);
 }
 
 /** Undefined unless the store has all of it intact. */

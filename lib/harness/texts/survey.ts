@@ -1,4 +1,3 @@
-import { posix } from "node:path";
 import { parseFrontmatter } from "../../bundle/frontmatter.ts";
 import { LIMITS } from "../../bundle/limits.ts";
 import type { Bundle, Skill } from "../../bundle/model.ts";
@@ -52,16 +51,16 @@ function takeSurvey(bundle: Bundle): Survey {
       return { text: "" };
     },
   };
-  const signs = [...SIGNS, ...names.plugins.map((plugin) => `${plugin}:`)];
+  const holdsSign = searchFor([...SIGNS, ...names.plugins.map((plugin) => `${plugin}:`)]);
   const isPlain = anywhere.renamed.length + rooted.length + filesUnder(bundle.files, "bin").length === 0;
   const changes = (subject: Subject): boolean => {
     const bytes = bundle.read(subject.path);
-    const isMain = posix.basename(subject.path) === "SKILL.md";
-    if (isMain && FOREIGN_NAME.test(bytes.toString("latin1"))) {
+    const isMain = `/${subject.path}`.endsWith("/SKILL.md");
+    if (isMain && namesForeignPart(bytes.toString("latin1"))) {
       placeEdits(textOf(bytes), subject, anywhere);
       return true;
     }
-    if (isPlain && !signs.some((sign) => holds(bytes, sign))) return false;
+    if (isPlain && !holdsSign(bytes)) return false;
     const text = textOf(bytes);
     return placeEdits(text, subject, anywhere).length + nameEdits(text, subject, anywhere).length > 0;
   };
@@ -78,10 +77,18 @@ function takeSurvey(bundle: Bundle): Survey {
   return { texts: [...new Set([...ofSkills, ...ofTree])].sort(), rooted, userOnly };
 }
 
-/** A search stops at each byte that could start a match, so the part after the common letters is looked for first. */
-function holds(bytes: Buffer, sign: string): boolean {
-  const rare = sign.search(/[^a-z0-9-]/);
-  return (rare <= 0 || bytes.includes(sign.charCodeAt(rare))) && bytes.includes(sign);
+/** Looking for one rare byte is fastest, so a sign is looked for only where its first such byte occurs. */
+function searchFor(signs: readonly string[]): (bytes: Buffer) => boolean {
+  const rareIn = (sign: string): number => (/[/_:]/.exec(sign) ?? /[A-Z]/.exec(sign) ?? [sign])[0].charCodeAt(0);
+  const groups = [...new Set(signs.map(rareIn))].map((byte) => ({
+    byte,
+    own: signs.filter((sign) => rareIn(sign) === byte),
+  }));
+  return (bytes) => groups.some(({ byte, own }) => bytes.includes(byte) && own.some((sign) => bytes.includes(sign)));
+}
+
+function namesForeignPart(text: string): boolean {
+  return /:[a-z]/i.test(text) && FOREIGN_NAME.test(text);
 }
 
 function hasRootedScript(bundle: Bundle, skill: Skill): boolean {
