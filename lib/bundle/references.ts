@@ -54,7 +54,7 @@ export function holds(files: FileLocation["files"], path: string): boolean {
 const filesByOrigin = new WeakMap<readonly FileEntry[], Map<string, FileLocation["files"]>>();
 
 /** For a file of a bundle and the part that it belongs to. A composed bundle has one plugin root for each origin. */
-export function whereaboutsOf(
+export function fileLocationOf(
   bundle: BundleIndex,
   path: string,
   part?: Sourced & { readonly path: string },

@@ -45,5 +45,3 @@ export class Boundary {
     return foldPath(basename(path)) === ".git" ? this.follow(located) : located;
   }
 }
-
-export { realPathOf };

@@ -5,7 +5,7 @@ import { type NamedPart, namedParts, PluginNames } from "../bundle/plugin-names.
 import { slugOf } from "../harness/place/clashes.ts";
 import type { Profile } from "../harness/profile.ts";
 import { type Anchor, absoluteAnchor } from "../harness/texts/anchor.ts";
-import { rewriteFile, type Surroundings } from "../harness/texts/rewrite.ts";
+import { type RewriteContext, rewriteFile } from "../harness/texts/rewrite.ts";
 import { surveyOf } from "../harness/texts/survey.ts";
 import { pluginName } from "./packaging.ts";
 
@@ -25,7 +25,7 @@ export function withNativeReferences(
   const { texts, rooted } = surveyOf(bundle);
   const below = (path: string): Anchor =>
     rootVariable ? { text: posix.join(rootVariable, path) } : absoluteAnchor(join(dir, path));
-  const around: Surroundings = {
+  const around: RewriteContext = {
     names: new PluginNames([bundle]),
     nameOf: (part) => nativeName(part, plugin, profile),
     renamed: [],

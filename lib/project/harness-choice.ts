@@ -5,7 +5,7 @@ import { knownProfiles, loadProfiles } from "../harness/catalog.ts";
 import { detectHarnesses, isVerified } from "../harness/detect.ts";
 import type { Profile } from "../harness/profile.ts";
 import { portablePath } from "../install/receipt.ts";
-import { namedProfileFile, type Site } from "./named-profiles.ts";
+import { namedProfileFile, type ProjectView } from "./named-profiles.ts";
 import type { Project } from "./project.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -55,12 +55,12 @@ export async function currentHarnesses(project: Project): Promise<string[]> {
 }
 
 /** Without any profile file that this user never named. */
-export function installedHarnesses(site: Site): string[] {
+export function installedHarnesses(site: ProjectView): string[] {
   const { ledger, lock } = site.state;
   return [...new Set([...ledger.harnesses, ...lock.vendor])].filter((name) => counts(site, name)).sort();
 }
 
-export function counts(site: Site, name: string): boolean {
+export function counts(site: ProjectView, name: string): boolean {
   return !isProfilePath(name) || namedProfileFile(site, name) !== undefined;
 }
 
@@ -74,14 +74,18 @@ export function recordedNames(names: readonly string[], { root }: Workspace, { c
 }
 
 /** `named` are those on this command line, whose files count as they are now. */
-export function profilesOf(site: Site, names: readonly string[], named: readonly string[] = []): Promise<Profile[]> {
+export function profilesOf(
+  site: ProjectView,
+  names: readonly string[],
+  named: readonly string[] = [],
+): Promise<Profile[]> {
   return loadProfiles(
     names.flatMap((name) => (isProfilePath(name) ? (profileFileOf(site, name, named) ?? []) : name)),
     site.context,
   );
 }
 
-export function profileFileOf(site: Site, name: string, named: readonly string[]): string | undefined {
+export function profileFileOf(site: ProjectView, name: string, named: readonly string[]): string | undefined {
   return named.includes(name) ? resolve(site.workspace.root, name) : namedProfileFile(site, name);
 }
 

@@ -9,10 +9,10 @@ import type { Project } from "./project.ts";
 // A profile says which commands go into which files, and a branch can write one. So a profile file counts only with
 // the content that this user named, and the store keeps a copy of that.
 
-export type Site = Pick<Project, "context" | "workspace" | "state">;
+export type ProjectView = Pick<Project, "context" | "workspace" | "state">;
 
 /** The file that holds what this user named under this path, if they did. */
-export function namedProfileFile(site: Site, name: string): string | undefined {
+export function namedProfileFile(site: ProjectView, name: string): string | undefined {
   const { context, workspace, state } = site;
   const [file, copy] = [resolve(workspace.root, name), copyPath(site, name)];
   const bytes = statSync(file, { throwIfNoEntry: false })?.isFile() ? readIfPresent(file) : undefined;
@@ -27,12 +27,12 @@ export function namedProfileFile(site: Site, name: string): string | undefined {
 }
 
 /** What to keep of a profile that is being installed for. */
-export function profileRecords(site: Site, name: string, file: string): Records {
+export function profileRecords(site: ProjectView, name: string, file: string): Records {
   const bytes = readIfPresent(file);
   return new Map(bytes ? [copyPath(site, name), contentPath(site.context, bytes)].map((path) => [path, bytes]) : []);
 }
 
-function copyPath({ context, workspace }: Site, name: string): string {
+function copyPath({ context, workspace }: ProjectView, name: string): string {
   return contentPath(context, Buffer.from(`\0${workspace.folder}\0${name}`));
 }
 

@@ -17,7 +17,7 @@ export interface Artifact {
   readonly digest: string;
   readonly format: "artifact" | "image" | "foreign" | "git";
   /** Where one digest can be read as more than one bundle, says which this is. */
-  readonly readingId?: string;
+  readonly parseId?: string;
   /** What lint found in a git source that was just resolved. */
   readonly findings?: readonly Finding[];
   /** The plugins that could be taken instead, where a marketplace was read as a whole. */

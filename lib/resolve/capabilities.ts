@@ -56,6 +56,6 @@ async function scanFiles(bundle: Bundle): Promise<Scan> {
 }
 
 /** Each build reads for itself, since it may know of more ways to start code. */
-function scanPath({ context }: Session, { digest, readingId = digest }: Artifact): string {
-  return recordPath(context, "scans", `${readingId} ${BUILD_ID}`);
+function scanPath({ context }: Session, { digest, parseId = digest }: Artifact): string {
+  return recordPath(context, "scans", `${parseId} ${BUILD_ID}`);
 }

@@ -68,13 +68,9 @@ export async function generateAdapters(
 }
 
 /** Where the store lists the files of an adapter that this build made. */
-export function adapterRecordPath(
-  { digest, readingId = digest }: Artifact,
-  profile: Profile,
-  context: Context,
-): string {
+export function adapterRecordPath({ digest, parseId = digest }: Artifact, profile: Profile, context: Context): string {
   const identity = BUILT_IN_PROFILES.includes(profile) ? profile.id : JSON.stringify(profile);
-  return recordPath(context, "adapters", `${readingId} ${identity} ${BUILD_ID}`);
+  return recordPath(context, "adapters", `${parseId} ${identity} ${BUILD_ID}`);
 }
 
 async function generateFor(
@@ -87,7 +83,7 @@ async function generateFor(
   try {
     if (copy) {
       const adapted = await generateAdapters(session, copy, artifact.codeId, profiles);
-      // A text that turns out to be absent must do so here.
+      // Read now, so that a missing text throws inside this `try`.
       for (const { path } of adapted.harnesses.flatMap((harness) => sourcesOf(artifact, harness))) copy.read(path);
       return { ...adapted, content: (visit) => (copy.files.every(copy.has) ? adapted : artifact).content(visit) };
     }

@@ -5,12 +5,12 @@ import type { CodePin } from "../pins.ts";
 import { secretsOf } from "../placeholders.ts";
 import { type Capability, capability } from "./model.ts";
 
-type Programs = Pick<BundleIndex, "components" | "pins">;
+type PinnedComponents = Pick<BundleIndex, "components" | "pins">;
 
 const HOST_IN_URL = /\b(?:https?|wss?):\/\/(?:[^\s/?#\\]*@)?([^\s/?#\\"']+)/gi;
 
 /** Hooks and servers. The client renders their entries from the config, so the config is what runs. */
-export function programsOf(bundle: Programs): Capability[] {
+export function programsOf(bundle: PinnedComponents): Capability[] {
   const { hooks, languageServers = [] } = bundle.components;
   return [
     ...namedHooks(hooks).map(ofHook),
@@ -36,7 +36,7 @@ function ofHook({ name, ...hook }: Hook & { readonly name: string }): Capability
   });
 }
 
-function ofServer({ components, pins }: Programs, status: ServerStatus): Capability[] {
+function ofServer({ components, pins }: PinnedComponents, status: ServerStatus): Capability[] {
   const { name, kind, pinned, pinnable, tools } = status;
   const part = `server:${name}`;
   const server = components.mcpServers[name];

@@ -3,7 +3,7 @@ import type { AdapterSettings, Bundle, GeneratedFile } from "../../bundle/model.
 import { sha256 } from "../../support/digest.ts";
 import { compareText, formatJson, type JsonObject } from "../../support/json.ts";
 import type { Profile } from "../profile.ts";
-import type { Survey } from "../texts/survey.ts";
+import type { ContentSurvey } from "../texts/survey.ts";
 import {
   ADAPTER_FOLDER,
   ADAPTER_INDEX,
@@ -57,7 +57,7 @@ export class AdapterDraft {
     return this.#files.map((file) => ({ ...file, content: this.#contents.get(file.from) ?? Buffer.alloc(0) }));
   }
 
-  finish(survey?: Survey): GeneratedFile[] {
+  finish(survey?: ContentSurvey): GeneratedFile[] {
     const lists = Object.entries({ files: this.#files, entries: this.entries, notes: this.notes, ...survey });
     const index = { version: ADAPTER_VERSION, ...Object.fromEntries(lists.filter(([, list]) => list.length > 0)) };
     return [...this.#contents, [ADAPTER_INDEX, Buffer.from(formatJson(index))] as const]

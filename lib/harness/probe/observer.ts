@@ -5,17 +5,17 @@ import type { CliCall, HarnessCli } from "./cli.ts";
 /** How to ask one harness. No question may log in, reach a model or make the CLI print a secret's value. */
 export interface Observer {
   readonly program: string;
-  readonly skills?: Question;
-  readonly mcpServers?: Question;
+  readonly skills?: ProbeQuery;
+  readonly mcpServers?: ProbeQuery;
 }
 
-export type Question = (cli: HarnessCli) => Promise<string[]>;
+export type ProbeQuery = (cli: HarnessCli) => Promise<string[]>;
 
 const itemSchema = v.looseObject({ name: v.optional(v.string()), enabled: v.optional(v.boolean()) });
 type Item = v.InferOutput<typeof itemSchema>;
 
 /** The first group of each match in what the command prints. */
-export function printed(args: readonly string[], pattern: RegExp): Question {
+export function printed(args: readonly string[], pattern: RegExp): ProbeQuery {
   return async (cli) => {
     const { stdout, stderr } = await cli.call({ args });
     return [...`${stdout}\n${stderr}`.matchAll(pattern)].flatMap(([, name]) => name ?? []);
@@ -27,7 +27,7 @@ export function listed(
   call: CliCall,
   at: readonly string[],
   nameOf?: (item: Item) => string | false | undefined,
-): Question {
+): ProbeQuery {
   return async (cli) => namesIn(JSON.parse((await cli.call(call)).stdout), at, nameOf);
 }
 

@@ -1,5 +1,5 @@
 import { type NamedPart, type NameMention, type PluginNames, pluginNameOf } from "../../bundle/plugin-names.ts";
-import type { Edit, Subject } from "./rewrite.ts";
+import type { Edit, TextFile } from "./rewrite.ts";
 
 /** What an install calls the parts that a text may name. */
 export interface InstalledNames {
@@ -14,7 +14,7 @@ export interface InstalledNames {
 const CONTEXT_CHARACTERS = 40;
 
 /** What has to change in a text so that the harness knows each name in it. */
-export function nameEdits(text: string, subject: Subject, naming: InstalledNames): Edit[] {
+export function nameEdits(text: string, subject: TextFile, naming: InstalledNames): Edit[] {
   const qualified = naming.names.mentionsIn(text).flatMap((mention): Edit[] => {
     const part = meantBy(mention, text);
     return part ? [{ start: mention.start, end: mention.end, text: naming.nameOf(part) }] : [];

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import type { Skill } from "../../bundle/model.ts";
 import { pathInSkill } from "../../bundle/paths.ts";
-import { holds, isScriptFile, type PathReference, referencesIn, whereaboutsOf } from "../../bundle/references.ts";
+import { fileLocationOf, holds, isScriptFile, type PathReference, referencesIn } from "../../bundle/references.ts";
 import type { Anchor } from "./anchor.ts";
-import type { Edit, Subject } from "./rewrite.ts";
+import type { Edit, TextFile } from "./rewrite.ts";
 
 /** Where an install keeps what a text may name. */
 export interface Places {
@@ -26,12 +26,12 @@ const OWN_FILE = /(?:(?:\$\{CLAUDE_SKILL_DIR\}|\{baseDir\}|<skill[\w -]*>)\/|(?<
  * The edits that make a text's paths valid where it is installed. Where two edits start together, the first listed
  * counts.
  */
-export function placeEdits(text: string, subject: Subject, places: Places): Edit[] {
+export function placeEdits(text: string, subject: TextFile, places: Places): Edit[] {
   const { bundle, path, part } = subject;
   const skill = part && part.path !== path ? part : undefined;
   // Claude Code fills variables only there. Elsewhere one may be a sample for authors of plugins.
   const isMain = part !== undefined && (!skill || path === pathInSkill(skill, "SKILL.md"));
-  const where = whereaboutsOf(bundle, path, part);
+  const where = fileLocationOf(bundle, path, part);
   const root = (): Anchor => places.root(where.origin);
 
   const references = referencesIn(text, where).flatMap((reference): Edit[] => {
@@ -69,7 +69,7 @@ function variable(text: string, pattern: RegExp, anchorOf: () => Anchor | undefi
 }
 
 /** A path such as `.claude/skills/NAME/run.sh` holds for one harness in one scope. */
-function fixedPaths(text: string, { bundle }: Subject, places: Places): Edit[] {
+function fixedPaths(text: string, { bundle }: TextFile, places: Places): Edit[] {
   if (!text.includes("/skills/")) return [];
   return [...text.matchAll(FIXED_PATH)].flatMap(({ 1: written = "", 2: name = "", 3: file = "", index }) => {
     const skill = bundle.components.skills.find((candidate) => candidate.name === name);
@@ -82,7 +82,7 @@ function fixedPaths(text: string, { bundle }: Subject, places: Places): Edit[] {
 function leadsToSibling(
   text: string,
   { kind, start, end, target }: PathReference,
-  { bundle, path, part }: Subject,
+  { bundle, path, part }: TextFile,
 ): boolean {
   if (kind !== "relative" || !part) return false;
   const absolute = posix.join(part.origin ?? ".", target);

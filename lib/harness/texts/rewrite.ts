@@ -7,7 +7,7 @@ import { type InstalledNames, nameEdits } from "./name-edits.ts";
 import { type Places, placeEdits } from "./place-edits.ts";
 
 /** A file of a bundle that a model or a harness reads. */
-export interface Subject {
+export interface TextFile {
   readonly bundle: BundleIndex;
   /** In the inventory. */
   readonly path: string;
@@ -23,7 +23,7 @@ export interface Edit {
   readonly text: string;
 }
 
-export interface Surroundings extends InstalledNames, Places {}
+export interface RewriteContext extends InstalledNames, Places {}
 
 const FRONTMATTER = /^\uFEFF?\s*---[ \t]*\r?\n(?:[^\n]*\n)*?---[ \t]*\r?\n/;
 const QUOTED = /"(?:[^"\\\n]|\\.)*"/g;
@@ -32,7 +32,7 @@ const QUOTED = /"(?:[^"\\\n]|\\.)*"/g;
  * Rewrites a file's paths and names for where it is installed. `name` is that of the installed file, and tells its
  * format.
  */
-export function rewriteFile(bytes: Buffer, name: string, subject: Subject, around: Surroundings): Buffer {
+export function rewriteFile(bytes: Buffer, name: string, subject: TextFile, around: RewriteContext): Buffer {
   if (!isUtf8(bytes)) return bytes;
   const text = bytes.toString();
   let result: string;
@@ -47,7 +47,7 @@ export function rewriteFile(bytes: Buffer, name: string, subject: Subject, aroun
   return result === text ? bytes : Buffer.from(result);
 }
 
-function rewriteText(text: string, subject: Subject, around: Surroundings): string {
+function rewriteText(text: string, subject: TextFile, around: RewriteContext): string {
   const edits = [...placeEdits(text, subject, around), ...nameEdits(text, subject, around)];
   const start = FRONTMATTER.exec(text)?.[0].length ?? 0;
   const legends = new Set(edits.flatMap(({ anchor }) => anchor?.legend ?? []));
@@ -72,7 +72,7 @@ function applyEdits(text: string, edits: readonly Edit[]): string {
 }
 
 /** The text with each `plugin:name` of its own bundle as the plain name. */
-export function withPlainNames(text: string, subject: Subject): string {
+export function withPlainNames(text: string, subject: TextFile): string {
   const names = new PluginNames([subject.bundle]);
   const nameOf = ({ name }: NamedPart): string => name.replaceAll("/", ":");
   return applyEdits(text, nameEdits(text, subject, { names, nameOf, renamed: [], toolPrefix: "mcp__" }));

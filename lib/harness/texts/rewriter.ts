@@ -8,7 +8,7 @@ import { contentOf, type Installation } from "../place/placement.ts";
 import type { Profile } from "../profile.ts";
 import { type Anchor, anchorOf, isInert, type TextLocation, withSlashes } from "./anchor.ts";
 import { SKILL_VARIABLE } from "./place-edits.ts";
-import { rewriteFile, type Subject, type Surroundings } from "./rewrite.ts";
+import { type RewriteContext, rewriteFile, type TextFile } from "./rewrite.ts";
 import { treeFiles, treeFolder } from "./tree.ts";
 
 export interface BundleToRewrite {
@@ -49,12 +49,12 @@ export class Rewriter {
     this.renamed = this.#clashes.filter((part) => part.bundle === bundle);
   }
 
-  rewrite(bytes: Buffer, name: string, subject: Omit<Subject, "bundle">, readers: TextDestination): Buffer {
+  rewrite(bytes: Buffer, name: string, subject: Omit<TextFile, "bundle">, readers: TextDestination): Buffer {
     return rewriteFile(bytes, name, { ...subject, bundle: this.#input.bundle }, this.#rewriteContext(readers));
   }
 
   /** A file of the inventory, rewritten if the adapter lists it and something in it has to change. */
-  content(file: FileContent, subject: Omit<Subject, "bundle">, readers: TextDestination): FileContent {
+  content(file: FileContent, subject: Omit<TextFile, "bundle">, readers: TextDestination): FileContent {
     const [{ adapter, index }] = readers.sites;
     const bytes = index.texts.has(subject.path) ? adapter.text?.(subject.path) : undefined;
     const rewritten = bytes && this.rewrite(bytes, subject.path, subject, readers);
@@ -94,7 +94,7 @@ export class Rewriter {
     return this.#inPlace(origin) ?? join(treeFolder(project, this.#input.name), origin ?? "");
   }
 
-  #rewriteContext({ sites, skills, own }: TextDestination): Surroundings {
+  #rewriteContext({ sites, skills, own }: TextDestination): RewriteContext {
     const [site] = sites;
     const { bundle } = this.#input;
     const viewpoint = { ...site, own };

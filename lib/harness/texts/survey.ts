@@ -3,16 +3,16 @@ import { LIMITS } from "../../bundle/limits.ts";
 import type { Bundle, Skill } from "../../bundle/model.ts";
 import { filesUnder, pathInSkill } from "../../bundle/paths.ts";
 import { namedParts, PluginNames } from "../../bundle/plugin-names.ts";
-import { isMarkdown, isScriptFile, leavesItsSkill, whereaboutsOf } from "../../bundle/references.ts";
+import { fileLocationOf, isMarkdown, isScriptFile, leavesItsSkill } from "../../bundle/references.ts";
 import { hidesFromModel } from "../../bundle/tool-lists.ts";
 import { textOf } from "../../support/files.ts";
 import { variantsOf } from "../place/skill-folders.ts";
 import { nameEdits } from "./name-edits.ts";
 import { placeEdits } from "./place-edits.ts";
-import type { Subject, Surroundings } from "./rewrite.ts";
+import type { RewriteContext, TextFile } from "./rewrite.ts";
 
 /** What an install has to know of a bundle's content. It is the same for every harness. */
-export interface Survey {
+export interface ContentSurvey {
   /** The files of skills and of the plugin's tree that may have to be rewritten. All others are copied unread. */
   readonly texts: readonly string[];
   /** The skills whose scripts work only inside the plugin's tree. */
@@ -28,22 +28,22 @@ const SIGNS_IN_CODE = ["..", ".parent"];
 const FOREIGN_NAME = /\b(?:skill|agent|subagent_type|invoke|use)\b[^\n]{0,24}?[\s`"'*/][a-z][\w-]+::?[a-z][\w-]+/i;
 const FOR_PEOPLE = /(^|\/)(README|CHANGELOG|RELEASE-NOTES)\.md$/i;
 
-const surveys = new WeakMap<Bundle["files"], Survey>();
+const surveys = new WeakMap<Bundle["files"], ContentSurvey>();
 
-export function surveyOf(bundle: Bundle): Survey {
+export function surveyOf(bundle: Bundle): ContentSurvey {
   const survey = surveys.get(bundle.files) ?? takeSurvey(bundle);
   surveys.set(bundle.files, survey);
   return survey;
 }
 
-function takeSurvey(bundle: Bundle): Survey {
+function takeSurvey(bundle: Bundle): ContentSurvey {
   const { skills, commands, agents, extras = [], languageServers = [] } = bundle.components;
   const copies = skills.flatMap((skill) => [skill, ...variantsOf(skill)]);
   const rooted = [...new Set(copies.filter((skill) => hasRootedScript(bundle, skill)).map(({ name }) => name))];
   const names = new PluginNames([bundle]);
   let usesTree = languageServers.length > 0;
-  // Stands for any install: whatever could change in one changes here.
-  const anywhere: Surroundings = {
+  // A made-up install in which every name and path differs, so that it finds each text that any install would rewrite.
+  const anywhere: RewriteContext = {
     ...{ names, rooted, data: { text: "" }, toolPrefix: "", nameOf: () => "", skill: () => ({ text: "" }) },
     renamed: namedParts(bundle).filter(({ kind }) => kind === "commands" || kind === "agents"),
     root() {
@@ -53,7 +53,7 @@ function takeSurvey(bundle: Bundle): Survey {
   };
   const holdsSign = searchFor([...SIGNS, ...names.plugins.map((plugin) => `${plugin}:`)]);
   const isPlain = anywhere.renamed.length + rooted.length + filesUnder(bundle.files, "bin").length === 0;
-  const changes = (subject: Subject): boolean => {
+  const changes = (subject: TextFile): boolean => {
     const bytes = bundle.read(subject.path);
     const isMain = `/${subject.path}`.endsWith("/SKILL.md");
     if (isMain && namesForeignPart(bytes.toString("latin1"))) {
@@ -97,7 +97,7 @@ function hasRootedScript(bundle: Bundle, skill: Skill): boolean {
     const bytes = bundle.read(path);
     return (
       SIGNS_IN_CODE.some((sign) => bytes.includes(sign)) &&
-      leavesItsSkill(textOf(bytes), whereaboutsOf(bundle, path, skill))
+      leavesItsSkill(textOf(bytes), fileLocationOf(bundle, path, skill))
     );
   });
 }

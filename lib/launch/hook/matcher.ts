@@ -46,9 +46,9 @@ export function matchedTools(
   const exact = exactMcpName(payload);
   // An event for MCP calls alone gives the tool's bare name.
   const isBare = /MCPExecution$/.test(String(payload.hook_event_name)) && !name.startsWith("MCP:");
-  const readings =
+  const splits =
     known.length > 0 && !isBare ? [] : mcpNameSplits(isBare ? `MCP:${name}` : name, matcher, protocol.mcpTools);
-  const mcp = exact ? [exact] : readings;
+  const mcp = exact ? [exact] : splits;
   if (mcp.length === 0) return (known.length > 0 ? known : [name]).filter((tool) => matches(matcher, tool));
 
   const isKnown = (tool: string): number => Number(servers.some((server) => tool.startsWith(`mcp__${server}__`)));
@@ -79,11 +79,11 @@ function mcpNameSplits(name: string, matcher: string | undefined, pattern: strin
     return [...named, "unknown"].map((one) => `mcp__${one}__${name.slice(...tool)}`);
   }
   const [sign, both] = [name.slice(server[1], tool[0]), name.slice(server[0], tool[1])];
-  const readings = [`${name.slice(...server)}__${name.slice(...tool)}`];
+  const splits = [`${name.slice(...server)}__${name.slice(...tool)}`];
   for (let at = both.indexOf(sign, 1); sign && at > 0; at = both.indexOf(sign, at + 1)) {
-    readings.push(`${both.slice(0, at)}__${both.slice(at + sign.length).replace(/^_/, "")}`);
+    splits.push(`${both.slice(0, at)}__${both.slice(at + sign.length).replace(/^_/, "")}`);
   }
-  return [...new Set(readings)].map((reading) => `mcp__${reading}`);
+  return [...new Set(splits)].map((split) => `mcp__${split}`);
 }
 
 /** The matcher, and the same with `from` spelled as `to`. */

@@ -4,7 +4,7 @@ import type { BlobContent } from "../target.ts";
 import { type Certificates, certificatesFor } from "./certs-d.ts";
 import { mayUseProxy } from "./dispatcher.ts";
 import { networkFailure } from "./failures.ts";
-import { type HttpReply, Pool } from "./pool.ts";
+import { Pool, type RawResponse } from "./pool.ts";
 import type { Timing } from "./retry.ts";
 
 export interface Request {
@@ -124,7 +124,7 @@ export function nextUrl(location: string, from: URL): URL {
 function responseOf(
   method: Request["method"],
   url: URL,
-  reply: HttpReply,
+  reply: RawResponse,
   explain: (error: unknown) => Error,
 ): Response {
   async function* body(): AsyncGenerator<Buffer> {

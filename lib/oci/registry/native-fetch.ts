@@ -1,6 +1,6 @@
 import type { Environment } from "../../context.ts";
 import { collect } from "../read.ts";
-import type { Exchange, HttpReply } from "./pool.ts";
+import type { Exchange, RawResponse } from "./pool.ts";
 
 /** The runtime holds a whole body in memory, so larger ones are left to undici, which streams them. */
 const MAX_BODY_BYTES = 8 * 1024 * 1024;
@@ -14,7 +14,7 @@ export function namesNoProxy(env: Environment): boolean {
  * One plain exchange through the binary's own HTTP client, which needs no loading and works on another core.
  * Undefined where undici has to do it: that streams, knows private authorities, and tells why a connection failed.
  */
-export async function fetchNatively(url: URL, exchange: Exchange, end: AbortSignal): Promise<HttpReply | undefined> {
+export async function fetchNatively(url: URL, exchange: Exchange, end: AbortSignal): Promise<RawResponse | undefined> {
   const { method, headers, headersTimeout, bodyTimeout } = exchange;
   if (Number(headers["content-length"] ?? 0) > MAX_BODY_BYTES) return undefined;
   const body =

@@ -18,7 +18,7 @@ export interface Exchange {
   readonly bodyTimeout: number;
 }
 
-export interface HttpReply {
+export interface RawResponse {
   readonly status: number;
   header(name: string): string | undefined;
   readonly body: AsyncIterable<Buffer>;
@@ -47,7 +47,7 @@ export class Pool {
     return this.#deadline?.aborted ?? false;
   }
 
-  async request(url: URL, exchange: () => Exchange): Promise<HttpReply> {
+  async request(url: URL, exchange: () => Exchange): Promise<RawResponse> {
     this.#requireOpen(url);
     const reply =
       this.#isPlain(url) &&
@@ -72,7 +72,7 @@ export class Pool {
   }
 
   /** Parsing the system's authorities costs a short command a fifth of its time, so it waits until they are needed. */
-  async #dispatch(url: URL, exchange: () => Exchange): Promise<HttpReply> {
+  async #dispatch(url: URL, exchange: () => Exchange): Promise<RawResponse> {
     const withSystem = needSystemStore.has(this.#context);
     const dispatcher = await this.#dispatcherFor(url, withSystem);
     const { body: content, ...options } = exchange();

@@ -88,7 +88,7 @@ export function artifactOf(
   return {
     digest,
     format: "git",
-    readingId: `${digest} ${sha256(parsed.config)} ${index.version ?? ""}`,
+    parseId: `${digest} ${sha256(parsed.config)} ${index.version ?? ""}`,
     index,
     adapters,
     metadata: [parsed.config, ...parsed.added],

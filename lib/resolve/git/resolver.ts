@@ -23,7 +23,7 @@ import type { Snapshot } from "./snapshot.ts";
 
 interface GitArtifact {
   readonly artifact: Artifact;
-  readonly reading: ParsedSnapshot;
+  readonly parsed: ParsedSnapshot;
 }
 
 /** Git repositories. What is installed already is checked without git, and without the code that reads sources. */
@@ -88,9 +88,9 @@ async function resolveInGit(session: Session, reference: GitReference, options: 
   const read = async (): Promise<GitArtifact> => {
     const { source, findings } = await readAndLint(session, snapshot);
     // Other projects of this user may depend on the stored one, so it is not replaced.
-    const reading = storedParsedSnapshot(session, locator) ?? parsedSnapshotOf(snapshot, source.bundle);
-    const artifact = artifactOf(locator, reading, versionOfTag(tag ?? ""), async () => snapshot);
-    return { reading, artifact: { ...artifact, findings, plugins: snapshot.plugins } };
+    const parsed = storedParsedSnapshot(session, locator) ?? parsedSnapshotOf(snapshot, source.bundle);
+    const artifact = artifactOf(locator, parsed, versionOfTag(tag ?? ""), async () => snapshot);
+    return { parsed, artifact: { ...artifact, findings, plugins: snapshot.plugins } };
   };
   return {
     locator,
@@ -111,24 +111,21 @@ async function verify(
   if (trust.signers?.length || trust.signersFromPolicy) throw neverSigned(repository);
   const noSignatures = { target: () => Promise.reject(neverSigned(repository)) };
   const verdict = await checkSignature(session, noSignatures, { repository, digest, unsigned: true }, []);
-  const { artifact, reading } = await read();
+  const { artifact, parsed } = await read();
   const verified = await admit(session, artifact, verdict);
-  return { ...verified, records: new Map([...verified.records, ...parsedSnapshotRecord(session, locator, reading)]) };
+  return { ...verified, records: new Map([...verified.records, ...parsedSnapshotRecord(session, locator, parsed)]) };
 }
 
 /** Nothing that lint finds stops a locked bundle: a later skilloci may be stricter than the one that locked it. */
 async function readLocked(session: Session, locator: Locator, version?: string): Promise<GitArtifact> {
   const fetch = async (): Promise<Snapshot> => (await import("./snapshot.ts")).fetchSnapshot(session, locator);
-  let reading = storedParsedSnapshot(session, locator);
+  let parsed = storedParsedSnapshot(session, locator);
   // An entry whose folder or plugin was edited no longer matches its digest, as fetching it will show.
-  if (!reading || (locator.commit && (reading.path !== locator.path || reading.plugin !== locator.plugin))) {
+  if (!parsed || (locator.commit && (parsed.path !== locator.path || parsed.plugin !== locator.plugin))) {
     const snapshot = await fetch();
-    reading = parsedSnapshotOf(
-      snapshot,
-      (await (await import("../compose.ts")).readSnapshot(session, snapshot)).bundle,
-    );
+    parsed = parsedSnapshotOf(snapshot, (await (await import("../compose.ts")).readSnapshot(session, snapshot)).bundle);
   }
-  return { reading, artifact: artifactOf(locator, reading, version, fetch) };
+  return { parsed, artifact: artifactOf(locator, parsed, version, fetch) };
 }
 
 async function readAndLint(

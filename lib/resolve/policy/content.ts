@@ -7,7 +7,7 @@ import { LINK_SCHEME } from "../../trust/policy/prefix.ts";
 import { requireUnrevoked } from "../../trust/policy/revocation.ts";
 import type { Denial } from "../../trust/policy/schema.ts";
 
-type Reader = () => Promise<Pick<Capabilities, "list">>;
+type ReadCapabilities = () => Promise<Pick<Capabilities, "list">>;
 
 /** Code that a harness starts by itself counts as a hook. A hand-written harness file could be either. */
 const DENIED: Readonly<Record<Exclude<Denial, "git">, { noun: string; has(found: Capability): boolean }>> = {
@@ -17,7 +17,11 @@ const DENIED: Readonly<Record<Exclude<Denial, "git">, { noun: string; has(found:
 };
 
 /** Applies `deny` to the bundle as it was published, whatever a lockfile leaves out. */
-export async function requireNothingDenied(rules: readonly AppliedRule[], name: string, read: Reader): Promise<void> {
+export async function requireNothingDenied(
+  rules: readonly AppliedRule[],
+  name: string,
+  read: ReadCapabilities,
+): Promise<void> {
   let list: readonly Capability[] | undefined;
   for (const rule of rules) {
     for (const { noun, has } of rule.deny?.flatMap((one) => (one === "git" ? [] : DENIED[one])) ?? []) {
@@ -37,7 +41,7 @@ export async function requireLinkAllowed(
   policy: Policy | undefined,
   root: string,
   { origins }: Pick<BundleIndex, "origins">,
-  read: Reader,
+  read: ReadCapabilities,
 ): Promise<void> {
   const repository = LINK_SCHEME + root.replaceAll("\\", "/");
   requireUnrevoked(policy, repository, { origins });

@@ -49,15 +49,15 @@ export async function checkProject(session: Session, workspace: Workspace, state
     const locked =
       entry?.digest === digest ? installed : entry && (await checkVersion(site, name, entry.digest, entry));
     // A branch that gives the entry a forbidden repository or signer must not get a sound install removed.
-    const origin = digest && installed.objection && recordedEntry(session.context, state, name);
+    const origin = digest && installed.violation && recordedEntry(session.context, state, name);
     if (origin && origin.digest === digest && !isDeepStrictEqual(origin, entry)) {
       const asInstalled = await checkVersion(site, name, digest, origin, uses);
-      if (!asInstalled.objection) installed = asInstalled;
+      if (!asInstalled.violation) installed = asInstalled;
     }
 
-    const objection = installed.objection ?? locked?.objection;
-    const where = { installed: Boolean(installed.objection), locked: Boolean(entry && locked?.objection) };
-    if (objection) result.forbidden.push({ name, ...objection, ...where });
+    const violation = installed.violation ?? locked?.violation;
+    const where = { installed: Boolean(installed.violation), locked: Boolean(entry && locked?.violation) };
+    if (violation) result.forbidden.push({ name, ...violation, ...where });
     if (installed.records) result.confirmed.set(name, installed.records);
   }
   return result;

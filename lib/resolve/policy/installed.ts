@@ -25,7 +25,7 @@ export interface Violation {
 }
 
 export interface PolicyCheck {
-  readonly objection?: Violation;
+  readonly violation?: Violation;
   /** Set when it was verified again, and passed. */
   readonly records?: Records;
 }
@@ -54,8 +54,8 @@ export async function checkVersion(
   const version = stored?.version ?? (entry?.digest === digest ? entry.version : undefined);
   const known: StoredBundle = { ...stored, digest, name, version, launchIds: () => [] };
   const revocation = revocationOfStored(site.policy, known, uses, context);
-  const objection = revocation && { revoked: true, reason: revocation.message, hint: revocation.hint };
-  if (!entry || (revocation && !revocation.byKey)) return { objection };
+  const violation = revocation && { revoked: true, reason: revocation.message, hint: revocation.hint };
+  if (!entry || (revocation && !revocation.byKey)) return { violation };
 
   const asked = entry.digest === digest ? entry : earlierEntry(site.policy, { ...entry, digest, version }, uses ?? []);
   const namesSigners = policyNamesSigners(site.policy, asked);
@@ -63,13 +63,13 @@ export async function checkVersion(
     const { rules = [] } = applyPolicy(site.policy, asked);
     const asksMore = rules.some(({ deny, require }) => deny?.length || require?.length);
     // What was never pulled here is left to `pull`, so that a lockfile alone causes no request.
-    if (!stored || !(objection || namesSigners || asksMore)) return { objection };
+    if (!stored || !(violation || namesSigners || asksMore)) return { violation };
     return { records: (await verifyLocked(site.session, site.workspace, name, asked)).records };
   } catch (caught) {
     const error = asSkillociError(caught);
     const isRefusal = hasCode(error, "policy-denied", ...(namesSigners ? ["untrusted-signer", "unsigned"] : []));
-    if (objection || isRefusal)
-      return { objection: objection ?? violationOf(error, revocationOf(site.policy, asked) !== undefined) };
+    if (violation || isRefusal)
+      return { violation: violation ?? violationOf(error, revocationOf(site.policy, asked) !== undefined) };
     if (uses)
       context.warn(`${name} in ${site.workspace.root} could not be checked against the policy: ${error.message}`);
     return {};
@@ -96,7 +96,7 @@ export async function checkLink(
     return {};
   } catch (error) {
     if (!hasCode(error, "policy-denied")) throw error;
-    return { objection: violationOf(asSkillociError(error)) };
+    return { violation: violationOf(asSkillociError(error)) };
   }
 }
 

@@ -3,7 +3,7 @@ import { LIMITS } from "../../bundle/limits.ts";
 import type { Skill } from "../../bundle/model.ts";
 import { pathInSkill } from "../../bundle/paths.ts";
 import { PluginNames } from "../../bundle/plugin-names.ts";
-import { isMarkdown, whereaboutsOf } from "../../bundle/references.ts";
+import { fileLocationOf, isMarkdown } from "../../bundle/references.ts";
 import { textOf } from "../../support/files.ts";
 import { HARNESS_SKILLS_PATH } from "../dialects/spellings.ts";
 import { type Finding, finding, type LintRule, lineAt } from "../findings.ts";
@@ -64,7 +64,7 @@ export function checkContent({ bundle, root, peek }: Source): Finding[] {
     if (holds(COMMANDS)) check("unpinned-command", unpinnedCommand);
     if (!isMarkdown(path)) continue;
     if (holds(REFERENCES)) {
-      const where = whereaboutsOf(bundle, path, skill ?? prompts.get(path));
+      const where = fileLocationOf(bundle, path, skill ?? prompts.get(path));
       const isMain = !skill || path === pathInSkill(skill, "SKILL.md");
       check("broken-reference", (text) => brokenReference(text, { ...where, root, isMain }));
     }

@@ -28,7 +28,7 @@ const releaseSchema = v.object({
   exclude: texts,
 });
 const recordSchema = v.object({ releases: v.array(releaseSchema) });
-type Release = Pick<LockedBundle, "name" | "digest" | "version" | "skills" | "exclude">;
+type AcceptedRelease = Pick<LockedBundle, "name" | "digest" | "version" | "skills" | "exclude">;
 
 /** The releases of this bundle that this user accepted from this signer: the installed one, then the latest first. */
 export function acceptedReleases(
@@ -48,8 +48,8 @@ export function acceptedReleases(
 }
 
 /** Whether two releases are the same parts of the same content. */
-export function isSameRelease(accepted: Release, next: Release): boolean {
-  const keyOf = ({ digest, skills, exclude = [] }: Release): string =>
+export function isSameRelease(accepted: AcceptedRelease, next: AcceptedRelease): boolean {
+  const keyOf = ({ digest, skills, exclude = [] }: AcceptedRelease): string =>
     JSON.stringify([digest, skills?.toSorted(), exclude.toSorted()]);
   return keyOf(accepted) === keyOf(next);
 }
@@ -134,7 +134,7 @@ function hasRecord(project: Project, locked: LockedBundle, signer: Signer | unde
   return allPaths(project, locked, signer).some((path) => existsSync(path));
 }
 
-function releasesAt(path: string): Release[] {
+function releasesAt(path: string): AcceptedRelease[] {
   return readRecord(path, recordSchema)?.releases ?? [];
 }
 

@@ -11,7 +11,7 @@ import { readStoredBundle } from "../../store/bundles.ts";
 import { codeFolder, openRuntime } from "../../store/runtime.ts";
 import { hexOf } from "../../support/digest.ts";
 
-type NamedHook = Hook & { readonly name: string };
+type Guard = Hook & { readonly name: string };
 
 /** The required guards that are in force for a bundle, and that `next` would not keep. Without `next`, it goes. */
 export function lostGuards(project: Project, name: string, next?: ResolvedEntry): string[] {
@@ -42,7 +42,7 @@ export function bundleWithDisputedGuards(project: Project): string | undefined {
 }
 
 /** Read from the store, which no branch can write. */
-function guardsInForce(project: Project, name: string): NamedHook[] {
+function guardsInForce(project: Project, name: string): Guard[] {
   const { ledger, project: record } = project.state;
   const usage = record.bundles.get(name);
   // What `enforce` took out has no selection, and a new clone at an old path has no receipt.
@@ -63,12 +63,12 @@ function codeIdsOf({ context, state }: Project, name: string): string[] {
   return [...ids].filter((id) => existsSync(`${codeFolder(context, id)}/launch.json`));
 }
 
-function requiredOf(hooks: readonly Hook[], exclude: readonly string[] = []): NamedHook[] {
+function requiredOf(hooks: readonly Hook[], exclude: readonly string[] = []): Guard[] {
   return namedHooks(hooks).filter(({ name, required }) => required && !exclude.includes(`hook:${name}`));
 }
 
 /** Whether `hook` is the same guard, and sees every call that it saw. */
-function covers(hook: NamedHook, guard: NamedHook): boolean {
+function covers(hook: Guard, guard: Guard): boolean {
   const seesTools = !hook.tools || Boolean(guard.tools?.every((tool) => hook.tools?.includes(tool)));
   const seesMatches = hook.matcher === undefined || hook.matcher === guard.matcher;
   return isDeepStrictEqual([hook.name, hook.on], [guard.name, guard.on]) && seesTools && seesMatches;

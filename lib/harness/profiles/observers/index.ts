@@ -1,4 +1,4 @@
-import { listed, type Observer, printed, type Question } from "../../probe/observer.ts";
+import { listed, type Observer, type ProbeQuery, printed } from "../../probe/observer.ts";
 import { byVersion, servedServers, servedSkills } from "./opencode.ts";
 
 const MCP_LIST = ["mcp", "list"];
@@ -9,7 +9,7 @@ const tickedServers = printed(MCP_LIST, /^✓ (\S+?):? .* - Connected\s*$/gm);
 const boxedServers = printed(MCP_LIST, /✓ (\S+) connected/g);
 const debugSkills = listed({ args: ["debug", "skill"], throughFile: true }, []);
 
-function rpcSkills(type: string): Question {
+function rpcSkills(type: string): ProbeQuery {
   const call = {
     args: ["--mode", "rpc", "--no-session"],
     env: { PI_OFFLINE: "1" },

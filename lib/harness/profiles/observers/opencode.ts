@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { HarnessCli } from "../../probe/cli.ts";
-import { namesIn, type Question } from "../../probe/observer.ts";
+import { namesIn, type ProbeQuery } from "../../probe/observer.ts";
 
 const ADDRESS = /http:\/\/127\.0\.0\.1:\d+/;
 const PAUSE_MS = 500;
@@ -9,16 +9,16 @@ const QUIET_ROUNDS = 3;
 const MAX_ROUNDS = 60;
 
 /** Two programs share the name. The commands of version 1 would start version 2's background service. */
-export function byVersion(first: Question, second: Question): Question {
+export function byVersion(first: ProbeQuery, second: ProbeQuery): ProbeQuery {
   return async (cli) => {
     const { stdout } = await cli.call({ args: ["--version"] });
     return (/^\D*[01]\./.test(stdout) ? first : second)(cli);
   };
 }
 
-export const servedSkills: Question = async (cli) => namesIn(await settledAnswer(cli, "skill"), ["data"]);
+export const servedSkills: ProbeQuery = async (cli) => namesIn(await settledAnswer(cli, "skill"), ["data"]);
 
-export const servedServers: Question = async (cli) =>
+export const servedServers: ProbeQuery = async (cli) =>
   namesIn(
     await settledAnswer(cli, "mcp"),
     ["data"],
