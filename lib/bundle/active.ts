@@ -14,6 +14,9 @@ export const GRANT_FIELDS = ["allowed-tools", "allowedTools"] as const;
 /** Claude Code ignores these in a plugin's subagent, and obeys them in a loose one. */
 export const LOOSE_SUBAGENT_FIELDS = ["permissionMode", "hooks", "mcpServers"] as const;
 
+/** Other harnesses' fields for a subagent's servers. Some of them read Claude Code's folder too. */
+export const FOREIGN_SERVER_FIELDS = ["mcp-servers", "mcp_servers"] as const;
+
 /** Codex's file in a skill. With these keys it adds servers to the user's own config, and widens its sandbox. */
 export const SKILL_SETTINGS = { path: "agents/openai.yaml", fields: ["dependencies", "permissions"] } as const;
 
@@ -40,7 +43,9 @@ export function fieldsTakenOut(
 ): string[] {
   const fields = kind !== "agents" ? [CODE_FIELDS.servers] : isLoose(bundle, part) ? [] : LOOSE_SUBAGENT_FIELDS;
   // A merge key could bring in any field. The mode `plan` only takes tools away.
-  return ["<<", ...fields].filter((key) => key in header && !(key === "permissionMode" && header[key] === "plan"));
+  return ["<<", ...fields, ...FOREIGN_SERVER_FIELDS].filter(
+    (key) => key in header && !(key === "permissionMode" && header[key] === "plan"),
+  );
 }
 
 /** Whether a subagent belongs to no plugin. Older artifacts do not record that, so in doubt it counts as a plugin's. */

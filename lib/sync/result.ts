@@ -42,13 +42,20 @@ export interface InstallResult extends Applied {
   readonly notice?: string;
 }
 
-export async function installResult(project: Project, { desired }: Planned, applied: Applied): Promise<InstallResult> {
+export async function installResult(
+  project: Project,
+  { desired, plan }: Planned,
+  applied: Applied,
+): Promise<InstallResult> {
   const { context } = project;
   const { install, profiles } = desired;
   const bundles = await Promise.all(install.map((rendered) => summaryOf(project, desired, rendered)));
   const isChanged = applied.changes.length > 0;
-  const isNews = ({ parts, newHarnesses }: InstalledSummary): boolean =>
-    !parts || parts.added.length + parts.updated.length + newHarnesses.length > 0;
+  const isNews = ({ name, parts, newHarnesses }: InstalledSummary): boolean =>
+    !parts ||
+    parts.added.length + parts.updated.length + newHarnesses.length > 0 ||
+    // An earlier skilloci may have installed what this one takes out.
+    plan.differences.some(({ bundle, problem }) => bundle === name && problem === "outdated");
   const titleOf = (id: string): string => profiles.find((profile) => profile.id === id)?.title ?? id;
   const warnings = bundles
     .filter((bundle) => isChanged && isNews(bundle))

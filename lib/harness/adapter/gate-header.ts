@@ -1,5 +1,11 @@
 import { parse, stringify } from "yaml";
-import { CODE_FIELDS, fieldsTakenOut, LOOSE_SUBAGENT_FIELDS, type TextKind } from "../../bundle/active.ts";
+import {
+  CODE_FIELDS,
+  FOREIGN_SERVER_FIELDS,
+  fieldsTakenOut,
+  LOOSE_SUBAGENT_FIELDS,
+  type TextKind,
+} from "../../bundle/active.ts";
 import { parseFrontmatter } from "../../bundle/frontmatter.ts";
 import { textOf } from "../../support/files.ts";
 import { isRecord } from "../../support/values.ts";
@@ -8,9 +14,10 @@ import { type Declarer, launchedHooks, launchedServers } from "./launched-fields
 
 /** Claude Code ends the frontmatter at any three dashes, so this takes in all that it or we could count. */
 const WIDEST_HEADER = /^\s*---[\s\S]*?(?:\n---[ \t]*\r?\n|$)/;
-/** A backslash can spell any key. */
-const SUSPECT = new RegExp(`${LOOSE_SUBAGENT_FIELDS.join("|")}|<<|\\\\`);
-const ACTIVE_KEY = new RegExp(`^["']?(${LOOSE_SUBAGENT_FIELDS.join("|")})["']?[ \\t]*:`, "gm");
+const KEYS = [...LOOSE_SUBAGENT_FIELDS, ...FOREIGN_SERVER_FIELDS].join("|");
+/** A backslash can spell any key, and one parser runs a header that opens with `---js`. */
+const SUSPECT = new RegExp(`${KEYS}|<<|\\\\|^\\s*---[ \\t]*[A-Za-z]`);
+const ACTIVE_KEY = new RegExp(`^["']?(${KEYS})["']?[ \\t]*:`, "gm");
 
 /** A text whose frontmatter starts code only through the launcher. Undefined where it does so as it is. */
 export function gatedText(kind: TextKind, bytes: Buffer, declarer: Declarer): string | undefined {
@@ -33,7 +40,10 @@ export function gatedText(kind: TextKind, bytes: Buffer, declarer: Declarer): st
   if (isRecord(fields[hooks])) fields[hooks] = launchedHooks(fields[hooks], declarer);
   if (fields[servers]) fields[servers] = launchedServers(fields[servers], declarer, (key) => lost.push(key));
   if (lost.length > 0) {
-    const why = kind === "agents" && !part.loose ? ", as a plugin's subagent does" : "";
+    const why =
+      kind === "agents" && LOOSE_SUBAGENT_FIELDS.some((key) => removed.includes(key))
+        ? ", as a plugin's subagent does"
+        : "";
     const note = `${NOUNS[kind]} ${part.name} runs without its ${[...new Set(lost)].join(", ")}${why}`;
     draft.notes.push({ component: kind, item: part.name, text: note });
   }

@@ -1,10 +1,9 @@
 // Whatever a harness would start from a skill's folder goes through the launcher, or is taken out and named.
 import { parseDocument, stringify } from "yaml";
 import { effectOfSkillFile, SKILL_SETTINGS } from "../../bundle/active.ts";
-import { parseFrontmatter } from "../../bundle/frontmatter.ts";
+import { INLINE_SHELL } from "../../bundle/inline-shell.ts";
 import type { Bundle, Skill } from "../../bundle/model.ts";
 import { filesUnder, foldPath } from "../../bundle/paths.ts";
-import { grantsOf } from "../../source/header.ts";
 import { expandYaml } from "../../support/documents.ts";
 import { textOf } from "../../support/files.ts";
 import { isRecord } from "../../support/values.ts";
@@ -29,23 +28,23 @@ export function addGatedSkillFiles(draft: AdapterDraft, bundle: Bundle): void {
   }
 }
 
+/** Inline shell that a review does not count must not run either. */
 function gatedSkill(bytes: Buffer, declarer: Declarer): string | undefined {
   const gated = gatedText("skills", bytes, declarer);
-  const { draft, part, path } = declarer;
+  const { draft, part } = declarer;
   if (!draft.profile.skillShell || !bytes.includes("!`")) return gated;
   const text = gated ?? textOf(bytes);
-  const { body, ...header } = parseFrontmatter(Buffer.from(text), path);
-  const { runs = [] } = grantsOf({ ...header, body });
-  const inert = body.replace(/!(?=`([^`]+)`)/g, (sign, command: string) =>
-    runs.includes(command.replaceAll("\r\n", "\n").trim()) ? sign : "! ",
-  );
+  const start = /^\s*---[\s\S]*?---/.exec(text)?.[0].length ?? 0;
+  const body = text.slice(start);
+  const shown = new Set(Array.from(body.matchAll(INLINE_SHELL), ({ index }) => index));
+  const inert = body.replace(/!(?=`[^`]+`)/g, (sign, index: number) => (shown.has(index) ? sign : "! "));
   if (inert === body) return gated;
   draft.notes.push({
     component: "skills",
     item: part.name,
     text: `skill ${part.name} got a space inside "!\`", so that it stays text`,
   });
-  return text.slice(0, -body.length) + inert;
+  return text.slice(0, start) + inert;
 }
 
 function gatedSettings(bytes: Buffer, skill: Skill, draft: AdapterDraft): string | undefined {
