@@ -1,6 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { createContext } from "../lib/context.ts";
+import { findInstall } from "../lib/launch/caller.ts";
 import { newPublisher } from "./support/cli.ts";
 import { newLayout, publish, skillFiles } from "./support/kit.ts";
 import { execute } from "./support/programs.ts";
@@ -76,6 +78,11 @@ describe("disable", () => {
     const elsewhere = await cloneOf(user, user);
     await elsewhere.ok(["pull", "--harness", "codex"]);
     expect(await hooksThatRun(elsewhere)).toEqual(["audit", "guard"]);
+
+    const [codeId] = user.read(".codex/hooks.json").match(/(?<=run hook )[a-f0-9]{64}/);
+    const { repository, digest } = JSON.parse(user.read("skilloci.lock.json")).bundles.kit;
+    const context = createContext({ cwd: user.project, env: user.env });
+    expect(findInstall(codeId, "project", context)).toMatchObject({ name: "kit", repository, digest });
 
     const nested = user.at("vendor/library");
     await execute("git", ["init", nested], { env: user.env });
