@@ -10,6 +10,8 @@ import { BUILD_ID } from "../support/build.ts";
 import { type Artifact, readableBundle } from "./artifact.ts";
 
 const scans = new WeakMap<BundleIndex, Promise<Scan>>();
+/** By the choice of parts. One pull asks for the gate, the policy and its report. */
+const listed = new WeakMap<Scan, Map<string, Capabilities>>();
 
 /** What the chosen parts of an artifact can do, read from its files. An installed one needs no request. */
 export async function capabilitiesOf(
@@ -17,7 +19,12 @@ export async function capabilitiesOf(
   artifact: Artifact,
   selection?: Selection,
 ): Promise<Capabilities> {
-  return listCapabilities(artifact.index, await scanOf(session, artifact), selection);
+  const scan = await scanOf(session, artifact);
+  const key = JSON.stringify([selection?.skills, selection?.exclude ?? []]);
+  const known = listed.get(scan) ?? new Map<string, Capabilities>();
+  const capabilities = known.get(key) ?? listCapabilities(artifact.index, scan, selection);
+  listed.set(scan, known.set(key, capabilities));
+  return capabilities;
 }
 
 /** The same for a working tree, which has no digest to keep the result under. */

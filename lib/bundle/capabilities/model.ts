@@ -1,6 +1,5 @@
 import * as v from "valibot";
 import { digestOf } from "../../support/digest.ts";
-import { defined } from "../../support/values.ts";
 import { canonicalJson } from "../config.ts";
 
 /** The weightiest come first. */
@@ -94,8 +93,11 @@ interface Particulars extends Pick<Capability, "part" | "unpinned"> {
 }
 
 export function capability(kind: Capability["kind"], name: string, detail: string, more: Particulars = {}): Capability {
-  const { substance = detail, ...rest } = more;
-  return { kind, name, detail, digest: digestOf(canonicalJson([kind, name, substance])), ...defined(rest) };
+  const { substance = detail, part, unpinned } = more;
+  // Only an object has keys to sort, and scripts come by the thousand.
+  const json = typeof substance === "string" ? JSON.stringify : canonicalJson;
+  const digest = digestOf(json([kind, name, substance]));
+  return { kind, name, detail, digest, ...(part && { part }), ...(unpinned && { unpinned }) };
 }
 
 /** No signers: the bundle is unsigned. */

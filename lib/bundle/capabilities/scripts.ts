@@ -43,7 +43,9 @@ export function commandsOf({ components: { hooks, mcpServers } }: BundleIndex): 
  * server or inline command names, with the data in its folder. A skill that is not chosen brings none of its own.
  */
 export function scriptsOf(whole: BundleIndex, chosen: BundleIndex, uses: Uses): Capability[] {
-  const [inSkills, inChosen] = [skillsByFile(whole), skillsByFile(chosen)];
+  const inChosen = skillsByFile(chosen);
+  const isWhole = chosen.components.skills.length === whole.components.skills.length;
+  const inSkills = isWhole ? inChosen : skillsByFile(whole);
   const lines = uses.commands.map(([, line]) => line).join("\n");
   const named = new Map<string, string | undefined>();
   const folders = new Map<string, string | undefined>();
@@ -58,8 +60,8 @@ export function scriptsOf(whole: BundleIndex, chosen: BundleIndex, uses: Uses): 
     const neighbour = beside.find(([folder]) => path.startsWith(folder))?.[1];
     const guard = uses.steering.get(path);
     const user = named.get(path) ?? guard ?? neighbour ?? uses.mentioned.get(path);
-    if (!user && inSkills.has(path) && !inChosen.has(path)) return [];
-    const more = { part: inChosen.get(path) ?? user, substance: file };
+    if (!user && (!isScript(file) || (inSkills.has(path) && !inChosen.has(path)))) return [];
+    const more = { part: inChosen.get(path) ?? user, substance: `${file.sha256} ${executable}` };
     if (isScript(file) || (named.has(path) && !DATA.test(path)))
       return [capability("script", path, executable ? "executable" : "", more)];
     if (guard) return [capability("data", path, "a guard reads it", more)];
@@ -71,15 +73,17 @@ export function scriptsOf(whole: BundleIndex, chosen: BundleIndex, uses: Uses): 
 }
 
 export function isScript({ path, executable }: FileEntry): boolean {
-  if (executable || CODE.test(path) || LISTS_CODE.test(path)) return true;
+  if (executable) return true;
+  if (path.endsWith(".md")) return false;
+  if (CODE.test(path) || LISTS_CODE.test(path)) return true;
   return !path.includes(".", path.lastIndexOf("/") + 1) && !isProse(path);
 }
 
 function skillsByFile({ components, files }: BundleIndex): Map<string, string> {
   const found = new Map<string, string>();
   for (const skill of components.skills) {
-    for (const folder of foldersOfSkill(skill))
-      for (const { path } of filesUnder(files, folder)) found.set(path, `skill:${skill.name}`);
+    const part = `skill:${skill.name}`;
+    for (const folder of foldersOfSkill(skill)) for (const { path } of filesUnder(files, folder)) found.set(path, part);
   }
   return found;
 }
