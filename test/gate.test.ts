@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { checkOut, guardedKit, publishEntries, scriptsThatRun, userWith } from "./support/branches.ts";
-import { newUser } from "./support/cli.ts";
+import { newPublisher, newUser } from "./support/cli.ts";
 import { startFakeRegistry } from "./support/fake-registry.ts";
 import { LOCKFILE } from "./support/following.ts";
 import { publish } from "./support/kit.ts";
@@ -94,6 +94,20 @@ test("an agent in a stranger's clone needs --yes, and a script's pull counts for
   expect(await scriptsThatRun(third)).toEqual(ACCEPTED);
 }, 120_000);
 
+test("`trust add` is a yes to that signer, for no more than is installed", async () => {
+  const user = await userWith({ kit: entries.first });
+  const successor = await newPublisher();
+  for (const { repository, digest } of [entries.reworded, entries.hooked])
+    await successor.ok(["sign", `${repository}@${digest}`]);
+  await user.ok(["trust", "add", "--key", successor.publicKey]);
+  const signers = JSON.parse(readFileSync(join(user.project, LOCKFILE), "utf8")).bundles.kit.signers.slice(1);
+  for (const entry of [entries.reworded, entries.hooked]) {
+    checkOut(user, { kit: { ...entry, signers } });
+    await user.run(AUTO);
+  }
+  expect([skill(user, "kit-review"), await scriptsThatRun(user)]).toEqual([expect.stringContaining("Reworded"), ACCEPTED]);
+}, 120_000);
+
 test.each(RELEASES)("what %s installed counts as accepted, and no more", { timeout: 180_000 }, async (release) => {
   const user = newUser();
   const version = `${entries.first.repository}-${release}:1.0.0`;
@@ -102,6 +116,10 @@ test.each(RELEASES)("what %s installed counts as accepted, and no more", { timeo
   await runReleased(release, publisher, ["push", version, scratch(files)]);
   await runReleased(release, user, ["pull", version, "--key", publisher.publicKey, "--harness", "claude"]);
   const lockfile = readFileSync(join(user.project, LOCKFILE), "utf8");
+  const clone = standingIn(user, scratch({ [LOCKFILE]: lockfile }));
+  await user.ok(AUTO, { cwd: clone.project });
+  // The first release kept no record of a yes that could count in another clone.
+  expect(has(clone, ".claude")).toBe(release !== RELEASES[0]);
   checkOut(user, undefined);
   expect((await user.run(AUTO)).stdout).toContain("required guard");
   writeTree(user.project, { [LOCKFILE]: lockfile });

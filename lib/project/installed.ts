@@ -1,10 +1,13 @@
+import { existsSync } from "node:fs";
+import type { Selection } from "../bundle/parts.ts";
 import type { Context } from "../context.ts";
 import { hasCode } from "../errors.ts";
 import { signaturePath, storedBundlesOf } from "../store/bundles.ts";
-import { storePaths } from "../store/projects.ts";
+import { listProjects, storePaths } from "../store/projects.ts";
 import { recordPath, saveRecords } from "../store/records.ts";
 import { hexOf } from "../support/digest.ts";
 import { readIfPresent } from "../support/files.ts";
+import type { Signer } from "../trust/signer.ts";
 import { disabledIn } from "./choices.ts";
 import { formatLockfile, type LockedBundle, parseLockfile } from "./lockfile.ts";
 import type { State } from "./workspace.ts";
@@ -42,7 +45,17 @@ export function inferredEntry(context: Context, state: State, name: string): Loc
   };
 }
 
-function isInUse(context: Context, { project }: State, name: string, digest: string): boolean {
+/** The parts of this very release that are installed in any project for which no entry was recorded. */
+export function unrecordedSelections(context: Context, name: string, digest: string, signer: Signer | undefined): Selection[] {
+  const signature = signer ? storePaths(context, [signaturePath(context, digest, signer)]) : [];
+  return listProjects(context).flatMap((project) => {
+    const { uses = [], selection } = project.bundles.get(name) ?? {};
+    const isMatch = signature.every((path) => uses.includes(path)) && isInUse(context, { project }, name, digest);
+    return selection && isMatch && !existsSync(pathOf(context, { project })) ? [selection] : [];
+  });
+}
+
+function isInUse(context: Context, { project }: Pick<State, "project">, name: string, digest: string): boolean {
   const uses = project.bundles.get(name)?.uses ?? [];
   return uses.includes(`blobs/${hexOf(digest)}`) || storedBundlesOf(uses, context).some((one) => one.digest === digest);
 }
@@ -58,6 +71,6 @@ function readEntries(context: Context, state: State): ReadonlyMap<string, Locked
   }
 }
 
-function pathOf(context: Context, { project }: State): string {
+function pathOf(context: Context, { project }: Pick<State, "project">): string {
   return recordPath(context, "accepted", `installed in ${project.folder}`);
 }
