@@ -18,7 +18,9 @@ hooks:
   protocol: { tools: { Bash: [Bash] }, deny: { before-tool: { why: "{text}" } } }
 `;
 
-test("after `pull --auto` on any branch, only what was accepted runs, and the guard does", { timeout: 300_000 }, async () => {
+test("after `pull --auto` on any branch, only what was accepted runs, and the guard does", {
+  timeout: 300_000,
+}, async () => {
   const { entries } = await publishEntries("first", ...VERSIONS, "notes1");
   const accepted = { ...entries.first, exclude: ["hook:optional"] };
   const user = await userWith({ kit: accepted, notes: entries.notes1 });

@@ -22,7 +22,14 @@ let entries;
 let pulls;
 let publisher;
 beforeAll(async () => {
-  ({ entries, pulls, publisher } = await publishEntries("first", "reworded", "hooked", "unguarded", "notes1", "notes2"));
+  ({ entries, pulls, publisher } = await publishEntries(
+    "first",
+    "reworded",
+    "hooked",
+    "unguarded",
+    "notes1",
+    "notes2",
+  ));
 }, 120_000);
 
 function anotherClone(user, bundles) {
@@ -105,7 +112,10 @@ test("`trust add` is a yes to that signer, for no more than is installed", async
     checkOut(user, { kit: { ...entry, signers } });
     await user.run(AUTO);
   }
-  expect([skill(user, "kit-review"), await scriptsThatRun(user)]).toEqual([expect.stringContaining("Reworded"), ACCEPTED]);
+  expect([skill(user, "kit-review"), await scriptsThatRun(user)]).toEqual([
+    expect.stringContaining("Reworded"),
+    ACCEPTED,
+  ]);
 }, 120_000);
 
 test.each(RELEASES)("what %s installed counts as accepted, and no more", { timeout: 180_000 }, async (release) => {
@@ -152,6 +162,7 @@ describe("a profile file", { timeout: 120_000 }, () => {
     rmSync(join(author.project, ".skilloci/receipt.json"));
     const colleague = standingIn(newUser(), author.project);
     await colleague.ok(["verify"]);
+    expect((await colleague.json(["verify", "--servers", "--harness", "claude"], AGENT)).exit).toBe(5);
     await colleague.ok(["pull", "--harness", "claude"]);
     await colleague.ok(["verify"]);
     expect([has(colleague, ".acme/skills/note"), has(colleague, ".claude/skills/note")]).toEqual([true, true]);

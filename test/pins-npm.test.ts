@@ -1,7 +1,7 @@
 import { appendFileSync, chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
-import { newPublisher } from "./support/cli.ts";
+import { newPublisher, newUser } from "./support/cli.ts";
 import { callTool, declare, gitRepository, pinsText, publish, sourceWith } from "./support/mcp-bundles.ts";
 import { nodeServer } from "./support/mcp-servers.ts";
 import { startNpmRegistry } from "./support/npm-registry.ts";
@@ -170,10 +170,23 @@ describe.skipIf(missing("npm", "git"))("a server from npm", () => {
     expect(Object.values(snapshot(join(user.env.SKILLOCI_HOME, "backups"))).join()).toContain("edited");
   });
 
-  it("runs install scripts when the bundle declares them", async () => {
-    const user = (await publish(publisher, sourceWith({ demo: { ...DEMO, installScripts: true } })))(registry.env);
-    expect((await user.pull()).exit).toBe(0);
-    expect(existsSync(installed(user, "@team/demo/built"))).toBe(true);
+  it("runs install scripts when the bundle declares them, but not before a yes", async () => {
+    const [user, repository, folder] = [newUser(registry.env), `oci:${scratch()}`, sourceWith({ demo: DEMO })];
+    await publisher.ok(["pin", folder]);
+    await publisher.ok(["push", `${repository}:1.0.0`, folder]);
+    await user.ok(["pull", repository, "--key", publisher.publicKey, "--harness", "claude"]);
+    declare(folder, { demo: { ...DEMO, installScripts: true } });
+    await publisher.ok(["pin", folder]);
+    await publisher.ok(["push", `${repository}:1.1.0`, folder]);
+    await user.ok(["update", "--lockfile-only"]);
+    const isBuilt = () =>
+      readdirSync(join(user.env.SKILLOCI_HOME, "store/servers"), { recursive: true }).some((path) =>
+        path.endsWith("built"),
+      );
+    expect((await user.run(["pull", "--auto"])).stdout).toContain("left as it is");
+    expect(isBuilt()).toBe(false);
+    await user.ok(["pull", "--yes"]);
+    expect(isBuilt()).toBe(true);
   });
 
   it("stays at its commit when it comes from git", async () => {

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Context } from "../context.ts";
 import { type Advice, hasCode, messageOf, SkillociError } from "../errors.ts";
+import { isStartedByAgent } from "../harness/detect.ts";
 import { skillFolders } from "../harness/locations.ts";
 import type { Difference } from "../install/difference.ts";
 import { counts, installedHarnesses, isProfilePath, recordedNames } from "../project/harness-choice.ts";
@@ -11,6 +12,7 @@ import type { Session } from "../session.ts";
 import { listIfPresent, realPathOf } from "../support/files.ts";
 import { compare, type DesiredState } from "../sync/compare.ts";
 import { renderAll, verifyAll } from "../sync/desired.ts";
+import { requireAccepted } from "../sync/gate/gate.ts";
 import { describeReadOnly } from "../sync/placeable.ts";
 import { inspectStore } from "../sync/store.ts";
 import { signersFromOptions, type TrustOptions } from "../trust/signer.ts";
@@ -36,7 +38,7 @@ export const UNLINK: Advice = (command) =>
   `End the link with ${command("pull")} if the bundle is locked here, else with ${command("remove", "NAME")}.`;
 
 /** Follows the chain from signer to each installed file and entry. It writes nothing and starts nothing. */
-export async function audit(session: Session, options: AuditOptions, { startsNothing = false } = {}): Promise<Audit> {
+export async function audit(session: Session, options: AuditOptions, willStartCode = false): Promise<Audit> {
   const { context } = session;
   const project = readProjectAt(session, findWorkspace(options, context));
   const { workspace, state } = project;
@@ -49,7 +51,7 @@ export async function audit(session: Session, options: AuditOptions, { startsNot
   const onlyVendored = state.ledger.local.bundles.size === 0 && state.lock.vendor.length > 0;
   const named = [
     ...recordedNames(options.harnesses ?? [], workspace, context),
-    ...(startsNothing && onlyVendored ? state.lock.vendor : []),
+    ...(onlyVendored && !willStartCode ? state.lock.vendor : []),
   ];
   const harnesses = [
     ...new Set([...installedHarnesses(project), ...remembered.filter((name) => counts(project, name)), ...named]),
@@ -69,6 +71,8 @@ export async function audit(session: Session, options: AuditOptions, { startsNot
   }
   const files = named.map((name) => (isProfilePath(name) ? resolve(workspace.root, name) : name));
   const bundles = await verifyAll(project, [], alsoSignedBy);
+  // With nothing pulled, no drift stands between a stranger's lockfile and its servers.
+  if (willStartCode && onlyVendored && (await isStartedByAgent(context))) await requireAccepted(project, bundles);
   const desired = await renderAll(project, bundles, harnesses, { harnesses: files }).catch((cause: unknown) => {
     // The store holds all that an install by this build needs.
     if (state.ledger.local.bundles.size === 0 || !hasCode(cause, "network", "offline", "registry-not-found"))

@@ -41,7 +41,7 @@ export interface DoctorResult {
 export function doctor(options: DoctorOptions = {}): Promise<DoctorResult> {
   return withSession(options, async (session) => {
     const { context } = session;
-    const audited = await audit(session, options);
+    const audited = await audit(session, options, options.probe);
     const { desired, drift, warnings } = audited;
     const verification = await resultOfAudit(audited, {}, context);
     const drafts = [

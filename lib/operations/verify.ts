@@ -20,7 +20,7 @@ export type { VerifyResult };
 export function verify(options: VerifyOptions = {}): Promise<VerifyResult> {
   return withSession(options, async (session) => {
     if (options.reference !== undefined) return verifyReference(session, options.reference, options);
-    return resultOfAudit(await audit(session, options, { startsNothing: true }), options, session.context);
+    return resultOfAudit(await audit(session, options, options.servers), options, session.context);
   });
 }
 

@@ -46,7 +46,12 @@ export function inferredEntry(context: Context, state: State, name: string): Loc
 }
 
 /** The parts of this very release that are installed in any project for which no entry was recorded. */
-export function unrecordedSelections(context: Context, name: string, digest: string, signer: Signer | undefined): Selection[] {
+export function unrecordedSelections(
+  context: Context,
+  name: string,
+  digest: string,
+  signer: Signer | undefined,
+): Selection[] {
   const signature = signer ? storePaths(context, [signaturePath(context, digest, signer)]) : [];
   return listProjects(context).flatMap((project) => {
     const { uses = [], selection } = project.bundles.get(name) ?? {};

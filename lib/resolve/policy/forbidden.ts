@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { recordedEntry } from "../../project/installed.ts";
+import { inferredEntry, recordedEntry } from "../../project/installed.ts";
 import type { State, Workspace } from "../../project/workspace.ts";
 import type { Session } from "../../session.ts";
 import type { Records } from "../../store/records.ts";
@@ -49,7 +49,10 @@ export async function checkProject(session: Session, workspace: Workspace, state
     const locked =
       entry?.digest === digest ? installed : entry && (await checkVersion(site, name, entry.digest, entry));
     // A branch that gives the entry a forbidden repository or signer must not get a sound install removed.
-    const origin = digest && installed.violation && recordedEntry(session.context, state, name);
+    const origin =
+      digest &&
+      installed.violation &&
+      (recordedEntry(session.context, state, name) ?? inferredEntry(session.context, state, name));
     if (origin && origin.digest === digest && !isDeepStrictEqual(origin, entry)) {
       const asInstalled = await checkVersion(site, name, digest, origin, uses);
       if (!asInstalled.violation) installed = asInstalled;

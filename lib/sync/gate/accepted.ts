@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import * as v from "valibot";
 import { canonicalJson } from "../../bundle/config.ts";
 import { localPathOf } from "../../oci/reference.ts";
-import { inferredEntry, recordedEntry } from "../../project/installed.ts";
+import { inferredEntry, recordedEntry, unrecordedSelections } from "../../project/installed.ts";
 import type { LockedBundle } from "../../project/lockfile.ts";
 import type { Project } from "../../project/project.ts";
 import { isSameSource } from "../../resolve/resolver.ts";
@@ -41,7 +41,13 @@ export function acceptedReleases(
   const stored = allPaths(project, locked, signer)
     .flatMap(releasesAt)
     .filter((release) => release.name === name);
-  return [...(installed ? [installed] : []), ...stored].map(({ digest, version, skills, exclude }) => ({
+  const known: Release[] = [...(installed ? [installed] : []), ...stored];
+  // A record that lists no release says only that the signer was accepted. Other projects show for what.
+  if (known.length === 0 && hasRecord(project, locked, signer)) {
+    for (const selection of unrecordedSelections(project.context, name, locked.digest, signer))
+      known.push({ digest: locked.digest, version: locked.version, ...selection });
+  }
+  return known.map(({ digest, version, skills, exclude }) => ({
     ...locked,
     ...{ digest, version, skills, exclude },
   }));
