@@ -41,7 +41,7 @@ export function acceptedReleases(
   const stored = allPaths(project, locked, signer)
     .flatMap(releasesAt)
     .filter((release) => release.name === name);
-  const known: Release[] = [...(installed ? [installed] : []), ...stored];
+  const known: AcceptedRelease[] = [...(installed ? [installed] : []), ...stored];
   // A record that lists no release says only that the signer was accepted. Other projects show for what.
   if (known.length === 0 && hasRecord(project, locked, signer)) {
     for (const selection of unrecordedSelections(project.context, name, locked.digest, signer))
