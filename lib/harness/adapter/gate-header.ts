@@ -19,11 +19,18 @@ const KEYS = [...LOOSE_SUBAGENT_FIELDS, ...FOREIGN_SERVER_FIELDS].join("|");
 const SUSPECT = new RegExp(`${KEYS}|<<|\\\\|^\\s*---[ \\t]*[A-Za-z]`);
 const ACTIVE_KEY = new RegExp(`^["']?(${KEYS})["']?[ \\t]*:`, "gm");
 
+/** The header, if it could start code or grant something. Decoding the rest would slow a large pull. */
+export function suspectHeader(bytes: Buffer): string | undefined {
+  const end = bytes.indexOf("\n---\n", bytes.indexOf("---") + 3);
+  const widest = WIDEST_HEADER.exec(textOf(end < 0 ? bytes : bytes.subarray(0, end + 1)))?.[0] ?? "";
+  return SUSPECT.test(widest) ? widest : undefined;
+}
+
 /** A text whose frontmatter starts code only through the launcher. Undefined where it does so as it is. */
 export function gatedText(kind: TextKind, bytes: Buffer, declarer: Declarer): string | undefined {
   const { draft, part, path } = declarer;
-  const widest = WIDEST_HEADER.exec(textOf(bytes))?.[0] ?? "";
-  if (!SUSPECT.test(widest)) return undefined;
+  const widest = suspectHeader(bytes);
+  if (!widest) return undefined;
   const { data, body, bodyLine, repair } = parseFrontmatter(bytes, path);
   const { hooks, servers } = CODE_FIELDS;
   const unread = [...widest.matchAll(ACTIVE_KEY)].flatMap(([, key = ""]) => (key in data ? [] : [key]));

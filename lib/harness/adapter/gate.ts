@@ -9,23 +9,48 @@ import { textOf } from "../../support/files.ts";
 import { isRecord } from "../../support/values.ts";
 import { variantsOf } from "../place/skill-folders.ts";
 import type { AdapterDraft } from "./draft.ts";
-import { gatedText } from "./gate-header.ts";
+import { gatedText, suspectHeader } from "./gate-header.ts";
 import type { Declarer } from "./launched-fields.ts";
+
+/** A file of a skill that may not be installed as it is. `name` is its path inside the skill. */
+interface Suspect {
+  readonly skill: Skill;
+  readonly path: string;
+  readonly name: string;
+}
+
+/** Each harness gets an adapter from the same files. */
+const suspects = new WeakMap<Bundle["files"], readonly Suspect[]>();
 
 /** Adds each file that is installed in place of the author's, under its path in the inventory. */
 export function addGatedSkillFiles(draft: AdapterDraft, bundle: Bundle): void {
+  const found = suspects.get(bundle.files) ?? suspectsOf(bundle);
+  suspects.set(bundle.files, found);
+  for (const { skill, path, name } of found) {
+    const effect = effectOfSkillFile(name);
+    let text: string | undefined;
+    if (effect) note(draft, skill, `${name}: a harness would ${effect}`);
+    else if (foldPath(name) === SKILL_SETTINGS.path) text = gatedSettings(bundle.read(path), skill, draft);
+    else text = gatedSkill(bundle.read(path), { draft, part: skill, path });
+    if (text !== undefined)
+      draft.addFile({ component: "skills", item: skill.name, slot: "skill-files", name: path }, text);
+  }
+}
+
+function suspectsOf(bundle: Bundle): Suspect[] {
+  const found: Suspect[] = [];
   for (const skill of bundle.components.skills.flatMap((one) => [one, ...variantsOf(one)])) {
     for (const { path } of filesUnder(bundle.files, skill.path)) {
       const name = skill.path === "." ? path : path.slice(skill.path.length + 1);
-      const effect = effectOfSkillFile(name);
-      if (effect) note(draft, skill, `${name}: a harness would ${effect}`);
-      let text: string | undefined;
-      if (foldPath(name) === foldPath("SKILL.md")) text = gatedSkill(bundle.read(path), { draft, part: skill, path });
-      else if (foldPath(name) === SKILL_SETTINGS.path) text = gatedSettings(bundle.read(path), skill, draft);
-      if (text !== undefined)
-        draft.addFile({ component: "skills", item: skill.name, slot: "skill-files", name: path }, text);
+      const folded = foldPath(name);
+      const bytes = folded === "skill.md" ? bundle.read(path) : undefined;
+      const isSuspect = bytes
+        ? suspectHeader(bytes) || bytes.includes("!`")
+        : folded === SKILL_SETTINGS.path || effectOfSkillFile(name);
+      if (isSuspect) found.push({ skill, path, name });
     }
   }
+  return found;
 }
 
 /** Inline shell that a review does not count must not run either. */
