@@ -37,7 +37,11 @@ export function bundleWithDisputedGuards(project: Project): string | undefined {
     const disputes = ({ entries, files }: Claims): boolean =>
       entries.some((entry) => "at" in entry && ids.includes(launchIdOf(entry.value) ?? "")) ||
       [...files.keys()].some((path) => own?.files.has(path));
-    return !own || owned.some(([other, claims]) => other !== name && disputes(claims));
+    // One bundle may be installed under two names, which the store then knows of.
+    const isTwin = (other: string): boolean =>
+      project.state.project.bundles.has(other) && codeIdsOf(project, other).some((id) => ids.includes(id));
+    const others = owned.filter(([other]) => other !== name);
+    return others.length === owned.length || others.some(([other, claims]) => disputes(claims) && !isTwin(other));
   });
 }
 
