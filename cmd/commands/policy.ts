@@ -11,12 +11,14 @@ export const run: Command = async (invocation) => {
   const result = await policyPush({ ...options, reference, file });
   const { repository, tag, serial, digest, signature, dryRun } = result;
   const revoked = [count(result.revokedDigests, "revoked digest"), count(result.revokedKeys, "revoked key")];
+  if (result.revokedPackages > 0) revoked.push(count(result.revokedPackages, "revoked package"));
   return {
     result,
     lines: [
       { text: `${dryRun ? "Would publish" : "Published"} ${repository}:${tag}, serial ${serial}`, style: "good" },
       `  ${[count(result.rules, "rule"), ...revoked].join(", ")}`,
       `  ${digest}`,
+      ...(result.expiresAt ? [`  expires at ${result.expiresAt}: push it again before then`] : []),
       ...(signature ? [`  signed by ${signature.signer}`, "To apply it on a machine at once: skilloci enforce"] : []),
     ],
   };

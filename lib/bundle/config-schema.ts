@@ -104,7 +104,15 @@ export const configSchema = v.object({
   origins: v.optional(
     recordOf(
       v.string(),
-      v.object({ name: nameSchema, from: v.string(), version: text, commit: text, digest: text, license: text }),
+      v.object({
+        name: nameSchema,
+        from: v.string(),
+        version: text,
+        commit: text,
+        digest: text,
+        signedWith: v.optional(v.array(v.string())),
+        license: text,
+      }),
     ),
   ),
   descriptions: v.optional(textMap),

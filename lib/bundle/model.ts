@@ -25,6 +25,8 @@ export interface Origin {
   readonly commit?: string;
   /** The manifest digest of a bundle, or the content digest of a git source. */
   readonly digest?: string;
+  /** The public keys whose signatures of it were verified, so that revoking them reaches this bundle too. */
+  readonly signedWith?: readonly string[];
   readonly license?: string;
 }
 

@@ -61,7 +61,15 @@ export const releaseSchema: v.GenericSchema<unknown, Release> = v.object({
   license: text,
   keywords: v.optional(v.array(v.string())),
   origins: v.array(
-    v.object({ name: v.string(), from: v.string(), version: text, commit: text, digest: text, license: text }),
+    v.object({
+      name: v.string(),
+      from: v.string(),
+      version: text,
+      commit: text,
+      digest: text,
+      signedWith: v.optional(v.array(v.string())),
+      license: text,
+    }),
   ),
   parts: v.array(v.object({ kind: v.string(), name: v.string(), description: text })),
   capabilities: v.array(v.object({ kind: v.string(), name: v.string(), detail: v.string() })),

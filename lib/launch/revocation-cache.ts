@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
 import type { Context } from "../context.ts";
-import { readStoredBundle, type StoredBundle, storedBundlesOf } from "../store/bundles.ts";
+import { readStoredBundle, type StoredBundle, storedBundlesOf, storedPins } from "../store/bundles.ts";
 import { listProjects } from "../store/projects.ts";
 import { listIfPresent, realPathOf, writeAtomically } from "../support/files.ts";
 import { loadPolicy } from "../trust/policy/load.ts";
@@ -43,8 +43,8 @@ function versionsById(policy: Policy, context: Context): RevocationCache["holder
   const globalFolder = realPathOf(context.dirs.config);
   const installed = new Set<string>();
   for (const { folder, bundles } of listProjects(context)) {
-    for (const [name, { uses }] of bundles) {
-      const stored = storedBundlesOf(uses, context);
+    for (const [name, { uses, linkedRoot }] of bundles) {
+      const stored = linkedRoot ? linkedBundles(uses, context) : storedBundlesOf(uses, context);
       for (const { digest } of stored) installed.add(digest);
       const refusal = stored.map((bundle) => refusalOf({ ...bundle, name }, uses)).find(Boolean);
       const ids = uses.filter((path) => /^(code|blobs)\//.test(path)).map((path) => basename(path));
@@ -58,4 +58,10 @@ function versionsById(policy: Policy, context: Context): RevocationCache["holder
     if (bundle && refusal) add(bundle.launchIds(), { refusal });
   }
   return Object.fromEntries([...holders].filter(([, all]) => all.some(({ refusal }) => refusal)));
+}
+
+/** A working tree has no digest, so only its packages can be revoked. */
+function linkedBundles(uses: readonly string[], context: Context): StoredBundle[] {
+  const ids = uses.filter((path) => path.startsWith("code/")).map((path) => basename(path));
+  return ids.map((id) => ({ digest: "", pins: storedPins(id, context), launchIds: () => [id] }));
 }

@@ -19,12 +19,12 @@ const KEY_HINT =
 /** With `uses`, only the signatures which that install rests on are looked at. */
 export function revocationOfStored(
   policy: Policy,
-  { digest, name = digest, version, origins }: StoredBundle,
+  { digest, name = digest, version, origins, pins }: StoredBundle,
   uses: readonly string[] | undefined,
   context: Context,
 ): StoredRevocation | undefined {
   const title = version ? `${name} ${version}` : name;
-  const reason = revocationOf(policy, { digest, origins });
+  const reason = revocationOf(policy, { digest, origins, pins });
   if (reason) return { message: `${title} ${reason}`, hint: hintFrom(LEAVE_REVOKED), byKey: false };
   const signers = revokedSigners(policy).filter((signer) => {
     const path = signaturePath(context, digest, signer);

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import type { CommonOptions } from "../context.ts";
 import { type RegistryOptions, usingTarget } from "../oci/open.ts";
 import { withSession } from "../session.ts";
+import { millisecondsOf } from "../support/duration.ts";
 import { packPolicy } from "../trust/policy/artifact.ts";
 import { documentOf, readPolicy, readPolicyFile } from "../trust/policy/file.ts";
 import { parsePolicyReference, signedNameOf } from "../trust/policy/reference.ts";
@@ -27,6 +28,9 @@ export interface PolicyPushResult {
   readonly rules: number;
   readonly revokedDigests: number;
   readonly revokedKeys: number;
+  readonly revokedPackages: number;
+  /** In ISO 8601, if the policy has `expires`. */
+  readonly expiresAt?: string;
   readonly dryRun: boolean;
   /** Absent in a dry run. */
   readonly signature?: { readonly digest: string; readonly signer: string };
@@ -37,18 +41,27 @@ export function policyPush(options: PolicyPushOptions): Promise<PolicyPushResult
   return withSession(options, async ({ context }) => {
     const { repository, tag } = parsePolicyReference(options.reference);
     const path = resolve(context.cwd, options.file);
-    const policy = documentOf(await readPolicyFile(path));
+    const file = await readPolicyFile(path);
+    const policy = documentOf(file);
     // As a client will read it, with no files beside it.
-    const { rules = [], revokedDigests, revokedKeys } = await readPolicy(JSON.parse(JSON.stringify(policy)), { path });
+    const {
+      rules = [],
+      revokedDigests,
+      revokedKeys,
+      revokedPackages,
+    } = await readPolicy(JSON.parse(JSON.stringify(policy)), { path });
     const signing = options.dryRun ? undefined : await requireSigning(options, context);
 
     return usingTarget(repository, context, { ...options, write: true }, async (target) => {
       const previous = await target.resolve(tag);
       const serial = await nextSerial(target, previous, signing, context);
-      const { manifest, blobs } = packPolicy({ name: signedNameOf(options.reference), serial, policy });
+      const expiresAt = file.expires ? Math.ceil((Date.now() + millisecondsOf(file.expires)) / 1000) : undefined;
+      const { manifest, blobs } = packPolicy({ name: signedNameOf(options.reference), serial, expiresAt, policy });
       const result = {
         ...{ repository, tag, digest: manifest.descriptor.digest, serial },
-        ...{ rules: rules.length, revokedDigests: revokedDigests.size, revokedKeys: revokedKeys.length },
+        ...{ rules: rules.length, revokedDigests: revokedDigests.size, revokedKeys: revokedKeys.size },
+        revokedPackages: revokedPackages.length,
+        expiresAt: expiresAt === undefined ? undefined : new Date(expiresAt * 1000).toISOString(),
       };
       if (!signing) {
         target.discard?.();

@@ -23,7 +23,7 @@ import { findPin, PINS_FILE, readSourcePins } from "./source-pins.ts";
 import { resolveBundle, trustFromOptions, verifyResolved } from "./verified.ts";
 
 interface OpenedSource {
-  readonly origin: Pick<Origin, "from" | "version" | "commit" | "digest">;
+  readonly origin: Pick<Origin, "from" | "version" | "commit" | "digest" | "signedWith">;
   /** A source, which may have sources of its own, or a finished bundle. */
   readonly content: LocatedSource | Bundle;
 }
@@ -109,9 +109,12 @@ async function openBundle(entry: SourceEntry, parent: LocatedSource, walk: Compo
     return defined({ repository: typed.repository, version: artifact.index.version, digest: artifact.digest });
   });
   const resolved = await resolveBundle(session, { repository, tag: typed.tag, digest: typed.digest ?? digest });
-  const { artifact } = await verifyResolved(session, resolved, repository, trust);
+  const { artifact, verdict } = await verifyResolved(session, resolved, repository, trust);
   warnOfRequired(artifact, session);
-  return { origin: { from, digest: artifact.digest }, content: await readableBundle(artifact, session) };
+  const signer = verdict.signed ? verdict.signer : undefined;
+  const signedWith = signer && "publicKey" in signer ? [signer.publicKey] : undefined;
+  const origin = defined({ from, digest: artifact.digest, signedWith });
+  return { origin, content: await readableBundle(artifact, session) };
 }
 
 /** A nested source's own pin, else the top source's, else, for `pin`, a new one. */

@@ -59,7 +59,7 @@ export async function admit(session: Session, artifact: Artifact, verdict: Check
   const { digest, index, format, metadata } = artifact;
   const { repository, rules = [] } = verdict.acceptance;
   const name = `${repository}@${digest}`;
-  requireUnrevoked(await session.policy(), name, { origins: index.origins });
+  requireUnrevoked(await session.policy(), name, { origins: index.origins, pins: index.pins });
   // The config alone may settle it, which works offline too.
   await requireNothingDenied(rules, name, async () => ({ list: programsOf(index) }));
   await requireNothingDenied(rules, name, () => capabilitiesOf(session, artifact));
@@ -87,8 +87,15 @@ export async function admitLink(session: Session, root: string, bundle: Bundle):
 async function refuseNewWhenOverdue(session: Session, name: string, [first]: readonly Buffer[]): Promise<void> {
   const overdue = await session.overduePolicy();
   if (!overdue || (first && readStoredBlob(session.context, sha256(first)))) return;
+  const { from, checkedAt, expiresAt } = overdue;
+  if (expiresAt && Date.parse(expiresAt) < Date.now()) {
+    throw new SkillociError("policy-denied", `${name} is new here, and the policy has expired`, {
+      details: [`${from} expired at ${expiresAt}`],
+      hint: "Ask whoever keeps the policy to push it again, and whoever keeps its mirror to copy it.",
+    });
+  }
   throw new SkillociError("policy-denied", `${name} is new here, and the policy is past its maxAge`, {
-    details: [`${overdue.from} was last refreshed at ${overdue.checkedAt}`],
+    details: [`${from} was last refreshed at ${checkedAt}`],
     hint: "Run the command again when the policy's registry can be reached.",
   });
 }

@@ -4,6 +4,7 @@ import { basename } from "node:path";
 import * as v from "valibot";
 import { canonicalJson, codeIdOf, IMAGE_CONFIG_FIELD } from "../bundle/config.ts";
 import type { BundleIndex } from "../bundle/model.ts";
+import { type Pins, pinsSchema } from "../bundle/pins.ts";
 import type { Context } from "../context.ts";
 import { MAX_MANIFEST_BYTES } from "../oci/manifest.ts";
 import { hexOf } from "../support/digest.ts";
@@ -12,9 +13,9 @@ import type { Revocable } from "../trust/policy/revocation.ts";
 import type { Signer } from "../trust/signer.ts";
 import { tryJson } from "../trust/statement.ts";
 import { readStoredBlob, recordPath } from "./records.ts";
-import { blobPath } from "./runtime.ts";
+import { blobPath, openRuntime } from "./runtime.ts";
 
-export interface StoredBundle extends Pick<Revocable, "origins"> {
+export interface StoredBundle extends Pick<Revocable, "origins" | "pins"> {
   readonly digest: string;
   readonly name?: string;
   readonly version?: string;
@@ -25,10 +26,19 @@ export interface StoredBundle extends Pick<Revocable, "origins"> {
 const described = {
   name: v.string(),
   version: v.optional(v.string()),
-  origins: v.optional(recordOf(v.string(), v.looseObject({ name: v.string(), digest: v.optional(v.string()) }))),
+  origins: v.optional(
+    recordOf(
+      v.string(),
+      v.looseObject({ name: v.string(), digest: v.optional(v.string()), signedWith: v.optional(v.array(v.string())) }),
+    ),
+  ),
 };
 const noteSchema = v.object({ ...described, bundleDigest: v.string(), codeId: v.string() });
-const configSchema = v.looseObject({ ...described, adapters: v.array(v.looseObject({ sha256: v.string() })) });
+const configSchema = v.looseObject({
+  ...described,
+  pins: v.optional(v.custom<Pins>((input) => v.is(pinsSchema, input))),
+  adapters: v.array(v.looseObject({ sha256: v.string() })),
+});
 const imageConfigSchema = v.pipe(
   v.object({ [IMAGE_CONFIG_FIELD]: configSchema }),
   v.transform((outer) => outer[IMAGE_CONFIG_FIELD]),
@@ -50,12 +60,27 @@ export function storedBundlesOf(uses: readonly string[], context: Context): Stor
   return uses.flatMap((path) => (path.startsWith("blobs/") && readStoredBundle(basename(path), context)) || []);
 }
 
+/** What the launcher would start that code's servers from. Undefined where the store has no such code. */
+export function storedPins(codeId: string, context: Context): Pins | undefined {
+  try {
+    return openRuntime(context, codeId).pins;
+  } catch {
+    return undefined;
+  }
+}
+
 /** Undefined for a blob that is neither a manifest nor a note. */
 export function readStoredBundle(hash: string, context: Context): StoredBundle | undefined {
   const stats = statSync(blobPath(context, hash), { throwIfNoEntry: false });
   const bytes = stats?.isFile() && stats.size <= MAX_MANIFEST_BYTES ? readStoredBlob(context, hash) : undefined;
   const note = bytes?.includes('"bundleDigest"') && tryJson(noteSchema, bytes);
-  if (note) return { ...note, digest: note.bundleDigest, launchIds: () => [note.codeId] };
+  if (note)
+    return {
+      ...note,
+      digest: note.bundleDigest,
+      pins: storedPins(note.codeId, context),
+      launchIds: () => [note.codeId],
+    };
   const manifest = bytes?.includes('"schemaVersion"') && tryJson(manifestSchema, bytes);
   if (!manifest) return undefined;
 
@@ -64,7 +89,7 @@ export function readStoredBundle(hash: string, context: Context): StoredBundle |
   const configBytes = configHash && /^[a-f0-9]{64}$/.test(configHash) && readStoredBlob(context, configHash);
   const config = configBytes && tryJson(v.union([configSchema, imageConfigSchema]), configBytes);
   if (!config) return { digest, launchIds: () => [] };
-  const { name, version, origins, adapters } = config;
+  const { name, version, origins, pins, adapters } = config;
   const texts = (): string[] => adapters.map(({ sha256 }) => sha256).filter((id) => existsSync(blobPath(context, id)));
-  return { digest, name, version, origins, launchIds: () => [codeIdOf(config), ...new Set(texts())] };
+  return { digest, name, version, origins, pins, launchIds: () => [codeIdOf(config), ...new Set(texts())] };
 }

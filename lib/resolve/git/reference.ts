@@ -38,13 +38,13 @@ export async function resolveSnapshot(
 
 export function gitVersion(session: Session, snapshot: Snapshot): UnverifiedVersion {
   const read = async () => (await (await import("../compose.ts")).readSnapshot(session, snapshot)).bundle;
-  return { digest: snapshot.locator.digest, origins: () => originsIfReadable(read()) };
+  return { digest: snapshot.locator.digest, contents: () => contentsIfReadable(read()) };
 }
 
 /** What is wrong with a version, other than a revocation, is reported when that version is installed. */
-export function originsIfReadable(bundle: Promise<Pick<BundleIndex, "origins">>): Promise<BundleIndex["origins"]> {
+export function contentsIfReadable(bundle: Promise<BundleIndex>): ReturnType<UnverifiedVersion["contents"]> {
   return bundle.then(
-    ({ origins }) => origins,
+    ({ origins, pins }) => ({ origins, pins }),
     (error: unknown) => {
       if (error instanceof RevokedError || !(error instanceof SkillociError)) throw error;
       return undefined;

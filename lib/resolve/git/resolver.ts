@@ -71,9 +71,9 @@ export function gitResolver(session: Session): Resolver {
     },
 
     async lockedVersion(locked) {
-      const { originsIfReadable } = await import("./reference.ts");
+      const { contentsIfReadable } = await import("./reference.ts");
       const read = async () => (await readLocked(session, locked)).artifact.index;
-      return { digest: locked.digest, origins: () => originsIfReadable(read()) };
+      return { digest: locked.digest, contents: () => contentsIfReadable(read()) };
     },
 
     requireSignedBy: ({ repository }) => Promise.reject(neverSigned(repository)),

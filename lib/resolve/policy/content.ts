@@ -40,11 +40,11 @@ export async function requireNothingDenied(
 export async function requireLinkAllowed(
   policy: Policy | undefined,
   root: string,
-  { origins }: Pick<BundleIndex, "origins">,
+  { origins, pins }: Pick<BundleIndex, "origins" | "pins">,
   read: ReadCapabilities,
 ): Promise<void> {
   const repository = LINK_SCHEME + root.replaceAll("\\", "/");
-  requireUnrevoked(policy, repository, { origins });
+  requireUnrevoked(policy, repository, { origins, pins });
   await requireNothingDenied(rulesForLink(policy, repository), repository, read);
 }
 

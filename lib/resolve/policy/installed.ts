@@ -12,7 +12,8 @@ import { readStoredBundle, type StoredBundle, storedBundlesOf } from "../../stor
 import type { Records } from "../../store/records.ts";
 import { openRuntime } from "../../store/runtime.ts";
 import { hexOf } from "../../support/digest.ts";
-import { applyPolicy, type Policy, policyNamesSigners, revocationOf } from "../../trust/policy/policy.ts";
+import { applyPolicy, type Policy, policyNamesSigners } from "../../trust/policy/policy.ts";
+import { RevokedError } from "../../trust/policy/revocation.ts";
 import { capabilitiesOfSource } from "../capabilities.ts";
 import { verifyLocked } from "../verified.ts";
 import { requireLinkAllowed } from "./content.ts";
@@ -68,8 +69,7 @@ export async function checkVersion(
   } catch (caught) {
     const error = asSkillociError(caught);
     const isRefusal = hasCode(error, "policy-denied", ...(namesSigners ? ["untrusted-signer", "unsigned"] : []));
-    if (violation || isRefusal)
-      return { violation: violation ?? violationOf(error, revocationOf(site.policy, asked) !== undefined) };
+    if (violation || isRefusal) return { violation: violation ?? violationOf(error, error instanceof RevokedError) };
     if (uses)
       context.warn(`${name} in ${site.workspace.root} could not be checked against the policy: ${error.message}`);
     return {};
@@ -92,11 +92,11 @@ export async function checkLink(
     return { list: [...programsOf(recorded), ...(source ? (await capabilitiesOfSource(source.bundle)).list : [])] };
   };
   try {
-    await requireLinkAllowed(policy, root, {}, read);
+    await requireLinkAllowed(policy, root, { pins }, read);
     return {};
   } catch (error) {
     if (!hasCode(error, "policy-denied")) throw error;
-    return { violation: violationOf(asSkillociError(error)) };
+    return { violation: violationOf(asSkillociError(error), error instanceof RevokedError) };
   }
 }
 

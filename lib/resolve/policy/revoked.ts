@@ -7,7 +7,7 @@ import type { Resolver } from "../resolver.ts";
 /** A version that nobody has vouched for yet. What it says of itself can only make it be passed over. */
 export interface UnverifiedVersion {
   readonly digest: string;
-  origins(): Promise<Revocable["origins"]>;
+  contents(): Promise<Pick<Revocable, "origins" | "pins"> | undefined>;
   signers?(): Promise<Revocable["signers"]>;
 }
 
@@ -18,11 +18,11 @@ export async function revocationOfVersion(
 ): Promise<string | undefined> {
   const { files: policy } = await session.loadedPolicy();
   if (!revokesAnything(policy)) return undefined;
-  const { digest, origins, signers } = await open();
+  const { digest, contents, signers } = await open();
   try {
     return (
       revocationOf(policy, { digest }) ??
-      revocationOf(policy, { origins: await origins() }) ??
+      revocationOf(policy, (await contents()) ?? {}) ??
       revocationOf(policy, { signers: await signers?.() })
     );
   } catch (error) {

@@ -32,9 +32,9 @@ export function registryVersion(
   const { digest } = manifest.descriptor;
   return {
     digest,
-    async origins() {
+    async contents() {
       const isOurs = !isIndex(manifest) && layoutOf(parseManifest(manifest)) !== undefined;
-      return isOurs ? (await readArtifact(repository, manifest, session)).index.origins : undefined;
+      return isOurs ? (await readArtifact(repository, manifest, session)).index : undefined;
     },
     signers: () => signersIfAllRevoked(session, repository, digest),
   };

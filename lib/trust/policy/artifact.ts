@@ -14,6 +14,8 @@ export const publishedSchema = v.object({
   /** The reference that it was published under. */
   name: v.string(),
   serial: v.pipe(v.number(), v.safeInteger(), v.minValue(1)),
+  /** In seconds since 1970. Past it, a copy is stale whoever still serves it. */
+  expiresAt: v.optional(v.pipe(v.number(), v.safeInteger())),
   policy: v.unknown(),
 });
 

@@ -2,6 +2,7 @@ import { dirname, resolve } from "node:path";
 import { SkillociError } from "../../errors.ts";
 import { localPathOf } from "../../oci/reference.ts";
 import { validate } from "../../support/validate.ts";
+import { unlessEmpty } from "../../support/values.ts";
 import { parsePublicKey } from "../public-key.ts";
 import { countParties, readIdentitySigner, readKeySigner, type Signer } from "../signer.ts";
 import { readTrustFile } from "../trust-file.ts";
@@ -30,25 +31,43 @@ export async function readPolicyFile(path: string, onFile?: PolicySource["onFile
 
 export async function readPolicy(document: unknown, source: PolicySource): Promise<PolicyFile> {
   const { path } = source;
-  const { include, rules, revoked } = validate(policySchema, document, { what: path, hint: HINT });
+  const { include, rules, revoked, expires } = validate(policySchema, document, { what: path, hint: HINT });
   if (!rules && !include?.length && Object.keys(revoked ?? {}).length === 0) throw invalid(source, "rules: missing");
   const resolved = rules && (await Promise.all(rules.map((rule, index) => readRule(rule, source, `rules.${index}`))));
   const prefixes = resolved?.map(({ prefix }) => prefix) ?? [];
   const repeated = prefixes.findIndex((prefix, index) => prefixes.indexOf(prefix) < index);
   if (repeated !== -1) throw invalid(source, `rules.${repeated}: an earlier rule has the same prefix; merge the two`);
-  const keys = await readSigners(revoked?.keys ?? [], source, "revoked.keys");
+  const keys = (revoked?.keys ?? []).map(async ({ reason, ...entry }, index) => {
+    const signer = await at(source, `revoked.keys.${index}`, () => readSigner(entry, source));
+    return ["publicKey" in signer ? signer.publicKey : "", reason ?? undefined] as const;
+  });
+  const revokedKeys = new Map(await Promise.all(keys));
+  const packages = (revoked?.packages ?? []).map((entry, index) =>
+    at(source, `revoked.packages.${index}`, async () => (await import("./packages.ts")).readRevokedPackage(entry)),
+  );
   return {
     path,
     rules: resolved,
-    revokedDigests: new Set(revoked?.digests),
-    revokedKeys: keys.flatMap((signer) => ("publicKey" in signer ? [signer.publicKey] : [])),
+    revokedDigests: new Map(
+      revoked?.digests?.map((one) =>
+        typeof one === "string" ? [one, undefined] : [one.digest, one.reason ?? undefined],
+      ),
+    ),
+    revokedKeys,
+    revokedPackages: await Promise.all(packages),
+    expires,
     includes: await Promise.all((include ?? []).map((entry, index) => readInclude(entry, source, `include.${index}`))),
   };
 }
 
-/** The reverse of `readPolicy`, with every key and trusted root written out. */
-export function documentOf({ includes, rules, revokedDigests, revokedKeys }: PolicyFile): object {
-  const revoked = { digests: [...revokedDigests], keys: revokedKeys.map((publicKey) => ({ publicKey })) };
+/** The reverse of `readPolicy`, with every key and trusted root written out. An earlier release can read it if it uses nothing new. */
+export function documentOf(file: PolicyFile): object {
+  const { includes, rules } = file;
+  const revoked = {
+    digests: Array.from(file.revokedDigests, ([digest, reason]) => (reason ? { digest, reason } : digest)),
+    keys: Array.from(file.revokedKeys, ([publicKey, reason]) => ({ publicKey, reason })),
+    packages: unlessEmpty(file.revokedPackages.map(({ purl, versions, reason }) => ({ purl, versions, reason }))),
+  };
   return { include: includes.length > 0 ? includes : undefined, rules, revoked };
 }
 

@@ -1,13 +1,13 @@
 import type { Context } from "../../context.ts";
 import { asSkillociError, SkillociError } from "../../errors.ts";
 import type { Timeouts } from "../../oci/open.ts";
+import { millisecondsOf } from "../../support/duration.ts";
 import { readPolicy } from "./file.ts";
 import type { KeptCopy, KeptPolicy } from "./kept.ts";
 import type { IncludedPolicy, LoadOptions } from "./load.ts";
 import { isRefreshDue } from "./mark.ts";
 import type { Include, PolicyFile } from "./policy.ts";
 
-const UNIT_SECONDS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400 };
 /** Where there is a copy to fall back on, a registry that is away must not hold the command up. */
 const PATIENCE: Timeouts = { silence: 10_000, total: 30_000 };
 const HASTE: Timeouts = { silence: 3000, total: 5000 };
@@ -30,18 +30,27 @@ export async function followInclude(
 
   const { serial, digest } = copy;
   const checkedAt = new Date(copy.checkedAt).toISOString();
+  const expiresAt = copy.expiresAt === undefined ? undefined : new Date(copy.expiresAt * 1000).toISOString();
+  const expired = expiresAt !== undefined && Date.parse(expiresAt) < Date.now();
   const stale = !fresh && maxAge !== undefined && Math.abs(Date.now() - copy.checkedAt) > millisecondsOf(maxAge);
   if (failure) {
     const why = [`${failure.message}.`, failure.hint].filter(Boolean).join(" ");
     context.warn(`The policy ${from} could not be refreshed, so the kept copy (serial ${serial}) applies: ${why}`);
   }
-  if (stale) {
+  if (expired) {
+    context.warn(
+      `The policy ${from} (serial ${serial}) expired at ${expiresAt}. Nothing new can be installed until its registry or mirror serves a later one.`,
+    );
+  } else if (stale) {
     context.warn(
       `The policy ${from} was last refreshed at ${checkedAt}, which is past its maxAge of ${maxAge}. Nothing new can be installed until \`skilloci enforce\` refreshes it.`,
     );
   }
   const file = await readPolicy(copy.policy, { path: `${from} (serial ${serial})` });
-  return { file, state: { from, serial, digest, checkedAt, stale, problem: failure?.message } };
+  return {
+    file,
+    state: { from, serial, digest, checkedAt, expiresAt, stale: stale || expired, problem: failure?.message },
+  };
 }
 
 function shouldAsk(
@@ -87,8 +96,4 @@ function neverFetched(from: string, failure: SkillociError | undefined): Skilloc
     hint: failure?.hint ?? "Run `skilloci enforce` where its registry can be reached.",
     cause: failure,
   });
-}
-
-function millisecondsOf(age: string): number {
-  return Number.parseInt(age, 10) * (UNIT_SECONDS[age.slice(-1)] ?? 1) * 1000;
 }

@@ -47,9 +47,9 @@ export class KeptPolicy {
   }
 
   /** Keeps a copy, or notes that the registry still serves it. */
-  keep({ name, serial, policy, digest, signers }: VerifiedCopy): void {
+  keep({ name, serial, expiresAt, policy, digest, signers }: VerifiedCopy): void {
     const file = join(this.folder, `${hexOf(digest)}-${sha256(JSON.stringify(signers)).slice(0, 12)}.json`);
-    const bytes = Buffer.from(JSON.stringify({ name, serial, digest, signers, policy }));
+    const bytes = Buffer.from(JSON.stringify({ name, serial, expiresAt, digest, signers, policy }));
     if (!readIfPresent(file)?.equals(bytes)) writeAtomically(file, bytes);
     utimesSync(file, new Date(), new Date());
     for (const older of this.#copies()) if (older.copy.serial < serial) rmSync(older.file, { force: true });

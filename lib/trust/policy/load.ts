@@ -25,7 +25,9 @@ export interface IncludedPolicy {
   readonly digest: string;
   /** When the registry last served it, in ISO 8601. */
   readonly checkedAt: string;
-  /** Whether that is longer ago than its `maxAge`. */
+  /** Its signed expiry, in ISO 8601. */
+  readonly expiresAt?: string;
+  /** Whether it has expired, or was last served longer ago than its `maxAge`. */
   readonly stale: boolean;
   /** Why this run could not refresh it. */
   readonly problem?: string;

@@ -16,9 +16,21 @@ export interface PolicyFile {
   readonly path: string;
   /** Absent in a policy that only revokes, or includes others. */
   readonly rules?: readonly Rule[];
-  readonly revokedDigests: ReadonlySet<string>;
-  readonly revokedKeys: readonly string[];
+  /** Each with its reason, if one is given. */
+  readonly revokedDigests: ReadonlyMap<string, string | undefined>;
+  readonly revokedKeys: ReadonlyMap<string, string | undefined>;
+  readonly revokedPackages: readonly RevokedPackage[];
   readonly includes: readonly Include[];
+  /** As written, such as `7d`. It counts from `policy push`. */
+  readonly expires?: string;
+}
+
+export interface RevokedPackage {
+  readonly kind: "npm" | "python";
+  readonly purl: string;
+  readonly versions?: string;
+  readonly reason?: string;
+  covers(name: string, version: string | undefined): boolean;
 }
 
 export interface Rule {

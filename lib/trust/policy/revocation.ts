@@ -1,3 +1,6 @@
+import type { Origin } from "../../bundle/model.ts";
+import { nameAt } from "../../bundle/pins/exact.ts";
+import type { CodePin, Pins } from "../../bundle/pins.ts";
 import { type Advice, SkillociError } from "../../errors.ts";
 import { describeSigner, type Signer } from "../signer.ts";
 import type { Policy, PolicyFile, SignerList } from "./policy.ts";
@@ -6,7 +9,9 @@ import type { Policy, PolicyFile, SignerList } from "./policy.ts";
 export interface Revocable {
   readonly digest?: string;
   /** The sources that it was built from. */
-  readonly origins?: Readonly<Record<string, { readonly digest?: string; readonly name?: string }>>;
+  readonly origins?: Readonly<Record<string, Partial<Pick<Origin, "name" | "digest" | "signedWith">>>>;
+  /** The packages of its servers. */
+  readonly pins?: Pick<Pins, "servers">;
   /** Who signed it. It is revoked when all of them are. */
   readonly signers?: readonly Signer[];
 }
@@ -24,16 +29,20 @@ export const LEAVE_REVOKED: Advice = (command) =>
 /** Why that version is revoked, in words that follow its name. Undefined when it is not. */
 export function revocationOf(
   policy: Policy | undefined = [],
-  { digest, origins = {}, signers = [] }: Revocable,
+  { digest, origins = {}, signers = [], pins }: Revocable,
 ): string | undefined {
-  for (const { path, revokedDigests } of policy) {
-    if (digest && revokedDigests.has(digest)) return `is revoked by ${path}`;
-    const source = Object.values(origins).find((origin) => origin.digest && revokedDigests.has(origin.digest));
-    if (source) return `is built from ${source.name ?? source.digest}, which is revoked by ${path}`;
+  const ofDigest = digest && digestRevocation(policy, digest);
+  if (ofDigest) return ofDigest;
+  for (const { name, digest: source, signedWith = [] } of Object.values(origins)) {
+    const ofSource =
+      (source && digestRevocation(policy, source)) ||
+      signersRevocation(
+        policy,
+        signedWith.map((publicKey) => ({ publicKey })),
+      );
+    if (ofSource) return `is built from ${name ?? source}, which ${ofSource}`;
   }
-  const [signer] = signers;
-  if (!signer || !signers.every((one) => revokerOf(policy, one))) return undefined;
-  return `is signed with ${describeSigner(signer)}, which is revoked by ${revokerOf(policy, signer)?.path}`;
+  return (pins && packageRevocation(policy, pins)) ?? signersRevocation(policy, signers);
 }
 
 export function requireUnrevoked(policy: Policy | undefined, name: string, version: Revocable): void {
@@ -42,19 +51,19 @@ export function requireUnrevoked(policy: Policy | undefined, name: string, versi
 }
 
 export function revokedSigners(policy: Policy | undefined = []): Signer[] {
-  return policy.flatMap(({ revokedKeys }) => revokedKeys.map((publicKey) => ({ publicKey })));
+  return policy.flatMap(({ revokedKeys }) => Array.from(revokedKeys.keys(), (publicKey) => ({ publicKey })));
 }
 
 export function revokesAnything(policy: Policy | undefined = []): boolean {
-  return policy.some(({ revokedDigests, revokedKeys }) => revokedDigests.size + revokedKeys.length > 0);
+  return policy.some((file) => file.revokedDigests.size + file.revokedKeys.size + file.revokedPackages.length > 0);
 }
 
 /** The list without revoked keys. Throws if no signer is left. */
 export function withoutRevokedKeys(policy: Policy | undefined = [], list: SignerList, repository: string): SignerList {
-  const signers = list.signers.filter((signer) => !revokerOf(policy, signer));
+  const signers = list.signers.filter((signer) => !keyRevocation(policy, signer));
   if (signers.length > 0 || list.signers.length === 0) return { ...list, signers };
   throw new RevokedError(`The signing key for ${repository} is revoked`, {
-    details: list.signers.map((signer) => `${describeSigner(signer)} is revoked by ${revokerOf(policy, signer)?.path}`),
+    details: list.signers.map((signer) => `${describeSigner(signer)} ${keyRevocation(policy, signer)}`),
     advice: (command) =>
       list.policyFile
         ? `Ask whoever keeps ${list.policyFile} to name the new key there.`
@@ -62,6 +71,46 @@ export function withoutRevokedKeys(policy: Policy | undefined = [], list: Signer
   });
 }
 
-function revokerOf(policy: Policy, signer: Signer): PolicyFile | undefined {
-  return policy.find(({ revokedKeys }) => "publicKey" in signer && revokedKeys.includes(signer.publicKey));
+function digestRevocation(policy: Policy, digest: string): string | undefined {
+  const file = policy.find(({ revokedDigests }) => revokedDigests.has(digest));
+  return file && revokedBy(file, file.revokedDigests.get(digest));
+}
+
+function keyRevocation(policy: Policy, signer: Signer): string | undefined {
+  if (!("publicKey" in signer)) return undefined;
+  const file = policy.find(({ revokedKeys }) => revokedKeys.has(signer.publicKey));
+  return file && revokedBy(file, file.revokedKeys.get(signer.publicKey));
+}
+
+function signersRevocation(policy: Policy, signers: readonly Signer[]): string | undefined {
+  const [signer] = signers;
+  if (!signer || !signers.every((one) => keyRevocation(policy, one))) return undefined;
+  return `is signed with ${describeSigner(signer)}, which ${keyRevocation(policy, signer)}`;
+}
+
+function packageRevocation(policy: Policy, { servers }: NonNullable<Revocable["pins"]>): string | undefined {
+  for (const file of policy.filter(({ revokedPackages }) => revokedPackages.length > 0)) {
+    for (const { name: server, code } of servers) {
+      for (const { name, version } of packagesIn(code)) {
+        const entry = file.revokedPackages.find(({ kind, covers }) => kind === code?.kind && covers(name, version));
+        const label = version ? `${name}@${version}` : name;
+        if (entry) return `pins ${label} (for the server ${server}), which ${revokedBy(file, entry.reason)}`;
+      }
+    }
+  }
+  return undefined;
+}
+
+function packagesIn(code: CodePin | undefined): readonly { name: string; version?: string }[] {
+  if (code?.kind !== "npm") return code?.kind === "python" ? code.packages : [];
+  return Object.entries(code.packages).map(([folder, entry]) => ({
+    name: nameAt(folder, entry),
+    version: entry.version,
+  }));
+}
+
+/** The reason goes inside a sentence, on one line. */
+function revokedBy({ path }: PolicyFile, reason = ""): string {
+  const line = reason.replace(/\s+/g, " ").trim().replace(/\.$/, "");
+  return `is revoked by ${path}${line && `: ${line}`}`;
 }

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { DIGEST_PATTERN } from "../../support/digest.ts";
+import { isRecord } from "../../support/values.ts";
 import { jsonObjectSchema } from "../signer.ts";
 
 // A prefix that can never match would leave its repositories to a looser rule.
@@ -51,28 +52,50 @@ const ruleSchema = v.strictObject({
   require: v.nullish(v.array(v.picklist(["sbom", "provenance"]))),
 });
 
+const durationSchema = v.pipe(v.string(), v.regex(/^[1-9]\d{0,8}[smhd]$/, "must be like 90s, 30m, 24h or 7d"));
+
 const includeSchema = v.strictObject({
   from: v.pipe(v.string(), v.description("A published policy, such as ghcr.io/org/policy:current")),
   publishedAs: v.optional(v.pipe(v.string(), v.description("Its first reference, if `from` names a copy"))),
   signers: v.pipe(signerListSchema, v.minLength(1, "must name who signs that policy")),
   threshold: v.optional(thresholdSchema),
-  maxAge: v.optional(v.pipe(v.string(), v.regex(/^[1-9]\d{0,8}[smhd]$/, "must be like 90s, 30m, 24h or 7d"))),
+  maxAge: v.optional(durationSchema),
+});
+
+const reason = v.nullish(v.pipe(v.string(), v.description("Why it is revoked. Colleagues see this.")));
+const digestSchema = v.pipe(v.string(), v.regex(DIGEST_PATTERN, "must be sha256: and 64 lower-case hex digits"));
+const digestEntrySchema = v.strictObject({ digest: digestSchema, reason });
+const eitherDigestSchema = v.union([digestSchema, digestEntrySchema], "must be a digest, or `digest` with `reason`");
+
+const packageSchema = v.strictObject({
+  purl: v.pipe(v.string(), v.description("Such as pkg:npm/some-sdk or pkg:pypi/some-sdk")),
+  versions: v.optional(v.pipe(v.string(), v.description('A range, such as ">=1.2, <1.4.2". Default: every version'))),
+  reason,
 });
 
 export const policySchema = v.strictObject({
   $schema: v.optional(v.string()),
+  expires: v.optional(
+    v.pipe(durationSchema, v.description("How long after `policy push` the policy counts as current")),
+  ),
   include: v.nullish(v.array(includeSchema)),
   rules: v.optional(v.array(ruleSchema)),
   revoked: v.nullish(
     v.strictObject({
       digests: v.nullish(
-        v.array(v.pipe(v.string(), v.regex(DIGEST_PATTERN, "must be sha256: and 64 lower-case hex digits"))),
+        v.array(
+          v.lazy((input) =>
+            typeof input === "string" ? digestSchema : isRecord(input) ? digestEntrySchema : eitherDigestSchema,
+          ),
+        ),
       ),
-      keys: v.nullish(v.array(v.strictObject(keyFields))),
+      keys: v.nullish(v.array(v.strictObject({ ...keyFields, reason }))),
+      packages: v.nullish(v.array(packageSchema)),
     }),
   ),
 });
 
 export type SignerEntry = v.InferOutput<typeof signerEntrySchema>;
+export type PackageEntry = v.InferOutput<typeof packageSchema>;
 export type RuleEntry = v.InferOutput<typeof ruleSchema>;
 export type IncludeEntry = v.InferOutput<typeof includeSchema>;
