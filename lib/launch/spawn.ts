@@ -1,6 +1,7 @@
-// The one place that starts a bundle's code. Native plugins carry this file, so it imports only from Node.
+// The one place that starts a bundle's code. Native plugins carry this file, so it imports no library.
 import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
 import type { Environment } from "../context.ts";
+import { withoutOwnSecrets } from "./own-secrets.ts";
 
 export type { ChildProcess };
 
@@ -24,5 +25,5 @@ export type Spawn = (command: string, args: readonly string[], options: SpawnOpt
 
 /** `start` comes from `platformSpawn`, where a library is at hand. */
 export function spawnPart({ command, args, env, cwd, stdio, detached }: Launch, start: Spawn = spawn): ChildProcess {
-  return start(command, args, { env, cwd, stdio, detached, windowsHide: true });
+  return start(command, args, { env: withoutOwnSecrets(env), cwd, stdio, detached, windowsHide: true });
 }

@@ -18,6 +18,7 @@ import { verifyLocked } from "../resolve/verified.ts";
 import { lintSource, requireClean } from "../source/lint.ts";
 import type { Source } from "../source/read.ts";
 import { codePlace, runsCode } from "../store/code.ts";
+import { linkKey } from "../store/key.ts";
 import { sha256 } from "../support/digest.ts";
 import { isInside, realPathOf } from "../support/files.ts";
 import { generateAdapters } from "../sync/adapters.ts";
@@ -77,14 +78,15 @@ async function renderLinked(project: Project, target: InstallTarget, source: Sou
   const sources = new Set([...bundle.files, ...bundle.components.skills].map(({ path }) => resolve(linkedRoot, path)));
   const isSource = (path: string): boolean => sources.has(locate(path));
   const adapted = await generateAdapters(session, bundle, codeId, target.profiles);
-  const more = { linkedRoot, neighbours: await lockedBundles(project) };
+  const key = linkKey(name, linkedRoot);
+  const more = { key, linkedRoot, neighbours: await lockedBundles(project) };
   const { desired, roots, reports } = renderAt(target, name, bundle, adapted.harnesses, context, more);
   const folders = desired.folders.filter(({ path }) => !isSource(path)).map((one) => asLink(one, source, linkedRoot));
   const copied = new Set(folders.flatMap(({ path, linkTo }) => (linkTo ? [] : basename(path))));
   const copies = bundle.components.skills.filter((skill) => copied.has(skill.name)).map((skill) => skill.name);
   if (copies.length > 0) context.warn(`These skills are copies, so link again after an edit: ${copies.join(", ")}`);
   const linked: RenderedBundle = {
-    ...{ name, bundle, linkedRoot, roots, reports },
+    ...{ name, key, bundle, linkedRoot, roots, reports },
     content: contentOf(bundle),
     capabilities: () => capabilitiesOfSource(bundle),
     // What the author keeps where the harness looks for it is loaded already.

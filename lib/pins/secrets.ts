@@ -45,8 +45,3 @@ export function lastLines(output: string, secrets: readonly (readonly [string, s
     .slice(-20)
     .map((line) => line.slice(0, 500));
 }
-
-/** Code that is being pinned or installed has no business with the signing key. */
-export function withoutSigningSecrets(env: Environment): Environment {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !/^(SKILLOCI_KEY|COSIGN_|SIGSTORE_ID)/.test(name)));
-}

@@ -7,9 +7,10 @@ import { type Listing, lockSurface } from "../bundle/surface/lock.ts";
 import type { Context } from "../context.ts";
 import type { ErrorCode } from "../errors.ts";
 import { messageOf, SkillociError } from "../errors.ts";
+import { withoutOwnSecrets } from "../launch/own-secrets.ts";
 import type { PluginFolders } from "../launch/server/command.ts";
 import { inScratchFolder } from "./scratch.ts";
-import { isDistinctive, lastLines, likelySecrets, masker, valuesOf, withoutSigningSecrets } from "./secrets.ts";
+import { isDistinctive, lastLines, likelySecrets, masker, valuesOf } from "./secrets.ts";
 import { listWithin } from "./surface-list.ts";
 import { transportOf } from "./surface-transport.ts";
 
@@ -25,7 +26,7 @@ export function askSurface(bundle: string, pinned: PinnedServer, root: string, o
   const given = secretsOf(pinned.server).filter(({ variable, fallback }) => outer.env[variable] !== fallback);
   const secrets = given.flatMap(({ variable }) => valuesOf(outer.env, [variable]));
   return inScratchFolder(async (data) => {
-    const context = { ...outer, cwd: data, env: withoutSigningSecrets(outer.env) };
+    const context = { ...outer, cwd: data, env: withoutOwnSecrets(outer.env) };
     let stderr = "";
     const onStderr = (text: string): void => {
       if (stderr.length < MAX_STDERR) stderr += text;

@@ -1,8 +1,9 @@
 import type { Context } from "../context.ts";
 import { type ErrorCode, hasCode, SkillociError } from "../errors.ts";
 import { withoutRepositoryVariables } from "../git/worktree.ts";
+import { withoutOwnSecrets } from "../launch/own-secrets.ts";
 import { type PartOfBundle, spawnPart } from "../launch/spawn.ts";
-import { lastLines, likelySecrets, withoutSigningSecrets } from "./secrets.ts";
+import { lastLines, likelySecrets } from "./secrets.ts";
 
 export interface Output {
   readonly exitCode: number | null;
@@ -113,7 +114,7 @@ export async function capture(
   { timeout, input, owner }: Pick<ToolJob, "owner"> & { readonly timeout?: number; readonly input?: string } = {},
 ): Promise<Output | undefined> {
   const { default: spawn } = await import("cross-spawn");
-  const inherited = withoutRepositoryVariables(withoutSigningSecrets(context.env));
+  const inherited = withoutRepositoryVariables(withoutOwnSecrets(context.env));
   const env = { ...inherited, NO_COLOR: "1", GIT_TERMINAL_PROMPT: "0" };
   const child = owner
     ? spawnPart({ ...owner, purpose: "install", command, args, env, cwd }, spawn)

@@ -1,6 +1,6 @@
 import type { Context } from "../context.ts";
 import { gitOutput } from "../git/worktree.ts";
-import { withoutSigningSecrets } from "../pins/secrets.ts";
+import { withoutOwnSecrets } from "../launch/own-secrets.ts";
 import type { Source } from "../source/read.ts";
 import { publicUrl } from "../support/public-url.ts";
 
@@ -18,7 +18,7 @@ export interface GitState {
 
 /** Undefined outside a repository, and without git. */
 export function readGitState({ root, bundle }: Source, outer: Context): GitState | undefined {
-  const context = { ...outer, env: withoutSigningSecrets(outer.env) };
+  const context = { ...outer, env: withoutOwnSecrets(outer.env) };
   const git = (...args: string[]): string | undefined => gitOutput(root, args, context)?.replace(/\n$/, "");
   const prefix = git("rev-parse", "--show-prefix");
   if (prefix === undefined) return undefined;

@@ -16,6 +16,7 @@ const projectSchema = v.object({
     v.string(),
     v.object({
       uses: v.array(v.string()),
+      key: v.optional(v.string()),
       repository: v.optional(v.string()),
       digest: v.optional(v.string()),
       linkedRoot: v.optional(v.string()),
@@ -27,6 +28,8 @@ const projectSchema = v.object({
 export interface Usage {
   /** Paths inside the store, relative to it. */
   readonly uses: readonly string[];
+  /** See `bundleKey`. Absent until the next pull of an install that an earlier release made. */
+  readonly key?: string;
   /** As locked. Both are absent for a link, and until the next pull of an install that an earlier release made. */
   readonly repository?: string;
   readonly digest?: string;

@@ -18,8 +18,6 @@ export interface Runtime extends LaunchRecord {
   readonly root: string;
   /** The store's copy of the bundle's files. */
   readonly tree: string;
-  /** Writable, and kept across versions. May not exist yet. */
-  readonly data: string;
 }
 
 /** `codeId` is the hex SHA-256 that config entries pass to `skilloci run`. */
@@ -32,6 +30,15 @@ export function rootOf({ root, tree }: Pick<Runtime, "root" | "tree">, { origin 
   return origin === undefined ? root : join(tree, origin);
 }
 
+/** Writable, and kept across versions. It may not exist yet. `key` is the bundle's key. */
+export function dataFolder(context: Context, key: string): string {
+  return join(context.dirs.data, key);
+}
+
+export function versionPath(context: Context, codeId: string): string {
+  return join(context.dirs.store, "versions", codeId);
+}
+
 export function blobPath(context: Context, sha256: string): string {
   return join(context.dirs.store, "blobs", sha256);
 }
@@ -41,7 +48,7 @@ export function openRuntime(context: Context, codeId: string): Runtime {
   const folder = codeFolder(context, codeId);
   const record = JSON.parse(readPulled(codeId, join(folder, "launch.json")).toString()) as LaunchRecord;
   const tree = join(folder, "tree");
-  return { ...record, root: record.linkedRoot ?? tree, tree, data: join(context.dirs.data, record.name) };
+  return { ...record, root: record.linkedRoot ?? tree, tree };
 }
 
 /** A file of an installed adapter, by its hex SHA-256. */

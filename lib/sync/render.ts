@@ -18,6 +18,7 @@ import { capabilitiesOf, scanRecords } from "../resolve/capabilities.ts";
 import type { ResolvedEntry } from "../resolve/lock-entry.ts";
 import type { Session } from "../session.ts";
 import { codePlace, runsCode } from "../store/code.ts";
+import { bundleKey } from "../store/key.ts";
 import { readProject, storePaths } from "../store/projects.ts";
 import type { Records } from "../store/records.ts";
 import { realPathOf } from "../support/files.ts";
@@ -28,6 +29,8 @@ import { withoutRivals } from "./placeable.ts";
 /** One bundle as it should stand in a workspace and in the store. */
 export interface RenderedBundle {
   readonly name: string;
+  /** See `bundleKey`. */
+  readonly key: string;
   /** Cut to the parts that are installed. */
   readonly bundle: BundleIndex;
   readonly selection?: Selection;
@@ -86,7 +89,8 @@ export async function renderLocked(
   const own = selectParts(team, { exclude: disabled.filter((part) => !part.startsWith("hook:")) });
   const claims = target.state.ledger.owned.flatMap(([owner, owned]) => (owner === name ? [owned] : []));
   const adapters = await loadAdapters(session, artifact, target.profiles, claims);
-  const more = { neighbours, excludedHooks: excludedHooks(index, locked.exclude ?? []) };
+  const key = bundleKey(index.name, locked.repository, target.workspace.folder);
+  const more = { key, neighbours, excludedHooks: excludedHooks(index, locked.exclude ?? []) };
   const { desired, roots, reports } = renderAt(target, name, own, adapters.harnesses, context, more);
   // Rendered apart, so that the committed files do not depend on one colleague's harnesses and choices.
   const committed = adapters.harnesses.filter(({ profile }) => target.vendor.includes(profile.id));
@@ -101,7 +105,7 @@ export async function renderLocked(
   const bundle = selectParts(index, selection);
   const { repository } = artifact;
   return {
-    ...{ name, bundle, selection, disabled, roots, reports, vendored },
+    ...{ name, key, bundle, selection, disabled, roots, reports, vendored },
     records: new Map([...records, ...adapters.kept, ...(await scanRecords(session, artifact))]),
     capabilities: () => capabilitiesOf(session, artifact, selection),
     isFromOtherBuild: isFromOtherBuild(target, name, artifact, context),
@@ -126,7 +130,7 @@ export function renderAt(
   bundle: BundleIndex,
   harnesses: Adapted["harnesses"],
   context: Context,
-  more: Pick<RenderInput, "excludedHooks" | "neighbours" | "committed" | "linkedRoot"> = {},
+  more: Pick<RenderInput, "key" | "excludedHooks" | "neighbours" | "committed" | "linkedRoot"> = {},
 ): Rendered {
   const { scope, root: project } = workspace;
   const ownedPaths = new Set(state.ledger.paths);

@@ -9,6 +9,7 @@ import { type ProjectRecord, saveProject, storePaths, type Usage } from "../stor
 import { saveRecords, unsavedRecords } from "../store/records.ts";
 import { sha256 } from "../support/digest.ts";
 import type { DesiredState } from "./compare.ts";
+import { handOver } from "./hand-over.ts";
 import { installLauncher, needsLauncher } from "./launcher.ts";
 import type { RenderedBundle } from "./render.ts";
 
@@ -20,6 +21,7 @@ export async function storeCode(desired: DesiredState, force: boolean, context: 
     await installCode(code, content, force, context);
     await (await import("../pins/install.ts")).installPinned(bundle, context, packages, force);
   }
+  handOver(desired, await projectAfter(desired, context), context);
 }
 
 export function storeRecords({ install, workspace, choices, harnesses }: DesiredState, context: Context): void {
@@ -43,11 +45,15 @@ export async function projectAfter(
   const bundles = new Map<string, Usage>([...state.project.bundles].filter(([name]) => !remove.includes(name)));
   // Still locked, so the project stays known to `status --all` and `enforce`.
   for (const name of remove)
-    if (lock.bundles.has(name)) bundles.set(name, { uses: state.project.bundles.get(name)?.uses ?? [] });
-  for (const { name, bundle, code, records, adapterRecords, digest, linkedRoot, selection } of install) {
+    if (lock.bundles.has(name)) {
+      const { uses = [], key } = state.project.bundles.get(name) ?? {};
+      bundles.set(name, { uses, key });
+    }
+  for (const { name, key, bundle, code, records, adapterRecords, digest, linkedRoot, selection } of install) {
     const running = code ? [code.path, ...(await import("../pins/install.ts")).pinnedFolders(bundle, context)] : [];
     bundles.set(name, {
       uses: storePaths(context, [...records.keys(), ...adapterRecords.keys(), ...running]),
+      key,
       ...(!linkedRoot && { repository: lock.bundles.get(name)?.repository, digest }),
       linkedRoot,
       selection,

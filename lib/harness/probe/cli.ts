@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { Environment } from "../../context.ts";
 import { SkillociError } from "../../errors.ts";
-import { withoutSigningSecrets } from "../../pins/secrets.ts";
+import { withoutOwnSecrets } from "../../launch/own-secrets.ts";
 
 interface Program {
   readonly name: string;
@@ -65,7 +65,7 @@ export class HarnessCli {
     const { name, path, cwd, timeLimit } = this.#program;
     const command = [name, ...args.slice(0, 3)].join(" ");
     this.lastCommand = command;
-    const env = { ...withoutSigningSecrets(this.#program.env), PWD: cwd, NO_COLOR: "1", ...more };
+    const env = { ...withoutOwnSecrets(this.#program.env), PWD: cwd, NO_COLOR: "1", ...more };
     const child = spawn(path, args, { cwd, env, stdio: ["pipe", output, "pipe"], windowsHide: true });
     this.#children.push(child);
     child.stdin?.on("error", () => {}).write(send.map((message) => `${JSON.stringify(message)}\n`).join(""));

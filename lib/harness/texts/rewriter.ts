@@ -2,6 +2,7 @@ import { join, posix, resolve } from "node:path";
 import type { BundleIndex } from "../../bundle/model.ts";
 import { type NamedPart, PluginNames } from "../../bundle/plugin-names.ts";
 import type { DesiredFolder, FileContent } from "../../install/desired.ts";
+import { dataFolder } from "../../store/runtime.ts";
 import type { AdapterFile } from "../adapter/format.ts";
 import { inOrderOfName, type Neighbour, NOUNS, type Renamed, settleClashes } from "../place/clashes.ts";
 import { contentOf, type Installation } from "../place/placement.ts";
@@ -14,6 +15,8 @@ import { treeFiles, treeFolder } from "./tree.ts";
 export interface BundleToRewrite {
   /** The install name. */
   readonly name: string;
+  /** Names its data folder. Absent where nothing is installed. */
+  readonly key?: string;
   readonly bundle: BundleIndex;
   /** The other bundles of the lockfile, which may have parts of the same names. This one may be among them. */
   readonly neighbours?: readonly Neighbour[];
@@ -98,7 +101,7 @@ export class Rewriter {
     const [site] = sites;
     const { bundle } = this.#input;
     const viewpoint = { ...site, own };
-    const data = join(site.context.dirs.data, bundle.name);
+    const data = dataFolder(site.context, this.#input.key ?? bundle.name);
     this.#names ??= new PluginNames([
       bundle,
       ...this.#bundles.map((one) => one.bundle).filter((one) => one !== bundle),

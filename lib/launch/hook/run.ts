@@ -2,8 +2,10 @@ import type { Hook } from "../../bundle/model.ts";
 import { namedHooks } from "../../bundle/parts.ts";
 import type { Context } from "../../context.ts";
 import { asSkillociError, SkillociError } from "../../errors.ts";
-import { codeFolder, openRuntime, type Runtime, readLaunchedField, rootOf } from "../../store/runtime.ts";
+import { codeFolder, dataFolder, openRuntime, type Runtime, readLaunchedField, rootOf } from "../../store/runtime.ts";
+import { callerKey } from "../caller.ts";
 import { disabledHooks } from "../disabled.ts";
+import { takeLease } from "../lease.ts";
 import { withSearchPath } from "../location.ts";
 import { platformSpawn } from "../platform-spawn.ts";
 import { refuseRevoked } from "../policy.ts";
@@ -27,6 +29,7 @@ export async function runHook(
 ): Promise<Reply> {
   await restoreIfPruned(codeFolder(context, codeId), context);
   const runtime = openRuntime(context, codeId);
+  takeLease(codeId, "session", context);
   const caller = readCaller(rest, context);
   const { protocol } = caller;
   const inFrontmatter = readLaunchedField(context, codeId, positions)?.hook;
@@ -54,10 +57,11 @@ export async function runHook(
   const first = unclaimed(calls, ({ hook }) => `${codeId} ${hook.name}`, payload, caller, context);
   const env = withSearchPath(context);
   const spawn = await platformSpawn(context);
+  const data = dataFolder(context, callerKey(codeId, runtime.name, caller.scope, context));
   const verdict = await decide(first, payload, {
     bundle: runtime.name,
     protocol,
-    environmentOf: (hook) => ({ root: rootOf(runtime, hook), data: runtime.data, env, cwd: context.cwd, spawn }),
+    environmentOf: (hook) => ({ root: rootOf(runtime, hook), data, env, cwd: context.cwd, spawn }),
     secondsLeft: (hook) => secondsLeft(hook, protocol),
   });
   const entry = `${codeId} ${positions}`;

@@ -9,10 +9,13 @@ import type { NpmPin, PythonPin } from "../../bundle/pins.ts";
 import { fillTemplate } from "../../bundle/placeholders.ts";
 import type { Context, Environment } from "../../context.ts";
 import { SkillociError } from "../../errors.ts";
-import type { Runtime } from "../../store/runtime.ts";
 import { ownNode } from "../../support/runtime.ts";
+import { isOwnSecret } from "../own-secrets.ts";
 
-export type PluginFolders = Pick<Runtime, "root" | "data">;
+export interface PluginFolders {
+  readonly root: string;
+  readonly data: string;
+}
 
 interface ServerCommand {
   readonly command: string;
@@ -58,7 +61,7 @@ export function expander(name: string, folders: PluginFolders, env: Environment)
     fillTemplate(template, ({ variable, fallback }) => {
       if (variable === "PLUGIN_ROOT") return folders.root;
       if (variable === "PLUGIN_DATA") return folders.data;
-      const value = env[variable];
+      const value = isOwnSecret(variable) ? undefined : env[variable];
       // For an unset variable, a harness passes an empty text or the placeholder that we wrote in its config.
       const unset = ["", `\${${variable}}`, `\${${variable}:-}`, `\${env:${variable}}`, `{env:${variable}}`];
       if (typeof value === "string" && !unset.includes(value)) return value;

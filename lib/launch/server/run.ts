@@ -1,8 +1,10 @@
 import { matchPins } from "../../bundle/pins/match.ts";
 import type { Context } from "../../context.ts";
 import { SkillociError } from "../../errors.ts";
-import { codeFolder, openRuntime, readLaunchedField, rootOf } from "../../store/runtime.ts";
+import { codeFolder, dataFolder, openRuntime, readLaunchedField, rootOf } from "../../store/runtime.ts";
+import { callerKey } from "../caller.ts";
 import { offerDataFolder } from "../data-folder.ts";
+import { takeLease } from "../lease.ts";
 import { withSearchPath } from "../location.ts";
 import { platformSpawn } from "../platform-spawn.ts";
 import { refuseRevoked } from "../policy.ts";
@@ -28,12 +30,14 @@ export async function runServer([codeId = "", name = ""]: readonly string[], con
       hint: "Run `skilloci pull` to write the harness's entry again.",
     });
   }
-  const folders = { root: rootOf(runtime, server), data: runtime.data };
+  const key = callerKey(codeId, runtime.name, undefined, context);
+  const folders = { root: rootOf(runtime, server), data: dataFolder(context, key) };
   const command = serverCommand(matchPins(name, server, runtime.pins), server, folders, {
     ...context,
     env: withSearchPath(context),
   });
-  offerDataFolder(runtime.data);
+  offerDataFolder(folders.data);
+  takeLease(codeId, process.pid, context);
 
   const child = spawnPart(
     { bundle: runtime.name, part: `server:${name}`, purpose: "run", ...command, stdio: "inherit" },
