@@ -4,6 +4,7 @@ import type { Hook } from "../../bundle/model.ts";
 import type { Environment } from "../../context.ts";
 import { messageOf } from "../../errors.ts";
 import { offerDataFolder } from "../data-folder.ts";
+import { type Lifetime, OWN_GROUP, tieToLauncher } from "../lifetime.ts";
 import { type ChildProcess, type PartOfBundle, type Spawn, spawnPart } from "../spawn.ts";
 import type { Payload } from "./protocol.ts";
 import { quoteVariables } from "./shell-line.ts";
@@ -34,11 +35,11 @@ const SHELLS = new Map([
   ["powershell", ["pwsh", "-NoProfile", "-Command"]],
 ]);
 
-const running = new Set<ChildProcess>();
+const running = new Set<Lifetime>();
 
 /** For a launcher that is told to end. */
 export function stopScripts(): void {
-  running.forEach(kill);
+  for (const lifetime of running) lifetime.end("SIGKILL");
 }
 
 /** Never rejects, and never takes longer than `seconds`. */
@@ -61,9 +62,8 @@ export async function runScript(
     const { bundle, part } = around;
     // Python would write its caches into the signed tree.
     const env = { ...around.env, PYTHONDONTWRITEBYTECODE: "1", ...variables };
-    // Detached, it has a process group of its own, so that all that it started can be ended with it.
     const child = spawnPart(
-      { bundle, part, purpose: "run", command, args, env, cwd, detached: !WINDOWS },
+      { bundle, part, purpose: "run", command, args, env, cwd, detached: OWN_GROUP },
       around.spawn,
     );
     child.stdin?.on("error", () => {}).end(JSON.stringify(payload));
@@ -74,13 +74,15 @@ export async function runScript(
 }
 
 function exitOf(child: ChildProcess, seconds: number): Promise<Exit> {
-  running.add(child);
+  const lifetime = tieToLauncher(child);
+  running.add(lifetime);
   return new Promise((resolve) => {
     const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
     let size = 0;
     const finish = (code: Exit["code"]): void => {
       clearTimeout(timer);
-      running.delete(child);
+      running.delete(lifetime);
+      lifetime.release();
       for (const stream of child.stdio) stream?.destroy();
       child.removeAllListeners("exit").unref();
       resolve({
@@ -91,7 +93,7 @@ function exitOf(child: ChildProcess, seconds: number): Promise<Exit> {
     };
     // Killed at once, since any later output would be ignored.
     const giveUp = (why: string): void => {
-      kill(child);
+      lifetime.end("SIGKILL");
       finish(why);
     };
     let timer = setTimeout(giveUp, seconds * 1000, `timed out after ${Number(seconds.toFixed(1))} s`);
@@ -110,14 +112,6 @@ function exitOf(child: ChildProcess, seconds: number): Promise<Exit> {
       child.on("close", done);
     });
   });
-}
-
-function kill(child: ChildProcess): void {
-  try {
-    process.kill(-Number(child.pid), "SIGKILL");
-  } catch {
-    child.kill("SIGKILL");
-  }
 }
 
 function argument(word: string, variables: Readonly<Record<string, string>>): string {

@@ -1,0 +1,55 @@
+// Ends a part's processes with the launcher. Native plugins carry this file, so it imports only from Node.
+import { type ChildProcess, spawn } from "node:child_process";
+
+/** A part is started `detached`, so that its process group holds all that it starts. Windows has a job object instead. */
+export const OWN_GROUP = process.platform !== "win32";
+
+export interface Lifetime {
+  /** Signals the process and all that it started. What is still there two seconds later is killed. */
+  end(signal: NodeJS.Signals): void;
+  /** What it left in the background may stay. */
+  release(): void;
+}
+
+// No handler sees SIGKILL, so a shell waits on a pipe that only the launcher holds. A line names a signal to send, an
+// empty line lets the processes go, and the pipe's end means that the launcher is gone.
+const WATCHER = `
+read signal || signal=TERM
+[ "$signal" ] || exit 0
+family() {
+  echo "$1"
+  for child in $(cat /proc/"$1"/task/*/children || pgrep -P "$1"); do family "$child"; done
+}
+all=$(family "$1")
+send() {
+  sent=1
+  for pid in $all; do kill -s "$1" -- "-$pid" && sent=0; done
+  return $sent
+}
+send "$signal"
+for _ in 1 2 3 4 5 6 7 8 9 10; do send 0 || exit 0; sleep 0.2; done
+send KILL`;
+
+/** Unless it is released, the child and all that it started end when this process does, however that happens. */
+export function tieToLauncher(child: ChildProcess): Lifetime {
+  const watcher =
+    OWN_GROUP && child.pid !== undefined
+      ? spawn("/bin/sh", ["-c", WATCHER, "skilloci-watcher", String(child.pid)], {
+          stdio: ["pipe", "ignore", "ignore"],
+          env: { PATH: `/usr/bin:/bin:${process.env.PATH ?? ""}` },
+          cwd: "/",
+          detached: true,
+        })
+      : undefined;
+  watcher?.on("error", () => {}).unref();
+  const pipe = watcher?.pid === undefined ? undefined : watcher.stdin?.on("error", () => {});
+  return {
+    end(signal) {
+      if (!pipe) child.kill(signal);
+      else if (pipe.writable) pipe.end(`${signal.slice("SIG".length)}\n`);
+    },
+    release() {
+      if (pipe?.writable) pipe.end("\n");
+    },
+  };
+}
