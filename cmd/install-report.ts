@@ -36,7 +36,7 @@ export function changeLines(applied: Applied): Line[] {
     (path) =>
       `Changed ${shortPath(path)}, which git shows. skilloci's part of it is the same on every machine, so you can commit it.`,
   );
-  const lock = [...lockfileLines(applied), ...(dryRun ? [] : shared)];
+  const lock = [...lockfileLines(applied), ...(dryRun ? [] : shared), ...dispatchLines(applied)];
   if (changes.length === 0 && dryRun && lock.length > 0) return lock;
   if (changes.length === 0) return [{ text: "Everything is in place.", style: "good" }, ...lock];
   if (dryRun) return [...changes.map(({ action, path }) => `would ${action} ${shortPath(path)}`), ...lock];
@@ -47,6 +47,14 @@ export function changeLines(applied: Applied): Line[] {
   });
   const places = new Set(changes.map(({ path }) => dirname(path)));
   return [{ text: `Done: ${tally.join(", ")}, in ${count(places.size, "folder")}.`, style: "good" }, ...lock];
+}
+
+function dispatchLines({ dispatch = [], dryRun }: Applied): string[] {
+  return dispatch.map(({ harness, path, needed }) =>
+    needed
+      ? `${dryRun ? "Would write" : "Wrote"} a dispatch entry in ${shortPath(path)}. It runs a project's hooks where ${harness} does not read them.`
+      : `${dryRun ? "Would remove" : "Removed"} the dispatch entry in ${shortPath(path)}, which no project needs any more.`,
+  );
 }
 
 export function titleOf({

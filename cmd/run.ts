@@ -6,17 +6,18 @@ import { readStandardInput } from "../lib/support/runtime.ts";
 /** `skilloci run`: what the config entries that we write start. Its stdout belongs to the harness. */
 export async function launch([kind, ...args]: readonly string[]): Promise<void> {
   const context = createContext();
+  const isHookCall = kind === "hook" || kind === "dispatch" || kind === "router";
   try {
     if (kind === "server") {
       const { runServer } = await import("../lib/launch/server/run.ts");
       const { exitCode, signal } = await runServer(args, context);
       process.exitCode = exitCode ?? 1;
       if (signal) process.kill(process.pid, signal);
-    } else if (kind === "hook" || kind === "router") {
+    } else if (isHookCall) {
       const input = await readStandardInput();
       const { stdout, stderr, exitCode } =
-        kind === "hook"
-          ? await hook(args, input, context)
+        kind !== "router"
+          ? await hook(kind, args, input, context)
           : await (await import("../lib/launch/router.ts")).runRouter(args, input, context);
       if (stdout) process.stdout.write(stdout);
       if (stderr) process.stderr.write(stderr);
@@ -25,7 +26,7 @@ export async function launch([kind, ...args]: readonly string[]): Promise<void> 
       const { runFollow } = await import("../lib/follow/run.ts");
       process.stdout.write(await runFollow(args, readStandardInput, context));
     } else {
-      throw new SkillociError("invalid-input", "`run` takes `server`, `hook` or `router`", {
+      throw new SkillociError("invalid-input", "`run` takes `server`, `hook`, `dispatch` or `router`", {
         hint: "Harnesses call it from the entries that `skilloci pull` writes.",
       });
     }
@@ -34,12 +35,13 @@ export async function launch([kind, ...args]: readonly string[]): Promise<void> 
     const { message, hint, exitCode } = asSkillociError(error);
     process.stderr.write(`skilloci: ${printable(`${message}. ${hint ?? ""}`)}\n`);
     // Exit code 2 from a hook denies the action, and only the hook's own logic may decide that.
-    process.exitCode = kind === "hook" || kind === "router" ? 1 : exitCode;
+    process.exitCode = isHookCall ? 1 : exitCode;
   }
 }
 
-async function hook(args: readonly string[], input: Buffer, context: Context): Promise<Reply> {
+async function hook(kind: string, args: readonly string[], input: Buffer, context: Context): Promise<Reply> {
   const { runHook, stopScripts } = await import("../lib/launch/hook/run.ts");
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, stopScripts);
-  return runHook(args, input, context);
+  if (kind === "hook") return runHook(args, input, context);
+  return (await import("../lib/launch/hook/dispatch.ts")).runDispatch(args, input, context);
 }

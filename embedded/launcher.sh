@@ -2,7 +2,8 @@
 # Written by skilloci at each pull. Starts skilloci for a harness, whatever its PATH is.
 # {recorded}
 
-[ -x "$recorded_binary" ] && exec "$recorded_binary" "$@"
+# An empty program, as a power cut leaves, would end with 0, which allows.
+[ -x "$recorded_binary" ] && [ -s "$recorded_binary" ] && exec "$recorded_binary" "$@"
 for node in "$recorded_node" "$(command -v node)" \
   "${NVM_DIR:-$HOME/.nvm}"/versions/node/v2*/bin/node \
   "$HOME"/.local/share/fnm/aliases/default/bin/node \
@@ -11,10 +12,10 @@ for node in "$recorded_node" "$(command -v node)" \
   "$HOME"/.asdf/installs/nodejs/2*/bin/node \
   "$HOME"/.volta/bin/node /opt/homebrew/bin/node /usr/local/bin/node; do
   [ -x "$node" ] || continue
-  [ -f "$recorded_cli" ] && exec "$node" "$recorded_cli" "$@"
+  [ -s "$recorded_cli" ] && exec "$node" "$recorded_cli" "$@"
   # The copy beside this script starts hooks and servers, and does nothing else.
-  case "$1 $2" in "run hook" | "run router" | "run server")
-    [ -f "$copy" ] && exec "$node" "$copy" "$@"
+  case "$1 $2" in "run hook" | "run dispatch" | "run router" | "run server")
+    [ -s "$copy" ] && exec "$node" "$copy" "$@"
   esac
   break
 done

@@ -8,6 +8,7 @@ declare const runHooks: RunHooks;
 
 interface ToolCall {
   readonly toolName: string;
+  readonly toolCallId?: string;
   readonly input: JsonObject;
 }
 interface Events {
@@ -56,6 +57,7 @@ export default function addSharedHooks(pi: Pi): void {
     const { denied, ask, input } = await run("before-tool", session, {
       tool_name: call.toolName,
       tool_input: call.input,
+      tool_use_id: call.toolCallId,
     });
     if (denied) return { block: true, reason: denied };
     if (ask && !(session.hasUI && (await session.ui.confirm(`Run ${call.toolName}?`, ask))))
@@ -63,8 +65,8 @@ export default function addSharedHooks(pi: Pi): void {
     // pi takes a change in place, and oh-my-pi from the result.
     return input && { input: Object.assign(call.input, input) };
   });
-  pi.on("tool_result", async ({ toolName, input, content }, session) => {
-    const call = { tool_name: toolName, tool_input: input, tool_response: content };
+  pi.on("tool_result", async ({ toolName, toolCallId, input, content }, session) => {
+    const call = { tool_name: toolName, tool_input: input, tool_use_id: toolCallId, tool_response: content };
     const { denied, text = denied } = await run("after-tool", session, call);
     return text ? { content: [...content, { type: "text", text }] } : undefined;
   });

@@ -16,6 +16,7 @@ import { requireAccepted } from "../sync/gate/gate.ts";
 import { describeReadOnly } from "../sync/placeable.ts";
 import { inspectStore } from "../sync/store.ts";
 import { signersFromOptions, type TrustOptions } from "../trust/signer.ts";
+import { inspectReach } from "./dispatch.ts";
 import { withOutdated } from "./outdated.ts";
 
 export interface AuditOptions extends ScopeOptions, TrustOptions {
@@ -101,7 +102,12 @@ export async function audit(session: Session, options: AuditOptions, willStartCo
   const store = (await Promise.all(desired.install.map((rendered) => inspectStore(rendered, context)))).flat();
 
   const isExcused = ({ problem }: Difference): boolean => onlyVendored && problem === "missing";
-  const differences = withOutdated([...plan.differences, ...store.filter((one) => !isExcused(one))], desired, context);
+  const reach = onlyVendored ? [] : await inspectReach(desired, context);
+  const differences = withOutdated(
+    [...plan.differences, ...reach, ...store.filter((one) => !isExcused(one))],
+    desired,
+    context,
+  );
   const warnings: Warning[] = [
     ...differences
       .filter(isDebris)

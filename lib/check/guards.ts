@@ -3,11 +3,12 @@ import { namedHooks } from "../bundle/parts.ts";
 import type { Context } from "../context.ts";
 import { lossOf, obstacleTo } from "../harness/adapter/hook-plans.ts";
 import { anyHolds, harnessAdvice } from "../harness/advice.ts";
-import { isRootOnly } from "../harness/hook-reach.ts";
 import type { Site } from "../harness/locations.ts";
 import { isWritten } from "../harness/tiers.ts";
 import type { Difference } from "../install/difference.ts";
 import { isGuard } from "../launch/hook/protocol.ts";
+import { launcherPath } from "../launch/location.ts";
+import { hookRecordPath } from "../store/hooks.ts";
 import { readProject } from "../store/projects.ts";
 import { isInside, realPathOf } from "../support/files.ts";
 import type { DesiredState } from "../sync/compare.ts";
@@ -49,7 +50,7 @@ async function gapsOf(
   site: Site,
   drift: readonly Difference[],
 ): Promise<GuardProblem[]> {
-  const { profile, scope, project, context } = site;
+  const { profile, scope, context } = site;
   const components = rendered.reports.find(({ harness }) => harness === profile.id)?.components;
   const report = components?.find(({ component }) => component === "hooks");
   const obstacle = profile.hooks && obstacleTo(hook, profile.hooks);
@@ -62,21 +63,18 @@ async function gapsOf(
   if (!profile.hooks || !report?.where || !isWritten(report))
     return [absent(report?.note ?? "the harness has no hooks")];
 
-  const places = [report.where, rendered.code?.path ?? report.where].map((path) => realPathOf(path));
+  const { dispatchIn } = rendered.routes.find(({ harness }) => harness === profile.id) ?? {};
+  const dispatch = dispatchIn ? [dispatchIn, hookRecordPath(context, site.project)] : [];
+  const places = [report.where, rendered.code?.path ?? [], launcherPath(context), dispatch]
+    .flat()
+    .map((path) => realPathOf(path));
   if (drift.some(({ path }) => places.some((place) => isInside(place, realPathOf(path))))) {
     return [failed("its config file or its code is not as it was signed", (command) => `Run ${command("pull")}.`)];
   }
   const gaps = await settingGaps(site, report.where, profile.hooks.events[hook.on] ?? "");
   const loss = lossOf(hook, profile.hooks);
   if (loss) gaps.push({ status: "warning", problem: loss });
-  if (!isRootOnly(site, report.where)) return gaps;
-
-  const fix = `Start ${profile.title} in ${project}, or also pull the bundle with --global.`;
-  if (realPathOf(project) !== realPathOf(context.cwd)) {
-    return [...gaps, absent("the harness does not read a project's hooks from a subfolder", fix)];
-  }
-  const problem = "holds only in a session that starts in this folder, not in a subfolder";
-  return isAlsoGlobal ? gaps : [...gaps, { status: "note", problem, fix }];
+  return gaps;
 }
 
 /** A missing approval is only a warning, since a harness may keep it where we cannot see it. */

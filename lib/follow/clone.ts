@@ -11,11 +11,11 @@ import { launcherPath } from "../launch/location.ts";
 import { isInside } from "../support/files.ts";
 import { formatJson } from "../support/json.ts";
 import type { WriteOptions } from "../sync/apply.ts";
+import { type FollowState, ownFile, type Reconciled, reconcile } from "../sync/reconcile.ts";
 import { FOLLOW_FOLDER, hookScript, readCloneSettings, SCRIPT_PATH, SETTINGS_PATH } from "./clone-files.ts";
 import { listWorkingTrees } from "./git.ts";
 import { BLOCK_ID, type Clone, findBlocks, type HookFile, obstacleAt, placeHooks, topOf } from "./git-hooks.ts";
 import { scriptAt } from "./hook-script.ts";
-import { type FollowState, ownFile, type Reconciled, reconcile } from "./reconcile.ts";
 
 export interface CloneOptions extends WriteOptions {
   readonly off?: boolean;

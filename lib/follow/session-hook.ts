@@ -8,8 +8,8 @@ import { inFile } from "../harness/place/placement.ts";
 import type { Profile } from "../harness/profile.ts";
 import { NOTHING } from "../install/claims.ts";
 import type { Desired } from "../install/desired.ts";
+import { ownFile } from "../sync/reconcile.ts";
 import { PATIENCE_SECONDS } from "./auto-pull.ts";
-import { ownFile } from "./reconcile.ts";
 
 const NAME = "skilloci-follow";
 

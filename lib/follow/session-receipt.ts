@@ -3,7 +3,7 @@ import type { Context } from "../context.ts";
 import { loadProfiles } from "../harness/catalog.ts";
 import { Ledger } from "../install/ledger.ts";
 import { realPathOf } from "../support/files.ts";
-import type { ReceiptPlace } from "./reconcile.ts";
+import type { ReceiptPlace } from "../sync/reconcile.ts";
 
 export function sessionReceiptPlace({ home, dirs }: Context): ReceiptPlace {
   return { root: home, stateFolder: join(realPathOf(dirs.config), "follow") };

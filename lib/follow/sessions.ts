@@ -6,13 +6,11 @@ import { detectHarnesses, isVerified } from "../harness/detect.ts";
 import type { Profile } from "../harness/profile.ts";
 import { isWritten, supportOf } from "../harness/tiers.ts";
 import { NOTHING, unionOf } from "../install/claims.ts";
-import { mergeTraces } from "../install/editors/trace.ts";
-import { Ledger } from "../install/ledger.ts";
 import { isProfilePath } from "../project/harness-choice.ts";
-import { exclusively } from "../project/project.ts";
 import type { Workspace } from "../project/workspace.ts";
 import type { WriteOptions } from "../sync/apply.ts";
-import { type FollowState, type Reconciled, reconcile, type Traces } from "./reconcile.ts";
+import type { FollowState, Reconciled } from "../sync/reconcile.ts";
+import { reconcileInHome } from "../sync/reconcile-home.ts";
 import { sessionHook } from "./session-hook.ts";
 import { sessionReceiptPlace } from "./session-receipt.ts";
 
@@ -26,26 +24,13 @@ export function followSessions(
   global: Workspace,
   options: SessionsOptions,
   context: Context,
-): Promise<Reconciled<FollowState>> {
-  const work = async (): Promise<Reconciled<FollowState>> => {
-    const installed = new Ledger(global.stateFolder, global.root);
-    const result = await reconcile(sessionReceiptPlace(context), options, context, async (ledger) => {
-      const harnesses = await choose(options, ledger.harnesses, installed.harnesses, context);
-      const owned = new Set(ledger.paths);
-      const hooks = (await loadProfiles(harnesses, context)).map((profile) => sessionHook(profile, owned, context));
-      return {
-        desired: hooks.reduce(unionOf, NOTHING),
-        harnesses,
-        owned: ledger.owned.map(([, claims]) => claims),
-        traces: mergeTraces(ledger.traces, installed.traces),
-        made: [...ledger.made, ...installed.made],
-      };
-    });
-    if (!options.dryRun && result.changes.length > 0) shareTraces(installed, result);
-    return result;
-  };
-  // Bundles keep entries in the same files.
-  return options.dryRun ? work() : exclusively(global, context, work);
+): Promise<Reconciled<Pick<FollowState, "desired" | "harnesses">>> {
+  return reconcileInHome(sessionReceiptPlace(context), global, options, context, async (ledger, installed) => {
+    const harnesses = await choose(options, ledger.harnesses, installed.harnesses, context);
+    const owned = new Set(ledger.paths);
+    const hooks = (await loadProfiles(harnesses, context)).map((profile) => sessionHook(profile, owned, context));
+    return { desired: hooks.reduce(unionOf, NOTHING), harnesses };
+  });
 }
 
 /** The steps without which a harness skips a new hook in the user's own settings. */
@@ -54,11 +39,6 @@ export async function approvalsFor(harnesses: readonly string[], context: Contex
     .flatMap(({ approvals = [] }) => approvals)
     .filter(({ components, scope }) => components.includes("hooks") && scope !== "project")
     .map(({ fix }) => fix);
-}
-
-/** `pull` and `follow` edit the same files. Each needs the other's traces to restore a file's original bytes. */
-function shareTraces(installed: Ledger, { traces, made }: Traces): void {
-  installed.write({ ...installed.local, traces, made }, installed.vendor, new Set(), "");
 }
 
 async function choose(

@@ -1,6 +1,6 @@
 import { type BundleIndex, EXTRA_KINDS } from "../bundle/model.ts";
+import type { HookRoute } from "../store/hooks.ts";
 import type { AdapterNote } from "./adapter/format.ts";
-import { subfolderWarnings } from "./hook-reach.ts";
 import type { Installation, Placed } from "./place/placement.ts";
 import type { Component, Profile, Tier } from "./profile.ts";
 import { isWritten, supportOf } from "./tiers.ts";
@@ -27,6 +27,7 @@ export interface AdapterOutcome {
   readonly site: Installation;
   readonly placed: Placed[];
   readonly notes: AdapterNote[];
+  readonly route?: HookRoute;
   readonly sharesRouter?: true;
 }
 
@@ -74,11 +75,6 @@ export function reportOf(
   const warnings = [
     ...outcome.notes.map(({ text }) => text),
     ...outcome.placed.flatMap(({ warning }) => warning ?? []),
-    ...subfolderWarnings(
-      outcome.site,
-      bundle.components.hooks,
-      components.find(({ component }) => component === "hooks")?.where,
-    ),
   ];
   // Installed at both scopes, a hook or plugin still runs once. A file is loaded twice.
   const isFile = outcome.sharesRouter || profile.router?.channel === "rules" || profile.router?.channel === "block";

@@ -17,11 +17,14 @@ const CHANNELS = {
 
 export function supportOf(profile: Profile, component: Component, scope: Scope): Support {
   if (profile.observeOnly?.includes(component)) return { tier: "observe-only", note: "never written" };
-  if (!placesOf(profile, component).some((place) => templateOf(place, scope) !== undefined)) {
+  const hasPlace = (at: Scope): boolean => placesOf(profile, component).some((place) => templateOf(place, at));
+  const isDispatched = component === "hooks" && !hasPlace(scope) && hasPlace("user");
+  if (!hasPlace(scope) && !isDispatched) {
     const note = profile.unsupported?.[component === "bindings" ? "router" : component];
     return { tier: "unsupported", note: note ?? `no place for this is known at ${scope} scope` };
   }
   const tier = profile.verified?.[scope].includes(component) ? "verified" : "declared";
+  if (isDispatched) return { tier, note: "by a dispatch entry" };
   if (component === "commands" && !profile.commands) return { tier, note: "delivered as skills" };
   const isText = component === "router" || component === "bindings";
   return isText && profile.router ? { tier, note: CHANNELS[profile.router.channel] } : { tier };

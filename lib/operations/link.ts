@@ -80,13 +80,13 @@ async function renderLinked(project: Project, target: InstallTarget, source: Sou
   const adapted = await generateAdapters(session, bundle, codeId, target.profiles);
   const key = linkKey(name, linkedRoot);
   const more = { key, linkedRoot, neighbours: await lockedBundles(project) };
-  const { desired, roots, reports } = renderAt(target, name, bundle, adapted.harnesses, context, more);
+  const { desired, roots, reports, routes } = renderAt(target, name, bundle, adapted.harnesses, context, more);
   const folders = desired.folders.filter(({ path }) => !isSource(path)).map((one) => asLink(one, source, linkedRoot));
   const copied = new Set(folders.flatMap(({ path, linkTo }) => (linkTo ? [] : basename(path))));
   const copies = bundle.components.skills.filter((skill) => copied.has(skill.name)).map((skill) => skill.name);
   if (copies.length > 0) context.warn(`These skills are copies, so link again after an edit: ${copies.join(", ")}`);
   const linked: RenderedBundle = {
-    ...{ name, key, bundle, linkedRoot, roots, reports },
+    ...{ name, key, bundle, linkedRoot, roots, reports, routes },
     content: contentOf(bundle),
     capabilities: () => capabilitiesOfSource(bundle),
     // What the author keeps where the harness looks for it is loaded already.

@@ -12,6 +12,8 @@ import { saveRecords } from "../store/records.ts";
 import { writeAtomically } from "../support/files.ts";
 import { collectIfGrown } from "../support/runtime.ts";
 import { boundaryFor, type DesiredState } from "./compare.ts";
+import { type DispatchChange, syncDispatch } from "./dispatch.ts";
+import { hookRecordAfter, isHookRecordSaved, saveHookRecord } from "./hook-record.ts";
 import { type Change, changesOf, warningsOf } from "./outcome.ts";
 import type { Planned } from "./plan.ts";
 import { pendingReceipt, receiptsAfter } from "./receipts.ts";
@@ -34,6 +36,8 @@ export interface Applied {
   readonly backups: readonly Backup[];
   /** Changed config files that git will show. Our entries in them are the same on every machine. */
   readonly committable: readonly string[];
+  /** Changes to the dispatch entries in the user's own config, if any. */
+  readonly dispatch?: readonly DispatchChange[];
 }
 
 /** What `apply` would do. */
@@ -49,15 +53,25 @@ export async function apply(project: WritableProject, planned: Planned): Promise
     saveProject(await projectAfter(desired, context));
     await storeCode(desired, force, context);
     storeRecords(desired, context);
-    await stamp(project, planned);
-    return report(planned, false, project.recovered);
+    return finish(project, planned, []);
   }
   const backups = await project.whileLocked(
     () => isCurrent(wholePlan(planned)),
     () => write(planned),
   );
+  return finish(project, planned, backups);
+}
+
+async function finish(project: WritableProject, planned: Planned, backups: readonly Backup[]): Promise<Applied> {
+  const { desired, dispatch, force, context } = planned;
+  const record = hookRecordAfter(desired, context);
+  const isNew = !isHookRecordSaved(record, context);
+  // First, so that a pull in another project keeps the entries that this one needs.
+  if (isNew) saveHookRecord(record, context);
+  const written = isNew || dispatch.length > 0 ? await syncDispatch(desired, { force }, context) : undefined;
   await stamp(project, planned);
-  return report(planned, false, [...project.recovered, ...backups]);
+  const all = [...project.recovered, ...backups, ...(written?.backups ?? [])];
+  return report({ ...planned, dispatch: written?.changes ?? [] }, false, all);
 }
 
 /** Writes the lockfile alone. */
@@ -77,11 +91,19 @@ export async function applyToLockfile(
 }
 
 function report(planned: Planned, dryRun: boolean, backups: readonly Backup[]): Applied {
-  const { desired, plan, ignores, context } = planned;
+  const { desired, plan, ignores, dispatch, context } = planned;
   for (const warning of warningsOf(planned)) context.warn(warning);
   const { lockfile } = desired.workspace;
   const lockfileChanged = changesLock(desired);
-  return { dryRun, lockfile, lockfileChanged, changes: changesOf(plan), backups, committable: ignores.visible };
+  return {
+    dryRun,
+    lockfile,
+    lockfileChanged,
+    changes: changesOf(plan),
+    backups,
+    committable: ignores.visible,
+    ...(dispatch.length > 0 && { dispatch }),
+  };
 }
 
 function wholePlan({ plan, ignores }: Planned): Plan {

@@ -41,10 +41,15 @@ export function hasLauncher(context: Context): boolean {
   return pathsOf("skilloci", context).some((path) => !TEMPORARY_FOLDER.test(path) && existsSync(path));
 }
 
+/** The script that entries start, and the copy of the launcher that it may start. */
+export function launcherFiles(context: Context): [script: string, copy: string] {
+  const script = launcherPath(context);
+  return [script, join(dirname(script), "launcher.cjs")];
+}
+
 /** Records where Node and skilloci are now, in the script that entries start. It writes only what differs. */
 export function installLauncher(context: Context): void {
-  const script = launcherPath(context);
-  const copy = join(dirname(script), "launcher.cjs");
+  const [script, copy] = launcherFiles(context);
   const [program, cli] = ownCommand();
   const programs = {
     recorded_binary: cli ? "" : lastingPathOf(program, context),

@@ -5,6 +5,7 @@ import type { Plan } from "../install/plan.ts";
 import { portablePath } from "../install/receipt.ts";
 import type { Project } from "../project/project.ts";
 import { boundaryFor, compare, type DesiredState } from "./compare.ts";
+import { type DispatchChange, syncDispatch } from "./dispatch.ts";
 import type { IgnorePlan } from "./git-ignore.ts";
 import { describeReadOnly } from "./placeable.ts";
 
@@ -12,6 +13,8 @@ export interface Planned {
   readonly desired: DesiredState;
   readonly plan: Plan;
   readonly ignores: IgnorePlan;
+  /** What changes in the user's own config. */
+  readonly dispatch: readonly DispatchChange[];
   readonly force: boolean;
   /** One sentence for each bundle or place that was left as it is. */
   readonly skipped: readonly string[];
@@ -62,7 +65,8 @@ export async function planChanges(project: Project, desired: DesiredState, optio
   const ignores = state.tree
     ? (await import("./git-ignore.ts")).planIgnores(desired, state.tree, plan.edits, boundaryFor(desired), context)
     : { edits: [], visible: [] };
-  return { desired, plan, ignores, force, skipped: readOnly.map(describeReadOnly), context };
+  const { changes: dispatch } = await syncDispatch(desired, { force, dryRun: true }, context);
+  return { desired, plan, ignores, dispatch, force, skipped: readOnly.map(describeReadOnly), context };
 }
 
 /** Selects every bundle that the command does not name. */

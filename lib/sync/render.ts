@@ -18,6 +18,7 @@ import { capabilitiesOf, scanRecords } from "../resolve/capabilities.ts";
 import type { ResolvedEntry } from "../resolve/lock-entry.ts";
 import type { Session } from "../session.ts";
 import { codePlace, runsCode } from "../store/code.ts";
+import type { HookRoute } from "../store/hooks.ts";
 import { bundleKey } from "../store/key.ts";
 import { readProject, storePaths } from "../store/projects.ts";
 import type { Records } from "../store/records.ts";
@@ -51,6 +52,7 @@ export interface RenderedBundle {
   readonly vendored?: Desired;
   readonly roots: readonly string[];
   readonly reports: readonly HarnessReport[];
+  readonly routes: readonly HookRoute[];
   /** Signed metadata and the adapters, for checking offline. */
   readonly records: Records;
   /** The adapter files that the launcher reads. */
@@ -91,7 +93,7 @@ export async function renderLocked(
   const adapters = await loadAdapters(session, artifact, target.profiles, claims);
   const key = bundleKey(index.name, locked.repository, target.workspace.folder);
   const more = { key, neighbours, excludedHooks: excludedHooks(index, locked.exclude ?? []) };
-  const { desired, roots, reports } = renderAt(target, name, own, adapters.harnesses, context, more);
+  const { desired, roots, reports, routes } = renderAt(target, name, own, adapters.harnesses, context, more);
   // Rendered apart, so that the committed files do not depend on one colleague's harnesses and choices.
   const committed = adapters.harnesses.filter(({ profile }) => target.vendor.includes(profile.id));
   const vendored =
@@ -105,7 +107,7 @@ export async function renderLocked(
   const bundle = selectParts(index, selection);
   const { repository } = artifact;
   return {
-    ...{ name, key, bundle, selection, disabled, roots, reports, vendored },
+    ...{ name, key, bundle, selection, disabled, roots, reports, routes, vendored },
     records: new Map([...records, ...adapters.kept, ...(await scanRecords(session, artifact))]),
     capabilities: () => capabilitiesOf(session, artifact, selection),
     isFromOtherBuild: isFromOtherBuild(target, name, artifact, context),
@@ -143,7 +145,12 @@ export function renderAt(
     elsewhere.reduce((all, other) => unionOf(all, other.desired), here.desired),
   );
   here.reports[0]?.warnings.push(...warnings);
-  return { desired, roots: [here, ...elsewhere].flatMap(({ roots }) => roots), reports: here.reports };
+  return {
+    desired,
+    roots: [here, ...elsewhere].flatMap(({ roots }) => roots),
+    reports: here.reports,
+    routes: here.routes,
+  };
 }
 
 function isFromOtherBuild(

@@ -4,10 +4,12 @@ import { type Stamp, stampPath, stateOf } from "../launch/stamp.ts";
 import { choicesPath } from "../project/choices.ts";
 import { formatLockfile } from "../project/lockfile.ts";
 import type { Project } from "../project/project.ts";
+import { hookRecordPath } from "../store/hooks.ts";
 import { RECEIPT_PATH } from "../store/project-root.ts";
 import { saveRecords } from "../store/records.ts";
 import { BUILD_ID } from "../support/build.ts";
 import { readIfPresent } from "../support/files.ts";
+import { launcherFiles } from "./launcher.ts";
 import type { Planned } from "./plan.ts";
 
 /** Notes that the whole lockfile is installed, so that `pull --auto` can tell at a glance when it still is. */
@@ -30,11 +32,15 @@ export async function stamp(
     // It changes with any journal or lock that a run leaves.
     stateFolder,
     choicesPath(context, folder),
-    ...install.flatMap(({ desired: { folders, files, entries }, code }) => [
+    ...install.flatMap(({ desired: { folders, files, entries }, code, routes, adapterRecords }) => [
       // A folder's time changes when a skill in it goes.
       ...[...folders, ...files].map(({ path }) => dirname(path)),
       ...entries.map(({ file }) => file),
-      ...(code ? [code.path] : []),
+      ...(code ? [code.path, join(code.path, "launch.json")] : []),
+      ...(routes.length > 0
+        ? [...adapterRecords.keys(), ...launcherFiles(context), hookRecordPath(context, folder)]
+        : []),
+      ...routes.flatMap(({ dispatchIn }) => dispatchIn ?? []),
     ]),
   ]);
   const watched = Object.fromEntries(Array.from(paths, (path) => [path, stateOf(path)]));

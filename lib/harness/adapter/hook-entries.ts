@@ -32,7 +32,7 @@ export type HookPlan = {
 };
 
 /** Gives the launcher's command line for the hooks at these positions. */
-export type LauncherCommandFor = (positions: string) => Pick<HookLine, "command" | "otherwise" | "advice">;
+export type LauncherCommandFor = (positions: string) => Omit<HookLine, "guards" | "refusal" | "cmd">;
 
 const INSTALL_ADVICE =
   "skilloci did not start. Put its binary on PATH or use npm install --global, then run skilloci pull.";
@@ -40,8 +40,12 @@ const USUAL_LAUNCHER = '"${SKILLOCI_HOME:-$HOME/.local/share/skilloci}/bin/skill
 
 /** Without a context, the entry is the same on every machine. */
 export function launchOf(args: string, context?: Context): ReturnType<LauncherCommandFor> {
-  if (!context) return { command: `skilloci ${args}`, otherwise: `${USUAL_LAUNCHER} ${args}`, advice: INSTALL_ADVICE };
-  return { command: `${programWord(launcherPath(context), context.platform)} ${args}`, advice: INSTALL_ADVICE };
+  if (!context) {
+    const programs = ['"$(command -v skilloci)"', USUAL_LAUNCHER];
+    return { command: `skilloci ${args}`, otherwise: `${USUAL_LAUNCHER} ${args}`, programs, advice: INSTALL_ADVICE };
+  }
+  const program = programWord(launcherPath(context), context.platform);
+  return { command: `${program} ${args}`, programs: [program], advice: INSTALL_ADVICE };
 }
 
 /** No tool matches two of the entries. */

@@ -12,6 +12,10 @@ export interface HookLine {
   readonly command: string;
   /** For sh, when the command's program is not found. */
   readonly otherwise?: string;
+  /** For sh: the files that `command` and `otherwise` start. An empty one ends with 0 and has given no answer. */
+  readonly programs?: readonly string[];
+  /** The entry serves every folder, but a launcher that gives no answer denies only where something is installed. */
+  readonly onlyInProject?: boolean;
   /** Whether a launcher that gives no answer denies the action. */
   readonly guards: boolean;
   /** What the user is then told. It holds no quote, and nothing that a harness would expand. */
@@ -25,12 +29,17 @@ export interface HookLine {
 // One harness runs no line that names a variable which is not in its environment.
 const LAST_EXIT_CODE = "Get-Variable LASTEXITCODE -ValueOnly -ErrorAction Ignore";
 
-export function hookLine({ command, otherwise, guards, advice, refusal, cmd }: HookLine): string {
+const LEAVE_OUTSIDE_PROJECT =
+  "until [ -f .skilloci/receipt.json ]; do [ . -ef .. ] && exit 0; cd -P .. || break; done; ";
+
+export function hookLine(line: HookLine): string {
+  const { command, otherwise, programs = [], onlyInProject, guards, advice, refusal, cmd } = line;
+  const [first = "", second = ""] = guards ? programs.map((program) => `&& [ -s ${program} ] `) : [];
   const denial = "[ $? = 2 ] && exit 2";
-  const answered = otherwise ? `case $? in 2) exit 2;; 127) ${otherwise} && exit; ${denial};; esac` : denial;
+  const answered = otherwise ? `case $? in 2) exit 2;; 127) ${otherwise} ${second}&& exit; ${denial};; esac` : denial;
   const reply = guards && refusal && `echo '${JSON.stringify(fillObject(refusal, { text: advice }))}'`;
   const exit = guards ? "exit 2" : "exit 0";
-  const forSh = `&& exit; ${answered}; ${reply || `echo '${advice}' >&2`}; ${exit}`;
+  const forSh = `${first}&& exit; ${answered}; ${onlyInProject ? LEAVE_OUTSIDE_PROJECT : ""}${reply || `echo '${advice}' >&2`}; ${exit}`;
   const forPowerShell = `switch (${LAST_EXIT_CODE}) { 0 { exit 0 } 2 { exit 2 } }; ${reply || `Write-Error '${advice}'`}; ${exit}`;
   // Only cmd.exe looks inside single quotes.
   const forCmd = cmd ? ` ' ${guards ? "|| exit 2" : "& exit"} & rem '` : "";

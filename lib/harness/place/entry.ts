@@ -6,6 +6,7 @@ import type { Json } from "../../support/json.ts";
 import { validate } from "../../support/validate.ts";
 import type { AdapterEntry } from "../adapter/format.ts";
 import { entriesOf, launchOf } from "../adapter/hook-entries.ts";
+import type { ModuleHook } from "../adapter/hook-module.ts";
 import { hookFiles } from "../locations.ts";
 import { flag, optional, template } from "../profile-fields.ts";
 import { type ChosenFile, chooseFile } from "./config-choice.ts";
@@ -30,6 +31,9 @@ const planSchema = v.object({
   cmd: flag,
 });
 
+const MODULE_HOOKS = /(?<=^const HOOKS = )\[\n[\s\S]*?\n\](?=;$)/m;
+const MODULE_CALL = /(?<=^const runHooks = skilloci\.connect\(HOOKS, LAUNCHER, ).*(?=\);$)/m;
+
 /** Gives a hook or server entry its config file. */
 export function placeEntry(given: AdapterEntry, site: Installation): Placed[] {
   const { component, slot, name } = given;
@@ -51,11 +55,21 @@ export function placeEntry(given: AdapterEntry, site: Installation): Placed[] {
   });
 }
 
+export function hookPlanOf({ value }: AdapterEntry, { profile }: Installation): v.InferOutput<typeof planSchema> {
+  return validate(planSchema, value, { what: `The adapter for ${profile.id}`, code: "bad-artifact" });
+}
+
+/** The hooks that a module serves, and the launcher's arguments. */
+export function moduleCallOf(source: string): { args: string[]; hooks: ModuleHook[] } {
+  const { args } = JSON.parse(MODULE_CALL.exec(source)?.[0] ?? '{"args":[]}') as { args: string[] };
+  return { args, hooks: JSON.parse(MODULE_HOOKS.exec(source)?.[0] ?? "[]") as ModuleHook[] };
+}
+
 /** The hook module without the excluded hooks. Undefined when no hook is left. */
 export function hookModuleAt(bytes: Buffer, site: Installation): Buffer | undefined {
   let isEmpty = false;
   const source = textOf(bytes)
-    .replace(/(?<=^const HOOKS = )\[\n[\s\S]*?\n\](?=;$)/m, (list) => {
+    .replace(MODULE_HOOKS, (list) => {
       if (site.excludedHooks.length === 0) return list;
       const all = JSON.parse(list) as { position: number }[];
       const kept = all.filter(({ position }) => !site.excludedHooks.includes(position));
@@ -75,8 +89,7 @@ function isPersonal(site: Installation, config: ChosenFile): boolean {
 
 function hookValues(entry: AdapterEntry, site: Installation, config: ChosenFile): Json[] {
   const caller = [site.scope, ...site.guests].join(" ");
-  const origin = { what: `The adapter for ${site.profile.id}`, code: "bad-artifact" } as const;
-  const { args, hooks, ...plan } = validate(planSchema, entry.value, origin);
+  const { args, hooks, ...plan } = hookPlanOf(entry, site);
   const wanted = hooks.filter(({ position = -1 }) => !site.excludedHooks.includes(position));
   const context = isPersonal(site, config) ? site.context : undefined;
   return entriesOf({ ...plan, hooks: wanted }, (positions) =>

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Context } from "../../context.ts";
 import type { Desired, DesiredEntry, DesiredFile, DesiredFolder } from "../../install/desired.ts";
+import type { HookRoute } from "../../store/hooks.ts";
 import { compareText } from "../../support/json.ts";
 import { type Adapter, readAdapterIndex } from "../adapter/format.ts";
 import { locateAll, movedHomes, type Site } from "../locations.ts";
@@ -11,6 +12,7 @@ import { accessEntry } from "../texts/tree.ts";
 import { isWritten, supportOf } from "../tiers.ts";
 import { placeAuthorFiles } from "./author-files.ts";
 import { placeEntry } from "./entry.ts";
+import { personalCopies, routeOf } from "./hook-route.ts";
 import { type PartPlacing, placePart } from "./part.ts";
 import type { Installation, Placed } from "./placement.ts";
 import { commandSkillFolder, coverWithFolders, foldersOf } from "./skill-folders.ts";
@@ -41,6 +43,7 @@ export interface Rendered {
   /** The folders under which writes are allowed. */
   readonly roots: string[];
   readonly reports: HarnessReport[];
+  readonly routes: HookRoute[];
 }
 
 /** What one bundle should have on disk for some harnesses. It reads only which of their config files exist. */
@@ -58,7 +61,10 @@ export function render(input: RenderInput, context: Context): Rendered {
     if (isWritten(supportOf(site.profile, "files", site.scope))) {
       placed.push(...placeAuthorFiles(input.bundle, site, () => folders.map(({ path }) => path)));
     }
-    return { site, placed, notes };
+    if (!input.committed) placed.push(...personalCopies(placed, site));
+    const route = routeOf(site);
+    if (route?.dispatchIn) placed.push({ component: "hooks", where: route.dispatchIn });
+    return { site, placed, notes, route };
   });
   const shared = outcomes.map((outcome) => withSharedRouter(outcome, outcomes));
   const desired = withPluginTree(merge(folders, shared), input, sites, rewriter);
@@ -67,7 +73,12 @@ export function render(input: RenderInput, context: Context): Rendered {
   // These hold for every harness, and are said once.
   const omitted = (input.bundle.components.omitted ?? []).map((part) => `not in the bundle: ${part}`);
   reports[0]?.warnings.push(...rewriter.clashWarnings(), ...omitted);
-  return { desired, roots: [...new Set([input.project, ...moved])], reports };
+  return {
+    desired,
+    roots: [...new Set([input.project, ...moved])],
+    reports,
+    routes: outcomes.flatMap(({ route }) => route ?? []),
+  };
 }
 
 /** Adds what the rewritten texts point to, and lets each harness read it. */

@@ -30,7 +30,6 @@ export const kimi: Profile = {
     sse: { transport: "sse", ...REMOTE, bearerTokenEnvVar: "{bearerVariable}" },
     secrets: { inherited: true },
   },
-  unsupported: { hooks: "Kimi Code reads hooks only at user scope: pull with --global" },
   approvals: [
     {
       components: ["mcpServers"],
@@ -41,7 +40,7 @@ export const kimi: Profile = {
   ],
   verified: {
     versions: ["2.1.0"],
-    project: ["skills", "commands", "agents", "router", "bindings", "mcpServers"],
+    project: ["skills", "commands", "agents", "router", "bindings", "hooks", "mcpServers"],
     user: ["skills", "commands", "agents", "router", "bindings", "hooks", "mcpServers"],
   },
   packaging: "kimi",

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Context } from "../../context.ts";
 import { hasCode, SkillociError } from "../../errors.ts";
 import { readStoredFile } from "../../store/runtime.ts";
+import { fingerprint } from "../../support/fingerprint.ts";
 import type { Payload, StoredProtocol } from "./protocol.ts";
 
 /** The config entry that started us. */
@@ -11,6 +12,10 @@ export interface Caller {
   readonly scope: string;
   /** Started by a neighbouring harness, which has an entry of its own for the same hook. */
   readonly isGuest: boolean;
+  /** Tells it from another entry of the same scope that reaches the same hooks. */
+  readonly id?: string;
+  /** The seconds that it tells the harness to wait, where that does not follow from its hooks. */
+  readonly wait?: number;
 }
 
 const CLAIM_MILLISECONDS = 60_000;
@@ -32,8 +37,8 @@ export function readCaller([protocol, scope, ...rest]: readonly string[], contex
 }
 
 /**
- * A bundle installed at both scopes is called twice for each event. The first call claims the event for its scope,
- * and only the other scope's call stands down. In any doubt the hook runs: twice is better than never.
+ * A hook that two entries reach, such as those of both scopes, is called twice for each event. The first call claims
+ * the event for its entry, and only the other entry's call stands down. In any doubt the hook runs: twice is better than never.
  */
 export function unclaimed<Item>(
   items: readonly Item[],
@@ -45,23 +50,26 @@ export function unclaimed<Item>(
   if (!payload.session_id || items.length === 0) return items;
   const folder = join(context.dirs.cache, "hook-claims");
   const { timestamp: _, ...event } = payload;
-  const call = fingerprint(JSON.stringify([caller.protocol.harness, event]));
+  // Where a harness runs entries in turn, the first may have changed the input or the result.
+  const same = event.tool_use_id ? { ...event, tool_input: undefined, tool_response: undefined } : event;
+  const call = fingerprint(JSON.stringify([caller.protocol.harness, same]));
+  const { scope, id = scope } = caller;
   try {
     mkdirSync(folder, { recursive: true });
     dropOldClaims(folder);
     return items.filter((item) =>
-      ["", caller.scope].includes(claimFor(caller.scope, join(folder, `${call}-${fingerprint(nameOf(item))}`))),
+      ["", id].includes(claimFor(id, join(folder, `${call}-${fingerprint(nameOf(item))}`))),
     );
   } catch {
     return items;
   }
 }
 
-/** The scope that holds the claim. */
-function claimFor(scope: string, claim: string): string {
+/** The entry that holds the claim. */
+function claimFor(id: string, claim: string): string {
   try {
-    writeFileSync(claim, scope, { flag: "wx" });
-    return scope;
+    writeFileSync(claim, id, { flag: "wx" });
+    return id;
   } catch (error) {
     if (!hasCode(error, "EEXIST")) throw error;
     return readFileSync(claim, "utf8");
@@ -73,11 +81,4 @@ function dropOldClaims(folder: string): void {
     const made = statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs;
     if (made && Math.abs(Date.now() - made) > CLAIM_MILLISECONDS) rmSync(join(folder, name), { force: true });
   }
-}
-
-/** FNV-1a, since loading node:crypto would slow every tool call. */
-function fingerprint(text: string): string {
-  let hash = 0x811c9dc5;
-  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
-  return `${(hash >>> 0).toString(16)}-${text.length}`;
 }

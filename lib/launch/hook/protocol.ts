@@ -50,6 +50,8 @@ export const PLUGIN_REPLIES = {
 
 /** A harness lets the action through when it gives up on a hook, so it is told to wait this much longer than we do. */
 export const GRACE_SECONDS = 10;
+/** How long a dispatch entry tells the harness to wait. It cannot depend on any one hook. */
+export const DISPATCH_SECONDS = 600;
 /** Raise it when entries give the launcher more time than those before did. */
 export const ENTRY_VERSION = 2;
 /** No harness waits less for an entry that sets no time limit. */

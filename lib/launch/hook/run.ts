@@ -11,13 +11,13 @@ import { platformSpawn } from "../platform-spawn.ts";
 import { refuseRevoked } from "../policy.ts";
 import { restoreIfPruned } from "../restore.ts";
 import { callsOf, decide, type NamedHook } from "./call.ts";
-import { readCaller, unclaimed } from "./entry.ts";
+import { type Caller, readCaller, unclaimed } from "./entry.ts";
 import { asPulled } from "./matcher.ts";
 import { readPayload } from "./payload.ts";
 import { harnessWait, type StoredProtocol } from "./protocol.ts";
 import { type Reply, replyTo, SILENCE } from "./reply.ts";
 import { withNotice } from "./session-notice.ts";
-import { combine, failureOf } from "./verdict.ts";
+import { combine, failureOf, type Verdict } from "./verdict.ts";
 
 export { stopScripts } from "./process.ts";
 
@@ -28,21 +28,40 @@ export async function runHook(
   context: Context,
 ): Promise<Reply> {
   await restoreIfPruned(codeFolder(context, codeId), context);
+  const caller = readCaller(rest, context);
+  if (caller.isGuest) return SILENCE;
+  const { on, verdict } = await answerOf(codeId, positions, caller, input, context);
+  return replyTo(on, verdict, caller.protocol);
+}
+
+/** What one bundle's hooks said of an event. */
+export interface Answer {
+  readonly on: string;
+  readonly protocol: StoredProtocol;
+  readonly verdict: Verdict;
+}
+
+export async function answerOf(
+  codeId: string,
+  positions: string,
+  caller: Caller,
+  input: Buffer,
+  context: Context,
+): Promise<Answer> {
   const runtime = openRuntime(context, codeId);
   takeLease(codeId, "session", context);
-  const caller = readCaller(rest, context);
   const { protocol } = caller;
   const inFrontmatter = readLaunchedField(context, codeId, positions)?.hook;
   const hooks = inFrontmatter ? [{ ...inFrontmatter, position: -1 }] : hooksAt(positions, runtime);
   const on = hooks[0]?.on ?? "";
   const payload = readPayload(input);
-  if (caller.isGuest) return SILENCE;
+  const answer = (verdict: Verdict): Answer => ({ on, protocol, verdict });
 
   const disabled = disabledHooks(codeId, caller.scope, context);
   const calls = callsOf(hooks, payload, protocol, Object.keys(runtime.mcpServers ?? {})).filter(
     ({ hook }) => hook.required || !disabled.includes(hook.position),
   );
-  if (calls.length === 0) return replyTo(on, {}, protocol);
+  if (calls.length === 0) return answer({});
   try {
     await refuseRevoked(codeId, context, {
       scope: caller.scope,
@@ -51,7 +70,7 @@ export async function runHook(
     });
   } catch (error) {
     const { message, hint = "" } = asSkillociError(error);
-    return replyTo(on, combine(calls.map(({ hook }) => failureOf(hook, `${message}. ${hint}`))), protocol);
+    return answer(combine(calls.map(({ hook }) => failureOf(hook, `${message}. ${hint}`))));
   }
 
   const first = unclaimed(calls, ({ hook }) => `${codeId} ${hook.name}`, payload, caller, context);
@@ -62,10 +81,10 @@ export async function runHook(
     bundle: runtime.name,
     protocol,
     environmentOf: (hook) => ({ root: rootOf(runtime, hook), data, env, cwd: context.cwd, spawn }),
-    secondsLeft: (hook) => secondsLeft(hook, protocol),
+    secondsLeft: (hook) => secondsLeft(hook, caller),
   });
   const entry = `${codeId} ${positions}`;
-  return replyTo(on, on === "session-start" ? withNotice(verdict, entry, payload, caller, context) : verdict, protocol);
+  return answer(on === "session-start" ? withNotice(verdict, entry, payload, caller, context) : verdict);
 }
 
 function hooksAt(positions: string, runtime: Runtime): NamedHook[] {
@@ -80,7 +99,7 @@ function hooksAt(positions: string, runtime: Runtime): NamedHook[] {
 }
 
 /** The seconds until the harness stops waiting. Its clock started before this process did. */
-function secondsLeft(hook: Hook, protocol: StoredProtocol): number {
-  const wait = harnessWait(hook, protocol);
+function secondsLeft(hook: Hook, caller: Caller): number {
+  const wait = Math.min(harnessWait(hook, caller.protocol), caller.wait ?? Infinity);
   return wait - Math.min(wait / 4, 2) - process.uptime();
 }

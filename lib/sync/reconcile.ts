@@ -14,10 +14,10 @@ import { EMPTY_RECEIPT, type Receipt } from "../install/receipt.ts";
 import { endTransaction, transact } from "../install/transaction.ts";
 import { sha256 } from "../support/digest.ts";
 import { realPathOf } from "../support/files.ts";
-import type { WriteOptions } from "../sync/apply.ts";
-import { type Change, changesOf } from "../sync/outcome.ts";
+import type { WriteOptions } from "./apply.ts";
+import { type Change, changesOf } from "./outcome.ts";
 
-/** Following keeps a receipt of its own, apart from those of bundles, in a folder that no clone can supply. */
+/** `follow` and the dispatch entries keep receipts of their own, apart from those of bundles, in a folder that no clone can supply. */
 export interface ReceiptPlace {
   readonly root: string;
   readonly stateFolder: string;
@@ -38,7 +38,7 @@ export interface Reconciled<Decided> extends Traces {
   readonly backups: readonly Backup[];
 }
 
-/** The planner wants a bundle's name as the owner of each entry. This is the name for those of `follow`. */
+/** The planner wants a bundle's name as the owner of each entry. This is the name for those of no bundle. */
 const OWNER = "follow";
 
 /** Plans what `decide` asks for and, under the folder's lock, writes it in one transaction. */

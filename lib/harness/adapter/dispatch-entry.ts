@@ -1,0 +1,60 @@
+import type { Context } from "../../context.ts";
+import { DISPATCH_SECONDS, GRACE_SECONDS } from "../../launch/hook/protocol.ts";
+import { launcherPath } from "../../launch/location.ts";
+import type { RoutedHook } from "../../store/hooks.ts";
+import { compareText, type JsonObject } from "../../support/json.ts";
+import { fillObject } from "../../support/template.ts";
+import type { ConfigDialect, HookDialect, PluginDialect } from "../hook-dialect.ts";
+import { anyOf, entriesOf, launchOf } from "./hook-entries.ts";
+import { hookModule } from "./hook-module.ts";
+
+export const DISPATCH_NAME = "skilloci-dispatch";
+
+/** What the projects' hooks of one event ask of the entry. It names no bundle, so a new release leaves it as it is. */
+interface EventNeeds {
+  readonly event: string;
+  readonly matcher?: string;
+  readonly guards: boolean;
+  readonly seconds: number;
+}
+
+/** One entry for each event, for the user's own config file. */
+export function dispatchEntries(
+  harness: string,
+  dialect: ConfigDialect,
+  hooks: readonly Omit<RoutedHook, "position">[],
+  context: Context,
+): { event: string; value: JsonObject }[] {
+  return needsOf(hooks, dialect).flatMap(({ event, ...hook }) => {
+    const { entry, refusal, regex, cmd } = dialect;
+    const plan = { template: fillObject(entry, { name: DISPATCH_NAME, event }), hooks: [hook], refusal, regex, cmd };
+    const launch = { ...launchOf(`run dispatch ${harness} ${event} user`, context), onlyInProject: true };
+    return entriesOf(plan, () => launch).map((value) => ({ event, value }));
+  });
+}
+
+/** The same as a module, for the user's own folder. */
+export function dispatchModule(
+  harness: string,
+  dialect: PluginDialect,
+  hooks: readonly RoutedHook[],
+  context: Context,
+): string {
+  const events = needsOf(hooks, dialect).map(({ event, ...hook }) => ({ on: event, ...hook }));
+  return hookModule(
+    dialect,
+    DISPATCH_NAME,
+    ["run", "dispatch", harness, "{event}", "user"],
+    events,
+    launcherPath(context),
+  );
+}
+
+function needsOf(hooks: readonly Omit<RoutedHook, "position">[], { protocol }: HookDialect): EventNeeds[] {
+  const seconds = Math.min(DISPATCH_SECONDS, protocol.longestWait ?? Infinity) - GRACE_SECONDS;
+  const sorted = hooks.toSorted((a, b) => compareText(`${a.event} ${a.matcher}`, `${b.event} ${b.matcher}`));
+  return [...new Set(sorted.map(({ event }) => event))].map((event) => {
+    const ofEvent = sorted.filter((hook) => hook.event === event);
+    return { event, matcher: anyOf(ofEvent), guards: ofEvent.some(({ guards }) => guards), seconds };
+  });
+}
