@@ -92,6 +92,7 @@ export const configSchema = v.object({
     languageServers: v.optional(v.array(languageServer)),
     omitted: v.optional(texts),
     namespace: v.optional(nameSchema),
+    plugin: v.optional(v.object({ format: v.string(), commands: v.optional(texts), agents: v.optional(texts) })),
     router: text,
     tools: textMap,
     requires: recordOf(

@@ -134,6 +134,15 @@ export interface Requirements {
   readonly tools?: readonly string[];
 }
 
+/** What a source's plugin manifest says, beyond its parts. */
+export interface PluginSource {
+  /** The packaging that it was written for. */
+  readonly format: string;
+  /** The files and folders that it lists. A part's native name depends on these. */
+  readonly commands?: readonly string[];
+  readonly agents?: readonly string[];
+}
+
 export interface Components {
   readonly skills: readonly Skill[];
   readonly commands: readonly Prompt[];
@@ -146,6 +155,8 @@ export interface Components {
   readonly omitted?: readonly string[];
   /** The plugin's name in its own `plugin:name` references, where that is not the bundle's. */
   readonly namespace?: string;
+  /** Artifacts from before 0.3.0 lack it. */
+  readonly plugin?: PluginSource;
   /** The skill whose body is in context at start and after compaction. */
   readonly router?: string;
   /** Programs that must be on PATH, each with a semver range. */

@@ -1,6 +1,7 @@
 import type { Components } from "../bundle/model.ts";
 import { pathInSkill } from "../bundle/paths.ts";
 import { defined, unlessEmpty } from "../support/values.ts";
+import { claudePluginOf } from "./dialects/claude-plugin.ts";
 import { readLanguageServers } from "./dialects/language-servers.ts";
 import { type Declaration, foreignParts, routerOf } from "./dialects/plugin.ts";
 import { readExtras } from "./extras.ts";
@@ -60,6 +61,7 @@ export function readComponents(
     extras: unlessEmpty(extras.map(({ extra }) => extra)),
     languageServers: unlessEmpty(languageServers),
     omitted: unlessEmpty(omitted.map(({ file, message }) => `${file}: ${message}`)),
+    plugin: claudePluginOf(plugin),
     router: manifest.router ?? routerOf(plugin),
     ...settingsOf(manifest),
   });

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { EXTRA_KINDS, type Extra, type ExtraKind } from "../bundle/model.ts";
 import { foldPath, pathProblem } from "../bundle/paths.ts";
 import { textOf } from "../support/files.ts";
+import { loadsRules } from "./dialects/claude-plugin.ts";
 import { listedPaths } from "./dialects/plugin.ts";
 import { type Finding, finding } from "./findings.ts";
 import { manifestFileOf } from "./manifest.ts";
@@ -45,6 +46,7 @@ export function readExtras(search: PromptSearch, findings: Finding[]): SourceExt
 }
 
 function filesOf(kind: ExtraKind, { tree, plugin }: PromptSearch): readonly string[] {
+  if (kind === "rules" && !loadsRules(tree, plugin)) return [];
   const { folder, ending } = FORMS[kind];
   const fits = (path: string): boolean => ending.test(path) && !NOT_A_PROMPT.test(posix.basename(path));
   // Many repositories have a rules/ of another kind, and in a skill it is the skill's own.

@@ -1,0 +1,16 @@
+import type { PluginSource } from "../../bundle/model.ts";
+import { defined } from "../../support/values.ts";
+import { cleanPath, type Tree } from "../tree.ts";
+import { type Declaration, listedPaths } from "./plugin.ts";
+
+/** Undefined unless Claude Code's manifest or marketplace declares the source. */
+export function claudePluginOf(declarations: readonly Declaration[]): PluginSource | undefined {
+  if (!declarations.some(({ file }) => file.includes(".claude-plugin/"))) return undefined;
+  const listed = (kind: string): string[] | undefined => listedPaths(declarations, kind)?.map(cleanPath);
+  return defined({ format: "claude", commands: listed("commands"), agents: listed("agents") });
+}
+
+/** Claude Code loads no rules from a plugin, so there they count only if it is Cursor's plugin too. */
+export function loadsRules(tree: Tree, declarations: readonly Declaration[]): boolean {
+  return !claudePluginOf(declarations) || tree.has(".cursor-plugin/plugin.json");
+}
