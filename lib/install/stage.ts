@@ -42,10 +42,10 @@ export function carryUserFiles({ path, staged, carried, wanted, owned }: Staged<
   for (const name of new Set(carried.map(topOf))) copyExactly(join(path, name), join(staged, name));
 }
 
-/** The new text of a config file, with the mode and owner of the present one. */
-export function stageConfig(path: string, staged: string, bytes: Buffer): void {
+/** The new text of a config file, with the mode and owner of the present one. `isPrivate` is for a new one. */
+export function stageConfig(path: string, staged: string, bytes: Buffer, isPrivate: boolean): void {
   const present = statSync(path, { throwIfNoEntry: false });
-  const newMode = bytes.subarray(0, 2).toString() === "#!" ? 0o777 : 0o666;
+  const newMode = bytes.subarray(0, 2).toString() === "#!" ? 0o777 : isPrivate ? 0o600 : 0o666;
   // Flushed, because a power cut must not leave the user's own settings empty.
   writeFileSync(staged, bytes, { mode: present ? 0o600 : newMode, flush: true });
   if (!present) return;

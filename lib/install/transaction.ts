@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import type { Content } from "../bundle/content.ts";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
-import { move, readIfPresent } from "../support/files.ts";
+import { move, readIfPresent, realPathOf } from "../support/files.ts";
 import { type Backup, backUp } from "./backup.ts";
 import {
   exists,
@@ -85,6 +85,7 @@ async function stageAndCommit(
   backups: Backup[],
   context: Context,
 ): Promise<ConfigEdit[]> {
+  const { root } = transaction;
   const { replacements, edits } = transaction.plan;
   const places = replacements.map((place, step) => ({
     ...place,
@@ -97,7 +98,7 @@ async function stageAndCommit(
     mkdirSync(stage, { recursive: true });
   await stagePlaces(places, transaction.contents);
   places.forEach(carryUserFiles);
-  for (const { path, staged, after } of configs) if (after) stageConfig(path, staged, after);
+  for (const { path, staged, after } of configs) if (after) stageConfig(path, staged, after, isHome(root, context));
   const planConfig = configs.length > 0 ? (await import("./plan-config.ts")).planConfig : undefined;
 
   const changed = places.find((place) => !isAsSeen(place));
@@ -111,7 +112,7 @@ async function stageAndCommit(
   // Files arrive before the entries that name them, and leave after.
   places.filter(({ wanted }) => wanted !== undefined).forEach(swap);
   const written = planConfig
-    ? configs.map((edit) => commitConfig(edit, planConfig, transaction.force, backups, context))
+    ? configs.map((edit) => commitConfig(edit, planConfig, transaction, backups, context))
     : [];
   places.filter(({ wanted }) => wanted === undefined).forEach(swap);
   return written;
@@ -121,7 +122,7 @@ async function stageAndCommit(
 function commitConfig(
   planned: Staged<ConfigEdit>,
   planAgain: (edit: ConfigEdit) => ConfigEdit,
-  force: boolean,
+  { force, root }: Transaction,
   backups: Backup[],
   context: Context,
 ): ConfigEdit {
@@ -136,9 +137,14 @@ function commitConfig(
     }
     edit = planAgain(edit);
     rmSync(staged, { force: true });
-    if (edit.after) stageConfig(path, staged, edit.after);
+    if (edit.after) stageConfig(path, staged, edit.after, isHome(root, context));
   }
   throw changedMeanwhile(path);
+}
+
+/** A harness goes on to keep logins and history in the files of the user's home, and keeps the mode that it finds. */
+function isHome(root: string, { home }: Context): boolean {
+  return realPathOf(root) === realPathOf(home);
 }
 
 function isAsSeen({ path, fingerprint }: { path: string; fingerprint: string }): boolean {

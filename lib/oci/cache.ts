@@ -14,7 +14,7 @@ import { dirname, join } from "node:path";
 import * as v from "valibot";
 import type { Context } from "../context.ts";
 import { digestOf, sha256 } from "../support/digest.ts";
-import { listIfPresent, removeTree, writeAtomically } from "../support/files.ts";
+import { listIfPresent, removeTree, writeReplaceable } from "../support/files.ts";
 import { entrySchema, manifestFrom } from "./manifest.ts";
 import { isDigest, isIntact, verified } from "./read.ts";
 import { localPathOf } from "./reference.ts";
@@ -58,7 +58,8 @@ class Cached implements Target {
     const bytes = digest === undefined ? undefined : readIntact(this.#pathOf("manifests", digest), digest);
     if (bytes) return manifestFrom(bytes);
     const manifest = await this.#origin.resolve(tagOrDigest);
-    if (manifest) attempt(() => writeAtomically(this.#pathOf("manifests", manifest.descriptor.digest), manifest.bytes));
+    if (manifest)
+      attempt(() => writeReplaceable(this.#pathOf("manifests", manifest.descriptor.digest), manifest.bytes));
     if (!isDigest(tagOrDigest)) this.#remember(`tag ${tagOrDigest}`, manifest?.descriptor.digest ?? null);
     return manifest;
   }
@@ -110,7 +111,7 @@ class Cached implements Target {
   }
 
   #remember<Answer>(question: string, answer: Answer): Answer {
-    attempt(() => writeAtomically(this.#answerPath(question), JSON.stringify(answer)));
+    attempt(() => writeReplaceable(this.#answerPath(question), JSON.stringify(answer)));
     return answer;
   }
 

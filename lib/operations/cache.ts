@@ -10,7 +10,7 @@ export interface CacheOptions extends CommonOptions {
   /** Empty the download cache, and delete from the store what no project uses. Backups are never touched. */
   readonly prune?: boolean;
   readonly dryRun?: boolean;
-  /** Also stop sparing projects whose folders are gone. */
+  /** Also stop sparing projects whose folders are gone, and hooks that an open session may still call. */
   readonly force?: boolean;
 }
 

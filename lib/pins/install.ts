@@ -78,11 +78,7 @@ export async function installServer(
 
 export async function verifyPinned(bundle: PinnedBundle, context: Context): Promise<PinnedProblem[]> {
   return installationsOf(bundle, context).flatMap(({ name, folder }) => {
-    const { damage, data } = inspectTree(folder, "full");
-    for (const path of data.filter((file) => !file.endsWith(".DS_Store"))) {
-      const remedy = "A new version will start without it; the publisher can point the server at ${PLUGIN_DATA}.";
-      context.warn(`The MCP server ${name} keeps data beside its code, in ${join(treeOf(folder), path)}. ${remedy}`);
-    }
+    const { damage } = inspectTree(folder, "full");
     return damage.map(({ path, problem }) => ({ server: name, path: join(treeOf(folder), path), problem }));
   });
 }

@@ -5,7 +5,7 @@ import { pathProblem } from "../bundle/paths.ts";
 import { Boundary } from "../install/boundary.ts";
 import { sha256 } from "../support/digest.ts";
 import { readJsonc } from "../support/documents.ts";
-import { readIfPresent, removeTree, writeAtomically } from "../support/files.ts";
+import { readIfPresent, removeTree, writeReplaceable } from "../support/files.ts";
 import { compareText, formatJson } from "../support/json.ts";
 import { recordOf, validate } from "../support/validate.ts";
 
@@ -114,7 +114,7 @@ export function writeOutput(
   for (const { path, state } of changes) {
     const file = wanted.get(path);
     if (!file || state === "edited" || state === "foreign") removeTree(join(folder, path));
-    if (file) writeAtomically(join(folder, path), file.read(), file.executable ? 0o777 : 0o666);
+    if (file) writeReplaceable(join(folder, path), file.read(), file.executable ? 0o777 : 0o666);
     else removeEmptyFolders(folder, dirname(path));
   }
   writeRecord(folder, hashes);
@@ -123,7 +123,7 @@ export function writeOutput(
 function writeRecord(folder: string, written: Written): void {
   const files = [...written.keys()].sort(compareText);
   const text = formatJson({ files, sha256: Object.fromEntries(files.map((path) => [path, written.get(path)])) });
-  if (readIfPresent(join(folder, RECORD))?.toString() !== text) writeAtomically(join(folder, RECORD), text);
+  if (readIfPresent(join(folder, RECORD))?.toString() !== text) writeReplaceable(join(folder, RECORD), text);
 }
 
 function removeEmptyFolders(folder: string, inner: string): void {

@@ -1,8 +1,12 @@
+import { existsSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import * as v from "valibot";
 import type { Context } from "../context.ts";
 import type { WorkingTree } from "../git/worktree.ts";
+import { RECEIPT_PATH } from "../store/project-root.ts";
 import { readRecord, recordPath, saveRecords } from "../store/records.ts";
+import { sha256 } from "../support/digest.ts";
+import { listIfPresent, readIfPresent } from "../support/files.ts";
 import { formatJson } from "../support/json.ts";
 import { recordOf } from "../support/validate.ts";
 
@@ -11,6 +15,7 @@ const choicesSchema = v.object({
   harnesses: texts,
   dropped: texts,
   disabled: recordOf(v.string(), texts),
+  place: v.optional(v.object({ folder: v.string(), inode: v.string(), receipt: v.optional(v.string()) })),
   homes: v.optional(v.array(v.object({ harness: v.string(), variables: recordOf(v.string(), v.string()) }))),
 });
 
@@ -38,6 +43,7 @@ export function readChoices(context: Context, folder: string, tree: WorkingTree 
   const isLinked = tree && tree.gitFolder !== tree.commonFolder;
   return (
     read(folder) ??
+    choicesBeforeMove(context, folder) ??
     (isLinked ? read(join(dirname(tree.commonFolder), relative(tree.top, folder))) : undefined) ?? {
       harnesses: [],
       dropped: [],
@@ -46,9 +52,35 @@ export function readChoices(context: Context, folder: string, tree: WorkingTree 
   );
 }
 
+/** A project that was moved, renamed or copied has its receipt, and no record under its new path. */
+function choicesBeforeMove(context: Context, folder: string): Choices | undefined {
+  const here = placeOf(folder);
+  if (!here.receipt) return undefined;
+  const records = join(context.dirs.store, "choices");
+  const all = listIfPresent(records).flatMap((name) => readRecord(join(records, name), choicesSchema) ?? []);
+  const alike = all.filter(({ place }) => place?.receipt === here.receipt);
+  return (
+    all.find(({ place }) => place?.inode === here.inode && !existsSync(place.folder)) ??
+    alike.find(({ place }) => place && !existsSync(place.folder)) ??
+    (alike.length === 1 ? alike[0] : undefined)
+  );
+}
+
+/** A rename keeps the inode. A copy, and a move to another disk, keep the receipt. */
+function placeOf(folder: string): { folder: string; inode: string; receipt?: string } {
+  const stats = statSync(folder, { throwIfNoEntry: false, bigint: true });
+  const receipt = readIfPresent(join(folder, RECEIPT_PATH));
+  return { folder, inode: `${stats?.dev}:${stats?.ino}:${stats?.birthtimeMs}`, receipt: receipt && sha256(receipt) };
+}
+
 export function saveChoices(context: Context, folder: string, { harnesses, dropped, disabled, homes }: Choices): void {
   saveRecords(
-    new Map([[choicesPath(context, folder), Buffer.from(formatJson({ harnesses, dropped, disabled, homes }))]]),
+    new Map([
+      [
+        choicesPath(context, folder),
+        Buffer.from(formatJson({ harnesses, dropped, disabled, homes, place: placeOf(folder) })),
+      ],
+    ]),
   );
 }
 

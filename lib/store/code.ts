@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { join, posix, relative, sep } from "node:path";
 import { CODE_FIELDS } from "../bundle/active.ts";
 import { canonicalJson } from "../bundle/config.ts";
 import type { Content } from "../bundle/content.ts";
@@ -13,6 +13,7 @@ import type { FileContent } from "../install/desired.ts";
 import type { Difference } from "../install/difference.ts";
 import { type ManagedPath, planPlace } from "../install/plan-place.ts";
 import { stagePlaces } from "../install/stage.ts";
+import { copyExactly } from "../support/copy.ts";
 import { sha256 } from "../support/digest.ts";
 import { move, removeTree } from "../support/files.ts";
 import { codeFolder, type LaunchRecord } from "./runtime.ts";
@@ -48,12 +49,38 @@ export function codePlace(
   return { path: codeFolder(context, codeId), bundle: name, wanted, owned: [owned] };
 }
 
-export function inspectCode(place: ManagedPath, context: Context): Difference[] {
-  const { differences } = planPlace(place, { force: false, modes: context.platform !== "win32" });
-  // Python would load bytecode in place of the signed source, and the launcher tells it to write none.
-  return differences.map((found) =>
-    found.problem === "debris" && found.path.endsWith(".pyc") ? { ...found, problem: "added" } : found,
+/** The hash of each file in the tree. */
+export function signedFiles({ wanted }: ManagedPath): Record<string, string> {
+  const files = typeof wanted === "object" ? [...wanted] : [];
+  return Object.fromEntries(
+    files.flatMap(([path, file]) => (path.startsWith("tree/") ? [[path.slice("tree/".length), file.sha256]] : [])),
   );
+}
+
+export function inspectCode(place: ManagedPath, context: Context): Difference[] {
+  return compareCode(place, context).damage;
+}
+
+/** The code may add files beside itself, unless a runtime would load one in place of a signed file or of a library. */
+function compareCode(place: ManagedPath, context: Context): { damage: Difference[]; written: string[] } {
+  const { differences } = planPlace(place, { force: false, modes: context.platform !== "win32" });
+  const result = { damage: [] as Difference[], written: [] as string[] };
+  if (differences.length === 0) return result;
+  const signed = Object.keys(signedFiles(place));
+  const stemOf = (path: string): string => path.replace(/(\/index)?\.([cm]?js|json|node)$/, "");
+  const modules = new Set(signed.filter((path) => stemOf(path) !== path).map(stemOf));
+  const withPython = new Set(signed.filter((path) => path.endsWith(".py")).map((path) => posix.dirname(path)));
+  const shadows = (path: string): boolean =>
+    (!path.endsWith(".json") && modules.has(stemOf(path))) ||
+    (/\.(pyc?|pyd|so)$/.test(path) &&
+      withPython.has(posix.dirname(path.replace(/__pycache__\/|\/(?=__init__\.)/, ""))));
+  for (const found of differences) {
+    const path = relative(join(place.path, "tree"), found.path).replaceAll(sep, "/");
+    const isAdded = found.problem === "added" || (found.problem === "debris" && path.endsWith(".pyc"));
+    if (isAdded && !path.startsWith("../") && !shadows(path)) result.written.push(path);
+    else result.damage.push(isAdded ? { ...found, problem: "added" } : found);
+  }
+  return result;
 }
 
 /** Needs no lock: whoever renames first wins, and all of them hold the same bytes. */
@@ -74,6 +101,8 @@ export async function installCode(
     if (found.length === 0) return;
     if (found.some(({ problem }) => problem === "modified" || problem === "added"))
       backUp(context, place.path, place.path);
+    for (const path of compareCode(place, context).written)
+      copyExactly(join(place.path, "tree", path), join(staged, "tree", path));
     if (found[0]?.path !== place.path || found[0].problem !== "missing") move(place.path, old);
     move(staged, place.path);
   } catch (error) {

@@ -17,17 +17,25 @@ const lockedSchema = v.object({
   bundles: recordOf(v.string(), v.object({ name: v.optional(v.string()), repository: v.string() })),
 });
 
+interface Migration {
+  /** The signed name. */
+  readonly name: string;
+  readonly key: string;
+  readonly projectFolder: string;
+  /** Whether an earlier release installed it in that project. */
+  readonly wasInstalled: boolean;
+}
+
 /** Moves that folder to the one for `key`. Where another repository's bundle still uses it, each gets a copy. */
-export function migrateData(name: string, key: string, projectFolder: string, context: Context): void {
+export function migrateData({ name, key, projectFolder, wasInstalled }: Migration, context: Context): void {
   const [old, folder] = [dataFolder(context, name), dataFolder(context, key)];
   const stats = lstatSync(old, { throwIfNoEntry: false });
   if (!stats) return;
-  const users = usersOf(name, context);
-  const others = users.filter((user) => user.folder !== projectFolder);
-  // The data is another bundle's, and this one is new here.
-  if (others.length === users.length && others.some((user) => user.key !== key)) return;
-  chmodSync(context.dirs.data, 0o700);
+  const others = usersOf(name, context).filter((user) => user.folder !== projectFolder);
   const isShared = others.some((user) => user.key !== key);
+  // The data is another bundle's, and this one is new here.
+  if (isShared && !wasInstalled) return;
+  chmodSync(context.dirs.data, 0o700);
   if (existsSync(folder) && stats.isSymbolicLink()) {
     if (others.length === 0) rmSync(old);
     return;

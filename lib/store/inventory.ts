@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { treeOf } from "../bundle/pins/match.ts";
 import { sha256 } from "../support/digest.ts";
 import { readIfPresent } from "../support/files.ts";
+import { isData } from "./written.ts";
 
 export interface Damage {
   /** Below the tree, with `/`. */
@@ -14,14 +15,13 @@ interface Inspection {
   readonly damage: Damage[];
   /** What the server wrote beside its own code. */
   readonly data: string[];
+  /** The files of the packages. */
+  readonly listed: string[];
 }
 
 type InventoryLine = readonly [path: string, content: string, executable: boolean, changedAt: number];
 
 const LIST = "files.json";
-
-/** Kinds of file that neither Node nor Python loads unasked. The reference memory server keeps its graph in one. */
-const DATA_FILE = /\.(jsonl|ndjson|log|(db|sqlite3?)(-wal|-shm|-journal)?)$|(^|\/)\.DS_Store$/;
 
 /** Lists what was unpacked from hash-checked packages, before any of it has been started. */
 export function recordTree(folder: string): void {
@@ -37,8 +37,7 @@ export function inspectTree(folder: string, depth: "quick" | "full"): Inspection
   const tree = treeOf(folder);
   const entries = readList(folder);
   const found = existsSync(tree) ? new Map(walk(tree)) : new Map<string, Stats>();
-  const isData = (path: string, stats: Stats): boolean =>
-    DATA_FILE.test(path) && stats.isFile() && !isExecutable(stats);
+  const listed = new Set(entries?.map(([path]) => path));
   const damage: Damage[] = entries && found.size > 0 ? [] : [{ path: "", problem: "missing" }];
   const whole = damage.length === 0;
   for (const [path, content, executable, changedAt] of whole ? (entries ?? []) : []) {
@@ -52,10 +51,10 @@ export function inspectTree(folder: string, depth: "quick" | "full"): Inspection
   }
   const data: string[] = [];
   for (const [path, stats] of found) {
-    if (isData(path, stats)) data.push(path);
+    if (isData(path, stats, (other) => listed.has(other))) data.push(path);
     else if (whole) damage.push({ path, problem: "added" });
   }
-  return { damage, data };
+  return { damage, data, listed: [...listed] };
 }
 
 function readList(folder: string): InventoryLine[] | undefined {

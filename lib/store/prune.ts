@@ -1,12 +1,14 @@
 import { existsSync, lstatSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { treeOf } from "../bundle/pins/match.ts";
 import type { Context } from "../context.ts";
 import { backUp } from "../install/backup.ts";
 import { observe } from "../install/observe.ts";
+import { leasedCode } from "../launch/lease.ts";
 import { listIfPresent, move, removeTree } from "../support/files.ts";
-import { inspectTree } from "./inventory.ts";
+import { changesIn } from "./changed.ts";
 import { listProjects, type ProjectRecord } from "./projects.ts";
+import { versionPath } from "./runtime.ts";
+import { readVersion } from "./versions.ts";
 
 export interface StoreItem {
   readonly path: string;
@@ -24,15 +26,19 @@ export interface StoreSurvey {
 const PRUNED_FOLDERS = ["blobs", "signatures", "adapters", "readings", "scans", "code", "servers"];
 const STAGING_GRACE_MS = 60 * 60_000;
 
-export function surveyStore(context: Context, forgetVanished: boolean): StoreSurvey {
+/** `force` forgets the projects that have vanished, and the sessions that may still be open. */
+export function surveyStore(context: Context, force: boolean): StoreSurvey {
   // Listed before the projects, because a pull records what it uses before it stores it.
   const names = PRUNED_FOLDERS.flatMap((kind) =>
     listIfPresent(join(context.dirs.store, kind)).map((name) => `${kind}/${name}`),
   );
   const projects = listProjects(context);
   const vanished = projects.filter(({ folder }) => !existsSync(folder));
-  const counted = projects.filter((project) => !(forgetVanished && vanished.includes(project)));
+  const counted = projects.filter((project) => !(force && vanished.includes(project)));
   const used = new Set(counted.flatMap(({ bundles }) => [...bundles.values()].flatMap(({ uses }) => uses)));
+  const running = leasedCode(context, force).filter((id) => !used.has(`code/${id}`));
+  for (const id of running)
+    for (const path of [`code/${id}`, ...(readVersion(context, id)?.uses ?? [])]) used.add(path);
   const items = names.map((name) => {
     const path = join(context.dirs.store, name);
     const age = Date.now() - (lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
@@ -42,13 +48,17 @@ export function surveyStore(context: Context, forgetVanished: boolean): StoreSur
   return { items, projects, vanished };
 }
 
-/** Some servers keep their data beside their code. That is the user's, so it goes to the backups. */
+/** What was written beside the code is the user's, so it goes to the backups. */
 export function discard(path: string, context: Context): void {
-  const data = basename(dirname(path)) === "servers" ? inspectTree(path, "quick").data : [];
-  for (const file of data.map((name) => join(treeOf(path), name))) backUp(context, file, file);
+  const kind = basename(dirname(path));
+  if ((kind === "code" || kind === "servers") && !/^\.|\.tmp$/.test(basename(path))) {
+    const { tree, changed } = changesIn(path, context);
+    if (changed.length > 0) backUp(context, tree, tree, changed);
+  }
   // Renamed first, so that a kill never leaves half a folder under a name that the launcher trusts.
   move(path, `${path}.tmp`);
   removeTree(`${path}.tmp`);
+  if (kind === "code") removeTree(versionPath(context, basename(path)));
 }
 
 export function sizeOf(path: string): number {

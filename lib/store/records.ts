@@ -1,9 +1,9 @@
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type * as v from "valibot";
 import type { Context } from "../context.ts";
 import { hasCode } from "../errors.ts";
 import { sha256 } from "../support/digest.ts";
-import { readIfPresent, writeAtomically } from "../support/files.ts";
+import { readIfPresent, writeAtomically, writeReplaceable } from "../support/files.ts";
 import { parseJson } from "../support/validate.ts";
 import { blobPath } from "./runtime.ts";
 
@@ -49,6 +49,12 @@ export function unsavedRecords(records: Records): { path: string; problem: "miss
   });
 }
 
+/** Kinds that a pull makes again from the bundle. */
+const REPLACEABLE = ["adapters", "readings", "scans", "settled", "blobs"];
+
 export function saveRecords(records: Records): void {
-  for (const [path, bytes] of records) if (!readIfPresent(path)?.equals(bytes)) writeAtomically(path, bytes);
+  for (const [path, bytes] of records) {
+    const write = REPLACEABLE.includes(basename(dirname(path))) ? writeReplaceable : writeAtomically;
+    if (!readIfPresent(path)?.equals(bytes)) write(path, bytes);
+  }
 }

@@ -1,5 +1,6 @@
 import { chmodSync, cpSync, lstatSync, mkdirSync, readdirSync, readlinkSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { flush } from "./files.ts";
 
 /**
  * Keeps links, modes and files' times, and replaces no file.
@@ -14,4 +15,6 @@ export function copyExactly(from: string, to: string): void {
     for (const name of readdirSync(from)) copyExactly(join(from, name), join(to, name));
     chmodSync(to, stats.mode & 0o7777);
   } else cpSync(from, to, { preserveTimestamps: true, force: false, errorOnExist: true });
+  // The original is about to be deleted.
+  if (!stats.isSymbolicLink()) flush(to);
 }

@@ -1,13 +1,17 @@
 import { randomUUID } from "node:crypto";
 import {
+  closeSync,
+  fsyncSync,
   lstatSync,
   mkdirSync,
+  openSync,
   readdirSync,
   readFileSync,
   readlinkSync,
   realpathSync,
   renameSync,
   rmSync,
+  type WriteFileOptions,
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
@@ -41,12 +45,35 @@ export function textOf(bytes: Uint8Array): string {
   return UTF8.decode(bytes);
 }
 
-/** A reader sees the old file or the new one, never a part. */
+/** A reader sees the old file or the new one, never a part, even after a power cut. */
 export function writeAtomically(path: string, data: Uint8Array | string, mode = 0o666, stageIn = dirname(path)): void {
+  replaceFile(path, data, { mode, flush: true }, stageIn);
+  flush(dirname(path));
+}
+
+/** For what can be fetched or made again, and so is not worth waiting for the disk. */
+export function writeReplaceable(path: string, data: Uint8Array | string, mode = 0o666): void {
+  replaceFile(path, data, { mode }, dirname(path));
+}
+
+/** Waits until a file, or a folder's list of names, is on the disk. Not every system can do that. */
+export function flush(path: string): void {
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(path, process.platform === "win32" ? "r+" : "r");
+    fsyncSync(descriptor);
+  } catch (error) {
+    if (hasCode(error, "EIO", "ENOSPC", "EDQUOT")) throw error;
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}
+
+function replaceFile(path: string, data: Uint8Array | string, options: WriteFileOptions, stageIn: string): void {
   mkdirSync(dirname(path), { recursive: true });
   const staged = join(stageIn, `${basename(path)}.${randomUUID()}.tmp`);
   try {
-    writeFileSync(staged, data, { mode });
+    writeFileSync(staged, data, options);
     move(staged, path);
   } catch (error) {
     rmSync(staged, { force: true });

@@ -2,10 +2,13 @@ import { existsSync } from "node:fs";
 import { basename, join, relative, sep } from "node:path";
 import type { Context } from "../context.ts";
 import { ignorePattern, type WorkingTree } from "../git/worktree.ts";
-import { hookFiles, locate, routerFiles } from "../harness/locations.ts";
+import { BUILT_IN_PROFILES } from "../harness/catalog.ts";
+import { configFiles, hookFiles, locate, routerFiles, type Site } from "../harness/locations.ts";
 import type { Boundary } from "../install/boundary.ts";
-import type { BlockEntry, DesiredEntry } from "../install/desired.ts";
-import { editEntries, listKeys } from "../install/editors/edit.ts";
+import type { BlockEntry } from "../install/desired.ts";
+import { blockBodies } from "../install/editors/blocks.ts";
+import { listKeys } from "../install/editors/edit.ts";
+import { sourceOf } from "../install/editors/text.ts";
 import { type ConfigEdit, planConfig } from "../install/plan-config.ts";
 import type { Receipt } from "../install/receipt.ts";
 import { readIfPresent } from "../support/files.ts";
@@ -22,6 +25,8 @@ export interface IgnorePlan {
 
 const BLOCK = "install";
 
+type Block = readonly [id: string, lines: readonly string[]];
+
 /** Lists what we create in git's info/exclude, and undoes that for each harness that would refuse to read it. */
 export function planIgnores(
   desired: DesiredState,
@@ -37,16 +42,19 @@ export function planIgnores(
     return pathsOf(local, kind).flatMap((path) => (committed.has(path) ? [] : [boundary.locate(path)]));
   };
   const folders = unvendored("folders");
-  const planBlock = (path: string, lines: readonly string[], id = BLOCK, gone: readonly string[] = []): ConfigEdit => {
+  const planBlocks = (path: string, given: readonly Block[]): ConfigEdit => {
+    const blocks = [...new Map(given)];
     const block = (id: string, text = ""): { bundle: string; entry: BlockEntry } => ({
       bundle: BLOCK,
       entry: { format: "gitignore", id, text },
     });
-    const wanted = lines.length > 0 ? [block(id, [...new Set(lines)].sort().join("\n"))] : [];
+    const wanted = blocks.flatMap(([id, lines]) =>
+      lines.length > 0 ? [block(id, [...new Set(lines)].sort().join("\n"))] : [],
+    );
     return planConfig({
       path,
       wanted,
-      owned: [id, ...gone].map((one) => block(one)),
+      owned: blocks.map(([id]) => block(id)),
       kept: [],
       trace: local.traces.get(path),
     });
@@ -59,30 +67,27 @@ export function planIgnores(
   // A file inside the harness's own folder speaks for that folder alone.
   const linesFor = (name: string): string[] => (!name.includes("/") ? readable : local.bundles.size > 0 ? ["!*"] : []);
   const harnessEdits = [...ignoreFilesOf(desired)].map(([name, isNeeded]) =>
-    planBlock(boundary.follow(join(root, name)), isNeeded ? linesFor(name) : []),
+    planBlocks(boundary.follow(join(root, name)), [[BLOCK, isNeeded ? linesFor(name) : []]]),
   );
 
   const personal = personalFiles(desired, context).map((file) => boundary.follow(file));
-  const entries = entriesByFile(local, boundary);
-  const committed = entriesByFile(vendor, boundary);
-  for (const { path, wanted } of harnessEdits.filter(({ wanted }) => wanted.length > 0))
-    entries.set(
-      path,
-      wanted.map(({ entry }) => ({ ...entry, file: path })),
-    );
+  const committed = configsOf(vendor, boundary);
   const all = [...edits, ...harnessEdits];
-  const configs = [...entries].flatMap(([path, ours]) => {
-    const edit = all.find((one) => one.path === path);
-    const trace = edit ? edit.traceAfter : local.traces.get(path);
-    // Once the user has written in a file that we made, git has to show it.
-    const isAllOurs = (): boolean =>
-      trace?.file === true &&
-      !editEntries({ bytes: edit ? edit.after : readIfPresent(path), trace }, { remove: ours, add: [] }, path).bytes;
-    return !committed.has(path) && (personal.includes(path) || isAllOurs()) ? [path] : [];
+  // git overwrites an ignored file without a word, so one that people edit is never hidden.
+  const configs = [...configsOf(local, boundary)].filter((path) => {
+    const edit = edits.find((one) => one.path === path);
+    const weMadeIt = (edit ? edit.traceAfter : local.traces.get(path))?.file === true;
+    return weMadeIt && !committed.has(path) && (personal.includes(path) || isNamedAfterUs(path));
   });
 
   const patterns = [...folders, ...unvendored("files"), ...configs].map((path) => ignorePattern(tree.top, path));
-  const exclude = planBlock(tree.excludeFile, patterns, blockOf(tree, root), blocksOfLostWorktrees(tree));
+  const gone = blocksOfLostWorktrees(tree);
+  const others = blocksThatHideConfig(tree, context).filter(([id]) => !gone.includes(id));
+  const exclude = planBlocks(tree.excludeFile, [
+    ...gone.map((id) => [id, []] as const),
+    ...others,
+    [blockOf(tree, root), patterns],
+  ]);
   const isChange = ({ differences }: ConfigEdit): boolean => differences.length > 0;
   const isHidden = !isChange(exclude) || isWritable(tree.excludeFile);
   if (!isHidden) context.warn(`${tree.excludeFile} cannot be written, so git will show what was installed`);
@@ -94,17 +99,38 @@ export function planIgnores(
   };
 }
 
+function isNamedAfterUs(path: string): boolean {
+  return basename(path).includes("skilloci");
+}
+
+/**
+ * Earlier releases hid config files, and one working tree's block hides a path in all of them.
+ * Gives each block that still does, without those lines.
+ */
+function blocksThatHideConfig({ excludeFile, top }: WorkingTree, context: Context): Block[] {
+  const shared = BUILT_IN_PROFILES.flatMap((profile) => {
+    const site = { profile, scope: "project", project: top, context } as const;
+    const personal = personalFilesAt(site);
+    const files = configFiles(profile, "project", top, context).map(({ file }) => file);
+    return [...files, ...(profile.ignoreFile ? [join(top, profile.ignoreFile)] : [])]
+      .filter((file) => !personal.includes(file) && !isNamedAfterUs(file))
+      .map((file) => ignorePattern(top, file));
+  });
+  return [...blockBodies({ ...sourceOf(readIfPresent(excludeFile), excludeFile), format: "gitignore" })].flatMap(
+    ([id, body]): Block[] => {
+      const lines = body.split(/\r?\n/).filter(Boolean);
+      const kept = lines.filter((line) => !shared.some((pattern) => line.endsWith(pattern)));
+      return id.startsWith(BLOCK) && kept.length < lines.length ? [[id, kept]] : [];
+    },
+  );
+}
+
 function pathsOf({ bundles }: Receipt, kind: "folders" | "files"): string[] {
   return [...bundles.values()].flatMap((claims) => [...claims[kind].keys()]);
 }
 
-function entriesByFile({ bundles }: Receipt, boundary: Boundary): Map<string, DesiredEntry[]> {
-  const byFile = new Map<string, DesiredEntry[]>();
-  for (const entry of [...bundles.values()].flatMap(({ entries }) => entries)) {
-    const path = boundary.follow(entry.file);
-    byFile.set(path, [...(byFile.get(path) ?? []), entry]);
-  }
-  return byFile;
+function configsOf({ bundles }: Receipt, boundary: Boundary): Set<string> {
+  return new Set([...bundles.values()].flatMap(({ entries }) => entries.map(({ file }) => boundary.follow(file))));
 }
 
 /** A harness's own ignore file, and whether that harness stays. */
@@ -118,10 +144,14 @@ function ignoreFilesOf({ profiles, dropped = [] }: DesiredState): Map<string, bo
 
 function personalFiles({ profiles, dropped = [], workspace }: DesiredState, context: Context): string[] {
   return [...profiles, ...dropped].flatMap((profile) =>
-    [...hookFiles(profile), ...routerFiles(profile), ...(profile.mcpServers?.files ?? [])].flatMap(
-      ({ path, personal }) =>
-        (personal && locate(path, { profile, scope: "project", project: workspace.root, context })) || [],
-    ),
+    personalFilesAt({ profile, scope: "project", project: workspace.root, context }),
+  );
+}
+
+function personalFilesAt(site: Site): string[] {
+  const { profile } = site;
+  return [...hookFiles(profile), ...routerFiles(profile), ...(profile.mcpServers?.files ?? [])].flatMap(
+    ({ path, personal }) => (personal && locate(path, site)) || [],
   );
 }
 

@@ -57,6 +57,10 @@ export function listBlocks(source: BlockSource): string[] {
   return [...readBlocks(source).keys()];
 }
 
+export function blockBodies(source: BlockSource): Map<string, string> {
+  return new Map(Array.from(readBlocks(source), ([label, { body }]) => [label, body]));
+}
+
 function readBlocks(source: BlockSource): Map<string, Block> {
   const blocks = findBlocks(source);
   // A block, or an example in a code fence, may well show what a conflict looks like.
