@@ -3,7 +3,7 @@ import { chunksOf, verified } from "../read.ts";
 import type { BlobContent, Descriptor } from "../target.ts";
 import type { Client, RegistryCall } from "./client.ts";
 import { nextUrl } from "./connection.ts";
-import type { HttpReply } from "./failures.ts";
+import { cutShort, type HttpReply } from "./failures.ts";
 import { Transient, waitOrThrow, withRetries } from "./retry.ts";
 import { unlessWebPage } from "./web-page.ts";
 
@@ -43,6 +43,7 @@ export async function* download(client: Client, descriptor: Descriptor): AsyncGe
         delivered += fresh.length;
         yield fresh;
       }
+      if (delivered < descriptor.size && !response.header("content-length")) throw cutShort(response);
       return;
     } catch (error) {
       if (error instanceof Transient && delivered > 0 && delivered === descriptor.size) return;

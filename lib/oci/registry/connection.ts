@@ -12,6 +12,8 @@ export interface Request {
   readonly url: URL;
   readonly headers?: Readonly<Record<string, string>>;
   readonly body?: { readonly content: BlobContent; readonly size: number; readonly secret?: boolean };
+  /** Says which redirects to follow. Any other is the answer. Default: all. */
+  readonly follows?: (status: number, to: URL) => boolean;
 }
 
 export interface Response {
@@ -31,9 +33,11 @@ export interface Response {
 type Authorization = { origin: string; value: string } | ((url: URL) => Promise<string | undefined>);
 
 const MAX_REDIRECTS = 10;
-const REDIRECTS = [301, 302, 303, 307, 308];
+export const REDIRECTS = [301, 302, 303, 307, 308];
 /** A registry may hash and move a large upload before it answers. */
 const UPLOAD_PATIENCE = 10;
+/** A reply that brings less in the time that it may stay silent is as good as stalled. */
+const LEAST_BYTES_PER_STALL = 8 * 1024;
 
 /** HTTP with redirects. It makes one attempt, and throws `Transient` where another could succeed. */
 export class Connection {
@@ -67,7 +71,8 @@ export class Connection {
         headers: { ...request.headers, ...(authorization && { authorization }) },
       });
       const location = REDIRECTS.includes(response.status) && response.header("location");
-      if (!location) return { ...response, ...(authorization && { authorization }) };
+      const isDeclined = location && URL.canParse(location, url.href) && request.follows?.(response.status, new URL(location, url)) === false;
+      if (!location || isDeclined) return { ...response, ...(authorization && { authorization }) };
       await response.discard();
       url = nextUrl(location, url);
       if (request.body?.secret && url.origin !== request.url.origin) {
@@ -107,7 +112,7 @@ export class Connection {
         headersTimeout: this.#timing.stall * (body ? UPLOAD_PATIENCE : 1),
         bodyTimeout: this.#timing.stall,
       }));
-      return responseOf(method, url, reply, explain);
+      return responseOf(method, url, reply, this.#timing, explain);
     } catch (error) {
       throw sourceFailure ?? (error instanceof SkillociError ? error : explain(error));
     }
@@ -125,16 +130,30 @@ function responseOf(
   method: Request["method"],
   url: URL,
   reply: RawResponse,
+  { stall }: Timing,
   explain: (error: unknown) => Error,
 ): Response {
   async function* body(): AsyncGenerator<Buffer> {
     try {
-      yield* reply.body;
+      yield* unlessDripping(reply.body, stall);
     } catch (error) {
       throw explain(error);
     }
   }
   return { ...reply, method, url, body: body() };
+}
+
+/** Only the time spent waiting for the server counts, not the reader's. */
+async function* unlessDripping(chunks: AsyncIterable<Buffer>, stall: number): AsyncGenerator<Buffer> {
+  let [waited, bytes, since] = [0, 0, performance.now()];
+  for await (const chunk of chunks) {
+    waited += performance.now() - since;
+    bytes += chunk.length;
+    if (bytes >= LEAST_BYTES_PER_STALL) [waited, bytes] = [0, 0];
+    else if (waited > stall) throw new Error(`it sent only ${bytes} bytes in ${Math.round(waited / 1000)} s`);
+    yield chunk;
+    since = performance.now();
+  }
 }
 
 function misdirected(url: URL, reason: string): SkillociError {

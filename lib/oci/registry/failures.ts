@@ -50,8 +50,27 @@ export function isUntrusted(cause: unknown): boolean {
   );
 }
 
+export function cutShort({ url }: Pick<Response, "url">): Transient {
+  const message = `The reply from ${url.host}${url.pathname} was cut short`;
+  return new Transient(new SkillociError("network", message, { hint: "Check your network, then try again." }));
+}
+
+/** Without a stated length, a dropped connection looks like the reply's end. Only its JSON shows the difference. */
+function isCutShort({ method, status, header, bytes }: HttpReply): boolean {
+  if (method !== "GET" || status !== 200 || header("content-length")) return false;
+  const text = bytes.toString().trimStart();
+  if (!text.startsWith("{")) return text === "" && !header("transfer-encoding");
+  try {
+    JSON.parse(text);
+    return false;
+  } catch {
+    return true;
+  }
+}
+
 export function throwIfTransient(reply: HttpReply): void {
   const { status } = reply;
+  if (isCutShort(reply)) throw cutShort(reply);
   if (status !== 408 && status !== 429 && (status < 500 || status === 501)) return;
   const hint =
     status === 429

@@ -25,6 +25,8 @@ export interface RawResponse {
   discard(): Promise<void>;
 }
 
+const LONGEST_DISCARD_MS = 1000;
+
 /** The operations that met a certificate which Node's own authorities do not cover. */
 const needSystemStore = new WeakSet<Context>();
 
@@ -86,7 +88,12 @@ export class Pool {
       });
       body.on("error", () => {});
       const header = (name: string): string | undefined => [headers[name] ?? []].flat().join(", ") || undefined;
-      return { status: statusCode, header, body, discard: () => body.dump().catch(() => {}) };
+      // Reading it to its end keeps the connection, which is not worth a wait.
+      const discard = (): Promise<void> => {
+        const timer = setTimeout(() => body.destroy(), LONGEST_DISCARD_MS);
+        return body.dump().catch(() => {}).finally(() => clearTimeout(timer));
+      };
+      return { status: statusCode, header, body, discard };
     } catch (error) {
       if (withSystem || !isUntrusted(error)) throw error;
       needSystemStore.add(this.#context);

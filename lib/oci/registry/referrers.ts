@@ -2,13 +2,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode, SkillociError } from "../../errors.ts";
 import { distinct, encodeIndex, INDEX_TYPE, isIndex, manifestFrom, parseIndex, referrersTag } from "../manifest.ts";
 import type { Descriptor, FetchedManifest } from "../target.ts";
+import { ACCEPT_MANIFESTS } from "./blobs.ts";
 import type { Client, RegistryCall } from "./client.ts";
+import { REDIRECTS } from "./connection.ts";
 import { type HttpReply, hasErrorCode, refusal } from "./failures.ts";
 import { getManifest, putManifest, saysImmutable } from "./manifests.ts";
 import { pagesFrom } from "./pages.ts";
 import { backOff, RETRIES } from "./retry.ts";
 
 const NO_API = [400, 404, 405, 406, 501];
+const SEE_OTHER = 303;
 const LONGEST_PAUSE_MS = 2000;
 
 /** The last queued write for each fallback tag, across all of this process's targets. */
@@ -43,11 +46,28 @@ async function fromApi(client: Client, subject: string): Promise<Descriptor[]> {
     url: client.url(`referrers/${subject}`),
     headers: { accept: INDEX_TYPE },
   };
-  const first = await client.call(call);
-  if (NO_API.includes(first.status) || (first.status === 200 && !holdsIndex(first))) return [];
+  const first = await firstPage(client, call, subject);
+  if (!first || NO_API.includes(first.status) || (first.status === 200 && !holdsIndex(first))) return [];
   const pages: (readonly Descriptor[])[] = [];
   for await (const { bytes } of pagesFrom(client, call, first)) pages.push(parseIndex(manifestFrom(bytes)).manifests);
   return pages.flat();
+}
+
+/**
+ * Undefined where a redirect leads to no API. GHCR has none, and answers 303 with an address on its website, which a
+ * firewall or a rate limit may refuse: https://github.com/artifacthub/hub/issues/4785
+ */
+async function firstPage(client: Client, call: RegistryCall, subject: string): Promise<HttpReply | undefined> {
+  const follows: RegistryCall["follows"] = (status, to) => status !== SEE_OTHER && to.origin === client.origin.origin;
+  const reply = await client.call({ ...call, follows });
+  if (!REDIRECTS.includes(reply.status)) return reply;
+  if (reply.status === SEE_OTHER) return undefined;
+  // A registry that sends its manifests elsewhere too is only a front, and a failure behind it is its own.
+  const url = client.url(`manifests/${subject}`);
+  const manifest = await client.call({ method: "HEAD", url, headers: ACCEPT_MANIFESTS, follows });
+  if (REDIRECTS.includes(manifest.status)) return client.call(call);
+  const elsewhere = await client.open(call).then((response) => client.read(response)).catch(() => undefined);
+  return elsewhere?.status === 200 ? elsewhere : undefined;
 }
 
 /** The specification reads a tag that holds no valid index as an empty list. A failure to fetch it is still a failure. */
