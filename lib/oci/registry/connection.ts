@@ -71,7 +71,10 @@ export class Connection {
         headers: { ...request.headers, ...(authorization && { authorization }) },
       });
       const location = REDIRECTS.includes(response.status) && response.header("location");
-      const isDeclined = location && URL.canParse(location, url.href) && request.follows?.(response.status, new URL(location, url)) === false;
+      const isDeclined =
+        location &&
+        URL.canParse(location, url.href) &&
+        request.follows?.(response.status, new URL(location, url)) === false;
       if (!location || isDeclined) return { ...response, ...(authorization && { authorization }) };
       await response.discard();
       url = nextUrl(location, url);

@@ -91,7 +91,10 @@ export class Pool {
       // Reading it to its end keeps the connection, which is not worth a wait.
       const discard = (): Promise<void> => {
         const timer = setTimeout(() => body.destroy(), LONGEST_DISCARD_MS);
-        return body.dump().catch(() => {}).finally(() => clearTimeout(timer));
+        return body
+          .dump()
+          .catch(() => {})
+          .finally(() => clearTimeout(timer));
       };
       return { status: statusCode, header, body, discard };
     } catch (error) {

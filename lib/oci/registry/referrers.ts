@@ -66,7 +66,10 @@ async function firstPage(client: Client, call: RegistryCall, subject: string): P
   const url = client.url(`manifests/${subject}`);
   const manifest = await client.call({ method: "HEAD", url, headers: ACCEPT_MANIFESTS, follows });
   if (REDIRECTS.includes(manifest.status)) return client.call(call);
-  const elsewhere = await client.open(call).then((response) => client.read(response)).catch(() => undefined);
+  const elsewhere = await client
+    .open(call)
+    .then((response) => client.read(response))
+    .catch(() => undefined);
   return elsewhere?.status === 200 ? elsewhere : undefined;
 }
 
