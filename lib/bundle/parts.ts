@@ -94,8 +94,13 @@ export function switchableOff(bundle: BundleIndex): string[] {
 /** Throws for a part that the bundle does not have. It is for names that the user has just typed. */
 export function requireParts(bundle: BundleIndex, ids: readonly string[]): void {
   const offered = partsOf(bundle).map(({ id }) => id);
-  const unknown = ids.filter((id) => !offered.includes(id));
+  const unknown = ids.filter((id) => !offered.includes(id) && !whyOmitted(bundle, id));
   if (unknown.length > 0) throw unknownParts(bundle.name, unknown, offered);
+}
+
+/** The line that says why a part of the source is not in the bundle. */
+export function whyOmitted({ components }: BundleIndex, id: string): string | undefined {
+  return components.omitted?.find((line) => line.startsWith(`${id}: `));
 }
 
 export function unknownParts(holder: string, unknown: readonly string[], offered: readonly string[]): SkillociError {

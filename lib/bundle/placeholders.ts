@@ -8,14 +8,15 @@ export interface Placeholder {
 /** Supplied by the launcher, so they are not secrets. */
 export const LAUNCHER_VARIABLES: readonly string[] = ["PLUGIN_ROOT", "PLUGIN_DATA"];
 
-const PLACEHOLDER = /\$\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}/g;
+const PLACEHOLDER = /\$\$\{|\$\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}/g;
 
-/** Literal text and `${VAR}` or `${VAR:-default}` placeholders, in order. */
+/** Literal text and `${VAR}` or `${VAR:-default}` placeholders, in order. `$${` is a literal `${`. */
 export function splitTemplate(template: string): (string | Placeholder)[] {
   const parts: (string | Placeholder)[] = [];
   let end = 0;
   for (const { 0: whole, 1: variable = "", 2: fallback, index } of template.matchAll(PLACEHOLDER)) {
-    parts.push(template.slice(end, index), fallback === undefined ? { variable } : { variable, fallback });
+    const placeholder = fallback === undefined ? { variable } : { variable, fallback };
+    parts.push(template.slice(end, index), variable ? placeholder : "${");
     end = index + whole.length;
   }
   return [...parts, template.slice(end)].filter((part) => part !== "");

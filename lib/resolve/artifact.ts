@@ -20,6 +20,8 @@ export interface Artifact {
   readonly parseId?: string;
   /** What lint found in a git source that was just resolved. */
   readonly findings?: readonly Finding[];
+  /** A git source that has only its folder's or repository's name. */
+  readonly isUnnamed?: boolean;
   /** The plugins that could be taken instead, where a marketplace was read as a whole. */
   readonly plugins?: readonly string[];
   /** What another tool's artifact says that it needs beside it. */

@@ -53,11 +53,12 @@ export function withSources(
   return compose({ source }, plugin, { session, pinning, top: source.root, trail: [] });
 }
 
-/** The same for a fetched commit. */
+/** The same for a fetched commit, without the parts that cannot work. */
 export async function readSnapshot(session: Session, snapshot: Snapshot): Promise<Source> {
   const source = await (await import("./git/source.ts")).readFetched(session, snapshot);
   const { checkout, locator } = snapshot;
-  return compose({ source, checkout }, locator.plugin, { session, top: source.root, trail: [] });
+  const { withoutFaults } = await import("../source/faulty.ts");
+  return withoutFaults(await compose({ source, checkout }, locator.plugin, { session, top: source.root, trail: [] }));
 }
 
 async function compose(
@@ -100,7 +101,13 @@ async function compose(
       members.push({ entry, origin, bundle, findings: lintSource(inner).findings });
     } else members.push({ entry, origin, bundle: content, findings: [] });
   }
-  for (const { entry, bundle } of walk.pinning?.isRetrospect ? [] : members)
-    requireParts(bundle, [...listOf(entry.only), ...listOf(entry.exclude)]);
+  for (const { entry, bundle, findings } of walk.pinning?.isRetrospect ? [] : members) {
+    const named = [...listOf(entry.only), ...listOf(entry.exclude)];
+    // A part that could not be read is not in the bundle, and can still be excluded.
+    requireParts(
+      bundle,
+      named.filter((id) => !findings.some(({ part }) => part === id)),
+    );
+  }
   return flatten(source, members);
 }

@@ -2,10 +2,12 @@ import type { Capability } from "../bundle/capabilities/model.ts";
 import { NAME_PATTERN } from "../bundle/paths.ts";
 import type { BundleContents } from "../bundle/summary.ts";
 import { SkillociError } from "../errors.ts";
-import type { LockedBundle } from "../project/lockfile.ts";
+import { gitIdentity } from "../git/name.ts";
+import type { Locator, LockedBundle, Lockfile } from "../project/lockfile.ts";
 import type { State, Workspace } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
 import type { TrustOptions } from "../trust/signer.ts";
+import type { Artifact } from "./artifact.ts";
 import { refuseFolder } from "./folder-reference.ts";
 import type { PluginOptions } from "./git/marketplace.ts";
 import { entryOf } from "./locking.ts";
@@ -76,8 +78,8 @@ export async function resolveEntry(
   const trust = earlier && !isAsked(asked) ? earlier : asked;
 
   const verified = await found.verify(trust, true);
-  const { index, format } = verified.artifact;
-  const name = options.as ?? earlierName ?? index.name;
+  const { format } = verified.artifact;
+  const name = options.as ?? earlierName ?? firstName(verified.artifact, found.locator, lock);
   const namesake = lock.bundles.get(name);
   if (namesake && !earlier) {
     throw new SkillociError(
@@ -96,4 +98,12 @@ export async function resolveEntry(
       options,
     );
   return entry;
+}
+
+/** Many folders are called `skills`, so where such a name is taken, the folders above it are put in front. */
+function firstName({ index, isUnnamed }: Artifact, { repository, path }: Locator, { bundles }: Lockfile): string {
+  if (!isUnnamed || !bundles.has(index.name)) return index.name;
+  const above = [...gitIdentity(repository).split("/").slice(1), ...(path?.split("/") ?? [])].slice(0, -1);
+  const longer = above.map((_, count) => [...above.slice(-count - 1), index.name].join("-").replace(/^\W+/, ""));
+  return longer.find((name) => NAME_PATTERN.test(name) && !bundles.has(name)) ?? index.name;
 }

@@ -1,4 +1,4 @@
-import type { SkillociError } from "../errors.ts";
+import { SkillociError } from "../errors.ts";
 
 /** An error stops a push, a warning stops `lint --strict`, and a note only says what was done. */
 export type Severity = "error" | "warning" | "note";
@@ -11,6 +11,8 @@ export interface Finding {
   readonly file: string;
   readonly line?: number;
   readonly message: string;
+  /** The hook or server that it is about, as `KIND:NAME`, since one file declares several. */
+  readonly part?: string;
 }
 
 // biome-ignore format: one rule a line reads as a table
@@ -61,6 +63,25 @@ export function finding(rule: LintRule, file: string, message: string, line?: nu
 export function unreadable(file: string, error: SkillociError): Finding {
   const [, line, cause = error.message] = /^(?::(\d+))?: (.*)/s.exec(error.message.slice(file.length)) ?? [];
   return finding("unreadable", file, cause, line === undefined ? undefined : Number(line));
+}
+
+/** What `read` gives. Where it refuses its input, that is a finding, and the rest of the source is still read. */
+export function attempt<Result>(
+  findings: Finding[],
+  file: string,
+  read: () => Result,
+  part?: string,
+): Result | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof SkillociError) || !["invalid-input", "limit-exceeded"].includes(error.code)) throw error;
+    const found = error.message.startsWith(`${file}:`)
+      ? unreadable(file, error)
+      : finding("unreadable", file, error.message);
+    findings.push({ ...found, message: [found.message, ...error.details].join("; "), ...(part && { part }) });
+    return undefined;
+  }
 }
 
 export function lineAt(text: string, index: number): number {

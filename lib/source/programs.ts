@@ -6,7 +6,7 @@ import { type Declaration, misshapen } from "./dialects/plugin.ts";
 import { pluginServerEntries, readServer, registryEntries } from "./dialects/servers.ts";
 import { anchored, shellLine } from "./dialects/shell-lines.ts";
 import { PLUGIN_ROOT } from "./dialects/spellings.ts";
-import { type Finding, finding } from "./findings.ts";
+import { attempt, type Finding, finding } from "./findings.ts";
 import { MANIFEST_FILE, type Manifest } from "./manifest.ts";
 import { asName } from "./names.ts";
 import { cleanPath, type Tree } from "./tree.ts";
@@ -100,18 +100,24 @@ function readServers(
       name,
       entry: withNumbers(entry),
     })),
-    ...pluginServerEntries(tree, plugin),
+    ...pluginServerEntries(tree, plugin, findings),
   ];
   const servers = new Map<string, DeclaredServer>();
-  for (const entry of entries.length > 0 || manifest.mcpServers ? entries : registryEntries(tree)) {
+  for (const entry of entries.length > 0 || manifest.mcpServers ? entries : registryEntries(tree, findings)) {
     if (manifest.mcpServers?.[entry.name] === false) continue;
     const { file } = entry;
     const name = asName(entry.name);
-    if (!name) throw misshapen(file, `the server name "${entry.name}" needs a letter or a digit`);
+    if (!name) {
+      findings.push(finding("unreadable", file, `the server name "${entry.name}" needs a letter or a digit`));
+      continue;
+    }
     const first = servers.get(name);
     if (first?.file === file) findings.push(finding("duplicate-name", file, `two servers are named ${name}`));
     else if (first) findings.push(finding("left-out", file, `its server ${name} gives way to that in ${first.file}`));
-    else servers.set(name, { file, name, server: readServer(entry, tree) });
+    else {
+      const server = attempt(findings, file, () => readServer(entry, tree), `server:${name}`);
+      if (server) servers.set(name, { file, name, server });
+    }
     if (name !== entry.name) findings.push(finding("repaired", file, `the server "${entry.name}" is named ${name}`));
   }
   return [...servers.values()].sort((a, b) => compareText(a.name, b.name));

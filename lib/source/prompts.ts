@@ -5,7 +5,7 @@ import { foldPath, NAME_PATTERN, pathProblem } from "../bundle/paths.ts";
 import { compareText } from "../support/json.ts";
 import { asText, listOf } from "../support/values.ts";
 import { type Declaration, listedPaths } from "./dialects/plugin.ts";
-import { type Finding, finding } from "./findings.ts";
+import { attempt, type Finding, finding } from "./findings.ts";
 import { grantsOf } from "./header.ts";
 import { MANIFEST_FILE, type Manifest } from "./manifest.ts";
 import { asName } from "./names.ts";
@@ -40,7 +40,7 @@ export function readPrompts(kind: PromptKind, search: PromptSearch, findings: Fi
   const { tree, plugin } = search;
   const byName = new Map<string, SourcePrompt>();
   for (const file of promptFiles(kind, search, findings)) {
-    const read = readPromptFile(tree.read(file), file, findings);
+    const read = attempt(findings, file, () => readPromptFile(tree.read(file), file, findings));
     if (!read) continue;
     const header = read.frontmatter.data;
     const path = file.replace(/\.toml$/, ".md");
@@ -81,7 +81,10 @@ function promptFiles(
     if (isOnlyToml(path)) findings.push(finding("not-carried", path, "is a subagent that is not Markdown"));
     else if (NOT_A_PROMPT.test(path)) findings.push(finding("left-out", path, `is not taken for one of the ${kind}`));
   }
-  const patterns = manifest[kind] === undefined ? listedPaths(plugin, kind) : listOf(manifest[kind]);
+  const patterns =
+    manifest[kind] === undefined
+      ? attempt(findings, plugin[0]?.file ?? "", () => listedPaths(plugin, kind))
+      : listOf(manifest[kind]);
   if (!patterns) return usual;
   const { chosen, unmatched } = choose(tree.files.map(({ path }) => path).filter(isPrompt), patterns, usual);
   const file = (!manifest[kind] && plugin.find(({ fields }) => fields[kind])?.file) || MANIFEST_FILE;

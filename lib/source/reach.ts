@@ -7,7 +7,7 @@ import { templatesOf } from "./programs.ts";
 import { isAbout } from "./selection.ts";
 import { enclosing, type Tree } from "./tree.ts";
 
-const FOR_PEOPLE = /(^|\/)(README|CHANGELOG)\.md$/i;
+export const FOR_PEOPLE = /(^|\/)(README|CHANGELOG)\.md$/i;
 
 /** Whether a hook or a server runs from the plugin's tree. */
 export function runsOwnCode({ hooks, mcpServers, languageServers = [] }: Components): boolean {

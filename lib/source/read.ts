@@ -12,10 +12,10 @@ import { type FoundComponents, readComponents } from "./components.ts";
 import { withoutSources } from "./compose/sources.ts";
 import { locatePlugin, type Placement } from "./dialects/marketplace.ts";
 import { type Declaration, metadataOf, readPluginManifest } from "./dialects/plugin.ts";
-import type { Finding } from "./findings.ts";
+import { attempt, type Finding } from "./findings.ts";
 import { type Inventory, takeInventory } from "./inventory.ts";
-import { type Manifest, readManifest } from "./manifest.ts";
-import { checkMentions, mentionsOf } from "./mentions.ts";
+import { MANIFEST_FILE, type Manifest, readManifest } from "./manifest.ts";
+import { checkMentions, mentionsOf, type ScriptMention } from "./mentions.ts";
 import { describeBundle } from "./metadata.ts";
 import { inheritedNotices } from "./notices.ts";
 import type { Programs } from "./programs.ts";
@@ -49,6 +49,10 @@ export interface Source extends Pick<Inventory, "peek"> {
   readonly findings: readonly Finding[];
   readonly manifest: Manifest;
   readonly programs: Programs;
+  /** The paths that its hooks and servers name. */
+  readonly mentions: readonly ScriptMention[];
+  /** No manifest or lone skill names it, so it has its folder's name. */
+  readonly isUnnamed: boolean;
   /** The frontmatter of each skill, command and subagent, by its path in the bundle. */
   readonly headers: ReadonlyMap<string, Readonly<Record<string, unknown>>>;
 }
@@ -66,10 +70,14 @@ export async function readSource(folder: string, options: SourceOptions, context
   const plugin = declarationsOf(tree, located.entries, options, findings);
   const found = readComponents(tree, manifest, plugin, findings);
   const { components, programs, skills, files } = found;
-  const packed = packedFiles(tree, manifest, found, findings);
+  const mentions = mentionsOf(programs, tree);
+  const packed = packedFiles(tree, manifest, found, mentions, findings);
   // What a composed bundle's settings name may come from its sources, so they are checked once those are read.
   const isComposed = Boolean(manifest.sources?.length);
-  if (!isComposed) checkSettings(components, packed, findings);
+  const check = (): void => (isComposed ? undefined : checkSettings(components, packed, findings));
+  // In a fetched repository, what needs a missing part is left out with it.
+  if (options.placement) attempt(findings, MANIFEST_FILE, check);
+  else check();
 
   const repairs = new Map(files.flatMap(({ path, repaired }) => (repaired ? [[path, repaired]] : [])));
   const { peek, ...contents } = takeInventory(packed, repairs);
@@ -83,7 +91,20 @@ export async function readSource(folder: string, options: SourceOptions, context
   };
   const headers = new Map(files.flatMap(({ path, header }) => (header ? [[path, header]] : [])));
   const { signing } = manifest;
-  const source = defined({ bundle, root: tree.root, signing, findings, manifest, programs, headers, peek });
+  const isUnnamed =
+    ![manifest, ...plugin.map(({ fields }) => fields)].some(({ name }) => name) && !tree.has("SKILL.md");
+  const source = defined({
+    bundle,
+    root: tree.root,
+    signing,
+    findings,
+    manifest,
+    programs,
+    mentions,
+    isUnnamed,
+    headers,
+    peek,
+  });
   if (isEmpty(source) && options.ignore !== "manifest" && !isComposed) throw nothingToPack(tree, findings);
   return source;
 }
@@ -95,9 +116,14 @@ export function isEmpty({ bundle, headers, programs, findings }: Source): boolea
   return count === 0 && !findings.some(({ severity }) => severity === "error");
 }
 
-function packedFiles(tree: Tree, manifest: Manifest, found: FoundComponents, findings: Finding[]): Tree {
-  const { components, programs, skills, singles } = found;
-  const mentions = mentionsOf(programs, tree);
+function packedFiles(
+  tree: Tree,
+  manifest: Manifest,
+  found: FoundComponents,
+  mentions: readonly ScriptMention[],
+  findings: Finding[],
+): Tree {
+  const { components, skills, singles } = found;
   const patterns = manifest.files === undefined ? undefined : listOf(manifest.files);
   const isLenient = !patterns && !runsOwnCode(components) && reachesIntoTree(tree, components, singles);
   const wanted = {

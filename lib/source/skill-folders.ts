@@ -5,8 +5,8 @@ import { compareText } from "../support/json.ts";
 import { listOf } from "../support/values.ts";
 import { type Declaration, listedPaths } from "./dialects/plugin.ts";
 import { HARNESS_FOLDER } from "./dialects/spellings.ts";
-import { type Finding, finding } from "./findings.ts";
-import { MANIFEST_FILE, type Manifest } from "./manifest.ts";
+import { attempt, type Finding, finding } from "./findings.ts";
+import { MANIFEST_FILE, type Manifest, manifestFileOf } from "./manifest.ts";
 import { choose } from "./patterns.ts";
 import { cleanPath, enclosing, isWithin, type Tree } from "./tree.ts";
 
@@ -35,8 +35,11 @@ export function findSkillFolders(
     if (path.endsWith("SKILL.md") || isLooseSkill(tree, path)) files.set(folder, path);
   }
   const all = [...files.keys()];
-  const usual = usualFolders(all, plugin.length > 0);
-  const patterns = manifest.skills === undefined ? listedPaths(plugin, "skills") : listOf(manifest.skills);
+  const usual = usualFolders(all, plugin.length > 0, manifestFileOf(tree) !== undefined);
+  const patterns =
+    manifest.skills === undefined
+      ? attempt(findings, plugin[0]?.file ?? "", () => listedPaths(plugin, "skills"))
+      : listOf(manifest.skills);
   const choice = patterns && choose(all, patterns, usual);
   for (const pattern of choice?.unmatched ?? []) {
     const file = manifest.skills ? MANIFEST_FILE : (plugin.find(({ fields }) => fields.skills)?.file ?? MANIFEST_FILE);
@@ -57,7 +60,7 @@ export function findSkillFolders(
   const rank = (folder: string): number =>
     4 * Number(tree.get(files.get(folder) ?? "")?.linked ?? false) +
     2 * Number(HARNESS_FOLDER.test(folder)) +
-    Number(!isInSkills(folder));
+    Number(!isInSkills(folder) && folder !== ".");
   const taken = new Set(chosen);
   return {
     files,
@@ -75,10 +78,11 @@ function isInSkills(folder: string): boolean {
   return isWithin("skills", folder);
 }
 
-function usualFolders(all: readonly string[], isPlugin: boolean): readonly string[] {
+function usualFolders(all: readonly string[], isPlugin: boolean, hasManifest: boolean): readonly string[] {
   const inSkills = all.filter(isInSkills);
   if (isPlugin && inSkills.length > 0) return inSkills;
-  if (all.includes(".")) return ["."];
+  // The author of a skilloci.yaml lists further skills there.
+  if (all.includes(".")) return all.filter((folder) => folder === "." || !(hasManifest || isMaterial(folder)));
   const real = all.filter((folder) => isInSkills(folder) || !SAMPLES.test(posix.dirname(folder)));
   const visible = real.filter(
     (folder) => isInSkills(folder) || !(HARNESS_FOLDER.test(folder) || /^_?template$/.test(folder)),
@@ -87,8 +91,13 @@ function usualFolders(all: readonly string[], isPlugin: boolean): readonly strin
   return real.length > 0 ? real : all;
 }
 
-/** A skill inside another is that skill's content. */
+/** Below a skill at the top, a SKILL.md in such a folder is a sample or a copy, and no further skill. */
+function isMaterial(folder: string): boolean {
+  return !isInSkills(folder) && (SAMPLES.test(folder) || /^(references?|assets|docs)\/|(^|\/)\./.test(folder));
+}
+
+/** A skill inside another is that skill's content, unless that one is the whole source. */
 function outermost(folders: readonly string[]): string[] {
   const set = new Set(folders);
-  return folders.filter((folder) => folder === "." || enclosing(set, posix.dirname(folder)) === undefined);
+  return folders.filter((folder) => (enclosing(set, posix.dirname(folder)) ?? ".") === ".");
 }

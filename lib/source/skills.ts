@@ -5,7 +5,7 @@ import { textOf } from "../support/files.ts";
 import { compareText } from "../support/json.ts";
 import { asText, defined, unlessEmpty } from "../support/values.ts";
 import { HARNESS_FOLDER } from "./dialects/spellings.ts";
-import { type Finding, finding, lineAt } from "./findings.ts";
+import { attempt, type Finding, finding, lineAt } from "./findings.ts";
 import { grantsOf, readHeader } from "./header.ts";
 import { sameContent } from "./inventory.ts";
 import { asName } from "./names.ts";
@@ -52,9 +52,9 @@ export function readSkills(tree: Tree, folders: SkillFolders, findings: Finding[
 }
 
 function readSkill(tree: Tree, folder: string, file: string, findings: Finding[]): SourceSkill | undefined {
-  const bytes = tree.read(file);
-  const frontmatter = readHeader(bytes, file, findings);
-  if (!frontmatter) return undefined;
+  const bytes = attempt(findings, file, () => tree.read(file));
+  const frontmatter = bytes && readHeader(bytes, file, findings);
+  if (!bytes || !frontmatter) return undefined;
   const { data, repair, bodyLine } = frontmatter;
   if (!asText(data.description)) {
     const cause = bodyLine === 1 ? "has no frontmatter between two lines of ---" : "has no description that is text";
@@ -96,6 +96,7 @@ function withName(text: string, name: string): string {
 function withCopy(tree: Tree, first: SourceSkill, second: SourceSkill, findings: Finding[]): SourceSkill {
   const [{ skill }, { path }] = [first, second.skill];
   if (sameContent(tree, skill.path, path)) findings.push(finding("mirror", path, `is a copy of ${skill.path}`));
+  else if (skill.path === ".") findings.push(finding("left-out", second.file, "has the name of the skill at the top"));
   else if (!isForOneHarness(path, skill.path)) {
     const message = `and ${first.file} are different skills, both named ${skill.name}`;
     findings.push(finding("duplicate-name", second.file, message));

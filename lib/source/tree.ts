@@ -51,7 +51,7 @@ export class Tree {
   read(path: string): Buffer {
     const file = this.#byPath.get(path);
     if (!file) {
-      throw new SkillociError("invalid-input", `${path} is not a file of ${this.root}`, {
+      throw new SkillociError("invalid-input", `${path} is not a file of the source`, {
         hint: "Correct the path in the manifest, and check that git does not ignore the file.",
       });
     }

@@ -1,6 +1,6 @@
 import { lineOf, reviewRows } from "../../bundle/capabilities/review.ts";
 import type { BundleIndex } from "../../bundle/model.ts";
-import { type Selection, selectParts } from "../../bundle/parts.ts";
+import { partsOf, type Selection, selectParts, whyOmitted } from "../../bundle/parts.ts";
 import { describeServers } from "../../bundle/pins/status.ts";
 import { contentsOf } from "../../bundle/summary.ts";
 import type { Context } from "../../context.ts";
@@ -8,34 +8,39 @@ import { SkillociError } from "../../errors.ts";
 import type { Locator } from "../../project/lockfile.ts";
 import type { Session } from "../../session.ts";
 import { concerning } from "../../source/compose/choice.ts";
+import { isFault } from "../../source/faulty.ts";
 import { groupByRule, placed } from "../../source/report.ts";
 import type { Artifact } from "../artifact.ts";
 import { capabilitiesOf } from "../capabilities.ts";
 import type { GitOptions } from "../lock-entry.ts";
 
-/** These are public already, and harm nobody who installs them. */
-const AUTHORS_CONCERN = ["private-key", "literal-token"];
-const WORTH_A_WARNING = ["invisible-unicode", "dangling-link", "differing-copy", "not-carried", "not-executable"];
+const WORTH_A_WARNING = ["invisible-unicode", "dangling-link", "differing-copy", "not-executable"];
 const MAX_SHOWN = 20;
 
-/** Refuses a source that would install broken or incomplete, as far as the chosen parts go. */
+/** What cannot work was left out already. This refuses where that is a required guard, a chosen skill, or everything. */
 export function requireSound(
   { index, findings = [], plugins = [] }: Artifact,
   selection: Selection,
   context: Context,
 ): void {
+  const refuse = (causes: readonly string[], hint: string): never => {
+    const rest = causes.length > MAX_SHOWN ? [`... and ${causes.length - MAX_SHOWN} more`] : [];
+    const details = [...causes.slice(0, MAX_SHOWN), ...rest];
+    throw new SkillociError("lint-failed", `${index.name} cannot be installed from git as it is`, { details, hint });
+  };
+  const faults = findings.filter(isFault);
+  const { extras = [], languageServers = [] } = index.components;
+  if (faults.length > 0 && partsOf(index).length + extras.length + languageServers.length === 0)
+    refuse(faults.map(placed), "Nothing else is in it. Tell its author.");
+  const lacking = selection.skills?.flatMap((name) => whyOmitted(index, `skill:${name}`) ?? []) ?? [];
+  if (lacking.length > 0) refuse(lacking, "Tell its author. Without that --skill, the rest installs.");
+  const chosen = partsOf(selectParts(index, selection)).map(({ id }) => id);
+  const needed = faults.filter(({ part = "" }) => chosen.includes(part));
+  const flags = [...new Set(needed.map(({ part }) => `--exclude ${part}`))].join(" ");
+  if (needed.length > 0)
+    refuse(needed.map(placed), `Tell its author. To go without what is broken, pull it with ${flags}`);
+
   const found = concerning(findings, index, selection);
-  const errors = found.filter(({ rule, severity }) => severity === "error" && !AUTHORS_CONCERN.includes(rule));
-  if (errors.length > 0) {
-    const rest = errors.length > MAX_SHOWN ? [`... and ${errors.length - MAX_SHOWN} more`] : [];
-    throw new SkillociError("lint-failed", `${index.name} cannot be installed from git as it is`, {
-      details: [...errors.slice(0, MAX_SHOWN).map(placed), ...rest],
-      hint:
-        plugins.length > 1
-          ? `Take one of its plugins with --plugin: ${plugins.join(", ")}.`
-          : "Take only the sound skills with --skill NAME. For submodules and LFS files, clone it and use `skilloci link`.",
-    });
-  }
   if (plugins.length > 1 && !selection.skills)
     context.warn(`${index.name} is read as one bundle; --plugin NAME takes one of its ${plugins.length} plugins`);
   for (const [rule, [first, ...rest]] of groupByRule(found)) {

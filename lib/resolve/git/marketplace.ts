@@ -3,11 +3,13 @@ import { SkillociError } from "../../errors.ts";
 import { type Checkout, SUBMODULE } from "../../git/checkout.ts";
 import { type GitReference, type GitRemote, parseGitReference } from "../../git/reference.ts";
 import {
+  findPlugin,
   isPluginItself,
   listPlugins,
   type MarketplaceEntry,
   mustChoose,
   remoteOf,
+  solePlugin,
 } from "../../source/dialects/marketplace.ts";
 import { isWithin, readTree, type Tree } from "../../source/tree.ts";
 import { asText } from "../../support/values.ts";
@@ -22,6 +24,10 @@ export interface PluginOptions {
   readonly plugin?: string;
   /** Asked when a marketplace has several plugins and none is named. With `canTakeAll`, it may answer with none. */
   readonly choosePlugin?: (plugins: readonly PluginChoice[], canTakeAll: boolean) => Promise<string | undefined>;
+  /** Reads a folder whole where it can be, though its marketplace has one plugin. */
+  readonly prefersWhole?: boolean;
+  /** The skills that are wanted, which may lie beside that plugin. */
+  readonly skills?: readonly string[];
 }
 
 export function modesOf({ entries }: Checkout): Map<string, string> {
@@ -32,7 +38,7 @@ export function modesOf({ entries }: Checkout): Map<string, string> {
 export async function chooseEntry(
   checkout: Checkout,
   path: string | undefined,
-  { plugin, choosePlugin }: PluginOptions,
+  { plugin, choosePlugin, prefersWhole, skills = [] }: PluginOptions,
   context: Context,
 ): Promise<MarketplaceEntry | string[]> {
   requireFolder(checkout, path ?? ".");
@@ -40,6 +46,10 @@ export async function chooseEntry(
   if (!checkout.entries.some((entry) => entry.path.endsWith("marketplace.json"))) return [];
   const tree = treeOf(checkout, path, context);
   const [entries, canTakeAll] = [listPlugins(tree), isPluginItself(tree)];
+  const sole = prefersWhole ? undefined : solePlugin(tree);
+  const holds = (folder: string, skill: string): boolean =>
+    tree.under(folder).some((file) => file.path.endsWith(`/${skill}/SKILL.md`));
+  if (sole?.folder && !skills.some((skill) => holds(".", skill) && !holds(sole.folder ?? ".", skill))) return sole;
   if (entries.length > 1 && choosePlugin) {
     const choices = entries.map(({ name, fields }) => ({ name, description: asText(fields.description) }));
     const chosen = await choosePlugin(choices, canTakeAll);
@@ -57,8 +67,8 @@ export function entryNamed(
   context: Context,
 ): MarketplaceEntry {
   const { repository } = checkout.remote;
-  const entries = listPlugins(treeOf(checkout, path, context));
-  const entry = entries.find(({ name }) => name === plugin);
+  const tree = treeOf(checkout, path, context);
+  const [entries, entry] = [listPlugins(tree), findPlugin(tree, plugin)];
   if (entry) return entry;
   if (entries.length > 0) throw mustChoose(`${repository} has no plugin named ${plugin}`, entries);
   throw new SkillociError("invalid-input", `${repository} is not a marketplace`, { hint: "Leave out --plugin." });

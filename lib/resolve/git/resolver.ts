@@ -3,8 +3,6 @@ import { type GitReference, isRange, parseGitReference, parseRepository, withRef
 import { versionOfTag } from "../../oci/versions.ts";
 import type { Locator, LockedBundle } from "../../project/lockfile.ts";
 import type { Session } from "../../session.ts";
-import type { Finding } from "../../source/findings.ts";
-import type { Source } from "../../source/read.ts";
 import { applyPolicy } from "../../trust/policy/policy.ts";
 import type { Artifact } from "../artifact.ts";
 import { firstUnrevoked } from "../policy/revoked.ts";
@@ -35,7 +33,7 @@ export function gitResolver(session: Session): Resolver {
       const reference = wantedReference(locked);
       const followsVersions = isRange(locked.wanted) || versionOfTag(locked.wanted) !== undefined;
       const ref = latest && followsVersions ? ">=0" : reference.ref;
-      const found = await resolveInGit(session, { ...reference, ref }, { plugin: locked.plugin });
+      const found = await resolveInGit(session, { ...reference, ref }, lockedPlugin(locked));
       const moved = isRange(locked.wanted) ? `^${versionOfTag(found.tag ?? "")}` : found.tag;
       return { ...found, wanted: (latest && followsVersions && moved) || locked.wanted };
     },
@@ -48,10 +46,7 @@ export function gitResolver(session: Session): Resolver {
       if (isRange(wanted) || versionOfTag(wanted)) {
         const { gitVersion, resolveSnapshot } = await import("./reference.ts");
         const open = async ({ tag }: { readonly tag: string }) =>
-          gitVersion(
-            session,
-            (await resolveSnapshot(session, withRef(reference, tag), { plugin: locked.plugin })).snapshot,
-          );
+          gitVersion(session, (await resolveSnapshot(session, withRef(reference, tag), lockedPlugin(locked))).snapshot);
         return {
           tags: await listTags(reference, session.context),
           range: isRange(wanted) ? wanted : undefined,
@@ -86,11 +81,11 @@ async function resolveInGit(session: Session, reference: GitReference, options: 
   const { snapshot, wanted, tag } = await resolveSnapshot(session, reference, options);
   const { locator } = snapshot;
   const read = async (): Promise<GitArtifact> => {
-    const { source, findings } = await readAndLint(session, snapshot);
+    const { bundle, findings, isUnnamed } = await (await import("../compose.ts")).readSnapshot(session, snapshot);
     // Other projects of this user may depend on the stored one, so it is not replaced.
-    const parsed = storedParsedSnapshot(session, locator) ?? parsedSnapshotOf(snapshot, source.bundle);
+    const parsed = storedParsedSnapshot(session, locator) ?? parsedSnapshotOf(snapshot, bundle);
     const artifact = artifactOf(locator, parsed, versionOfTag(tag ?? ""), async () => snapshot);
-    return { parsed, artifact: { ...artifact, findings, plugins: snapshot.plugins } };
+    return { parsed, artifact: { ...artifact, findings, isUnnamed, plugins: snapshot.plugins } };
   };
   return {
     locator,
@@ -128,16 +123,8 @@ async function readLocked(session: Session, locator: Locator, version?: string):
   return { parsed, artifact: artifactOf(locator, parsed, version, fetch) };
 }
 
-async function readAndLint(
-  session: Session,
-  snapshot: Snapshot,
-): Promise<{ source: Source; findings: readonly Finding[] }> {
-  const [{ readSnapshot }, { lintSource }] = await Promise.all([
-    import("../compose.ts"),
-    import("../../source/lint.ts"),
-  ]);
-  const source = await readSnapshot(session, snapshot);
-  return { source, findings: lintSource(source).findings };
+function lockedPlugin({ plugin }: LockedBundle): PluginOptions {
+  return { plugin, prefersWhole: plugin === undefined };
 }
 
 function wantedReference({ marketplace, wanted, ...own }: LockedBundle): GitReference {

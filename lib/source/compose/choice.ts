@@ -13,7 +13,8 @@ export function concerning(findings: readonly Finding[], whole: BundleIndex, sel
   const [kept, all] = [new Set(pathsOf(components)), new Set(pathsOf(whole.components))];
   const isNarrowed = (selection.skills ?? selection.only) !== undefined;
   const runsCode = components.hooks.length + Object.keys(components.mcpServers).length > 0;
-  return findings.filter(({ file, rule }) => {
+  return findings.filter(({ file, rule, part: id }) => {
+    if (id && (selection.exclude?.includes(id) || selection.only?.includes(id) === false)) return false;
     const part = enclosing(all, file);
     if (part !== undefined) return kept.has(part);
     // A skill that could not be read, or fetched, is none of those that were named.

@@ -4,10 +4,10 @@ import type { JsonObject } from "../../support/json.ts";
 import { compiled } from "../../support/patterns.ts";
 import { recordOf, validate } from "../../support/validate.ts";
 import { defined, isRecord, listOf, unlessEmpty } from "../../support/values.ts";
-import { type Finding, finding } from "../findings.ts";
+import { attempt, type Finding, finding } from "../findings.ts";
 import { cleanPath, type Tree } from "../tree.ts";
 import { isClaudeEvent, triggerOf } from "./hook-events.ts";
-import { type Declaration, misshapen, readDeclaration } from "./plugin.ts";
+import { type Declaration, misshapen, REQUIRED_GUARD, readDeclaration, unlessGuard } from "./plugin.ts";
 import { anchored, shellLine } from "./shell-lines.ts";
 
 export interface DeclaredHook {
@@ -47,13 +47,16 @@ export function readPluginHooks(tree: Tree, declarations: readonly Declaration[]
     ...given.flatMap(({ value }) => (typeof value === "string" ? [cleanPath(value)] : [])),
   ]);
   const documents = [
-    ...[...files].map((file) => ({ file, value: readDeclaration(tree, file).fields })),
+    ...[...files].flatMap(
+      (file) => unlessGuard(tree, file, findings, () => ({ file, value: readDeclaration(tree, file).fields })) ?? [],
+    ),
     ...given.filter(({ value }) => typeof value !== "string"),
   ];
   const dialect = /gemini|kimi/.exec(declarations[0]?.file ?? "")?.[0];
   return documents.flatMap(({ file, value }) =>
-    handlersOf(file, value).flatMap(([event, handler]) => {
-      const hook = readHandler(event, handler, { file, tree, dialect, findings });
+    (unlessGuard(tree, file, findings, () => handlersOf(file, value)) ?? []).flatMap(([event, handler]) => {
+      const read = (): Hook | undefined => readHandler(event, handler, { file, tree, dialect, findings });
+      const hook = REQUIRED_GUARD.test(JSON.stringify(handler)) ? read() : attempt(findings, file, read);
       return hook ? [{ file, hook }] : [];
     }),
   );

@@ -3,7 +3,7 @@ import type { LanguageServer } from "../../bundle/model.ts";
 import type { JsonObject } from "../../support/json.ts";
 import { recordOf } from "../../support/validate.ts";
 import { defined, isRecord, listOf, unlessEmpty } from "../../support/values.ts";
-import { type Finding, finding } from "../findings.ts";
+import { attempt, type Finding, finding } from "../findings.ts";
 import { asName } from "../names.ts";
 import { cleanPath, type Tree } from "../tree.ts";
 import { type Declaration, misshapen, readDeclaration } from "./plugin.ts";
@@ -30,7 +30,7 @@ export function readLanguageServers(
       .toReversed()
       .flatMap(({ file, fields }) => listOf(fields.lspServers).map((value) => ({ file, value }))),
   ];
-  const servers = given.flatMap(({ file: declaredIn, value }) => {
+  const read = (declaredIn: string, value: unknown): LanguageServer[] => {
     const { file, fields } =
       typeof value === "string" ? readDeclaration(tree, cleanPath(value)) : { file: declaredIn, fields: value };
     if (!isRecord(fields)) throw misshapen(file, "lspServers must be a path or an object");
@@ -38,7 +38,8 @@ export function readLanguageServers(
     return entries
       .filter(([key]) => key !== "$schema")
       .flatMap(([key, entry]) => readServer(key, entry, file, findings));
-  });
+  };
+  const servers = given.flatMap(({ file, value }) => attempt(findings, file, () => read(file, value)) ?? []);
   return [...new Map(servers.map((server) => [server.name, server])).values()];
 }
 

@@ -39,7 +39,7 @@ export interface RemotePlugin {
 
 /** The plugins of a folder, each once. None if it is no marketplace. */
 export function listPlugins(tree: Tree): MarketplaceEntry[] {
-  const entries = marketplacesOf(tree).flatMap(entriesOf);
+  const entries = marketplacesOf(tree).flatMap((one) => entriesOf(one, tree));
   return entries.filter((entry) => entries.find(({ name }) => name === entry.name) === entry);
 }
 
@@ -48,10 +48,33 @@ export function isPluginItself(tree: Tree): boolean {
   const [marketplace] = marketplacesOf(tree);
   return (
     !marketplace ||
-    entriesOf(marketplace).some(({ folder }) => folder === ".") ||
+    entriesOf(marketplace, tree).some(({ folder }) => folder === ".") ||
     manifestFileOf(tree) !== undefined ||
     tree.files.some(({ path }) => OWN_COMPONENTS.test(path))
   );
+}
+
+/** A marketplace's only plugin, where that has a folder of its own. It is what installs, whatever else the top holds. */
+export function solePlugin(tree: Tree): MarketplaceEntry | undefined {
+  const [only, ...others] = listPlugins(tree);
+  const isBelow = only?.folder !== undefined && only.folder !== "." && tree.under(only.folder).length > 0;
+  return isBelow && others.length === 0 && manifestFileOf(tree) === undefined ? only : undefined;
+}
+
+/** Follows `renames`, which gives a plugin's next name, or null for one that was taken out. */
+export function findPlugin(tree: Tree, wanted: string): MarketplaceEntry | undefined {
+  const entries = listPlugins(tree);
+  const renames = new Map(
+    marketplacesOf(tree).flatMap(({ fields }) => Object.entries(isRecord(fields.renames) ? fields.renames : {})),
+  );
+  const names = new Set([wanted]);
+  for (const name of names) {
+    const [entry, next] = [entries.find((one) => one.name === name), renames.get(name)];
+    if (entry) return entry;
+    if (next === null) throw mustChoose(`The plugin ${wanted} was removed from its marketplace`, entries);
+    if (typeof next === "string") names.add(next);
+  }
+  return undefined;
 }
 
 export function remoteOf({ name, file, fields: { source } }: MarketplaceEntry): RemotePlugin {
@@ -75,27 +98,28 @@ export function locatePlugin(
   tree: Tree,
   wanted: string | undefined,
   findings: Finding[],
-  { folder, entry }: Placement = { folder: "." },
+  placement?: Placement,
 ): LocatedPlugin {
+  const { folder = ".", entry } = placement ?? {};
   if (entry) return { folder, entries: [entry] };
-  const located = locateAtTop(tree.subtree(folder), wanted, findings);
+  // For a fetched repository, the lockfile says whether a plugin was taken.
+  const name = wanted ?? (placement ? undefined : solePlugin(tree)?.name);
+  const located = locateAtTop(tree.subtree(folder), name, findings);
   return { ...located, folder: posix.join(folder, located.folder) };
 }
 
 function locateAtTop(tree: Tree, wanted: string | undefined, findings: Finding[]): LocatedPlugin {
-  const marketplaces = marketplacesOf(tree);
-  const [marketplace] = marketplaces;
+  const [marketplace] = marketplacesOf(tree);
   if (!marketplace) {
     if (wanted === undefined) return { folder: ".", entries: [] };
     throw new SkillociError("invalid-input", `${tree.root} is not a marketplace`, { hint: "Leave out --plugin." });
   }
   if (wanted !== undefined) {
-    const all = marketplaces.flatMap(entriesOf);
-    const entry = all.find(({ name }) => name === wanted);
-    if (!entry) throw mustChoose(`${marketplace.file} has no plugin named ${wanted}`, all.filter(isHere));
+    const entry = findPlugin(tree, wanted);
+    if (!entry) throw mustChoose(`${marketplace.file} has no plugin named ${wanted}`, listPlugins(tree).filter(isHere));
     return locate(entry, tree);
   }
-  const entries = entriesOf(marketplace);
+  const entries = entriesOf(marketplace, tree);
   const atRoot = entries.filter(({ folder }) => folder === ".");
   const [only] = entries;
   if (!isPluginItself(tree)) {
@@ -113,17 +137,21 @@ function marketplacesOf(tree: Tree): Declaration[] {
   return MARKETPLACES.filter((file) => tree.has(file)).map((file) => readDeclaration(tree, file));
 }
 
-function entriesOf({ file, fields }: Declaration): MarketplaceEntry[] {
+function entriesOf({ file, fields }: Declaration, tree: Tree): MarketplaceEntry[] {
   const base = (isRecord(fields.metadata) && asText(fields.metadata.pluginRoot)) || ".";
-  return listOf(fields.plugins).map((entry) => {
+  return listOf(fields.plugins).flatMap((entry) => {
     const name = isRecord(entry) && asText(entry.name);
-    if (!name) throw misshapen(file, "each of its plugins needs a name");
+    // Nobody can ask for it, and the others still install.
+    if (!name) return [];
     const { source = "." } = entry;
     const local = isRecord(source) ? (source.source === "local" ? source.path : source.url) : source;
     const isShorthand = isRecord(source) && source.source === "git-subdir";
     if (typeof local !== "string" || isShorthand || /^[\w+.@-]+:/.test(local)) return { file, fields: entry, name };
-    const path = cleanPath(local);
-    const folder = path.startsWith(`${cleanPath(base)}/`) ? path : cleanPath(`${base}/${path}`);
+    const [fromTop, fromBase] = [cleanPath(local), cleanPath(`${base}/${local}`)];
+    // Claude Code puts `pluginRoot` only before a bare name. Other harnesses put it before every path.
+    const isFromTop = file.startsWith(".claude-plugin/") && /^\.$|\//.test(local);
+    const folders = isFromTop ? [fromTop, fromBase] : [fromBase, fromTop];
+    const folder = folders.find((path) => tree.under(path).length > 0) ?? folders[0];
     return { file, fields: entry, name, folder };
   });
 }

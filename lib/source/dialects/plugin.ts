@@ -3,7 +3,7 @@ import { SkillociError } from "../../errors.ts";
 import { readJsonc } from "../../support/documents.ts";
 import { textOf } from "../../support/files.ts";
 import { asText, defined, isRecord, listOf, unlessEmpty } from "../../support/values.ts";
-import { type Finding, finding } from "../findings.ts";
+import { attempt, type Finding, finding } from "../findings.ts";
 import { asName } from "../names.ts";
 import type { Tree } from "../tree.ts";
 
@@ -44,7 +44,21 @@ const FOREIGN_FILES = [".app.json", "settings.json", "monitors", "themes", "poli
 export function readPluginManifest(tree: Tree, findings: Finding[]): Declaration | undefined {
   const [file, ...others] = MANIFESTS.filter((path) => tree.has(path));
   for (const other of others) findings.push(finding("unread-manifest", other, `is not read, because ${file} is`));
-  return file === undefined ? undefined : readDeclaration(tree, file);
+  return file === undefined
+    ? undefined
+    : (unlessGuard(tree, file, findings, () => readDeclaration(tree, file)) ?? { file, fields: {} });
+}
+
+export const REQUIRED_GUARD = /\bfailClosed\W*:\s*"?true/;
+
+/** Passes over a file that cannot be read, unless a required guard may be lost with it. */
+export function unlessGuard<Result>(
+  tree: Tree,
+  file: string,
+  findings: Finding[],
+  read: () => Result,
+): Result | undefined {
+  return tree.has(file) && REQUIRED_GUARD.test(textOf(tree.read(file))) ? read() : attempt(findings, file, read);
 }
 
 export function readDeclaration(tree: Tree, file: string): Declaration {

@@ -4,9 +4,11 @@ import type { McpServer, RemoteServer, StdioServer } from "../../bundle/model.ts
 import type { JsonObject } from "../../support/json.ts";
 import { recordOf, validate } from "../../support/validate.ts";
 import { defined, isRecord, listOf, sortedRecord, unlessEmpty } from "../../support/values.ts";
+import { attempt, type Finding } from "../findings.ts";
 import { cleanPath, type Tree } from "../tree.ts";
 import { type Declaration, misshapen, readDeclaration } from "./plugin.ts";
 import { fromServerJson, isServerJson } from "./server-json.ts";
+import { keepingShellVariables } from "./shell-script.ts";
 import { neutralTemplate, neutralValue } from "./spellings.ts";
 
 interface ServerEntry {
@@ -34,6 +36,7 @@ const entrySchema = v.looseObject({
   serverUrl: v.optional(v.string()),
   headers: table,
   http_headers: table,
+  env_http_headers: table,
   bearer_token_env_var: v.optional(v.string()),
   surface: v.optional(v.boolean()),
   installScripts: v.optional(v.boolean()),
@@ -41,24 +44,34 @@ const entrySchema = v.looseObject({
 type ServerDeclaration = v.InferOutput<typeof entrySchema>;
 
 /** Every server entry of a plugin, those that its manifest names first. */
-export function pluginServerEntries(tree: Tree, declarations: readonly Declaration[]): ServerEntry[] {
+export function pluginServerEntries(
+  tree: Tree,
+  declarations: readonly Declaration[],
+  findings: Finding[],
+): ServerEntry[] {
   const given = declarations.flatMap(({ file, fields }) => listOf(fields.mcpServers).map((value) => ({ file, value })));
   const files = new Set([
     ...given.flatMap(({ value }) => (typeof value === "string" ? [cleanPath(value)] : [])),
     ...USUAL_FILES.filter((path) => tree.has(path)),
   ]);
   const entries = [
-    ...given.filter(({ value }) => typeof value !== "string").flatMap(({ file, value }) => entriesOf(file, value)),
-    ...[...files].flatMap((file) => entriesOf(file, readDeclaration(tree, file).fields)),
+    ...given
+      .filter(({ value }) => typeof value !== "string")
+      .flatMap(({ file, value }) => attempt(findings, file, () => entriesOf(file, value)) ?? []),
+    ...[...files].flatMap((file) => entriesIn(file, tree, findings)),
   ];
   return entries.filter(({ entry }) => !isOurLauncher(entry));
 }
 
 /** The server that a repository's own server.json describes. */
-export function registryEntries(tree: Tree): ServerEntry[] {
+export function registryEntries(tree: Tree, findings: Finding[]): ServerEntry[] {
   const file = "server.json";
   const isOne = tree.has(file) && tree.read(file).includes("modelcontextprotocol.io/schemas");
-  return isOne ? entriesOf(file, readDeclaration(tree, file).fields) : [];
+  return isOne ? entriesIn(file, tree, findings) : [];
+}
+
+function entriesIn(file: string, tree: Tree, findings: Finding[]): ServerEntry[] {
+  return attempt(findings, file, () => entriesOf(file, readDeclaration(tree, file).fields)) ?? [];
 }
 
 function entriesOf(file: string, document: unknown): ServerEntry[] {
@@ -90,12 +103,14 @@ export function readServer({ file, name, entry }: ServerEntry, tree: Tree): McpS
 }
 
 function remoteServer(address: string, entry: ServerDeclaration): RemoteServer {
-  const { type, url: _a, httpUrl: _b, serverUrl: _c, headers, http_headers, bearer_token_env_var, ...extra } = entry;
+  const { type, url: _a, httpUrl: _b, serverUrl: _c, headers, http_headers, bearer_token_env_var, ...more } = entry;
+  const { env_http_headers, ...extra } = more;
+  const fromVariables = Object.entries(env_http_headers ?? {}).map(([name, variable]) => [name, `\${${variable}}`]);
   const bearer = bearer_token_env_var ? { Authorization: `Bearer \${${bearer_token_env_var}}` } : {};
   return {
     type: type === "sse" || (type === undefined && /\/sse\/?$/.test(address)) ? "sse" : "http",
     url: neutralTemplate(address.trim()),
-    headers: neutralValues(defined({ ...http_headers, ...headers, ...bearer })),
+    headers: neutralValues(defined({ ...http_headers, ...Object.fromEntries(fromVariables), ...headers, ...bearer })),
     extra: unlessEmpty(extra as JsonObject),
   };
 }
@@ -104,7 +119,10 @@ function stdioServer(entry: ServerDeclaration, tree: Tree): StdioServer {
   const { type: _type, command = "", args, env, environment, env_vars = [], cwd, installScripts, ...extra } = entry;
   const isWholeLine = typeof command === "string" && !args?.length && /^[\w-]+ [^"']+$/.test(command);
   const words = [...(isWholeLine ? command.trim().split(/ +/) : listOf(command)), ...(args ?? [])];
-  const [program = "", ...rest] = words.map(neutralTemplate);
+  const [program = "", ...rest] = keepingShellVariables(
+    words.map(neutralTemplate),
+    Object.keys({ ...environment, ...env }),
+  );
   const folder = cwd === undefined ? undefined : anchorFolder(cwd, tree);
   const base = folder?.startsWith(ROOT) ? `.${folder.slice(ROOT.length)}` : ".";
   const passed = Object.fromEntries(env_vars.map((name) => [name, `\${${name}:-}`]));

@@ -37,7 +37,7 @@ export function neutralValue(text: string): string {
 }
 
 export function hasUnknownPlaceholder(template: string): boolean {
-  return fillTemplate(template, ({ fallback = "" }) => fallback).includes("${");
+  return fillTemplate(template.replaceAll("$${", ""), ({ fallback = "" }) => fallback).includes("${");
 }
 
 /** The paths that a shell line or a template names below the plugin root. */

@@ -15,7 +15,8 @@ export function checkPrograms({ bundle, programs }: Source): Finding[] {
       findings.push(finding("literal-token", file, `the server ${name} has what looks like a secret in ${place}`));
     }
     if (templatesOf(server).some(hasUnknownPlaceholder)) {
-      findings.push(finding("unknown-placeholder", file, `the server ${name} has a \${...} that nothing would fill`));
+      const message = `the server ${name} has a \${...} that nothing would fill`;
+      findings.push({ ...finding("unknown-placeholder", file, message), part: `server:${name}` });
     }
     if (server.type === "stdio") findings.push(...checkExecutable(bundle, pathsUnderRoot(`"${server.command}"`)[0]));
   }
