@@ -25,7 +25,7 @@ function command(group: CommandSpec["group"], args: string, summary: string, ...
 export const COMMANDS: ReadonlyMap<string, CommandSpec> = new Map(Object.entries({
   init: command("Publish", "[DIR]", "Write a commented skilloci.yaml from what is there", "plugin", "force"),
   lint: command("Publish", "[DIR]", "Check a source for what cannot work or must not ship", "plugin", "harness", "strict", "all"),
-  pin: command("Publish", "[DIR]", "Pin the code and tools of each MCP server", "plugin", "update", "check", ...REGISTRY),
+  pin: command("Publish", "[DIR]", "Pin the code and tools of each MCP server", "plugin", "update", "check", "yes", ...REGISTRY),
   generate: command("Publish", "[DIR]", "Write each harness's native packaging", "plugin", "out", "check", "force"),
   link: command("Publish", "[DIR]", "Install a working tree, unsigned, so that edits show at once", "plugin", "harness", ...SCOPE, ...WRITE, "policy"),
   keygen: command("Publish", "", "Make a signing key: the default one, or --output PREFIX", "output", "force"),

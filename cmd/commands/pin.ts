@@ -1,5 +1,7 @@
+import { createContext } from "../../lib/context.ts";
 import { SkillociError } from "../../lib/errors.ts";
-import { pin } from "../../lib/operations/pin.ts";
+import { isStartedByAgent } from "../../lib/harness/detect.ts";
+import { type PinOptions, pin } from "../../lib/operations/pin.ts";
 import { describePin } from "../../lib/publish/compose-pins.ts";
 import type { Command } from "../command.ts";
 import { diffReport } from "../diff-report.ts";
@@ -8,9 +10,16 @@ import { registryOptions } from "../options.ts";
 
 const MAX_CHANGES_SHOWN = 60;
 
-export const run: Command = async ({ args: [dir], flags, common }) => {
+export const run: Command = async ({ args: [dir], flags, common, terminal }) => {
   const { plugin, update, check } = flags;
-  const result = await pin({ ...common, ...registryOptions(flags), dir, plugin, update, check });
+  const review: PinOptions["approve"] = async (diff, names) => {
+    terminal.tell([...diffReport(diff), ""]);
+    // An agent may have a terminal too, and could type the answer.
+    if (!terminal.interactive || (await isStartedByAgent(createContext(common)))) return false;
+    return terminal.confirm(`To record its tools, ${names.join(", ")} will run as you. Start?`);
+  };
+  const approve = flags.yes || review;
+  const result = await pin({ ...common, ...registryOptions(flags), dir, plugin, update, check, approve });
   const { servers, scripts, changes, file, sources = [], diff } = result;
   const rows = table([
     ...sources.map(({ from, plugin = "", resolved }) => [
@@ -42,9 +51,9 @@ export const run: Command = async ({ args: [dir], flags, common }) => {
   }
   const written = servers.length + sources.length > 0 || scripts.length === 0 ? [shortPath(file)] : [];
   const text = `Review and commit ${[...written, ...(scripts.length > 0 ? ["each script's .lock"] : [])].join(" and ")}.`;
-  const review = diff ? ["", ...diffReport(diff), ""] : [];
+  const shown = diff ? ["", ...diffReport(diff), ""] : [];
   return {
     result,
-    lines: [...rows, "", "Changed:", ...atMost(MAX_CHANGES_SHOWN, changes), ...review, { text, style: "good" }],
+    lines: [...rows, "", "Changed:", ...atMost(MAX_CHANGES_SHOWN, changes), ...shown, { text, style: "good" }],
   };
 };

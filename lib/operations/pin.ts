@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { contentOf, extract } from "../bundle/content.ts";
 import type { BundleDiff } from "../bundle/diff.ts";
-import { matchAll, type PinnedServer } from "../bundle/pins/match.ts";
+import { matchAll, type PinnedServer, runsScripts } from "../bundle/pins/match.ts";
 import { describeServers, type ServerStatus } from "../bundle/pins/status.ts";
 import type { Pins, ServerPin, SourcePin } from "../bundle/pins.ts";
 import type { CommonOptions } from "../context.ts";
@@ -10,7 +10,7 @@ import { SkillociError } from "../errors.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import { describeChange, normalized, type PinContext, pinServer, staleness } from "../pins/resolve.ts";
 import { inlineScripts, isScriptLocked, lockScript } from "../pins/scripts.ts";
-import { pinSources, reviewOfPins } from "../publish/compose-pins.ts";
+import { type PinnedSources, pinSources, reviewOfPins } from "../publish/compose-pins.ts";
 import { PINS_FILE } from "../resolve/source-pins.ts";
 import { type Session, withSession } from "../session.ts";
 import type { ComposedSource } from "../source/compose/flatten.ts";
@@ -29,6 +29,8 @@ export interface PinOptions extends CommonOptions, RegistryOptions {
   readonly update?: boolean;
   /** Write nothing, and report in `changes` what is stale. */
   readonly check?: boolean;
+  /** Whether servers of a source that was added or moved may be started. A function is shown what is new, and asked. */
+  readonly approve?: boolean | ((diff: BundleDiff, servers: readonly string[]) => Promise<boolean>);
 }
 
 export interface PinResult {
@@ -70,7 +72,16 @@ export function pin(options: PinOptions = {}): Promise<PinResult> {
     const scripts = inlineScripts(bundle).filter((path) => !origins.some((origin) => path.startsWith(`${origin}/`)));
     const file = join(root, PINS_FILE);
 
-    const servers = options.check ? await check(source, jobs, others) : await renew(source, jobs, others);
+    const isUnseen = ([{ server }]: ServerToPin): boolean =>
+      sources.changes.length > 0 && server.origin !== undefined && server.type === "stdio";
+    if (!options.check) await requireYes(sources, jobs.filter(isUnseen), options);
+    const servers = options.check
+      ? await check(
+          source,
+          jobs.filter((job) => !isUnseen(job)),
+          others,
+        )
+      : await renew(source, jobs, others);
     const { pins } = servers;
     const changes = [...sources.changes, ...servers.changes];
     const own = {
@@ -87,6 +98,21 @@ export function pin(options: PinOptions = {}): Promise<PinResult> {
     }
     const diff = options.check ? undefined : reviewOfPins(sources, { ...bundle, pins });
     return { file, servers: describeServers({ ...bundle, pins }), scripts, changes, sources: own.sources, diff };
+  });
+}
+
+/** Pinning a server runs its code on the publisher's machine, so what a source brings is shown first. */
+async function requireYes(
+  sources: PinnedSources,
+  jobs: readonly ServerToPin[],
+  { approve }: PinOptions,
+): Promise<void> {
+  const names = jobs.flatMap(([{ name, server }]) => (server.surface !== false || runsScripts(server) ? [name] : []));
+  const diff = names.length > 0 && approve !== true && reviewOfPins(sources, sources.source.bundle);
+  if (!diff || (approve && (await approve(diff, names)))) return;
+  throw new SkillociError("needs-approval", "Pinning would start code that a source has changed, so nothing was done", {
+    details: [...sources.changes, ...names.map((name) => `would start the MCP server ${name}`)],
+    hint: "If you trust it, run the same command with --yes.",
   });
 }
 

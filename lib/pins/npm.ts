@@ -39,7 +39,7 @@ export async function resolveNpm(request: CodeRequest, job: ToolJob): Promise<Om
   for (const { text } of request.specs) {
     await npm(
       ["install", "--package-lock-only", "--save", "--save-prod", "--prefer-online", ...allowing([text]), text],
-      job,
+      { ...job, installScripts: false },
     );
     const name = Object.keys(read(rootSchema, "package.json").dependencies).find((added) => !roots.includes(added));
     if (!name) throw new SkillociError("invalid-input", `${job.subject} names ${text} twice`, { hint: "Remove one." });
@@ -48,7 +48,7 @@ export async function resolveNpm(request: CodeRequest, job: ToolJob): Promise<Om
   const entries = Object.entries(read(lockSchema, "package-lock.json").packages).filter(([folder]) => folder !== "");
   const packages = Object.fromEntries(entries.map(([folder, entry]) => [folder, essentialsOf(entry)]));
   for (const [folder, entry] of buildsAlike(packages))
-    packages[folder] = { ...entry, ...(await libcOf(folder, entry, job)) };
+    packages[folder] = { ...entry, ...(await libcOf(folder, entry, { ...job, installScripts: false })) };
   requireHashes(packages, job);
   const scripted = entries.filter(([, entry]) => entry.hasInstallScript).map((entry) => npmName(...entry));
   if (scripted.length > 0 && !job.installScripts) {
@@ -71,8 +71,12 @@ export async function installNpm(pinned: NpmPin, job: ToolJob, local?: ReadonlyM
   const allowScripts = Object.fromEntries(scripted.map(([at, entry]) => [entry.resolved ?? nameAt(at, entry), true]));
   writeFileSync(join(job.folder, "package.json"), formatJson({ ...root, allowScripts }));
   writeFileSync(join(job.folder, "package-lock.json"), formatJson(lock));
-  await npm(["ci", ...allowing(sources)], job);
-  if (!local) await explainSkipped(pin, job);
+  // Fetching needs the user's logins, which scripts must not see. Only a git source is built as it is fetched.
+  const inOneStep = sources.some(isGit);
+  const fetching = { ...job, installScripts: false };
+  await npm(["ci", ...allowing(sources)], inOneStep ? job : fetching);
+  if (job.installScripts && !inOneStep) await npm(["rebuild"], { ...job, isFetched: true });
+  if (!local) await explainSkipped(pin, fetching);
 }
 
 function withSources(pin: NpmPin, sources: ReadonlyMap<string, string>): NpmPin {

@@ -33,5 +33,6 @@ export async function isScriptLocked(root: string, path: string, context: Contex
 }
 
 function jobOf(root: string, path: string, context: Context): ToolJob {
-  return { subject: path, folder: dirname(join(root, path)), installScripts: false, context };
+  // uv builds a dependency that has no wheel, to learn what that needs.
+  return { subject: path, folder: dirname(join(root, path)), installScripts: true, context };
 }

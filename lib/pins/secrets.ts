@@ -25,9 +25,13 @@ export function valuesOf(env: Environment, names: readonly string[]): [string, s
   return names.flatMap((name): [string, string][] => (typeof env[name] === "string" ? [[name, env[name]]] : []));
 }
 
+export function looksSecret(name: string): boolean {
+  return SECRET_NAME.test(name);
+}
+
 /** Variables that no declaration names but that a program may print all the same. */
 export function likelySecrets(env: Environment): [string, string][] {
-  const names = Object.keys(env).filter((name) => SECRET_NAME.test(name));
+  const names = Object.keys(env).filter(looksSecret);
   return valuesOf(env, names).filter(isDistinctive);
 }
 

@@ -7,8 +7,8 @@ import { type Listing, lockSurface } from "../bundle/surface/lock.ts";
 import type { Context } from "../context.ts";
 import type { ErrorCode } from "../errors.ts";
 import { messageOf, SkillociError } from "../errors.ts";
-import { withoutOwnSecrets } from "../launch/own-secrets.ts";
 import type { PluginFolders } from "../launch/server/command.ts";
+import { basicVariables } from "./environment.ts";
 import { inScratchFolder } from "./scratch.ts";
 import { isDistinctive, lastLines, likelySecrets, masker, valuesOf } from "./secrets.ts";
 import { listWithin } from "./surface-list.ts";
@@ -18,15 +18,16 @@ const DEFAULT_TIMEOUT_SECONDS = 30;
 const MAX_STDERR = 1024 * 1024;
 const HINT =
   "Check its declaration, or give it longer with SKILLOCI_SERVER_TIMEOUT (seconds). " +
-  "If it needs credentials that are not set here, declare `surface: false` on it.";
+  "It gets only the variables that its declaration names. If it needs credentials that are not set here, declare `surface: false` on it.";
 
 /** Asks a server what it offers. It starts in an empty folder with no data, so that every machine asks alike. */
 export function askSurface(bundle: string, pinned: PinnedServer, root: string, outer: Context): Promise<SurfaceLock> {
   const seconds = Number(outer.env.SKILLOCI_SERVER_TIMEOUT) || DEFAULT_TIMEOUT_SECONDS;
+  const declared = secretsOf(pinned.server).map(({ variable }) => variable);
   const given = secretsOf(pinned.server).filter(({ variable, fallback }) => outer.env[variable] !== fallback);
   const secrets = given.flatMap(({ variable }) => valuesOf(outer.env, [variable]));
   return inScratchFolder(async (data) => {
-    const context = { ...outer, cwd: data, env: withoutOwnSecrets(outer.env) };
+    const context = { ...outer, cwd: data, env: basicVariables(outer.env, declared) };
     let stderr = "";
     const onStderr = (text: string): void => {
       if (stderr.length < MAX_STDERR) stderr += text;

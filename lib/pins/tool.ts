@@ -1,8 +1,10 @@
-import type { Context } from "../context.ts";
+import { isDeepStrictEqual } from "node:util";
+import type { Context, Environment } from "../context.ts";
 import { type ErrorCode, hasCode, SkillociError } from "../errors.ts";
 import { withoutRepositoryVariables } from "../git/worktree.ts";
 import { withoutOwnSecrets } from "../launch/own-secrets.ts";
 import { type PartOfBundle, spawnPart } from "../launch/spawn.ts";
+import { fetchLogins, variablesForScripts } from "./environment.ts";
 import { lastLines, likelySecrets } from "./secrets.ts";
 
 export interface Output {
@@ -19,7 +21,10 @@ export interface ToolJob {
   readonly folder: string;
   /** Set where the packages of a server are handled, since that can run their scripts. */
   readonly owner?: PartOfBundle;
+  /** Whether packages' own code may run. */
   readonly installScripts: boolean;
+  /** The packages are on disk already, so no login is needed. */
+  readonly isFetched?: boolean;
   readonly context: Context;
 }
 
@@ -34,6 +39,9 @@ const MISMATCH_HINT =
   "The registry, mirror or archive gave other bytes than were pinned. Tell whoever keeps it, and the bundle's publisher.";
 
 const NPM_STACK = /^npm error( +at .*| {3}\w+: .*| \})?$/gm;
+
+const NOT_FETCHED =
+  /code (E40[134]|ENEEDAUTH)|40[13] (Unauthorized|Forbidden)|not found in the package registry|No solution found|Failed to (fetch|download)|Git operation failed|git .*(ls-remote|clone)/;
 
 const CAUSES: readonly (readonly [ErrorCode, RegExp, string])[] = [
   ["digest-mismatch", /EINTEGRITY|Hash mismatch|tarball data .* seems to be corrupted/, MISMATCH_HINT],
@@ -77,7 +85,15 @@ export async function runTool(tool: Tool, args: readonly string[], job: ToolJob)
 
 export async function tryTool(tool: Tool, args: readonly string[], job: ToolJob): Promise<Output> {
   const { context, folder, subject, owner } = job;
-  const output = await capture(tool, [...(context.offline ? ["--offline"] : []), ...args], folder, context, { owner });
+  const start = (env: Environment): Promise<Output | undefined> =>
+    capture(tool, [...(context.offline ? ["--offline"] : []), ...args], folder, { ...context, env }, { owner });
+  const basic = variablesForScripts(context.env);
+  const withLogins = { ...basic, ...fetchLogins(context.env) };
+  let output = await start(job.installScripts ? basic : context.env);
+  // uv, and npm for a git source, fetch and build in one step. Only a private source gets the logins for fetching.
+  const mayRetry = job.installScripts && !job.isFetched && !isDeepStrictEqual(basic, withLogins);
+  if (mayRetry && output?.exitCode && NOT_FETCHED.test(output.stderr.replace(/[\s│]+/g, " ")))
+    output = await start(withLogins);
   if (output) return output;
   throw new SkillociError("program-failed", `${tool} is needed for ${subject}, and is not on PATH`, {
     hint: INSTALL_HINTS[tool],

@@ -4,6 +4,7 @@ import type { Backup } from "../install/backup.ts";
 import { removeIfEmpty } from "../install/journal.ts";
 import type { Plan } from "../install/plan.ts";
 import { isCurrent, transact } from "../install/transaction.ts";
+import { saveChoices } from "../project/choices.ts";
 import { formatLockfile, type Lockfile } from "../project/lockfile.ts";
 import type { WritableProject } from "../project/project.ts";
 import type { Workspace } from "../project/workspace.ts";
@@ -149,6 +150,8 @@ async function write(planned: Planned): Promise<readonly Backup[]> {
   const { local, vendor } = receiptsAfter(desired, edits, removeIfEmpty([...madeBefore, ...made]));
   ledger.write(local, vendor, new Set([...contents.keys(), ...remove]), id);
   saveProject(project);
+  // Again, since the record knows a moved project by its receipt.
+  saveChoices(context, workspace.folder, { ...desired.choices, harnesses: desired.harnesses });
   if (state.tree && !existsSync(state.tree.excludeFile)) removeIfEmpty([dirname(state.tree.excludeFile)]);
   return backups;
 }

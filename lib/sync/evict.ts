@@ -16,7 +16,7 @@ export async function evict(
 ): Promise<Eviction> {
   const { vendor } = project.state.ledger;
   const desired = { ...(await without(project, names)), keepsVendored: true };
-  const planned = await planChanges(project, desired, { force: true });
+  const planned = await planChanges(project, desired, { force: true, evenTracked: true });
   const applied = dryRun ? preview(planned) : await apply(project, planned);
   return { ...applied, vendored: names.filter((name) => vendor.bundles.has(name)) };
 }

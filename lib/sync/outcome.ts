@@ -19,7 +19,13 @@ export function changesOf({ replacements, edits }: Pick<Plan, "replacements" | "
 }
 
 /** What a plan does, or leaves, that the user might not expect. */
-export function warningsOf({ desired: { workspace, state, install }, plan, force, skipped }: Planned): string[] {
+export function warningsOf({
+  desired: { workspace, state, install },
+  plan,
+  force,
+  skipped,
+  spared,
+}: Planned): string[] {
   const kept = force ? [] : plan.differences.filter(({ problem }) => problem === "added").map(({ path }) => path);
   const sameVersions =
     install.length > 0 &&
@@ -36,7 +42,11 @@ export function warningsOf({ desired: { workspace, state, install }, plan, force
       kept,
       install.length > 0 ? "is yours and was kept, so `verify` will fail until it is moved" : "is yours and was kept",
     ),
-    ...about(plan.adopted, "was there already and is now part of the install, so `remove` will delete it"),
+    ...about(
+      plan.adopted,
+      "was there already and is now part of the install, so `remove` deletes it unless git tracks it",
+    ),
+    ...about(spared, "stays, because git tracks it"),
     ...about(left, "moves to another folder. To keep it there too, pull again with that harness home set"),
   ];
 }

@@ -8,6 +8,7 @@ import { boundaryFor, compare, type DesiredState } from "./compare.ts";
 import { type DispatchChange, syncDispatch } from "./dispatch.ts";
 import type { IgnorePlan } from "./git-ignore.ts";
 import { describeReadOnly } from "./placeable.ts";
+import { sparingTracked } from "./tracked.ts";
 
 export interface Planned {
   readonly desired: DesiredState;
@@ -15,6 +16,8 @@ export interface Planned {
   readonly ignores: IgnorePlan;
   /** What changes in the user's own config. */
   readonly dispatch: readonly DispatchChange[];
+  /** What would go, if git did not track it. */
+  readonly spared: readonly string[];
   readonly force: boolean;
   /** One sentence for each bundle or place that was left as it is. */
   readonly skipped: readonly string[];
@@ -23,6 +26,8 @@ export interface Planned {
 
 export interface PlanOptions {
   readonly force?: boolean;
+  /** Remove what git tracks too, as for a revoked bundle. */
+  readonly evenTracked?: boolean;
   /** Bundles that the command is not about. One with a conflict is left as it is, and stops no other. */
   readonly isBystander?: (name: string) => boolean;
 }
@@ -33,7 +38,8 @@ export async function planChanges(project: Project, desired: DesiredState, optio
   const { force = false, isBystander = () => false } = options;
   const describe = (one: Difference): string =>
     describeDifference(one, (path) => portablePath(desired.workspace.root, path));
-  const { plan, readOnly } = await compare(desired, force, context);
+  const { plan: whole, readOnly } = await compare(desired, force, context);
+  const { plan, spared } = options.evenTracked ? { plan: whole, spared: [] } : sparingTracked(whole, desired, context);
   const conflicts = force ? [] : plan.differences.filter(isConflict);
 
   if (conflicts.length > 0) {
@@ -66,7 +72,7 @@ export async function planChanges(project: Project, desired: DesiredState, optio
     ? (await import("./git-ignore.ts")).planIgnores(desired, state.tree, plan.edits, boundaryFor(desired), context)
     : { edits: [], visible: [] };
   const { changes: dispatch } = await syncDispatch(desired, { force, dryRun: true }, context);
-  return { desired, plan, ignores, dispatch, force, skipped: readOnly.map(describeReadOnly), context };
+  return { desired, plan, ignores, dispatch, spared, force, skipped: readOnly.map(describeReadOnly), context };
 }
 
 /** Selects every bundle that the command does not name. */

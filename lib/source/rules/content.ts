@@ -11,13 +11,13 @@ import type { Source } from "../read.ts";
 import { enclosing } from "../tree.ts";
 import { COMMAND_WORDS, type TextMatch, unpinnedCommand } from "./commands.ts";
 import { brokenReference, REFERENCE_WORDS, unknownName } from "./references.ts";
-import { KNOWN_TOKEN, PRIVATE_KEY, STAND_IN } from "./secrets.ts";
+import { KNOWN_TOKEN, NPM_LOGIN, PRIVATE_KEY, STAND_IN } from "./secrets.ts";
 
 const needles = (...words: readonly string[]): Buffer[] => words.map((word) => Buffer.from(word));
 
 // Searching the bytes is many times faster than decoding them for a regular expression.
 const KEY = needles("PRIVATE KEY");
-const TOKEN = needles("_", "AKIA", "sk-", "glpat-", "xox");
+const TOKEN = needles("_", "AKIA", "sk-", "glpat-", "xox", "ya29.", "pypi-");
 const HARNESS_PATH = needles("/skills/");
 const COMMANDS = needles(...COMMAND_WORDS);
 const REFERENCES = needles(...REFERENCE_WORDS);
@@ -52,9 +52,9 @@ export function checkContent({ bundle, root, peek }: Source): Finding[] {
       findings.push(finding("lfs-pointer", path, "is a Git LFS pointer, not the file"));
     }
     if (holds(KEY)) check("private-key", (text) => first(PRIVATE_KEY, text, () => "holds a private key"));
+    if (holds(TOKEN)) check("token-in-file", realToken);
     const ascii = isAscii(bytes);
     if (!ascii && !isUtf8(bytes)) continue;
-    if (holds(TOKEN)) check("token-in-file", realToken);
 
     const skill = byFolder.get(enclosing(byFolder, path) ?? "");
     if (!skill && !prompts.has(path)) continue;
@@ -79,7 +79,9 @@ function first(pattern: RegExp, text: string, describe: (found: string) => strin
 }
 
 function realToken(text: string): TextMatch | undefined {
-  const match = [...text.matchAll(new RegExp(KNOWN_TOKEN, "g"))].find(([token]) => !STAND_IN.test(token));
+  const match = [...text.matchAll(new RegExp(`${KNOWN_TOKEN.source}|${NPM_LOGIN.source}`, "gm"))].find(
+    ([token]) => !STAND_IN.test(token),
+  );
   return match && { index: match.index, message: "holds what looks like a token" };
 }
 

@@ -8,7 +8,9 @@ export const PRIVATE_KEY =
 
 /** Formats that their issuers made recognisable. */
 export const KNOWN_TOKEN =
-  /\b(?:gh[pousr]_[A-Za-z0-9]{36}|github_pat_\w{50,}|glpat-[\w-]{20}|sk-(?:ant|proj)-[\w-]{32,}|sk_live_\w{24}|xox[abpr]-\d[\w-]{20,}|AKIA[A-Z2-7]{16}|npm_[A-Za-z0-9]{36})/;
+  /\b(?:gh[pousr]_[A-Za-z0-9]{36}|github_pat_\w{50,}|glpat-[\w-]{20}|sk-(?:ant|proj)-[\w-]{32,}|sk_live_\w{24}|xox[abpr]-\d[\w-]{20,}|AKIA[A-Z2-7]{16}|npm_[A-Za-z0-9]{36}|hf_[A-Za-z]{34}|pypi-AgE[\w-]{50,}|ya29\.[\w-]{50,})/;
+/** A line of an .npmrc, whichever registry issued the value. */
+export const NPM_LOGIN = /^\/\/\S+:_(?:authToken|auth|password) *= *"?[\w+/=.-]{16,}"?\r?$/;
 export const STAND_IN = /example|your|here|change.?me|replace|placeholder|dummy|xxxx|\.\.\.|^<.*>$|^\{.*\}$/i;
 
 const SECRET_NAME = /(token|secret|passw(or)?d|api.?key|credentials?|authorization|cookie|(^|[-_])(key|pat|auth))$/i;
