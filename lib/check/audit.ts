@@ -15,6 +15,7 @@ import { renderAll, verifyAll } from "../sync/desired.ts";
 import { requireAccepted } from "../sync/gate/gate.ts";
 import { describeReadOnly } from "../sync/placeable.ts";
 import { inspectStore } from "../sync/store.ts";
+import { describeWithheld } from "../sync/withheld.ts";
 import { signersFromOptions, type TrustOptions } from "../trust/signer.ts";
 import { inspectReach } from "./dispatch.ts";
 import { withOutdated } from "./outdated.ts";
@@ -25,7 +26,7 @@ export interface AuditOptions extends ScopeOptions, TrustOptions {
 }
 
 export interface Warning {
-  readonly kind: "debris" | "shadowed" | "linked" | "interrupted" | "read-only";
+  readonly kind: "debris" | "shadowed" | "linked" | "interrupted" | "read-only" | "withheld";
   readonly message: string;
 }
 
@@ -116,6 +117,9 @@ export async function audit(session: Session, options: AuditOptions, willStartCo
       warning("linked", `${name} is unsigned and local: it is linked to ${linkedRoot}`),
     ),
     ...readOnly.map((path) => warning("read-only", describeReadOnly(path))),
+    ...desired.install.flatMap(({ name, withheld = [] }) =>
+      withheld.map((one) => warning("withheld", describeWithheld(name, one))),
+    ),
     ...shadowedSkills(desired, context),
   ];
   if (store.some(isExcused)) context.warn("Hooks and servers cannot start for this user until `skilloci pull` has run");

@@ -33,6 +33,7 @@ const WARNING_FIXES: Readonly<Record<Warning["kind"], string | Advice>> = {
   shadowed: "Remove or rename one of the two.",
   linked: UNLINK,
   "read-only": "Make it writable and run `skilloci pull --global`, or add what is missing where that file is made.",
+  withheld: "Do one of the two.",
   interrupted: (command) => `Run ${command("pull")}.`,
 };
 

@@ -1,7 +1,7 @@
 import type { Hook } from "../bundle/model.ts";
 import { namedHooks } from "../bundle/parts.ts";
 import type { Context } from "../context.ts";
-import { lossOf, obstacleTo } from "../harness/adapter/hook-plans.ts";
+import { lossOf } from "../harness/adapter/hook-plans.ts";
 import { anyHolds, harnessAdvice } from "../harness/advice.ts";
 import type { Site } from "../harness/locations.ts";
 import { isWritten } from "../harness/tiers.ts";
@@ -13,6 +13,7 @@ import { readProject } from "../store/projects.ts";
 import { isInside, realPathOf } from "../support/files.ts";
 import type { DesiredState } from "../sync/compare.ts";
 import type { RenderedBundle } from "../sync/render.ts";
+import { describeWithheld } from "../sync/withheld.ts";
 import type { CheckDraft } from "./checks.ts";
 import { awaitsReview } from "./hook-review.ts";
 
@@ -53,8 +54,8 @@ async function gapsOf(
   const { profile, scope, context } = site;
   const components = rendered.reports.find(({ harness }) => harness === profile.id)?.components;
   const report = components?.find(({ component }) => component === "hooks");
-  const obstacle = profile.hooks && obstacleTo(hook, profile.hooks);
-  if (obstacle) return [failed(obstacle)];
+  const withheld = rendered.withheld?.find((one) => one.profile === profile);
+  if (withheld) return [failed(describeWithheld(rendered.name, withheld))];
 
   const globally = scope === "project" ? readProject(context, realPathOf(context.dirs.config)) : undefined;
   const isAlsoGlobal = globally?.bundles.has(rendered.name) && globally.harnesses.includes(profile.id);

@@ -76,8 +76,10 @@ function compare(place: ManagedPath, { kind, items }: Observation, rules: PlaceR
   const missing = [...files.keys()].filter((name) => !items.has(name));
   const added = [...problems.keys()].filter((name) => problems.get(name) === "added");
   const needsRoom = typeof wanted === "string" || missing.length > 0;
-  // A single file where a folder belongs, or the reverse; or a folder of the user's with our name.
-  const occupied = kind === "file" || files.has("") || typeof wanted === "string" || owned.length === 0;
+  // A single file where a folder belongs, or the reverse; or a skill of the user's with our name.
+  // A folder without SKILL.md is no skill. It is what a removal leaves of one to which the user added files.
+  const isUsers = owned.length === 0 && items.has("SKILL.md");
+  const occupied = kind === "file" || files.has("") || typeof wanted === "string" || isUsers;
   if (needsRoom && added.length > 0 && (occupied || collisions([...files.keys(), ...added]).length > 0))
     return whole(foreign);
   for (const name of typeof wanted === "string" ? [""] : missing)

@@ -85,6 +85,13 @@ export function recordsAround(start: string, context: Context): HookRecord[] {
   }
 }
 
+/** None, where no hook is installed globally. */
+export function globalRecord(context: Context): HookRecord[] {
+  const { config } = context.dirs;
+  const record = existsSync(config) ? readHookRecord(context, realpathSync.native(config)) : undefined;
+  return record ? [record] : [];
+}
+
 export function identityOf(folder: string): string {
   const { dev, ino, birthtimeNs } = statSync(folder, { bigint: true });
   return `${dev}:${ino}:${birthtimeNs}`;

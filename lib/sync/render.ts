@@ -18,14 +18,17 @@ import { capabilitiesOf, scanRecords } from "../resolve/capabilities.ts";
 import type { ResolvedEntry } from "../resolve/lock-entry.ts";
 import type { Session } from "../session.ts";
 import { codePlace, runsCode } from "../store/code.ts";
+import { type GuardFiles, guardFilesPath } from "../store/guard-files.ts";
 import type { HookRoute } from "../store/hooks.ts";
 import { bundleKey } from "../store/key.ts";
 import { readProject, storePaths } from "../store/projects.ts";
 import type { Records } from "../store/records.ts";
 import { realPathOf } from "../support/files.ts";
 import { type Adapted, adapterRecordPath, loadAdapters } from "./adapters.ts";
+import { guardFilesOf } from "./guard-files.ts";
 import { launchIdsOf } from "./leftovers.ts";
 import { withoutRivals } from "./placeable.ts";
+import { type Withheld, withheldFrom, withheldReport } from "./withheld.ts";
 
 /** One bundle as it should stand in a workspace and in the store. */
 export interface RenderedBundle {
@@ -53,6 +56,9 @@ export interface RenderedBundle {
   readonly roots: readonly string[];
   readonly reports: readonly HarnessReport[];
   readonly routes: readonly HookRoute[];
+  /** The harnesses that do not get it. */
+  readonly withheld?: readonly Withheld[];
+  readonly guardFiles?: GuardFiles;
   /** Signed metadata and the adapters, for checking offline. */
   readonly records: Records;
   /** The adapter files that the launcher reads. */
@@ -91,11 +97,21 @@ export async function renderLocked(
   const own = selectParts(team, { exclude: disabled.filter((part) => !part.startsWith("hook:")) });
   const claims = target.state.ledger.owned.flatMap(([owner, owned]) => (owner === name ? [owned] : []));
   const adapters = await loadAdapters(session, artifact, target.profiles, claims);
+  const withheld = withheldFrom(team, target.profiles, target.workspace.scope);
+  const harnesses = adapters.harnesses.filter(({ profile }) => !withheld.some((one) => one.profile === profile));
+  const guardFiles = await guardFilesOf(session, artifact);
+  const guardList = guardFiles
+    ? [[guardFilesPath(context, artifact.codeId()), Buffer.from(JSON.stringify(guardFiles))] as const]
+    : [];
   const key = bundleKey(index.name, locked.repository, target.workspace.folder);
   const more = { key, neighbours, excludedHooks: excludedHooks(index, locked.exclude ?? []) };
-  const { desired, roots, reports, routes } = renderAt(target, name, own, adapters.harnesses, context, more);
+  const { desired, roots, reports, routes } = renderAt(target, name, own, harnesses, context, {
+    ...more,
+    unserved: withheld.map(({ profile }) => profile),
+  });
+  reports.push(...withheld.map((one) => withheldReport(own, one)));
   // Rendered apart, so that the committed files do not depend on one colleague's harnesses and choices.
-  const committed = adapters.harnesses.filter(({ profile }) => target.vendor.includes(profile.id));
+  const committed = harnesses.filter(({ profile }) => target.vendor.includes(profile.id));
   const vendored =
     committed.length > 0
       ? withGitAttributes(
@@ -107,7 +123,7 @@ export async function renderLocked(
   const bundle = selectParts(index, selection);
   const { repository } = artifact;
   return {
-    ...{ name, key, bundle, selection, disabled, roots, reports, routes, vendored },
+    ...{ name, key, bundle, selection, disabled, roots, reports, routes, vendored, withheld, guardFiles },
     records: new Map([...records, ...adapters.kept, ...(await scanRecords(session, artifact))]),
     capabilities: () => capabilitiesOf(session, artifact, selection),
     isFromOtherBuild: isFromOtherBuild(target, name, artifact, context),
@@ -116,7 +132,7 @@ export async function renderLocked(
     signer: signer ?? undefined,
     content: adapters.content,
     desired: vendored ? unionOf(vendored, desired) : desired,
-    adapterRecords: adapters.records,
+    adapterRecords: new Map([...adapters.records, ...guardList]),
     code: runsCode(team) ? codePlace(context, name, artifact.codeId(), index) : undefined,
     packages: repository && { digest: artifact.digest, target: () => repository.target() },
     launchIds: () => [
@@ -132,7 +148,7 @@ export function renderAt(
   bundle: BundleIndex,
   harnesses: Adapted["harnesses"],
   context: Context,
-  more: Pick<RenderInput, "key" | "excludedHooks" | "neighbours" | "committed" | "linkedRoot"> = {},
+  more: Pick<RenderInput, "key" | "excludedHooks" | "neighbours" | "committed" | "unserved" | "linkedRoot"> = {},
 ): Rendered {
   const { scope, root: project } = workspace;
   const ownedPaths = new Set(state.ledger.paths);

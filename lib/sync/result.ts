@@ -11,6 +11,7 @@ import type { DesiredState } from "./compare.ts";
 import { hasLauncher, LAUNCHER_FIX, LAUNCHER_PROBLEM, needsLauncher } from "./launcher.ts";
 import type { Planned } from "./plan.ts";
 import type { RenderedBundle } from "./render.ts";
+import { describeWithheld } from "./withheld.ts";
 
 export interface InstalledSummary {
   readonly name: string;
@@ -62,7 +63,8 @@ export async function installResult(
     .flatMap(({ harnesses }) =>
       harnesses.flatMap(({ harness, warnings }) => warnings.map((text) => `${titleOf(harness)}: ${text}`)),
     );
-  for (const warning of new Set(warnings)) context.warn(warning);
+  const unserved = install.flatMap(({ name, withheld = [] }) => withheld.map((one) => describeWithheld(name, one)));
+  for (const warning of new Set([...warnings, ...unserved])) context.warn(warning);
 
   const hasNewParts = (name: string): boolean => bundles.find((one) => one.name === name)?.parts?.added.length !== 0;
   const approvals = isChanged

@@ -32,11 +32,17 @@ export async function stamp(
     // It changes with any journal or lock that a run leaves.
     stateFolder,
     choicesPath(context, folder),
-    ...install.flatMap(({ desired: { folders, files, entries }, code, routes, adapterRecords }) => [
+    ...install.flatMap(({ desired: { folders, files, entries }, code, routes, adapterRecords, guardFiles = {} }) => [
       // A folder's time changes when a skill in it goes.
       ...[...folders, ...files].map(({ path }) => dirname(path)),
       ...entries.map(({ file }) => file),
-      ...(code ? [code.path, join(code.path, "launch.json")] : []),
+      ...(code
+        ? [
+            code.path,
+            join(code.path, "launch.json"),
+            ...Object.keys(guardFiles).map((path) => join(code.path, "tree", path)),
+          ]
+        : []),
       ...(routes.length > 0
         ? [...adapterRecords.keys(), ...launcherFiles(context), hookRecordPath(context, folder)]
         : []),

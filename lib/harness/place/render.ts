@@ -4,7 +4,7 @@ import type { Desired, DesiredEntry, DesiredFile, DesiredFolder } from "../../in
 import type { HookRoute } from "../../store/hooks.ts";
 import { compareText } from "../../support/json.ts";
 import { type Adapter, readAdapterIndex } from "../adapter/format.ts";
-import { locateAll, movedHomes, type Site } from "../locations.ts";
+import { locateAll, movedHomes, type Site, skillFolders } from "../locations.ts";
 import type { Component, Place, Profile, Scope } from "../profile.ts";
 import { type AdapterOutcome, componentsOf, type HarnessReport, reportOf } from "../report.ts";
 import { type BundleToRewrite, Rewriter } from "../texts/rewriter.ts";
@@ -32,6 +32,8 @@ export interface RenderInput extends BundleToRewrite {
   readonly excludedHooks?: readonly number[];
   /** The harnesses whose files are committed, and so have to be the same on every machine. */
   readonly vendored?: readonly string[];
+  /** Harnesses that must not get the bundle, so that its skills avoid their folders where they can. */
+  readonly unserved?: readonly Profile[];
   /** Gives only what is committed, without the settings that name folders of this machine. */
   readonly committed?: boolean;
   /** Harnesses that have this bundle at user scope too. It only adds warnings, as project files may be shared. */
@@ -49,7 +51,7 @@ export interface Rendered {
 /** What one bundle should have on disk for some harnesses. It reads only which of their config files exist. */
 export function render(input: RenderInput, context: Context): Rendered {
   const sites = installations(input, context);
-  const choices = sites.map(foldersOf);
+  const choices = sites.map((site) => awayFromUnserved(foldersOf(site), site, input));
   const skillRoots = coverWithFolders(choices);
   const rewriter = new Rewriter(input);
   const folders = placeSkills(input.bundle, skillRoots, sites, rewriter);
@@ -79,6 +81,12 @@ export function render(input: RenderInput, context: Context): Rendered {
     reports,
     routes: outcomes.flatMap(({ route }) => route ?? []),
   };
+}
+
+function awayFromUnserved(folders: string[], site: Installation, { unserved = [] }: RenderInput): string[] {
+  const theirs = unserved.flatMap((profile) => skillFolders(profile, site.scope, site.project, site.context));
+  const others = folders.filter((folder) => !theirs.includes(folder));
+  return others.length > 0 && !site.vendored ? others : folders;
 }
 
 /** Adds what the rewritten texts point to, and lets each harness read it. */

@@ -1,7 +1,14 @@
 // Runs the hooks that the store lists for a session's project, in place of entries that the harness did not read.
 import type { Context } from "../../context.ts";
 import { asSkillociError } from "../../errors.ts";
-import { type HookRoute, type RoutedHook, recordsAround } from "../../store/hooks.ts";
+import {
+  globalRecord,
+  type HookRecord,
+  type HookRoute,
+  type InstalledHooks,
+  type RoutedHook,
+  recordsAround,
+} from "../../store/hooks.ts";
 import { readCaller } from "./entry.ts";
 import { matches } from "./matcher.ts";
 import { readPayload } from "./payload.ts";
@@ -11,51 +18,32 @@ import { type Answer, answerOf } from "./run.ts";
 import { combine } from "./verdict.ts";
 
 /** One bundle's hooks for one harness, in one install. */
-export interface Target {
-  readonly name: string;
+interface Target {
+  readonly bundle: InstalledHooks;
   readonly scope: string;
   readonly route: HookRoute;
 }
 
-/** `skilloci run dispatch HARNESS EVENT SOURCE`, where SOURCE says whose config holds the entry. */
+/**
+ * `skilloci run dispatch HARNESS EVENT SOURCE`. The SOURCE `user` serves the projects that need the entry. `managed`
+ * serves the global install too, but only bundles whose signer the machine's policy names.
+ */
 export async function runDispatch(
-  [harness = "", event = ""]: readonly string[],
+  [harness = "", event = "", source = ""]: readonly string[],
   input: Buffer,
   context: Context,
 ): Promise<Reply> {
-  const targets = targetsOfSession(harness, input, context).filter(({ route }) => route.dispatchIn);
-  return runTargets(
-    targets,
-    (hook) => hook.event === event,
-    input,
-    { id: "dispatch", wait: DISPATCH_SECONDS },
-    context,
-  );
-}
-
-/** Of two projects around the session that have one bundle, the nearer counts. */
-export function targetsOfSession(harness: string, input: Buffer, context: Context): Target[] {
+  const isWanted = (hook: RoutedHook): boolean => hook.event === event;
   // An agent may have left its project with `cd`.
   const starts = new Set([context.env.CLAUDE_PROJECT_DIR, context.cwd, folderIn(input)]);
-  const records = [...starts].flatMap((start) => (start ? recordsAround(start, context) : []));
-  const targets = records.flatMap(({ scope, bundles }) =>
-    bundles.flatMap(({ name, routes }) =>
-      routes.flatMap((route) => (route.harness === harness ? [{ name, scope, route }] : [])),
-    ),
-  );
-  return targets.filter(({ name }, at) => targets.findIndex((other) => other.name === name) === at);
-}
-
-/** `entry.id` tells this entry from others that reach the same hooks, so that each hook runs once. */
-export async function runTargets(
-  targets: readonly Target[],
-  isWanted: (hook: RoutedHook) => boolean,
-  input: Buffer,
-  entry: { readonly id: string; readonly wait: number },
-  context: Context,
-): Promise<Reply> {
+  const projects = [...starts].flatMap((start) => (start ? recordsAround(start, context) : []));
+  const targets =
+    source === "user"
+      ? targetsIn(projects, harness).filter(({ route }) => route.dispatchIn)
+      : await managedTargets(projects, harness, isWanted, context);
+  const entry = { id: `dispatch ${source}`, wait: DISPATCH_SECONDS };
   const answers = await Promise.all(
-    targets.map(async ({ name, scope, route }): Promise<Answer[]> => {
+    targets.map(async ({ bundle, scope, route }): Promise<Answer[]> => {
       if (!route.hooks.some(isWanted)) return [];
       const caller = { ...readCaller([route.protocol, scope], context), ...entry };
       const applies = ({ matcher }: RoutedHook): boolean => !caller.protocol.native || isMatched(matcher, input);
@@ -67,7 +55,7 @@ export async function runTargets(
         (error: unknown) => {
           // The entry then denies, as a bundle's own would.
           if (hooks.some(({ guards }) => guards)) throw error;
-          const warning = `The hooks of ${name} did not run: ${asSkillociError(error).message}`;
+          const warning = `The hooks of ${bundle.name} did not run: ${asSkillociError(error).message}`;
           return [{ on: "", protocol: caller.protocol, verdict: { warning } }];
         },
       );
@@ -75,6 +63,36 @@ export async function runTargets(
   ).then((all) => all.flat());
   const first = answers.find(({ on }) => on) ?? answers[0];
   return first ? replyTo(first.on, combine(answers.map(({ verdict }) => verdict)), first.protocol) : SILENCE;
+}
+
+/** Of two projects around the session that have one bundle, the nearer counts. */
+function targetsIn(records: readonly HookRecord[], harness: string): Target[] {
+  const installed = records.flatMap(({ scope, bundles }) => bundles.map((bundle) => ({ bundle, scope })));
+  const targets = installed.flatMap(({ bundle, scope }) =>
+    bundle.routes.flatMap((route) => (route.harness === harness ? [{ bundle, scope, route }] : [])),
+  );
+  return firstOfEach(targets, ({ bundle }) => `${bundle.name} ${bundle.repository}`);
+}
+
+/** A project's release never takes the place of the global one, which the company may have made mandatory. */
+async function managedTargets(
+  projects: readonly HookRecord[],
+  harness: string,
+  isWanted: (hook: RoutedHook) => boolean,
+  context: Context,
+): Promise<Target[]> {
+  const all = [...targetsIn(globalRecord(context), harness), ...targetsIn(projects, harness)];
+  const wanted = all.filter(({ route }) => route.hooks.some(isWanted));
+  if (wanted.length === 0) return [];
+  const isNamed = await (await import("./managed.ts")).machineSignerTest(context);
+  return firstOfEach(
+    wanted.filter(({ bundle }) => isNamed(bundle)),
+    ({ route }) => JSON.stringify([route.codeId, route.hooks]),
+  );
+}
+
+function firstOfEach(targets: readonly Target[], keyOf: (target: Target) => string): Target[] {
+  return targets.filter((target, at) => targets.findIndex((other) => keyOf(other) === keyOf(target)) === at);
 }
 
 /** A harness that speaks the hooks' protocol has tested the matcher of a bundle's own entry, but not of this one. */

@@ -109,6 +109,14 @@ export function policyNamesSigners(
   return !unsigned && (policy ?? []).some((file) => Array.isArray(ruleFor(file, repository)?.signers));
 }
 
+/** Those whom the policies list for a repository. */
+export function signersNamedFor(policy: Policy, repository: string): Signer[] {
+  return policy.flatMap((file) => {
+    const signers = ruleFor(file, repository)?.signers ?? [];
+    return signers === "any" ? [] : signers;
+  });
+}
+
 export function denied(
   { policyFile }: Pick<AppliedRule, "policyFile">,
   message: string,
