@@ -14,9 +14,10 @@ import { locatePlugin, type Placement } from "./dialects/marketplace.ts";
 import { type Declaration, metadataOf, readPluginManifest } from "./dialects/plugin.ts";
 import { attempt, type Finding } from "./findings.ts";
 import { type Inventory, takeInventory } from "./inventory.ts";
-import { MANIFEST_FILE, type Manifest, readManifest } from "./manifest.ts";
+import { MANIFEST_FILE, type Manifest, manifestFileOf, readManifest } from "./manifest.ts";
 import { checkMentions, mentionsOf, type ScriptMention } from "./mentions.ts";
 import { describeBundle } from "./metadata.ts";
+import { refuseNestedBundles } from "./nested.ts";
 import { inheritedNotices } from "./notices.ts";
 import type { Programs } from "./programs.ts";
 import { reachesIntoTree, runsOwnCode } from "./reach.ts";
@@ -70,6 +71,8 @@ export async function readSource(folder: string, options: SourceOptions, context
   const plugin = declarationsOf(tree, located.entries, options, findings);
   const found = readComponents(tree, manifest, plugin, findings);
   const { components, programs, skills, files } = found;
+  if (!options.tracked && options.ignore !== "manifest" && plugin.length === 0 && !manifestFileOf(own))
+    refuseNestedBundles(tree, skills);
   const mentions = mentionsOf(programs, tree);
   const packed = packedFiles(tree, manifest, found, mentions, findings);
   // What a composed bundle's settings name may come from its sources, so they are checked once those are read.
