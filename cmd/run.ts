@@ -22,6 +22,8 @@ export async function launch([kind, ...args]: readonly string[]): Promise<void> 
       if (stdout) process.stdout.write(stdout);
       if (stderr) process.stderr.write(stderr);
       process.exitCode = exitCode;
+    } else if (kind === "refresh") {
+      await (await import("../lib/launch/refresh.ts")).runRefresh(context);
     } else if (kind === "follow") {
       const { runFollow } = await import("../lib/follow/run.ts");
       process.stdout.write(await runFollow(args, readStandardInput, context));

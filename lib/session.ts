@@ -2,13 +2,13 @@ import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type CommonOptions, type Context, createContext } from "./context.ts";
-import { asSkillociError } from "./errors.ts";
+import { asSkillociError, SkillociError } from "./errors.ts";
 import type { Claims } from "./install/claims.ts";
 import type { RegistryOptions, Timeouts } from "./oci/open.ts";
 import type { Target } from "./oci/target.ts";
 import { removeTree } from "./support/files.ts";
 import { type IncludedPolicy, type LoadedPolicy, loadPolicy, type Refresh, requireWhole } from "./trust/policy/load.ts";
-import type { PolicyMark } from "./trust/policy/mark.ts";
+import { isPolicyUnchanged, type PolicyMark, standingPolicies } from "./trust/policy/mark.ts";
 import type { Policy } from "./trust/policy/policy.ts";
 import type { TrustOptions } from "./trust/signer.ts";
 
@@ -16,6 +16,25 @@ export interface SessionOptions extends CommonOptions, RegistryOptions, Pick<Tru
   /** For work that must not keep anyone waiting. */
   readonly timeouts?: Timeouts;
   readonly dryRun?: boolean;
+}
+
+class PolicyChanged extends SkillociError {
+  constructor() {
+    super("conflict", "The policy kept changing while skilloci was working", { hint: "Run the command again." });
+  }
+}
+
+const POLICY_RESTARTS = 3;
+
+/** Starts `work` again, under the new policy, whenever its `requireSamePolicy` finds a change. */
+export async function underCurrentPolicy<Result>(work: () => Promise<Result>): Promise<Result> {
+  for (let restart = 0; ; restart++) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof PolicyChanged) || restart === POLICY_RESTARTS) throw error;
+    }
+  }
 }
 
 /** What one operation opens, and has to close. */
@@ -27,7 +46,9 @@ export class Session {
   readonly #targets = new Map<string, Promise<Target>>();
   readonly #scratch: string[] = [];
   #policy: Promise<LoadedPolicy> | undefined;
-  #refreshed = false;
+  #refresh: Refresh | undefined;
+  /** Of the policy as it was last read. */
+  #mark: PolicyMark | undefined;
 
   constructor(options: SessionOptions) {
     this.context = createContext(options);
@@ -41,20 +62,30 @@ export class Session {
 
   /** As much of the policy as can be read, and why the rest cannot. */
   loadedPolicy(): Promise<LoadedPolicy> {
-    this.#policy ??= loadPolicy(this.context, this.#options);
+    this.#policy ??= loadPolicy(this.context, { ...this.#options, refresh: this.#refresh }).then((loaded) => {
+      this.#mark = loaded.mark;
+      return loaded;
+    });
     return this.#policy;
   }
 
   /** Whatever installs begins with this. It asks once in a session. Where a registry is away, the kept copy serves. */
   refreshPolicy(refresh: Refresh = "now"): Promise<LoadedPolicy> {
-    if (!this.#refreshed) this.#policy = loadPolicy(this.context, { ...this.#options, refresh });
-    this.#refreshed = true;
+    if (!this.#refresh) this.#policy = undefined;
+    this.#refresh ??= refresh;
     return this.loadedPolicy();
+  }
+
+  /** Called just before a write, since a revocation can arrive while a command waits on a registry or a person. */
+  requireSamePolicy(): void {
+    if (!this.#mark || isPolicyUnchanged(this.#mark, standingPolicies(this.context))) return;
+    this.#policy = undefined;
+    throw new PolicyChanged();
   }
 
   /** An included policy that is past its `maxAge` even after `refreshPolicy`. */
   async overduePolicy(): Promise<IncludedPolicy | undefined> {
-    return this.#refreshed ? (await this.loadedPolicy()).included.find(({ stale }) => stale) : undefined;
+    return this.#refresh ? (await this.loadedPolicy()).included.find(({ stale }) => stale) : undefined;
   }
 
   async policyMark(): Promise<PolicyMark> {

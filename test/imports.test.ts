@@ -59,6 +59,7 @@ describe("there is one way", () => {
       "lib/harness/probe/cli.ts", // a harness
       "lib/launch/lifetime.ts", // a shell that waits for the launcher's end
       "lib/launch/platform-spawn.ts",
+      "lib/launch/refresh.ts", // skilloci
       "lib/launch/restore.ts", // skilloci
       "lib/launch/spawn.ts",
       "lib/oci/credentials/helper.ts", // a credential helper

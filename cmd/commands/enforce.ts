@@ -38,7 +38,7 @@ function projectLines({ root, scope, removed }: EnforcedProject, dryRun: boolean
 
 function summary({ projects, dryRun }: EnforceResult): Line[] {
   const affected = projects.filter(({ removed }) => removed.length > 0).length;
-  const checked = count(projects.filter(({ problem }) => !problem).length, "project");
+  const checked = count(projects.filter(({ problem, removed }) => !problem || removed.length > 0).length, "project");
   if (affected === 0) return [{ text: `Nothing forbidden is installed in ${checked}.`, style: "good" }];
   const text = `Found forbidden bundles in ${affected} of ${checked}. No lockfile ${dryRun ? "would be" : "was"} changed.`;
   return dryRun ? [text] : [text, "Restart open agent sessions: a server that is already running is not stopped."];

@@ -1,5 +1,6 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { hasCode } from "../errors.ts";
 import { listIfPresent, readIfPresent, textOf, writeAtomically } from "../support/files.ts";
 import type { Claims } from "./claims.ts";
 import type { Trace } from "./editors/trace.ts";
@@ -28,14 +29,22 @@ export class Ledger {
   readonly #folder: string;
   readonly #root: string;
 
-  constructor(folder: string, root: string) {
+  /** With `copy`, a receipt that is damaged or gone, or has lost a bundle, is made up from that. */
+  constructor(folder: string, root: string, copy?: Receipt) {
     [this.#folder, this.#root] = [folder, root];
     const names = listIfPresent(folder);
     this.#files = readReceiptFiles(folder, names);
-    const receipts = new Map(
-      Array.from(this.#files, ([name, bytes]) => [name, parseReceipt(bytes, join(folder, name), root)]),
-    );
-    this.local = receipts.get(RECEIPT_NAME) ?? EMPTY_RECEIPT;
+    const parse = (name: string, bytes: Buffer): Receipt => {
+      try {
+        return parseReceipt(bytes, join(folder, name), root);
+      } catch (error) {
+        if (copy && name === RECEIPT_NAME && hasCode(error, "invalid-input")) return copy;
+        throw error;
+      }
+    };
+    const receipts = new Map(Array.from(this.#files, ([name, bytes]) => [name, parse(name, bytes)]));
+    const local = receipts.get(RECEIPT_NAME) ?? copy ?? EMPTY_RECEIPT;
+    this.local = copy ? { ...local, bundles: new Map([...copy.bundles, ...local.bundles]) } : local;
     this.vendor = receipts.get(VENDOR_NAME) ?? EMPTY_RECEIPT;
     this.#pending = new Map([...receipts].filter(([name]) => PENDING.test(name)));
     this.interrupted = names.includes(JOURNAL_NAME);

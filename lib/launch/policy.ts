@@ -32,19 +32,20 @@ export interface LauncherCall {
 
 const REFRESH_WAIT_MILLISECONDS = 4000;
 
-/** Throws if this code id or router text belongs to a revoked bundle. It never makes a request. */
+/** Throws if this code id or router text belongs to a revoked bundle. It never waits on a request. */
 export async function refuseRevoked(id: string, context: Context, call: LauncherCall = {}): Promise<void> {
   const standing = standingPolicies(context);
   if (standing.length === 0) return;
   let cache = await currentRevocations(standing, context);
   if (call.atSessionStart && (await awaitRefresh(cache.mark, call, context)))
     cache = await currentRevocations(standing, context);
+  if (!context.offline && cache.mark.attempts.some(isRefreshDue)) (await import("./refresh.ts")).startRefresh(context);
   const { refusal } = callingVersion(id, cache.holders[id], call, context) ?? {};
   if (refusal) throw new SkillociError("policy-denied", refusal.message, { hint: refusal.hint });
 }
 
 export function revocationCachePath({ dirs }: Context): string {
-  return join(dirs.store, "policies", "verdicts-1.json");
+  return join(dirs.store, "policies", "verdicts-2.json");
 }
 
 async function currentRevocations(standing: readonly string[], context: Context): Promise<RevocationCache> {

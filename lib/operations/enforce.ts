@@ -32,7 +32,7 @@ export interface EnforcedProject {
   readonly removed: readonly RemovedBundle[];
   readonly changes: readonly Change[];
   readonly backups: readonly Backup[];
-  /** Why it could not be checked or changed. */
+  /** Why it could not be checked or changed, in whole or in part. */
   readonly problem?: string;
 }
 
@@ -56,8 +56,11 @@ export function enforce(options: EnforceOptions = {}): Promise<EnforceResult> {
   return withSession(options, async (session) => {
     const { dryRun = false } = options;
     const { files, included } = await session.refreshPolicy("insist");
-    const outcomes = await forEachProject(session.context, (workspace) =>
-      inWorkspace(session, workspace, options, (project) => enforceIn(project, dryRun)),
+    const reading = { dryRun, salvage: true };
+    const outcomes = await forEachProject(
+      session.context,
+      (workspace) => inWorkspace(session, workspace, reading, (project) => enforceIn(project, dryRun)),
+      reading,
     );
     await session.policy();
     const projects = outcomes.map((outcome): EnforcedProject => ({ ...UNCHANGED, ...outcome }));
@@ -69,13 +72,14 @@ export function enforce(options: EnforceOptions = {}): Promise<EnforceResult> {
 async function enforceIn(
   project: WritableProject,
   dryRun: boolean,
-): Promise<Pick<EnforcedProject, "removed" | "changes" | "backups">> {
+): Promise<Pick<EnforcedProject, "removed" | "changes" | "backups" | "problem">> {
   const { forbidden, confirmed } = await checkProject(project.session, project.workspace, project.state);
   const leaving = forbidden.filter(({ installed }) => installed);
   const names = leaving.map(({ name }) => name);
   const eviction = names.length > 0 ? await evict(project, names, { dryRun }) : undefined;
   if (!dryRun) for (const [name, records] of confirmed) restOn(project, name, records);
-  if (!eviction) return UNCHANGED;
+  const problem = [project.state.lockProblem, ...(eviction?.problems ?? [])].filter(Boolean).join("; ") || undefined;
+  if (!eviction) return { ...UNCHANGED, problem };
   const { vendored, changes, backups } = eviction;
   const removed = leaving.map(({ name, revoked, reason }) => ({
     name,
@@ -83,7 +87,7 @@ async function enforceIn(
     reason,
     vendored: vendored.includes(name),
   }));
-  return { removed, changes, backups };
+  return { removed, changes, backups, problem };
 }
 
 /** After a key is rotated, the launcher and `verify` need the new signature in place of the old one. */

@@ -12,7 +12,7 @@ import { findWorkspace, type ScopeOptions, selectLocked } from "../project/works
 import type { Artifact } from "../resolve/artifact.ts";
 import { openReference } from "../resolve/open.ts";
 import { requireAlsoSignedBy, verifyLocked } from "../resolve/verified.ts";
-import { type Session, withSession } from "../session.ts";
+import { type Session, underCurrentPolicy, withSession } from "../session.ts";
 import { isInside, realPathOf } from "../support/files.ts";
 import type { WriteOptions } from "../sync/apply.ts";
 import { isNamedByPolicy } from "../sync/gate/accepted.ts";
@@ -51,58 +51,67 @@ export interface PullPluginResult {
 
 /** Unpacks a verified bundle as one harness's native plugin. It touches neither the lockfile nor the harness. */
 export function pullPlugin(options: PullPluginOptions): Promise<PullPluginResult> {
-  return withSession(options, async (session) => {
-    await session.refreshPolicy();
-    const { context } = session;
-    const { dryRun = false, force = false } = options;
-    const named = resolve(context.cwd, options.pluginDir);
-    // Anywhere but inside .git.
-    const path = new Boundary([parse(named).root]).follow(named);
-    if ([context.cwd, context.home].some((folder) => isInside(path, realPathOf(folder)))) {
-      throw new SkillociError("invalid-input", `${path} holds your home or working folder`, {
-        hint: "Give --plugin-dir a folder of its own.",
-      });
-    }
-    const [profile] = await loadProfiles([options.harness], context);
-    if (!profile?.packaging && !profile?.manifest) {
-      throw new SkillociError("invalid-input", `${options.harness} has no native plugin format that skilloci knows`, {
-        hint: "Leave out --plugin-dir to install the bundle directly.",
-      });
-    }
-    const { artifact, signer } = await verifiedArtifact(session, options);
-    const { files, install } = await nativePluginOf(session, artifact, profile, path);
+  return withSession(options, (session) => underCurrentPolicy(() => unpackPlugin(session, options)));
+}
 
-    const { name, version } = artifact.index;
-    const { differences, replacement } = planPlace(
-      { path, bundle: name, wanted: files, owned: [] },
-      { force, modes: context.platform !== "win32" },
-    );
-    if (!force && differences.some(({ problem }) => problem === "in-the-way" || problem === "added")) {
-      throw new SkillociError("conflict", `${path} holds something else`, {
-        hint: "Name an empty folder, or add --force to back this one up and replace it.",
-      });
-    }
-    let backups: readonly Backup[] = [];
-    if (replacement && !dryRun) {
-      const plan = { replacements: [replacement], edits: [] };
-      const contents = new Map([[name, artifact.content]]);
-      ({ backups } = await transact(
-        { plan, contents, force, root: path, stateFolder: session.scratch(), beforeCommit: () => {} },
-        context,
-      ));
-    }
-    return {
-      name,
-      version,
-      digest: artifact.digest,
-      signer,
-      pluginDir: path,
-      changed: replacement !== undefined,
-      dryRun,
-      backups,
-      install,
-    };
-  });
+async function unpackPlugin(session: Session, options: PullPluginOptions): Promise<PullPluginResult> {
+  await session.refreshPolicy();
+  const { context } = session;
+  const { dryRun = false, force = false } = options;
+  const named = resolve(context.cwd, options.pluginDir);
+  // Anywhere but inside .git.
+  const path = new Boundary([parse(named).root]).follow(named);
+  if ([context.cwd, context.home].some((folder) => isInside(path, realPathOf(folder)))) {
+    throw new SkillociError("invalid-input", `${path} holds your home or working folder`, {
+      hint: "Give --plugin-dir a folder of its own.",
+    });
+  }
+  const [profile] = await loadProfiles([options.harness], context);
+  if (!profile?.packaging && !profile?.manifest) {
+    throw new SkillociError("invalid-input", `${options.harness} has no native plugin format that skilloci knows`, {
+      hint: "Leave out --plugin-dir to install the bundle directly.",
+    });
+  }
+  const { artifact, signer } = await verifiedArtifact(session, options);
+  const { files, install } = await nativePluginOf(session, artifact, profile, path);
+
+  const { name, version } = artifact.index;
+  const { differences, replacement } = planPlace(
+    { path, bundle: name, wanted: files, owned: [] },
+    { force, modes: context.platform !== "win32" },
+  );
+  if (!force && differences.some(({ problem }) => problem === "in-the-way" || problem === "added")) {
+    throw new SkillociError("conflict", `${path} holds something else`, {
+      hint: "Name an empty folder, or add --force to back this one up and replace it.",
+    });
+  }
+  let backups: readonly Backup[] = [];
+  if (replacement && !dryRun) {
+    const plan = { replacements: [replacement], edits: [] };
+    const contents = new Map([[name, artifact.content]]);
+    ({ backups } = await transact(
+      {
+        plan,
+        contents,
+        force,
+        root: path,
+        stateFolder: session.scratch(),
+        beforeCommit: () => session.requireSamePolicy(),
+      },
+      context,
+    ));
+  }
+  return {
+    name,
+    version,
+    digest: artifact.digest,
+    signer,
+    pluginDir: path,
+    changed: replacement !== undefined,
+    dryRun,
+    backups,
+    install,
+  };
 }
 
 async function verifiedArtifact(

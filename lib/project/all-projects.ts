@@ -7,7 +7,7 @@ import { RECEIPT_NAME } from "../install/ledger.ts";
 import { listProjects } from "../store/projects.ts";
 import { realPathOf } from "../support/files.ts";
 import { compareText } from "../support/json.ts";
-import { findWorkspace, readState, type State, type Workspace } from "./workspace.ts";
+import { findWorkspace, type ReadOptions, readState, type State, type Workspace } from "./workspace.ts";
 
 /** `problem` says why a project could not be read, in place of its result. */
 export type ProjectOutcome<Result> = { readonly root: string; readonly scope: Scope } & (
@@ -19,6 +19,7 @@ export type ProjectOutcome<Result> = { readonly root: string; readonly scope: Sc
 export async function forEachProject<Result extends object>(
   context: Context,
   visit: (workspace: Workspace, state: State) => Promise<Result>,
+  options?: ReadOptions,
 ): Promise<ProjectOutcome<Result>[]> {
   const outcomes: ProjectOutcome<Result>[] = [];
   const globalFolder = realPathOf(context.dirs.config);
@@ -30,7 +31,7 @@ export async function forEachProject<Result extends object>(
       : ({ root: folder, scope: "project" } as const);
     try {
       const workspace = findWorkspace(global ? { global } : { project: folder }, context);
-      outcomes.push({ ...place, ...(await visit(workspace, readState(workspace, context))) });
+      outcomes.push({ ...place, ...(await visit(workspace, readState(workspace, context, options))) });
     } catch (error) {
       outcomes.push({ ...place, problem: asSkillociError(error).message });
     }

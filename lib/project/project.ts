@@ -9,10 +9,17 @@ import { JOURNAL_NAME, readJournal, removeIfEmpty } from "../install/journal.ts"
 import { tidyStateFolder } from "../install/ledger.ts";
 import { withLock } from "../install/lock.ts";
 import { endTransaction } from "../install/transaction.ts";
-import { type Session, type SessionOptions, withSession } from "../session.ts";
+import { type Session, type SessionOptions, underCurrentPolicy, withSession } from "../session.ts";
 import { readIfPresent } from "../support/files.ts";
 import { readChoices } from "./choices.ts";
-import { findWorkspace, readState, type ScopeOptions, type State, type Workspace } from "./workspace.ts";
+import {
+  findWorkspace,
+  type ReadOptions,
+  readState,
+  type ScopeOptions,
+  type State,
+  type Workspace,
+} from "./workspace.ts";
 
 /** A workspace as one command found it. */
 export interface Project {
@@ -34,8 +41,8 @@ type Action<Result> = (project: WritableProject) => Promise<Result>;
 
 class ProjectChanged extends Error {}
 
-export function readProjectAt(session: Session, workspace: Workspace): Project {
-  const state = readState(workspace, session.context);
+export function readProjectAt(session: Session, workspace: Workspace, options?: ReadOptions): Project {
+  const state = readState(workspace, session.context, options);
   session.installed = state.ledger.owned.map(([, claims]) => claims);
   return { session, context: session.context, workspace, state };
 }
@@ -50,14 +57,23 @@ export function withProject<Result>(
   );
 }
 
-/** The first try takes no lock until it has to write, so a command with nothing to do writes nothing. */
-export async function inWorkspace<Result>(
+export function inWorkspace<Result>(
   session: Session,
   workspace: Workspace,
-  { dryRun }: { readonly dryRun?: boolean },
+  options: ReadOptions & { readonly dryRun?: boolean },
   action: Action<Result>,
 ): Promise<Result> {
-  const first = readProjectAt(session, workspace);
+  return underCurrentPolicy(() => tryInWorkspace(session, workspace, options, action));
+}
+
+/** The first try takes no lock until it has to write, so a command with nothing to do writes nothing. */
+async function tryInWorkspace<Result>(
+  session: Session,
+  workspace: Workspace,
+  { dryRun, salvage }: ReadOptions & { readonly dryRun?: boolean },
+  action: Action<Result>,
+): Promise<Result> {
+  const first = readProjectAt(session, workspace, { salvage });
   if (dryRun || first.state.ledger.tidy) {
     let isWriting = false;
     const whileLocked: WritableProject["whileLocked"] = (isCurrent, write) =>
@@ -73,7 +89,7 @@ export async function inWorkspace<Result>(
     }
   }
   return exclusively(workspace, session.context, (recovered) =>
-    action({ ...readProjectAt(session, workspace), recovered, whileLocked: (_, write) => write() }),
+    action({ ...readProjectAt(session, workspace, { salvage }), recovered, whileLocked: (_, write) => write() }),
   );
 }
 

@@ -11,6 +11,7 @@ import { type ProjectRecord, readProject } from "../store/projects.ts";
 import { readIfPresent, realPathOf } from "../support/files.ts";
 import { type Choices, readChoices } from "./choices.ts";
 import { EMPTY_LOCKFILE, LOCKFILE_NAME, type LockedBundle, type Lockfile, parseLockfile } from "./lockfile.ts";
+import { lockOrRecorded, receiptCopy } from "./salvage.ts";
 
 export interface ScopeOptions {
   /** Use the user's own lockfile and folders. */
@@ -34,11 +35,18 @@ export interface Workspace {
 export interface State {
   readonly lockBytes: Buffer | undefined;
   readonly lock: Lockfile;
+  /** Why the lockfile cannot be read, where `lock` was salvaged. */
+  readonly lockProblem?: string;
   readonly ledger: Ledger;
   readonly project: ProjectRecord;
   readonly choices: Choices;
   /** Where the project is under git. */
   readonly tree: WorkingTree | undefined;
+}
+
+export interface ReadOptions {
+  /** For a recall, which no damage to the project may stop: the store's records stand in for its lockfile and receipt. */
+  readonly salvage?: boolean;
 }
 
 export function findWorkspace(options: ScopeOptions, context: Context): Workspace {
@@ -65,17 +73,25 @@ export function findWorkspace(options: ScopeOptions, context: Context): Workspac
   return { scope: "project", root, folder: root, lockfile, stateFolder };
 }
 
-export function readState(workspace: Workspace, context: Context): State {
+export function readState(workspace: Workspace, context: Context, { salvage }: ReadOptions = {}): State {
   const lockBytes = readIfPresent(workspace.lockfile);
   const tree = workspace.scope === "project" ? findWorkingTree(workspace.root) : undefined;
-  return {
+  const project = readProject(context, workspace.folder);
+  const ledger = new Ledger(
+    workspace.stateFolder,
+    workspace.root,
+    salvage ? receiptCopy(context, workspace, project) : undefined,
+  );
+  const readLock = (): Lockfile => (lockBytes ? parseLockfile(lockBytes, workspace.lockfile) : EMPTY_LOCKFILE);
+  const state = {
     tree,
     choices: readChoices(context, workspace.folder, tree),
     lockBytes,
-    lock: lockBytes ? parseLockfile(lockBytes, workspace.lockfile) : EMPTY_LOCKFILE,
-    ledger: new Ledger(workspace.stateFolder, workspace.root),
-    project: readProject(context, workspace.folder),
+    lock: EMPTY_LOCKFILE,
+    ledger,
+    project,
   };
+  return { ...state, ...(salvage ? lockOrRecorded(readLock, context, state) : { lock: readLock() }) };
 }
 
 /** Refuses the home folder as a project, since a project's harness files there would be the user's global ones. */

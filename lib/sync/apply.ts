@@ -7,6 +7,7 @@ import { isCurrent, transact } from "../install/transaction.ts";
 import { saveChoices } from "../project/choices.ts";
 import { formatLockfile, type Lockfile } from "../project/lockfile.ts";
 import type { WritableProject } from "../project/project.ts";
+import { saveReceiptCopy } from "../project/salvage.ts";
 import type { Workspace } from "../project/workspace.ts";
 import { saveProject } from "../store/projects.ts";
 import { saveRecords } from "../store/records.ts";
@@ -49,16 +50,21 @@ export function preview(planned: Planned): Applied {
 /** Makes the disk match the plan. */
 export async function apply(project: WritableProject, planned: Planned): Promise<Applied> {
   const { desired, force, context } = planned;
+  const requireSamePolicy = (): void => {
+    if (desired.install.length > 0) project.session.requireSamePolicy();
+  };
+  requireSamePolicy();
   saveRecords(desired.profileRecords ?? new Map());
   if (isSettled(planned)) {
     saveProject(await projectAfter(desired, context));
     await storeCode(desired, force, context);
     storeRecords(desired, context);
+    saveReceiptCopy(context, desired.workspace);
     return finish(project, planned, []);
   }
   const backups = await project.whileLocked(
     () => isCurrent(wholePlan(planned)),
-    () => write(planned),
+    () => write(planned, requireSamePolicy),
   );
   return finish(project, planned, backups);
 }
@@ -86,7 +92,10 @@ export async function applyToLockfile(
   if (lockfileChanged && !dryRun)
     await project.whileLocked(
       () => true,
-      async () => writeLockfile(workspace, lock),
+      async () => {
+        project.session.requireSamePolicy();
+        writeLockfile(workspace, lock);
+      },
     );
   return { dryRun, lockfile: workspace.lockfile, lockfileChanged, changes: [], backups: recovered, committable: [] };
 }
@@ -117,7 +126,7 @@ export function writeLockfile({ lockfile, stateFolder }: Workspace, lock: Lockfi
     writeAtomically(lockfile, formatLockfile(lock), statSync(lockfile, { throwIfNoEntry: false })?.mode, stateFolder);
 }
 
-async function write(planned: Planned): Promise<readonly Backup[]> {
+async function write(planned: Planned, requireSamePolicy: () => void): Promise<readonly Backup[]> {
   const { desired, force, context } = planned;
   const plan = wholePlan(planned);
   const { workspace, state, install, remove } = desired;
@@ -133,6 +142,7 @@ async function write(planned: Planned): Promise<readonly Backup[]> {
     {
       ...{ plan, contents, force, root: workspace.root, stateFolder: workspace.stateFolder },
       beforeCommit(transactionId, folders) {
+        requireSamePolicy();
         id = transactionId;
         saveProjectInTransit(state.project, project);
         storeRecords(desired, context);
@@ -149,6 +159,7 @@ async function write(planned: Planned): Promise<readonly Backup[]> {
   collectIfGrown();
   const { local, vendor } = receiptsAfter(desired, edits, removeIfEmpty([...madeBefore, ...made]));
   ledger.write(local, vendor, new Set([...contents.keys(), ...remove]), id);
+  saveReceiptCopy(context, workspace);
   saveProject(project);
   // Again, since the record knows a moved project by its receipt.
   saveChoices(context, workspace.folder, { ...desired.choices, harnesses: desired.harnesses });

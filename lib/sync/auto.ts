@@ -35,7 +35,7 @@ export function pullAuto(options: AutoOptions): Promise<InstallResult> {
     if (!options.policy && isSettled(options, session.context)) return idle;
 
     // First, so that a revocation takes effect whatever else the lockfile asks for.
-    const recall = await inWorkspace(session, workspace, {}, async (project) => {
+    const recall = await inWorkspace(session, workspace, { salvage: true }, async (project) => {
       if (!project.state.lockBytes && project.state.ledger.owned.length === 0) return undefined;
       await session.refreshPolicy("when-due");
       const forbidden = await forbiddenBundles(session, workspace, project.state);

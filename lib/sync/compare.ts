@@ -28,6 +28,8 @@ export interface DesiredState extends InstallTarget {
   readonly launchIdsOfLocked?: (names: readonly string[]) => Promise<string[] | undefined>;
   /** Whether the committed files of the bundles that go are left in place. */
   readonly keepsVendored?: boolean;
+  /** Config files that cannot be edited. The bundles that go keep their entries there, in the receipt too. */
+  readonly unreadable?: readonly string[];
   /** Copies of the profile files that are installed for. */
   readonly profileRecords?: Records;
   /**
@@ -51,12 +53,13 @@ export async function compare(
   ]);
   const owned = state.ledger.owned.map(([name, claims]) => {
     const committed = desired.keepsVendored ? state.ledger.vendor.bundles.get(name) : undefined;
-    return [name, without(claims, committed, desired.isSource)] as const;
+    const entries = claims.entries.filter(({ file }) => !desired.unreadable?.includes(file));
+    return [name, without({ ...claims, entries }, committed, desired.isSource)] as const;
   });
   const boundary = boundaryFor(desired);
   const whole = await plan({
     ...{ desired: wanted, owned, traces: state.ledger.traces, boundary, force },
-    searches: await leftoverSearches(desired, boundary, context),
+    searches: desired.unreadable ? [] : await leftoverSearches(desired, boundary, context),
     modes: keepsModes(workspace, context),
   });
   if (workspace.scope === "project") return { plan: whole, readOnly: [] };

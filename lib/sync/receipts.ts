@@ -24,6 +24,11 @@ export function receiptsAfter(desired: DesiredState, edits: readonly ConfigEdit[
     partOf: (bundle: RenderedBundle) => Desired | undefined,
   ): Map<string, InstalledBundle> => {
     const bundles = new Map([...before.bundles].filter(([name]) => !desired.remove.includes(name)));
+    for (const [name, claims] of before.bundles) {
+      const entries = claims.entries.filter(({ file }) => desired.unreadable?.includes(file));
+      if (!bundles.has(name) && entries.length > 0)
+        bundles.set(name, { ...claims, folders: new Map(), files: new Map(), entries });
+    }
     for (const bundle of desired.install) {
       const part = partOf(bundle);
       if (part) bundles.set(bundle.name, { digest: bundle.digest, signer: bundle.signer, ...claimsOf(part) });
