@@ -40,6 +40,9 @@ const hook = v.object({
   native: asWritten,
   timeout: v.optional(v.number()),
   required: yes,
+  dialect: v.optional(
+    v.object({ harness: v.string(), event: v.pipe(v.string(), v.regex(/^[A-Za-z]+$/)), matcher: text }),
+  ),
   extra: asWritten,
 });
 

@@ -23,7 +23,7 @@ export interface DecodedConfig {
 /** In the image shape, ours is one field of a standard image configuration. */
 export const IMAGE_CONFIG_FIELD = "skilloci";
 
-const KNOWN_FEATURES: readonly string[] = ["origins"];
+const KNOWN_FEATURES: readonly string[] = ["origins", "hook-dialects"];
 
 const ORIGIN = {
   what: "The bundle's config",
@@ -37,7 +37,10 @@ const headerSchema = v.looseObject({
 
 export function configDocument(config: BundleConfig): object {
   // A client that knows no origins would give every part the wrong plugin root.
-  return { formatVersion: FORMAT_VERSION, ...(config.origins && { requiredFeatures: ["origins"] }), ...config };
+  const features = config.origins ? ["origins"] : [];
+  // One that knows no dialects would run such a guard, and miss its denial.
+  if (config.components.hooks.some(({ dialect, required }) => dialect && required)) features.push("hook-dialects");
+  return { formatVersion: FORMAT_VERSION, ...(features.length > 0 && { requiredFeatures: features }), ...config };
 }
 
 export function decodeConfig(bytes: Uint8Array, insideImageConfig: boolean): DecodedConfig {

@@ -79,7 +79,7 @@ export const HOOK_EVENTS = ["session-start", "prompt", "before-tool", "after-too
 export const TOOL_KINDS = ["shell", "read", "edit", "search", "web", "mcp"] as const;
 export type ToolKind = (typeof TOOL_KINDS)[number];
 
-/** Has exactly one of `run`, `shell` and `native`. Scripts speak the hook protocol of a Claude plugin. */
+/** Has exactly one of `run`, `shell` and `native`. Without a `dialect`, scripts speak as in a Claude plugin. */
 export interface Hook extends Sourced {
   /** Its name as a part. Default: taken from its script, else its event. */
   readonly name?: string;
@@ -98,6 +98,8 @@ export interface Hook extends Sourced {
   readonly timeout?: number;
   /** Denies the action when the hook cannot start. */
   readonly required?: true;
+  /** The harness whose protocol the script speaks, with the event and any tool matcher as they were written. */
+  readonly dialect?: { readonly harness: string; readonly event: string; readonly matcher?: string };
   /** The handler's other keys, as written. */
   readonly extra?: JsonObject;
 }

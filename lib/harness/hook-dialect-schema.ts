@@ -18,6 +18,8 @@ const anyHooks = {
       deny: optional(v.record(text, template)),
       ask: optional(template),
       update: optional(template),
+      replace: optional(template),
+      halt: optional(template),
       warn: optional(template),
       needsReply: flag,
       longestWait: optional(v.pipe(v.number("must be a number, without quotes"), v.minValue(11))),

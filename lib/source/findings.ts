@@ -40,7 +40,7 @@ export const RULES = {
   "dangling-link": ["warning", "Remove the link, or restore its target."],
   "differing-copy": ["warning", "Keep one copy, or choose with `skills:` in skilloci.yaml."],
   "not-executable": ["warning", "Run `chmod +x` or `git update-index --chmod=+x` on it."],
-  "hook-dialect": ["warning", "Check that the script reads the hook input that docs/manifest.md describes."],
+  "hook-dialect": ["warning", "Check that the script does not depend on those keys."],
   "ambiguous-path": ["warning", "Write ${PLUGIN_ROOT}/PATH for the bundle's file, or ${CLAUDE_PROJECT_DIR}/PATH for the project's."],
   "hook-matcher": ["warning", "Write tool names joined by | or a comma, or a valid regular expression."],
   skipped: ["warning", "Correct it if it should be installed; the rest of the plugin is packed."],

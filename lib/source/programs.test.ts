@@ -29,12 +29,23 @@ describe("hooks", () => {
           hooks: { preToolUse: [{ type: "command", bash: "./hooks/check.sh", env: { MODE: "$(x)" }, timeoutSec: 9 }] },
         },
       },
-      { on: "before-tool", shell: `export MODE="\\$(x)"; ${ROOTED}`, timeout: 9 },
+      {
+        on: "before-tool",
+        shell: `export MODE="\\$(x)"; ${ROOTED}`,
+        timeout: 9,
+        dialect: { harness: "copilot", event: "preToolUse" },
+        extra: { shell: "bash" },
+      },
     ],
     [
       "Cursor",
       { [HOOKS]: { version: 1, hooks: { beforeShellExecution: [{ command: "sh ./hooks/check.sh" }] } } },
-      { on: "before-tool", tools: ["shell"], shell: `sh ${ROOTED}` },
+      {
+        on: "before-tool",
+        tools: ["shell"],
+        shell: `sh ${ROOTED}`,
+        dialect: { harness: "cursor", event: "beforeShellExecution" },
+      },
     ],
     [
       "Gemini",
@@ -51,16 +62,23 @@ describe("hooks", () => {
           },
         },
       },
-      { on: "before-tool", matcher: "Bash", shell: ROOTED, timeout: 5 },
+      {
+        on: "before-tool",
+        matcher: "Bash|PowerShell|Monitor",
+        shell: ROOTED,
+        timeout: 5,
+        dialect: { harness: "gemini", event: "BeforeTool", matcher: "run_shell_command" },
+        extra: { shell: "bash" },
+      },
     ],
-  ])("%s's are translated, with a warning", async (_, files, hook) => {
+  ])("%s's keep their dialect", async (_, files, hook) => {
     const source = await read({ ...files, ...script });
-    expect([source.hooks, source.problems]).toStrictEqual([[hook], [`hook-dialect ${HOOKS}`]]);
+    expect([source.hooks, source.problems]).toStrictEqual([[hook], []]);
   });
 
   test("an event that cannot be carried is reported", async () => {
     const source = await read({
-      [HOOKS]: { hooks: { afterAgentThought: [{ command: "x" }] } },
+      [HOOKS]: { hooks: { afterLunch: [{ command: "x" }] } },
       ...skillsIn("skills/a"),
     });
     expect(source).toMatchObject({ hooks: [], problems: [`not-carried ${HOOKS}`] });

@@ -9,7 +9,9 @@ import {
   type StoredProtocol,
   timeLimit,
 } from "../../launch/hook/protocol.ts";
+import { dialectOf, isHomeOnly } from "../../source/dialects/hook-dialects/index.ts";
 import { compiled } from "../../support/patterns.ts";
+import { mayBeSlow } from "../../support/slow-patterns.ts";
 import { fillObject, hasSlot } from "../../support/template.ts";
 import { defined, unlessEmpty } from "../../support/values.ts";
 import type { ConfigDialect, HookDialect } from "../hook-dialect.ts";
@@ -34,7 +36,7 @@ export function obstacleTo(hook: Hook, dialect: HookDialect): string | undefined
   if (!eventOf(hook, dialect)) return "no event is known on which such a hook could act or block";
   if (hook.native && !(native && dialect.channel === "config")) return "it starts no program";
   if (native) return undefined;
-  if (hook.extra?.if !== undefined) return "the harness cannot test its `if` condition";
+  if (isAtHome(hook, dialect)) return undefined;
   const isUnseen = (kind: ToolKind): boolean =>
     kind === "mcp" ? !mcpTools : !TOOLS_OF_KIND[kind].some((tool) => tools[tool]);
   return hook.tools?.length && hook.tools.every(isUnseen) ? "the harness shows hooks no tool of that kind" : undefined;
@@ -44,7 +46,7 @@ export function obstacleTo(hook: Hook, dialect: HookDialect): string | undefined
 export function lossOf(hook: Hook, dialect: HookDialect): string | undefined {
   const { unheard, protocol } = dialect;
   if (unheard?.includes(hook.on)) return "runs, but what it prints does not reach the model";
-  if (protocol.native || !isToolEvent(hook.on)) return undefined;
+  if (protocol.native || !isToolEvent(hook.on) || isAtHome(hook, dialect)) return undefined;
   const matcher = matcherOf(hook);
   if (matcher?.includes("mcp__") && !protocol.mcpTools) return "is unsupported for MCP tools";
   const wanted = Object.entries(TOOLS_OF_KIND).filter(
@@ -58,7 +60,8 @@ export function lossOf(hook: Hook, dialect: HookDialect): string | undefined {
 export function plansOf(hooks: readonly PositionedHook[], dialect: ConfigDialect, name: string): EventPlan[] {
   const groups = new Map<string, { event: string; hooks: PositionedHook[]; planned: PlannedHook[] }>();
   for (const hook of hooks) {
-    const shares = isToolEvent(hook.on) && !hook.native && !Object.keys(keysOf(hook, dialect)).some(isBehaviour);
+    const isLone = hook.native || isAtHome(hook, dialect) || Object.keys(keysOf(hook, dialect)).some(isBehaviour);
+    const shares = isToolEvent(hook.on) && !isLone;
     for (const [event, matcher] of targetsOf(hook, dialect)) {
       const key = shares ? event : `${event} ${hook.position}`;
       const group = groups.get(key) ?? { event, hooks: [], planned: [] };
@@ -73,7 +76,10 @@ export function plansOf(hooks: readonly PositionedHook[], dialect: ConfigDialect
     const isTimed = [first, ...more].some((hook) => hook?.timeout || (hook && isGuard(hook)));
     return defined({
       event,
-      template: fillObject(dialect.entry, { name: `${name}-${index + 1}`, event }),
+      template: {
+        ...(first && !dialect.entry.hooks && keysOf(first, dialect)),
+        ...fillObject(dialect.entry, { name: `${name}-${index + 1}`, event }),
+      },
       hooks: planned.map((hook) => defined({ ...hook, seconds: isTimed ? hook.seconds : undefined })),
       keys: first && unlessEmpty(keysOf(first, dialect)),
       handler: first?.native,
@@ -84,15 +90,22 @@ export function plansOf(hooks: readonly PositionedHook[], dialect: ConfigDialect
   });
 }
 
-function eventOf({ on }: Hook, { events, protocol }: HookDialect): string | undefined {
-  if (Object.hasOwn(events, on)) return events[on];
-  return protocol.native ? pluginEventName(on) : undefined;
+/** Whether the hook was written for this very harness. */
+function isAtHome(hook: Hook, { scripts }: HookDialect): boolean {
+  return scripts !== undefined && dialectOf(hook) === scripts;
 }
 
-/** A harness that speaks the plugin protocol gets the handler's further keys, but for those that say how to start it. */
-function keysOf({ extra }: Hook, { protocol }: HookDialect): NonNullable<Hook["extra"]> {
-  const { shell: _shell, args: _args, ...keys } = extra ?? {};
-  return protocol.native ? keys : {};
+function eventOf(hook: Hook, dialect: HookDialect): string | undefined {
+  const { events, protocol } = dialect;
+  if (isAtHome(hook, dialect)) return hook.dialect?.event;
+  if (Object.hasOwn(events, hook.on)) return events[hook.on];
+  return protocol.native && !isHomeOnly(hook) ? pluginEventName(hook.on) : undefined;
+}
+
+/** The harness that a hook was written for gets the handler's further keys, but for those that say how to start it. */
+function keysOf(hook: Hook, dialect: HookDialect): NonNullable<Hook["extra"]> {
+  const { shell: _shell, args: _args, ...keys } = hook.extra ?? {};
+  return (hook.dialect ? isAtHome(hook, dialect) : dialect.protocol.native) ? keys : {};
 }
 
 function isBehaviour(key: string): boolean {
@@ -103,8 +116,10 @@ function isBehaviour(key: string): boolean {
 function targetsOf(hook: Hook, dialect: ConfigDialect): [event: string, matcher?: string][] {
   const event = eventOf(hook, dialect) ?? "";
   const matcher = hasSlot(dialect.entry, "matcher") ? matcherOf(hook) : undefined;
-  if (dialect.protocol.native) return [[event, matcher && compiled(matcher) ? matcher : undefined]];
-  if (!matcher || !isToolEvent(hook.on)) return [[event]];
+  // A pattern that stalls the harness would hold up the guards that share its entry, so the launcher tests it.
+  const isSafe = matcher && compiled(matcher) && !(isToolEvent(hook.on) && mayBeSlow(matcher));
+  if (dialect.protocol.native) return [[event, isSafe ? matcher : undefined]];
+  if (!matcher || !isToolEvent(hook.on) || event !== dialect.events[hook.on]) return [[event]];
 
   const { tools = {}, mcpTools } = dialect.protocol;
   const choices = listedNames(matcher) ?? matcher.replace(/^\^?\(([^()]*)\)\$?$/, "$1").split("|");

@@ -1,4 +1,6 @@
 import { asPulled } from "../../launch/hook/matcher.ts";
+import type { StoredProtocol } from "../../launch/hook/protocol.ts";
+import { hooksOf } from "../../source/dialects/earlier-hooks.ts";
 import { formatJson } from "../../support/json.ts";
 import { fillObject } from "../../support/template.ts";
 import { type Component, SCOPES } from "../profile.ts";
@@ -13,7 +15,8 @@ export function addHooks(draft: AdapterDraft): void {
   const { bundle, profile } = draft;
   const dialect = profile.hooks;
   if (!dialect) return;
-  const hooks = bundle.components.hooks.flatMap((given, position) => {
+  const read = hooksOf(bundle);
+  const hooks = read.flatMap((given, position) => {
     const hook = { ...asPulled(given, bundle.name), position };
     const obstacle = obstacleTo(hook, dialect);
     const problem = obstacle ? `is unsupported and was skipped: ${obstacle}` : lossOf(hook, dialect);
@@ -23,7 +26,8 @@ export function addHooks(draft: AdapterDraft): void {
   });
   if (hooks.length === 0) return;
 
-  const args = launcherArguments(draft, ["hook", draft.codeId, "{positions}"]);
+  const dialectsSigned = read.every((hook, position) => hook === bundle.components.hooks[position]);
+  const args = launcherArguments(draft, ["hook", draft.codeId, "{positions}"], { dialectsSigned });
   if (dialect.channel === "config") {
     for (const { event, ...plan } of plansOf(hooks, dialect, `${bundle.name}-hooks`)) {
       draft.entries.push({ component: "hooks", slot: "hooks", name: event, value: { args, ...plan } });
@@ -38,9 +42,17 @@ export function addHooks(draft: AdapterDraft): void {
 }
 
 /** Every word is a hash, a number or a fixed name, so no shell needs any of them quoted. */
-export function launcherArguments(draft: AdapterDraft, what: readonly string[]): string[] {
+export function launcherArguments(
+  draft: AdapterDraft,
+  what: readonly string[],
+  more?: Partial<StoredProtocol>,
+): string[] {
   const { id, hooks } = draft.profile;
-  return ["run", ...what, draft.addStored("protocol.json", formatJson(hooks && storedProtocol(id, hooks)))];
+  return [
+    "run",
+    ...what,
+    draft.addStored("protocol.json", formatJson(hooks && { ...storedProtocol(id, hooks), ...more })),
+  ];
 }
 
 /** `matcher` is in the harness's words already. */

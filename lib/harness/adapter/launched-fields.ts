@@ -49,7 +49,7 @@ function launchedHandler(event: string, { command, args, shell, ...keys }: Field
   const hook: LaunchedField["hook"] = defined({
     name: `in ${part.name}`,
     origin: part.origin,
-    on: triggerOf(event, undefined, false)?.on ?? event,
+    on: triggerOf(event, undefined, undefined)?.on ?? event,
     ...(args ? { run: [line, ...words] } : { shell: line }),
     timeout,
     extra: typeof shell === "string" ? { shell } : undefined,

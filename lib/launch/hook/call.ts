@@ -1,9 +1,25 @@
 // One call of a bundle's hooks, the same after `pull` and in a native plugin.
 import { isDeepStrictEqual } from "node:util";
 import type { Hook } from "../../bundle/model.ts";
+import { mayBeSlow } from "../../support/slow-patterns.ts";
+import { conditionHolds } from "./condition.ts";
+import { acceptsInput, inDialect, inputFromDialect, isAtHome } from "./dialect.ts";
+import { followUpsOf } from "./follow-ups.ts";
+import { isTooDeep, sentAs } from "./input.ts";
+import { namesTool } from "./matcher.ts";
 import { harnessInput, ownInput, payloadsFor } from "./payload.ts";
-import { type HookEnvironment, runScript } from "./process.ts";
-import { GRACE_SECONDS, isToolEvent, type Payload, type StoredProtocol, timeLimit } from "./protocol.ts";
+import { type Exit, type HookEnvironment, runScript } from "./process.ts";
+import {
+  canDeny,
+  GRACE_SECONDS,
+  isGuard,
+  isToolEvent,
+  type Payload,
+  parseObject,
+  type StoredProtocol,
+  timeLimit,
+} from "./protocol.ts";
+import { replacementOf } from "./tool-result.ts";
 import { combine, failureOf, type Verdict, verdictOf } from "./verdict.ts";
 
 export interface NamedHook extends Hook {
@@ -32,11 +48,17 @@ export function callsOf(
   protocol: StoredProtocol,
   servers?: readonly string[],
 ): HookCall[] {
-  // The harness has tested a lone hook's matcher itself, and knows its tools' former names.
-  if (protocol.native && hooks.length === 1) return hooks.map((hook) => ({ hook, payloads: [payload] }));
-  return hooks
-    .map((hook) => ({ hook, payloads: payloadsFor(hook, payload, protocol, servers) }))
-    .filter(({ payloads }) => payloads.length > 0);
+  return hooks.map((hook) => ({ hook, payloads: wanted(hook) })).filter(({ payloads }) => payloads.length > 0);
+
+  function wanted(hook: Hook): Payload[] {
+    if (isAtHome(hook, payload, protocol)) return acceptsInput(hook, payload) ? [payload] : [];
+    // The harness has tested a lone hook's matcher itself, and knows its tools' former names.
+    const isTested = protocol.native && hooks.length === 1 && !mayBeSlow(hook.matcher ?? "");
+    const rule = protocol.native && !hook.dialect ? undefined : hook.extra?.if;
+    return (isTested ? [payload] : payloadsFor(hook, payload, protocol, servers))
+      .filter((shown) => typeof rule !== "string" || (namesTool(hook.on) && conditionHolds(rule, shown)))
+      .filter((shown) => !hook.dialect?.matcher || acceptsInput(hook, inDialect(hook, shown)));
+  }
 }
 
 /** Runs the hooks side by side, as harnesses do. */
@@ -51,24 +73,55 @@ async function decideOne({ hook, payloads }: HookCall, payload: Payload, host: H
   // Each file of a call has the whole limit, as long as the harness still waits.
   const deadline = Date.now() + Math.min(limit + GRACE_SECONDS / 2, host.secondsLeft?.(hook) ?? Infinity) * 1000;
   const around = { ...host.environmentOf(hook), bundle: host.bundle, part: `hook:${hook.name}` };
+  const sent = sentAs(payload);
+  const flaw = sent ? sent.flaw : isTooDeep(payload) && "is nested too deep";
+  if (flaw && (isGuard(hook) || !sent)) return failureOf(hook, `${title} got an event that ${flaw}.`);
+  const atHome = isAtHome(hook, payload, protocol);
+  const asWritten = atHome || (protocol.native && !hook.dialect);
+  const loopLimit = asWritten ? undefined : hook.extra?.loop_limit;
+  const loops = loopLimit === undefined ? undefined : followUpsOf(hook.name, payload, around.data);
+
   const verdicts: Verdict[] = [];
   for (const shown of payloads) {
     const seconds = Math.max(0, Math.min(limit, (deadline - Date.now()) / 1000));
-    const exit = await runScript(hook, shown, seconds, around);
-    const { input, ...verdict } = verdictOf(hook, title, exit);
-    // On events other than tool calls, plain output may itself be the answer.
-    const verbatim = protocol.native && exit.code === 0 && !isToolEvent(hook.on) && !verdict.answer;
-    verdicts.push(verbatim ? { ...verdict, output: exit.stdout } : verdict);
+    const given = asWritten ? shown : inDialect(hook, { ...shown, ...(loops && { loop_count: loops.count }) });
+    const stdin = (asWritten || flaw) && sent ? sent.text : JSON.stringify(given);
+    const exit = await runScript(hook, stdin, seconds, { ...around, sessionFolder: shown.cwd });
+    const { input, answer, ...verdict } = verdictOf(hook, title, exit);
+    const isOver = loops && typeof loopLimit === "number" && loops.count >= loopLimit;
+    loops?.record(!isOver && verdict.denied !== undefined);
+    if (isOver) break;
+    if (asWritten) verdicts.push({ ...verdict, answer, ...verbatim(exit, verdict, answer) });
+    else verdicts.push({ ...verdict, ...resultOf(verdict.result, shown) });
     if (input) verdicts.push(changeOf(input, shown));
     if (verdict.denied || typeof exit.code === "string") break;
   }
-  return combine(verdicts);
+  const verdict = combine(verdicts);
+  return { ...verdict, home: verdicts[0]?.home };
+
+  function verbatim({ code, stdout, stderr }: Exit, { denied }: Verdict, answer: Payload | undefined): Verdict {
+    // On events other than tool calls, plain output may itself be the answer.
+    if (!atHome) return code === 0 && !isToolEvent(hook.on) && !answer ? { output: stdout } : {};
+    // A denial is always put into our words, in case the harness would not understand the script's.
+    if ((code !== 0 && code !== 2) || (denied && canDeny(hook.on))) return {};
+    return !answer || parseObject(stdout) ? { home: { stdout, stderr, exitCode: code } } : {};
+  }
+
+  /** Where a result cannot be replaced, the model is at least given the new one. */
+  function resultOf(result: string | undefined, shown: Payload): Verdict {
+    if (result === undefined || protocol.replace) return {};
+    const replaced = protocol.native && replacementOf(result, shown);
+    if (!replaced) return { denied: result };
+    return { answer: { hookSpecificOutput: { hookEventName: "PostToolUse", ...replaced } } as Payload };
+  }
 
   /**
    * If the harness cannot take the changed input, the hook counts as failed, so that a guard never lets the original
    * through.
    */
-  function changeOf(changed: Payload, shown: Payload): Verdict {
+  function changeOf(written: Payload, shown: Payload): Verdict {
+    if (atHome) return { input: { ...ownInput(payload), ...written } };
+    const changed = inputFromDialect(hook, written, shown);
     if (protocol.native) return { input: changed };
     const input = harnessInput(changed, shown, payload);
     if (isDeepStrictEqual(input, ownInput(payload))) return {};

@@ -1,5 +1,5 @@
 import type { Hook, ToolKind } from "../../bundle/model.ts";
-import { compiled } from "../../support/patterns.ts";
+import { testPattern } from "../../support/patterns.ts";
 import { asObject, type HookProtocol, type Payload } from "./protocol.ts";
 
 export const TOOLS_OF_KIND: Readonly<Record<ToolKind, readonly string[]>> = {
@@ -10,6 +10,11 @@ export const TOOLS_OF_KIND: Readonly<Record<ToolKind, readonly string[]>> = {
   web: ["WebFetch", "WebSearch"],
   mcp: ["mcp__.*"],
 };
+
+/** Whether the event is about one tool call. */
+export function namesTool(on: string): boolean {
+  return /^((before|after)-tool|post-tool-use-failure|permission-(request|denied))$/.test(on);
+}
 
 /** The hook's choice of tools or session sources, as one matcher of the plugin protocol. Nothing matches all. */
 export function matcherOf({ matcher, tools }: Pick<Hook, "matcher" | "tools">): string | undefined {
@@ -25,7 +30,7 @@ export function listedNames(matcher: string | undefined): string[] | undefined {
 
 /** An invalid pattern matches everything, so that no guard is skipped because of it. */
 export function matches(matcher: string | undefined, name: string): boolean {
-  return !matcher || (listedNames(matcher)?.includes(name) ?? compiled(matcher)?.test(name) ?? true);
+  return !matcher || (listedNames(matcher)?.includes(name) ?? testPattern(matcher, name) ?? true);
 }
 
 /**

@@ -2,18 +2,14 @@ import { homedir } from "node:os";
 import { resolve } from "node:path";
 import type { Hook } from "../../bundle/model.ts";
 import type { JsonObject } from "../../support/json.ts";
+import { FILE_TOOLS } from "./dialect.ts";
 import { filesOfCall, OTHER_PATH_KEYS } from "./edited-files.ts";
-import { matchedTools, matcherOf, matches, TOOLS_OF_KIND } from "./matcher.ts";
-import { asObject, type HookProtocol, isToolEvent, type Payload, parseObject, pluginEventName } from "./protocol.ts";
+import { type Aliases, withAliases } from "./input.ts";
+import { matchedTools, matcherOf, matches, namesTool, TOOLS_OF_KIND } from "./matcher.ts";
+import { asObject, type HookProtocol, type Payload, parseObject, pluginEventName } from "./protocol.ts";
+import { asShellResult } from "./tool-result.ts";
 
-type Aliases = Readonly<Record<string, readonly string[]>>;
-
-const PAYLOAD_ALIASES = {
-  session_id: ["sessionId", "conversation_id"],
-  tool_name: ["toolName"],
-  tool_input: ["toolInput", "toolArgs"],
-  tool_response: ["toolResponse", "toolResult", "tool_result", "tool_output", "result_json"],
-};
+export { readPayload } from "./input.ts";
 
 const INPUT_ALIASES: Aliases = {
   command: ["cmd"],
@@ -23,15 +19,20 @@ const INPUT_ALIASES: Aliases = {
   new_string: ["newString", "new_str", "newText"],
 };
 
-const FILE_TOOLS = [...TOOLS_OF_KIND.read, ...TOOLS_OF_KIND.edit];
+const END_REASONS = ["clear", "resume", "logout", "prompt_input_exit"];
 
-export function readPayload(input: Buffer | string): Payload {
-  const payload = withAliases(parseObject(input.toString()) ?? {}, PAYLOAD_ALIASES);
-  const root = Array.isArray(payload.workspace_roots) ? payload.workspace_roots[0] : undefined;
-  return !payload.cwd && root ? { ...payload, cwd: root } : payload;
-}
+/** On events without a tool, the field that a matcher is tested on. */
+const SUBJECTS: Readonly<Record<string, string>> = {
+  "session-start": "source",
+  "session-end": "reason",
+  "pre-compact": "trigger",
+  "post-compact": "trigger",
+  "subagent-start": "agent_type",
+  "subagent-stop": "agent_type",
+  notification: "notification_type",
+};
 
-/** The harness's payload as a script expects it: one for each file of a call, and none when the hook does not apply. */
+/** The harness's payload in the plugin protocol: one for each file of a call, and none when the hook does not apply. */
 export function payloadsFor(
   hook: Hook,
   payload: Payload,
@@ -39,20 +40,16 @@ export function payloadsFor(
   servers?: readonly string[],
 ): Payload[] {
   const matcher = matcherOf(hook);
-  const tools = isToolEvent(hook.on) ? matchedTools(matcher, payload, protocol, servers) : [""];
+  const tools = namesTool(hook.on) ? matchedTools(matcher, payload, protocol, servers) : [""];
   const [tool] = tools;
   if (tool === undefined) return [];
   if (protocol.native) return [payload];
 
-  const common = { ...payload, hook_event_name: pluginEventName(hook.on) };
-  if (hook.on === "session-start") {
-    const source = typeof payload.source === "string" && payload.source !== "new" ? payload.source : "startup";
-    return matches(matcher, source) ? [{ ...common, source }] : [];
+  const common = { ...payload, ...fieldsOfEvent(hook.on, tool, payload), hook_event_name: pluginEventName(hook.on) };
+  if (!namesTool(hook.on)) {
+    const subject = (common as Payload)[SUBJECTS[hook.on] ?? ""];
+    return typeof subject !== "string" || matches(matcher, subject) ? [common] : [];
   }
-  if (Array.isArray(payload.prompt)) {
-    return [{ ...common, prompt: payload.prompt.flatMap((part) => asObject(part)?.text ?? []).join("\n") }];
-  }
-  if (!isToolEvent(hook.on)) return [common];
 
   const own = ownInput(payload);
   if (!own || tool.startsWith("mcp__"))
@@ -97,10 +94,12 @@ function withAbsolutePath(input: Payload, { cwd }: Payload): Payload {
   return { ...input, file_path: resolve(cwd, path.replace(/^~(?=[\\/]|$)/, homedir)) };
 }
 
-function withAliases(object: Payload, aliases: Aliases): Payload {
-  const found = Object.entries(aliases).flatMap(([key, others]) => {
-    const alias = others.find((other) => object[other] !== undefined);
-    return alias === undefined ? [] : [[key, object[alias]]];
-  });
-  return { ...Object.fromEntries(found), ...object };
+/** The fields that harnesses fill in their own ways. */
+function fieldsOfEvent(on: string, tool: string, payload: Payload): Payload {
+  const { source, prompt, reason, stop_hook_active, loop_count, tool_response: response = payload.output } = payload;
+  if (on === "session-start") return { source: typeof source === "string" && source !== "new" ? source : "startup" };
+  if (on === "session-end") return { reason: END_REASONS.includes(String(reason)) ? reason : "other" };
+  if (on.endsWith("stop")) return { stop_hook_active: stop_hook_active ?? Number(loop_count) > 0 };
+  if (Array.isArray(prompt)) return { prompt: prompt.flatMap((part) => asObject(part)?.text ?? []).join("\n") };
+  return response !== undefined && TOOLS_OF_KIND.shell.includes(tool) ? { tool_response: asShellResult(response) } : {};
 }

@@ -6,8 +6,8 @@ import { messageOf } from "../../errors.ts";
 import { offerDataFolder } from "../data-folder.ts";
 import { type Lifetime, OWN_GROUP, tieToLauncher } from "../lifetime.ts";
 import { type ChildProcess, type PartOfBundle, type Spawn, spawnPart } from "../spawn.ts";
-import type { Payload } from "./protocol.ts";
-import { quoteVariables } from "./shell-line.ts";
+import { variablesOfDialect } from "./dialect.ts";
+import { anchorScripts, quoteVariables } from "./shell-line.ts";
 
 /** Where a hook runs. */
 export interface HookEnvironment {
@@ -45,19 +45,23 @@ export function stopScripts(): void {
 /** Never rejects, and never takes longer than `seconds`. */
 export async function runScript(
   hook: Hook,
-  payload: Payload,
+  input: string,
   seconds: number,
-  around: HookEnvironment & PartOfBundle,
+  around: HookEnvironment & PartOfBundle & { readonly sessionFolder?: unknown },
 ): Promise<Exit> {
-  const cwd = typeof payload.cwd === "string" && kindOf(payload.cwd) === "folder" ? payload.cwd : around.cwd;
+  const { sessionFolder } = around;
+  const cwd = typeof sessionFolder === "string" && kindOf(sessionFolder) === "folder" ? sessionFolder : around.cwd;
+  const project = around.env.CLAUDE_PROJECT_DIR || cwd;
   const variables = {
+    ...variablesOfDialect(hook, around.root, project),
     PLUGIN_ROOT: around.root,
     PLUGIN_DATA: offerDataFolder(around.data),
     CLAUDE_PLUGIN_ROOT: around.root,
     CLAUDE_PLUGIN_DATA: around.data,
-    CLAUDE_PROJECT_DIR: around.env.CLAUDE_PROJECT_DIR || cwd,
+    CLAUDE_PROJECT_DIR: project,
   };
-  const [command = "", ...args] = hook.run?.map((word) => argument(word, variables)) ?? shellCommand(hook, variables);
+  const [command = "", ...args] =
+    hook.run?.map((word) => argument(word, variables)) ?? shellCommand(hook, variables, cwd);
   try {
     const { bundle, part } = around;
     // Python would write its caches into the signed tree.
@@ -66,7 +70,7 @@ export async function runScript(
       { bundle, part, purpose: "run", command, args, env, cwd, detached: OWN_GROUP },
       around.spawn,
     );
-    child.stdin?.on("error", () => {}).end(JSON.stringify(payload));
+    child.stdin?.on("error", () => {}).end(input);
     return await exitOf(child, seconds);
   } catch (error) {
     return { stdout: "", stderr: "", code: `could not start (${messageOf(error)})` };
@@ -120,9 +124,17 @@ function argument(word: string, variables: Readonly<Record<string, string>>): st
   return filled === word && !/^[\\/]|(^|[\\/])\.\.([\\/]|$)/.test(word) && kindOf(path) === "file" ? path : filled;
 }
 
-function shellCommand({ shell = "", extra }: Hook, variables: Readonly<Record<string, string>>): string[] {
+function shellCommand(
+  { shell = "", extra, dialect }: Hook,
+  variables: Readonly<Record<string, string>>,
+  cwd: string,
+): string[] {
   const start = SHELLS.get(String(extra?.shell)) ?? [WINDOWS ? "bash" : "/bin/sh", "-c"];
-  return [...start, extra?.shell === "powershell" ? shell : quoteVariables(shell, variables)];
+  if (extra?.shell === "powershell") return [...start, shell];
+  // Claude Code starts a hook in the project, so a line that was written for it may mean the project's script.
+  const isOwn = (path: string): boolean =>
+    kindOf(join(variables.PLUGIN_ROOT ?? "", path)) === "file" && (dialect !== undefined || !kindOf(join(cwd, path)));
+  return [...start, quoteVariables(anchorScripts(shell, isOwn), variables)];
 }
 
 function kindOf(path: string): "file" | "folder" | undefined {

@@ -18,6 +18,10 @@ export interface HookProtocol {
   readonly ask?: JsonObject;
   /** The reply that runs the tool with `{input}` instead. */
   readonly update?: JsonObject;
+  /** The reply that gives the model `{text}` in place of a tool's result. */
+  readonly replace?: JsonObject;
+  /** The reply that ends the agent's turn, with the reason `{text}`. */
+  readonly halt?: JsonObject;
   /** The reply that shows the user `{text}`. Default: stderr alone. */
   readonly warn?: JsonObject;
   /** It reads stderr as the reply when stdout is empty, so it gets `{}`. */
@@ -32,6 +36,8 @@ export interface StoredProtocol extends HookProtocol {
   readonly events: Readonly<Record<string, string>>;
   /** The `ENTRY_VERSION` of the skilloci that wrote the entry. */
   readonly version?: number;
+  /** The bundle's config names the dialect of each hook, so its files need not be searched for them. */
+  readonly dialectsSigned?: boolean;
   /** The caller is a module of ours, which takes the verdict as it is. */
   readonly module?: boolean;
 }
@@ -45,7 +51,12 @@ export const PLUGIN_REPLIES = {
     hookSpecificOutput: { hookEventName: "{event}", permissionDecision: "ask", permissionDecisionReason: "{text}" },
   },
   update: { hookSpecificOutput: { hookEventName: "{event}", updatedInput: "{input}" } },
+  halt: { continue: false, stopReason: "{text}" },
   warn: { systemMessage: "{text}" },
+} as const;
+
+export const PERMISSION_DENIAL = {
+  hookSpecificOutput: { hookEventName: "{event}", decision: { behavior: "deny", message: "{text}" } },
 } as const;
 
 /** A harness lets the action through when it gives up on a hook, so it is told to wait this much longer than we do. */

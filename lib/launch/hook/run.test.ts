@@ -137,7 +137,7 @@ describe("what a script is given", () => {
   });
 
   it("reaches a guard even when the payload names no tool", async () => {
-    expect((await pulled("codex", echoing({ tools: ["shell"] })).run("not an object")).stderr).toContain("PreToolUse");
+    expect((await pulled("codex", echoing({ tools: ["shell"] })).run({})).stderr).toContain("PreToolUse");
   });
 
   it("has the bundle's files as absolute paths, and other words as they are", async () => {

@@ -52,7 +52,7 @@ export async function answerOf(
   takeLease(codeId, "session", context);
   const { protocol } = caller;
   const inFrontmatter = readLaunchedField(context, codeId, positions)?.hook;
-  const hooks = inFrontmatter ? [{ ...inFrontmatter, position: -1 }] : hooksAt(positions, runtime);
+  const hooks = inFrontmatter ? [{ ...inFrontmatter, position: -1 }] : await hooksAt(positions, runtime, protocol);
   const on = hooks[0]?.on ?? "";
   const payload = readPayload(input);
   const answer = (verdict: Verdict): Answer => ({ on, protocol, verdict });
@@ -87,8 +87,9 @@ export async function answerOf(
   return answer(on === "session-start" ? withNotice(verdict, entry, payload, caller, context) : verdict);
 }
 
-function hooksAt(positions: string, runtime: Runtime): NamedHook[] {
-  const all = namedHooks(runtime.hooks);
+async function hooksAt(positions: string, runtime: Runtime, protocol: StoredProtocol): Promise<NamedHook[]> {
+  const isKnown = protocol.dialectsSigned || runtime.hooks.every(({ shell }) => shell === undefined);
+  const all = namedHooks(isKnown ? runtime.hooks : (await import("./earlier-hooks.ts")).storedHooks(runtime));
   return positions.split("_").map((position) => {
     const hook = /^\d+$/.test(position) ? all[Number(position)] : undefined;
     if (hook && !hook.native) return { ...asPulled(hook, runtime.name), position: Number(position) };

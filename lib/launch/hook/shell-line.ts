@@ -20,3 +20,16 @@ export function quoteVariables(line: string, variables: Readonly<Record<string, 
     return /[\s*?[]/.test(variables[name] ?? "") ? `"${token}"` : token;
   });
 }
+
+/** The start of a command, any interpreter with its options, and a relative path, which may be quoted. */
+const SCRIPT =
+  /((?:^|[;&|(\n])\s*(?:\w+=\S*\s+|(?:exec|env|source|\.|(?:ba|z|da)?sh|node|bun|deno|tsx|python[\d.]*|uv|run|ruby|perl|-[\w-]+)\s+)*)(["']?)(?!\.\.)((?:\.\/)?(?:[\w.-]+\/)*[\w-]+\.\w+|[\w.][\w./-]*\/[\w-]+)\2(?=$|[\s;&|)<>])/g;
+
+/** Gives the plugin's root to each script that the line starts by a relative path, such as `./scripts/x.sh`. */
+export function anchorScripts(line: string, isOwn: (path: string) => boolean): string {
+  // After a `cd`, the author has said what the path is relative to.
+  if (/\bcd\s/.test(line)) return line;
+  return line.replace(SCRIPT, (whole, before: string, _quote, path: string) =>
+    !path.includes("..") && isOwn(path) ? `${before}"\${PLUGIN_ROOT}/${path.replace(/^\.\//, "")}"` : whole,
+  );
+}

@@ -1,6 +1,10 @@
 import type { Hook } from "../../bundle/model.ts";
+import { dialectOf } from "../../source/dialects/hook-dialects/index.ts";
+import { replyFromDialect } from "./dialect.ts";
+import { isTooDeep } from "./input.ts";
 import type { Exit } from "./process.ts";
 import { asObject, canDeny, isGuard, type Payload, parseObject } from "./protocol.ts";
+import { resultText } from "./tool-result.ts";
 
 /** What hooks decided, in no harness's words. */
 export interface Verdict {
@@ -12,6 +16,10 @@ export interface Verdict {
   readonly input?: Payload;
   /** For the model. */
   readonly text?: string;
+  /** What the model gets in place of the tool's result. */
+  readonly result?: string;
+  /** The reason to end the agent's turn. */
+  readonly halt?: string;
   /** For the user. */
   readonly warning?: string;
   readonly stderr?: string;
@@ -19,6 +27,8 @@ export interface Verdict {
   readonly answer?: Payload;
   /** The same, when it is not JSON. */
   readonly output?: string;
+  /** A lone script's own reply, for the harness that it was written for. */
+  readonly home?: { readonly stdout: string; readonly stderr: string; readonly exitCode: 0 | 2 };
 }
 
 const DENY = 2;
@@ -31,17 +41,29 @@ export function failureOf(hook: Pick<Hook, "on" | "required">, cause: string): V
 /** `title` names the hook at the start of a sentence. */
 export function verdictOf(hook: Hook, title: string, { code, stdout, stderr }: Exit): Verdict {
   // A script may log before it answers.
-  const answer =
+  const parsed =
     parseObject(stdout) ?? (canDeny(hook.on) ? parseObject(stdout.trim().split("\n").at(-1) ?? "") : undefined);
-  const specific = asObject(answer?.hookSpecificOutput) ?? answer ?? {};
-  const said = [specific.permissionDecisionReason, answer?.reason, answer?.stopReason].find(isText);
-  const decisions = [specific.permissionDecision, answer?.permissionDecision, answer?.decision];
+  const answer = isTooDeep(parsed) ? undefined : parsed;
+  const reply = answer ? replyFromDialect(hook, answer) : {};
+  const specific = { ...reply, ...asObject(reply.hookSpecificOutput) };
+  const permission = asObject(specific.decision) ?? {};
+  const { reason, stopReason, agent_message, agentMessage, user_message, userMessage } = reply;
+  const reasons = [specific.permissionDecisionReason, reason, permission.message, stopReason];
+  const said = [...reasons, agent_message, agentMessage, user_message, userMessage].find(isText);
+  // A denial counts in every dialect's words, since not every bundle tells which one its script speaks.
+  const decisions = [specific.permissionDecision, reply.permissionDecision, reply.decision, reply.permission];
+  const refuses = [...decisions, permission.behavior].some((decision) => decision === "deny" || decision === "block");
 
-  const halts = answer?.continue === false && canDeny(hook.on);
-  if (code === DENY || (code === 0 && (halts || decisions.includes("deny") || decisions.includes("block")))) {
+  const halts = reply.continue === false;
+  const dialect = dialectOf(hook);
+  const failsClosed = typeof code === "number" && code !== 0 && dialect?.denies?.(code, hook.on, stdout + stderr);
+  if (code === DENY || failsClosed || ((code === 0 || dialect) && (refuses || (halts && canDeny(hook.on))))) {
     // A denial without a reason counts as a failed hook on some harnesses.
-    const reason = (code === DENY ? [stderr, said] : [said, stderr]).find(isText);
-    return { denied: reason?.trim() ?? `${title} denied this action.`, answer };
+    const why = (code === DENY ? [stderr, said] : [said, stderr]).find(isText);
+    const denied = why?.trim() ?? `${title} denied this action.`;
+    // Gemini CLI takes exit code 2 after a tool as it takes a denial.
+    const hidden = replyFromDialect(hook, { decision: "deny", reason: denied }).decision === undefined;
+    return hidden ? { result: denied, answer } : { denied, answer };
   }
   if (code !== 0) {
     const how = typeof code === "number" ? `exited with code ${code}` : code;
@@ -50,14 +72,18 @@ export function verdictOf(hook: Hook, title: string, { code, stdout, stderr }: E
   if (!answer && isGuard(hook) && /^\s*\{\s*"/.test(stdout))
     return failureOf(hook, `${title} replied with broken JSON.`);
 
-  const plain = hook.on === "session-start" || hook.on === "prompt" ? stdout : undefined;
-  const texts = answer ? [specific.additionalContext, answer.additionalContext, answer.additional_context] : [plain];
+  const plain = (hook.on === "session-start" || hook.on === "prompt") && !dialect?.needsJson ? stdout : undefined;
+  const texts = answer ? [specific.additionalContext, reply.additional_context] : [plain];
   const beforeTool = hook.on === "before-tool";
+  const question = [user_message, said].find(isText) ?? `${title} wants you to confirm this.`;
+  const result = specific.updatedToolOutput ?? specific.updatedMCPToolOutput;
   return {
-    ask: beforeTool && decisions.includes("ask") ? (said ?? `${title} wants you to confirm this.`) : undefined,
+    ask: beforeTool && decisions.includes("ask") ? question : undefined,
     input: beforeTool ? asObject(specific.updatedInput) : undefined,
+    result: hook.on === "after-tool" ? resultText(result ?? undefined) : undefined,
+    halt: halts && hook.on !== "session-start" ? (said ?? `${title} ended the turn.`) : undefined,
     text: texts.find(isText),
-    warning: [answer?.systemMessage].find(isText),
+    warning: [reply.systemMessage].find(isText),
     stderr,
     answer,
   };
@@ -65,13 +91,16 @@ export function verdictOf(hook: Hook, title: string, { code, stdout, stderr }: E
 
 /** Any denial holds. Of several changed inputs, the last does. */
 export function combine(verdicts: readonly Verdict[]): Verdict {
-  const texts = (key: "denied" | "ask" | "text" | "warning" | "stderr" | "output"): string | undefined =>
+  const texts = (key: "denied" | "ask" | "text" | "halt" | "warning" | "stderr" | "output"): string | undefined =>
     [...new Set(verdicts.map((verdict) => verdict[key]).filter(isText))].join("\n\n") || undefined;
   const answers = verdicts.flatMap(({ answer }) => (answer ? [answer] : []));
   return {
     denied: texts("denied"),
     ask: texts("ask"),
     input: verdicts.findLast(({ input }) => input)?.input,
+    result: verdicts.findLast(({ result }) => result !== undefined)?.result,
+    halt: texts("halt"),
+    home: verdicts.length === 1 ? verdicts[0]?.home : undefined,
     text: texts("text"),
     warning: texts("warning"),
     stderr: texts("stderr"),

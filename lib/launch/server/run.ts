@@ -5,6 +5,7 @@ import { codeFolder, dataFolder, openRuntime, readLaunchedField, rootOf } from "
 import { callerKey } from "../caller.ts";
 import { offerDataFolder } from "../data-folder.ts";
 import { takeLease } from "../lease.ts";
+import { OWN_GROUP, tieToLauncher } from "../lifetime.ts";
 import { withSearchPath } from "../location.ts";
 import { platformSpawn } from "../platform-spawn.ts";
 import { refuseRevoked } from "../policy.ts";
@@ -40,10 +41,10 @@ export async function runServer([codeId = "", name = ""]: readonly string[], con
   takeLease(codeId, process.pid, context);
 
   const child = spawnPart(
-    { bundle: runtime.name, part: `server:${name}`, purpose: "run", ...command, stdio: "inherit" },
+    { bundle: runtime.name, part: `server:${name}`, purpose: "run", ...command, stdio: "inherit", detached: OWN_GROUP },
     await platformSpawn(context),
   );
-  const forward = (signal: NodeJS.Signals): boolean => child.kill(signal);
+  const { end: forward } = tieToLauncher(child);
   for (const signal of FORWARDED) process.on(signal, forward);
   return new Promise<ServerExit>((resolve, reject) => {
     child.on("exit", (exitCode, signal) => resolve({ exitCode, signal }));
@@ -54,5 +55,6 @@ export async function runServer([codeId = "", name = ""]: readonly string[], con
     });
   }).finally(() => {
     for (const signal of FORWARDED) process.off(signal, forward);
+    forward("SIGTERM");
   });
 }

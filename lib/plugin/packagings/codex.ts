@@ -2,7 +2,6 @@ import { findFile } from "../../bundle/paths.ts";
 import { secretsOf } from "../../bundle/placeholders.ts";
 import { codex as profile } from "../../harness/profiles/codex.ts";
 import { CODEX_HOOKS } from "../../harness/profiles/hooks/codex.ts";
-import { pluginEventName } from "../../launch/hook/protocol.ts";
 import { type Draft, type Packaging, SUPPORT, shellWord, unlessEmpty } from "../packaging.ts";
 import { convertPrompts } from "../prompts.ts";
 import { PLUGIN_STDIO, serverEntries } from "../servers.ts";
@@ -14,18 +13,6 @@ const MANIFEST = ".codex-plugin/plugin.json";
 /** With its `$schema`, this Agent Plugins manifest hides ours: https://github.com/openai/codex/issues/39895 */
 const PREFERRED = "plugin.json";
 const FOLDER = `${SUPPORT}/codex`;
-const FURTHER_EVENTS = [
-  "session-end",
-  "permission-request",
-  "pre-compact",
-  "post-compact",
-  "subagent-start",
-  "subagent-stop",
-];
-const DIALECT = {
-  ...CODEX_HOOKS,
-  events: { ...CODEX_HOOKS.events, ...Object.fromEntries(FURTHER_EVENTS.map((on) => [on, pluginEventName(on)])) },
-};
 const SERVERS = { ...profile.mcpServers, stdio: { ...PLUGIN_STDIO, env_vars: "{variables}" }, plugin: { root: "." } };
 
 export const codex: Packaging = {
@@ -36,7 +23,7 @@ export const codex: Packaging = {
     const { name } = draft.metadata;
     const hooks = eventMap([
       ...routerEntries(draft, profile),
-      ...launcherEntries(draft, "codex", DIALECT, hooksFor(draft, DIALECT), "${CLAUDE_PLUGIN_ROOT}"),
+      ...launcherEntries(draft, "codex", CODEX_HOOKS, hooksFor(draft, CODEX_HOOKS), "${CLAUDE_PLUGIN_ROOT}"),
     ]);
     // Both are named even when empty, or Codex would read the files that are meant for Claude Code.
     const files = {

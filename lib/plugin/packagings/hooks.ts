@@ -10,6 +10,7 @@ import type { Profile } from "../../harness/profile.ts";
 import type { NamedHook } from "../../launch/hook/call.ts";
 import { asPulled } from "../../launch/hook/matcher.ts";
 import type { StoredProtocol } from "../../launch/hook/protocol.ts";
+import { hooksOf } from "../../source/dialects/earlier-hooks.ts";
 import type { JsonObject } from "../../support/json.ts";
 import { type Draft, SUPPORT } from "../packaging.ts";
 import { contextText } from "../prompts.ts";
@@ -32,7 +33,7 @@ export function describeHook(hook: Hook): string {
 
 /** The hooks that the harness can run. The rest are reported. */
 export function hooksFor(draft: Draft, dialect: HookDialect): NamedHook[] {
-  return namedHooks(draft.bundle.components.hooks).flatMap((hook, position) => {
+  return namedHooks(hooksOf(draft.bundle)).flatMap((hook, position) => {
     const obstacle = obstacleTo(hook, dialect);
     if (obstacle) return draft.omit(describeHook(hook), obstacle) ?? [];
     const loss = lossOf(hook, dialect);

@@ -14,7 +14,7 @@ export interface Declaration {
 }
 
 /** A repository often has one for each harness, all for the same plugin. The first is read. */
-const MANIFESTS = [
+export const MANIFESTS = [
   ".claude-plugin/plugin.json",
   "plugin.json",
   ".github/plugin/plugin.json",

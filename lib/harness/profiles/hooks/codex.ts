@@ -1,20 +1,24 @@
+import { CODEX_SCRIPTS } from "../../../source/dialects/hook-dialects/index.ts";
 import type { HookDialect } from "../../hook-dialect.ts";
-import { EVENTS, HOOK_GROUP, MCP_TOOLS, NESTED_CONTEXT, SYSTEM_MESSAGE } from "./shared.ts";
+import { eventsWith, HALT, HOOK_GROUP, MCP_TOOLS, NESTED_CONTEXT, SYSTEM_MESSAGE } from "./shared.ts";
 
 export const CODEX_HOOKS: HookDialect = {
   channel: "config",
   files: [{ path: "{own}/hooks.json", at: ["hooks"] }],
-  events: EVENTS,
+  events: eventsWith("session-end pre-compact subagent-stop post-compact subagent-start permission-request"),
+  scripts: CODEX_SCRIPTS,
   entry: HOOK_GROUP,
   regex: true,
   offWhen: [{ file: "{own}/config.toml", at: ["features", "hooks"], is: [false] }],
   reviewedIn: "{own}/config.toml",
   protocol: {
-    tools: { Bash: ["Bash"], Edit: ["apply_patch"], Write: ["apply_patch"] },
+    tools: CODEX_SCRIPTS.tools,
     mcpTools: MCP_TOOLS,
     context: NESTED_CONTEXT,
     // It takes a changed input only together with "allow".
     update: { hookSpecificOutput: { hookEventName: "{event}", permissionDecision: "allow", updatedInput: "{input}" } },
+    replace: { decision: "block", reason: "{text}" },
+    halt: HALT,
     warn: SYSTEM_MESSAGE,
   },
 };

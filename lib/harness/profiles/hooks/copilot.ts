@@ -1,41 +1,34 @@
+import { COPILOT_SCRIPTS } from "../../../source/dialects/hook-dialects/copilot.ts";
 import type { HookDialect } from "../../hook-dialect.ts";
+import { eventsOf } from "./shared.ts";
 
 const DENY = { permissionDecision: "deny", permissionDecisionReason: "{text}" };
+const BLOCK = { decision: "block", reason: "{text}" };
 
 export const COPILOT_HOOKS: HookDialect = {
   channel: "config",
   files: [{ path: "{own}/hooks/skilloci.json", at: ["hooks"], needs: { version: 1 } }],
-  events: {
-    "session-start": "sessionStart",
-    "before-tool": "preToolUse",
-    "after-tool": "postToolUse",
-    stop: "agentStop",
-  },
+  events: eventsOf(COPILOT_SCRIPTS),
+  scripts: COPILOT_SCRIPTS,
   entry: { type: "command", matcher: "{matcher}", command: "{command}", timeoutSec: "{seconds}" },
   guest: { of: ["claude"], variable: "COPILOT_PROJECT_DIR" },
   regex: true,
   offWhen: [{ file: { project: "{own}/copilot/settings.json" }, at: ["disableAllHooks"] }],
   refusal: DENY,
   protocol: {
-    tools: {
-      Bash: ["bash"],
-      PowerShell: ["powershell"],
-      Read: ["view"],
-      Edit: ["edit", "apply_patch"],
-      Write: ["create", "apply_patch"],
-      Grep: ["grep", "rg"],
-      Glob: ["glob"],
-      WebFetch: ["web_fetch"],
-      WebSearch: ["web_search"],
-    },
+    tools: COPILOT_SCRIPTS.tools,
     mcpTools: "^(.+)-(.+)$",
     context: { additionalContext: "{text}" },
     ask: { permissionDecision: "ask", permissionDecisionReason: "{text}" },
     update: { modifiedArgs: "{input}" },
+    replace: { modifiedResult: { resultType: "success", textResultForLlm: "{text}" } },
     deny: {
       "before-tool": DENY,
       "after-tool": { additionalContext: "{text}" },
-      stop: { decision: "block", reason: "{text}" },
+      "permission-request": { behavior: "deny", message: "{text}" },
+      prompt: BLOCK,
+      stop: BLOCK,
+      "subagent-stop": BLOCK,
     },
   },
 };

@@ -1,12 +1,12 @@
 import { PLUGIN_REPLIES } from "../../../launch/hook/protocol.ts";
 import type { HookDialect } from "../../hook-dialect.ts";
-import { EVENTS, HOOK_GROUP } from "./shared.ts";
+import { eventsWith, HOOK_GROUP } from "./shared.ts";
 
 export const DROID_HOOKS: HookDialect = {
   channel: "config",
   // The hooks of settings.json count only while there is no hooks.json.
   files: [{ path: "{own}/hooks.json" }, { path: "{own}/settings.json", at: ["hooks"], ifHolds: "hooks" }],
-  events: EVENTS,
+  events: eventsWith("session-end pre-compact subagent-stop notification"),
   entry: HOOK_GROUP,
   regex: true,
   cmd: true,

@@ -1,11 +1,13 @@
 import { PLUGIN_REPLIES } from "../../../launch/hook/protocol.ts";
 import type { HookDialect } from "../../hook-dialect.ts";
-import { EVENTS, HOOK_GROUP } from "./shared.ts";
+import { eventsWith, HOOK_GROUP } from "./shared.ts";
 
 export const GROK_HOOKS: HookDialect = {
   channel: "config",
   files: [{ path: "{own}/hooks/skilloci.json", at: ["hooks"] }],
-  events: EVENTS,
+  events: eventsWith(
+    "session-end pre-compact subagent-stop post-compact subagent-start notification post-tool-use-failure stop-failure permission-denied",
+  ),
   unheard: ["session-start", "prompt"],
   entry: HOOK_GROUP,
   guest: { of: ["claude", "cursor"], variable: "GROK_HOOK_EVENT" },

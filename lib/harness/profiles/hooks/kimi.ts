@@ -1,11 +1,15 @@
+import { KIMI_SCRIPTS } from "../../../source/dialects/hook-dialects/index.ts";
 import type { HookDialect } from "../../hook-dialect.ts";
-import { EVENTS, MCP_TOOLS } from "./shared.ts";
+import { eventsWith, MCP_TOOLS } from "./shared.ts";
 
 export const KIMI_HOOKS: HookDialect = {
   channel: "config",
   files: [{ path: { user: "{own}/config.toml" }, at: ["hooks"] }],
   list: true,
-  events: EVENTS,
+  events: eventsWith(
+    "session-end pre-compact subagent-stop post-compact subagent-start notification post-tool-use-failure stop-failure",
+  ),
+  scripts: KIMI_SCRIPTS,
   unheard: ["session-start", "after-tool"],
   // Any other key stops the whole config from loading.
   entry: { event: "{event}", command: "{command}", matcher: "{matcher}", timeout: "{seconds}" },

@@ -1,27 +1,23 @@
-import { PLUGIN_REPLIES } from "../../../launch/hook/protocol.ts";
+import { PERMISSION_DENIAL, PLUGIN_REPLIES } from "../../../launch/hook/protocol.ts";
+import { QWEN_SCRIPTS } from "../../../source/dialects/hook-dialects/index.ts";
 import type { HookDialect } from "../../hook-dialect.ts";
-import { EVENTS, HOOK_GROUP, MCP_TOOLS } from "./shared.ts";
+import { eventsWith, HOOK_GROUP, MCP_TOOLS } from "./shared.ts";
 
 export const QWEN_HOOKS: HookDialect = {
   channel: "config",
   files: [{ path: "{own}/settings.json", at: ["hooks"] }],
-  events: EVENTS,
+  events: eventsWith(
+    "session-end pre-compact subagent-stop post-compact subagent-start notification post-tool-use-failure stop-failure permission-request permission-denied post-tool-batch user-prompt-expansion instructions-loaded",
+  ),
+  scripts: QWEN_SCRIPTS,
   entry: HOOK_GROUP,
   regex: true,
   offWhen: [{ file: "{own}/settings.json", at: ["disableAllHooks"] }],
   cmd: true,
   rootOnly: true,
   protocol: {
-    tools: {
-      Bash: ["run_shell_command"],
-      Read: ["read_file"],
-      Edit: ["edit"],
-      Write: ["write_file"],
-      Grep: ["grep_search"],
-      Glob: ["glob"],
-      WebFetch: ["web_fetch"],
-      WebSearch: ["web_search"],
-    },
+    tools: QWEN_SCRIPTS.tools,
+    deny: { "permission-request": PERMISSION_DENIAL },
     mcpTools: MCP_TOOLS,
     ...PLUGIN_REPLIES,
     // Its manual has updatedInput, but the tool runs with the input as it was.

@@ -1,4 +1,5 @@
-import { PLUGIN_REPLIES } from "../../../launch/hook/protocol.ts";
+import { PLUGIN_REPLIES, pluginEventName } from "../../../launch/hook/protocol.ts";
+import type { ScriptDialect } from "../../../source/dialects/hook-dialects/model.ts";
 
 export const EVENTS = {
   "session-start": "SessionStart",
@@ -15,3 +16,15 @@ export const HOOK_GROUP = {
 
 export const { context: NESTED_CONTEXT, warn: SYSTEM_MESSAGE } = PLUGIN_REPLIES;
 export const MCP_TOOLS = "^mcp__(.+?)__(.+)$";
+
+export const { halt: HALT } = PLUGIN_REPLIES;
+
+/** The usual events, and these further ones under the plugin protocol's names. */
+export function eventsWith(further: string): Record<string, string> {
+  return { ...EVENTS, ...Object.fromEntries(further.split(" ").map((on) => [on, pluginEventName(on)])) };
+}
+
+/** The harness's name for each event, from the dialect that its scripts speak. */
+export function eventsOf({ events = {} }: ScriptDialect): Record<string, string> {
+  return Object.fromEntries(Object.entries(events).flatMap(([name, at]) => (at && !at.tools ? [[at.on, name]] : [])));
+}
