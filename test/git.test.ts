@@ -155,17 +155,6 @@ describe("a git source", () => {
     await user.ok(["pull", "acme/shrinking", "--exclude", "none"]);
   });
 
-  it("needs --allow-unpinned for a server that could be pinned, once, and labels it", async () => {
-    const server = { mcpServers: { db: { command: "npx", args: ["-y", "db-server"] } } };
-    const upstream = forge.repository("acme/loose", { ...skillFiles("loose", ["a"]), ".mcp.json": server });
-    const user = forge.newUser();
-    expect(await user.json(["pull", "acme/loose", ...ACCEPT])).toMatchObject({ exit: 2, error: { code: "unpinned" } });
-    const { code, stderr } = await user.run(["pull", "acme/loose", "--allow-unpinned", ...ACCEPT]);
-    expect([code, stderr]).toEqual([0, expect.stringContaining("db: db-server, not pinned")]);
-    upstream.commit({ "README.md": "More." });
-    await user.ok(["update"]);
-  });
-
   it("obeys a policy before any request", async () => {
     const server = await serveGit(forge.root, "me:secret");
     const policy = join(scratch({ "policy.yaml": "rules: [{ prefix: ghcr.io/acme, signers: any }]" }), "policy.yaml");
@@ -287,7 +276,7 @@ describe("fetching", () => {
     expect((await user.ok(["inspect", `acme/old#${upstream.first}`])).digest).toBe(digest);
   });
 
-  it("refuses submodules and LFS files among what is taken", async () => {
+  it("leaves out submodules and LFS files, and names them", async () => {
     const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${"0".repeat(64)}\nsize 9\n`;
     const upstream = forge.repository("acme/partial", {
       ...skillFiles("partial", ["a", "b"]),
@@ -296,11 +285,10 @@ describe("fetching", () => {
     upstream.git("update-index", "--add", "--cacheinfo", `160000,${upstream.first},skills/c`);
     upstream.commit({});
     const user = forge.newUser();
-    expect((await user.json(["pull", "acme/partial", ...ACCEPT])).error.details).toEqual([
-      expect.stringMatching(/model.bin: is a Git LFS pointer/),
-      expect.stringMatching(/skills\/c: is a submodule/),
-    ]);
-    await user.ok(["pull", "acme/partial", "--skill", "a", ...ACCEPT]);
+    const { code, stdout, stderr } = await user.run(["pull", "acme/partial", ...ACCEPT]);
+    expect([code, stdout + stderr]).toEqual([0, expect.stringMatching(/model.bin: is a Git LFS pointer/)]);
+    expect(stdout + stderr).toMatch(/skills\/c: is a submodule/);
+    expect(Object.keys(snapshot(user.project)).join()).not.toContain("model.bin");
   });
 
   it("says what is wrong with a reference, a lockfile or the machine", async () => {

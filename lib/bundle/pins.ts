@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { type GitFields, gitFieldSchemas } from "../git/locator.ts";
+import { type GitFields, gitFieldSchemas, isFolderPath } from "../git/locator.ts";
 import { DIGEST_PATTERN } from "../support/digest.ts";
 
 /** The content of skilloci.pins.json, and the `pins` of a signed config. */
@@ -7,7 +7,19 @@ export interface Pins {
   readonly pinsVersion: 1;
   /** Sorted by name. */
   readonly servers: readonly ServerPin[];
+  /** Read from the source's own npm lockfiles, so the pins file does not hold them. */
+  readonly dependencies?: readonly DependencyPin[];
 }
+
+/** The npm packages that a bundle's own scripts load. */
+export interface DependencyPin {
+  /** The folder of the inventory that holds their package.json. */
+  readonly folder: string;
+  readonly code: NpmPin;
+}
+
+/** What `pull` pinned for a git source, by server. Null leaves out a server that could not be pinned. */
+export type LockedPins = Readonly<Record<string, CodePin | null>>;
 
 export interface ServerPin {
   readonly name: string;
@@ -135,13 +147,14 @@ const pythonPackage = v.looseObject({
 });
 
 // Unknown fields are kept, because a pin's content names its folder in the store, whichever version reads it.
+const npmCode = v.looseObject({
+  kind: v.literal("npm"),
+  declaration: digest,
+  roots: v.array(v.string()),
+  packages: v.record(npmFolder, npmPackageSchema),
+});
 const code = v.variant("kind", [
-  v.looseObject({
-    kind: v.literal("npm"),
-    declaration: digest,
-    roots: v.array(v.string()),
-    packages: v.record(npmFolder, npmPackageSchema),
-  }),
+  npmCode,
   v.looseObject({
     kind: v.literal("python"),
     declaration: digest,
@@ -181,7 +194,20 @@ const serverPins = v.object({
   ),
 });
 
-export const pinsSchema: v.GenericSchema<Pins> = serverPins;
+export const dependencyPinSchema = v.object({
+  folder: v.pipe(
+    v.string(),
+    v.check((folder) => folder === "." || isFolderPath(folder), "expected a folder of the bundle"),
+  ),
+  code: npmCode,
+});
+
+export const pinsSchema: v.GenericSchema<Pins> = v.object({
+  ...serverPins.entries,
+  dependencies: v.optional(v.array(dependencyPinSchema)),
+});
+
+export const lockedPinsSchema = v.optional(v.record(v.string(), v.nullable(code)));
 
 export const sourcePinsSchema = v.optional(
   v.array(

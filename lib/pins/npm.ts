@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { isGit, nameAt, namesGit, npmName, npmRange } from "../bundle/pins/exact.ts";
+import { isGit, nameAt, namesGit, npmName, npmRange, npmRoot } from "../bundle/pins/exact.ts";
 import type { CodeRequest } from "../bundle/pins/request.ts";
 import { type NpmPackage, type NpmPin, npmPackageSchema } from "../bundle/pins.ts";
 import { SkillociError } from "../errors.ts";
@@ -64,7 +64,13 @@ export async function installNpm(pinned: NpmPin, job: ToolJob, local?: ReadonlyM
   const pin = local ? withSources(pinned, local) : pinned;
   const sources = Object.values(pin.packages).flatMap(({ resolved }) => resolved ?? []);
   if (sources.some(isGit)) await requireScriptControl(job);
-  const root = { dependencies: Object.fromEntries(pin.roots.map((name) => [name, local ? "*" : npmRange(pin, name)])) };
+  const ranges = (optional: boolean): Record<string, string> =>
+    Object.fromEntries(
+      pin.roots
+        .filter((name) => "optional" in (npmRoot(pin, name) ?? {}) === optional)
+        .map((name) => [name, local ? "*" : npmRange(pin, name)]),
+    );
+  const root = { dependencies: ranges(false), optionalDependencies: ranges(true) };
   const lock = { lockfileVersion: 3, requires: true, packages: { "": root, ...pin.packages } };
   // From version 12, npm runs only the scripts of the packages that package.json lists.
   const scripted = job.installScripts ? Object.entries(pin.packages) : [];

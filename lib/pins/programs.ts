@@ -34,6 +34,7 @@ export function programsOf({ components, pins }: Pick<BundleIndex, "components" 
   const started = [
     ...matchAll(components.mcpServers, pins).flatMap(programsOfServer),
     ...components.hooks.flatMap(programsOfHook),
+    ...(pins.dependencies ? ["npm"] : []),
   ];
   const implied = started.filter((name) => BARE_NAME.test(name)).map((name) => [name, ANY] as const);
   const all = new Map([...implied, ...Object.entries(components.tools)]);

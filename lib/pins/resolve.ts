@@ -68,10 +68,10 @@ export function normalized(servers: readonly ServerPin[]): Pins {
   return validate(pinsSchema, { pinsVersion: 1, servers: sorted }, origin);
 }
 
-async function resolveCode(
+export async function resolveCode(
   { name, server }: PinnedServer,
   request: CodeRequest,
-  pinning: PinContext,
+  pinning: Pick<PinContext, "bundle" | "registry" | "context">,
 ): Promise<CodePin> {
   const { context, registry } = pinning;
   if (request.problem) {

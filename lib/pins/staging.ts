@@ -13,7 +13,6 @@ import type { ServerInstall } from "./install.ts";
 import { installNpm } from "./npm.ts";
 import { installPython } from "./python.ts";
 import { inScratchFolder } from "./scratch.ts";
-import { serverJob } from "./tool.ts";
 
 const STAGING = ".staging-";
 const ABANDONED_AFTER_MS = 24 * 60 * 60 * 1000;
@@ -24,7 +23,7 @@ export async function installAfresh(
   found: AttachmentLookup,
   context: Context,
 ): Promise<void> {
-  context.step(`Installing the MCP server ${installation.name}`);
+  context.step(`Installing ${installation.subject}`);
   const { files } = found;
   const problem = files ? await stage(installation, files, context).catch(asOutage) : found.problem;
   if (files && !problem) return;
@@ -34,8 +33,7 @@ export async function installAfresh(
     const details = [...problem.details, `Without them, ${outage.message}:`, ...outage.details];
     throw new SkillociError(problem.code, problem.message, { details, hint: problem.hint, advice: problem.advice });
   }
-  if (problem)
-    context.warn(`${problem.message}. Those of the MCP server ${installation.name} were downloaded instead.`);
+  if (problem) context.warn(`${problem.message}. Those of ${installation.subject} were downloaded instead.`);
 }
 
 /** Builds beside the final folder and renames, so that no kill or second pull leaves half an install in use. */
@@ -44,10 +42,10 @@ async function stage(
   files: AttachedFiles | undefined,
   context: Context,
 ): Promise<undefined> {
-  const { bundle, name, pin, installScripts, folder } = installation;
+  const { subject, owner, pin, installScripts, folder } = installation;
   const staged = newStagingFolder(context);
   try {
-    const job = { ...serverJob(bundle, name), folder: staged, installScripts, context };
+    const job = { subject, owner, folder: staged, installScripts, context };
     await inScratchFolder(async (scratch) => {
       const unpacking = { ...job, folder: scratch };
       if (pin.kind === "python") return installPython(pin, job, files && (await unpackPython(pin, files, unpacking)));
@@ -77,7 +75,7 @@ function newStagingFolder(context: Context): string {
 }
 
 /** Clears away a damaged install, keeping the server's data and whatever someone changed. False if it is sound. */
-function retire({ name, folder }: ServerInstall, staged: string, context: Context): boolean {
+function retire({ subject, folder }: ServerInstall, staged: string, context: Context): boolean {
   const { damage, data } = inspectTree(folder, "full");
   if (damage.length === 0) return false;
   const copy = (path: string, to: string): void => copyExactly(join(treeOf(folder), path), join(to, path));
@@ -86,8 +84,7 @@ function retire({ name, folder }: ServerInstall, staged: string, context: Contex
   const backup = join(context.dirs.backups, "servers", `${basename(folder)}-${randomUUID().slice(0, 8)}`);
   if (edited.length > 0) mkdirSync(context.dirs.backups, { recursive: true, mode: 0o700 });
   for (const { path } of edited) copy(path, backup);
-  if (edited.length > 0)
-    context.warn(`The code of the MCP server ${name} had been changed. The changes are in ${backup}`);
+  if (edited.length > 0) context.warn(`The code of ${subject} had been changed. The changes are in ${backup}`);
   const retired = join(serversFolder(context), `${STAGING}${randomUUID()}`);
   move(folder, retired);
   removeTree(retired);

@@ -35,6 +35,8 @@ export function inferredEntry(context: Context, state: State, name: string): Loc
   return {
     ...locked,
     digest,
+    // A release that records no entry made no pins.
+    serverPins: undefined,
     version: digest === locked.digest ? locked.version : undefined,
     signers: locked.signers.filter((signer) => isUsed(signaturePath(context, digest, signer))),
     unsigned: usage.uses.some((path) => path.startsWith("signatures/")) ? undefined : true,

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { nameSchema } from "../bundle/config-schema.ts";
 import { PART_PATTERN } from "../bundle/parts.ts";
+import { type LockedPins, lockedPinsSchema } from "../bundle/pins.ts";
 import { SkillociError } from "../errors.ts";
 import { type GitFields, gitFieldSchemas, locatorProblem } from "../git/locator.ts";
 import { DIGEST_PATTERN } from "../support/digest.ts";
@@ -19,6 +20,8 @@ export interface Locator extends GitFields {
   readonly repository: string;
   /** Of the manifest or, in git, of the fetched files. */
   readonly digest: string;
+  /** Only for a git source. */
+  readonly serverPins?: LockedPins;
 }
 
 export interface LockedBundle extends Locator {
@@ -51,7 +54,7 @@ const FIELD_ORDER = [
   "name", "repository", "path", "plugin", "marketplace", "wanted",
   "version", "commit", "digest",
   "signatures", "signers", "unsigned", "signersFromPolicy",
-  "skills", "exclude",
+  "skills", "exclude", "serverPins",
 ] as const satisfies readonly (keyof LockedBundle)[];
 
 const digest = v.pipe(v.string(), v.regex(DIGEST_PATTERN, "expected sha256: and 64 hex digits"));
@@ -73,6 +76,7 @@ export const lockfileSchema = v.strictObject({
       signers: v.optional(v.array(signerSchema), []),
       unsigned: v.optional(v.literal(true)),
       signersFromPolicy: v.optional(v.literal(true)),
+      serverPins: lockedPinsSchema,
       skills: v.optional(v.array(nameSchema)),
       exclude: v.optional(
         v.array(v.pipe(v.string(), v.regex(PART_PATTERN, "expected KIND:NAME, such as skill:review"))),
@@ -99,7 +103,7 @@ export function parseLockfile(bytes: Buffer, file: string): Lockfile {
   }
   const { bundles, vendor = [] } = validate(lockfileSchema, document, origin);
   for (const [name, entry] of Object.entries(bundles)) {
-    const problem = locatorProblem(entry);
+    const problem = locatorProblem(entry) ?? (entry.serverPins && !entry.commit && "has pins, but is not in git");
     if (problem) throw new SkillociError("invalid-input", `${file}: ${name} ${problem}`, origin);
     if ([entry.signers.length > 0, entry.unsigned, entry.signersFromPolicy].filter(Boolean).length === 1) continue;
     const choices = 'either signers or "unsigned": true or "signersFromPolicy": true';

@@ -10,7 +10,7 @@ import type { TrustOptions } from "../trust/signer.ts";
 import type { Artifact } from "./artifact.ts";
 import { refuseFolder } from "./folder-reference.ts";
 import type { PluginOptions } from "./git/marketplace.ts";
-import { entryOf } from "./locking.ts";
+import { entryOf, withServersPinned } from "./locking.ts";
 import { describeSource, isSameSource, resolverFor } from "./resolver.ts";
 import type { Verified } from "./signature.ts";
 import { isAsked, trustFromOptions } from "./verified.ts";
@@ -26,7 +26,7 @@ export interface UnsignedSource {
 }
 
 export interface GitOptions extends PluginOptions {
-  /** Accept a git source's servers that could be pinned and are not. */
+  /** Accept a git source's servers that cannot be pinned. Default: they are left out. */
   readonly allowUnpinned?: boolean;
   /** Asked about a new git source, unless `allowUnsigned` is set. Default: no. */
   readonly confirmUnsigned?: (source: UnsignedSource) => Promise<boolean>;
@@ -77,7 +77,8 @@ export async function resolveEntry(
   const [earlierName, earlier] = siblings[0] ?? [];
   const trust = earlier && !isAsked(asked) ? earlier : asked;
 
-  const verified = await found.verify(trust, true);
+  const pinned = await withServersPinned(session, workspace, found, earlier, options);
+  const verified = await pinned.verify(trust, true);
   const { format } = verified.artifact;
   const name = options.as ?? earlierName ?? firstName(verified.artifact, found.locator, lock);
   const namesake = lock.bundles.get(name);
@@ -88,7 +89,7 @@ export async function resolveEntry(
       { advice: (command) => `Add \`--as OTHER-NAME\` to keep both, or run ${command("remove", name)} first.` },
     );
   }
-  const entry = await entryOf(session, workspace, { name, found, verified, trust, earlier }, options);
+  const entry = await entryOf(session, { name, found: pinned, verified, trust, earlier }, options);
   if (format === "git" && !trust.unsigned)
     await (await import("./git/checks.ts")).requireConsent(
       session,

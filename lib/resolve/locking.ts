@@ -1,5 +1,4 @@
-import type { BundleIndex } from "../bundle/model.ts";
-import { requireParts, selectParts } from "../bundle/parts.ts";
+import { requireParts } from "../bundle/parts.ts";
 import { type Advice, SkillociError } from "../errors.ts";
 import { versionOfTag } from "../oci/versions.ts";
 import type { LockedBundle } from "../project/lockfile.ts";
@@ -8,7 +7,7 @@ import type { Session } from "../session.ts";
 import { type Artifact, requireSame, warnOfRequired } from "./artifact.ts";
 import type { EntryOptions, ResolvedEntry } from "./lock-entry.ts";
 import type { Resolution } from "./resolver.ts";
-import { earlierVersion, offeredOf } from "./review.ts";
+import { offeredOf } from "./review.ts";
 import type { Verified } from "./signature.ts";
 import type { Trust } from "./verified.ts";
 
@@ -23,7 +22,6 @@ interface Candidate {
 /** The entry that locks a verified bundle. What the options do not choose stays as `earlier` has it. */
 export async function entryOf(
   session: Session,
-  workspace: Workspace,
   { name, found, verified, trust, earlier }: Candidate,
   options: EntryOptions,
 ): Promise<ResolvedEntry> {
@@ -40,14 +38,22 @@ export async function entryOf(
     ...selectionOf(artifact, earlier, options),
     ...vouchingOf(verified, trust, earlier),
   };
-  if (artifact.format === "git") {
-    const { requirePinsOrConsent, requireSound } = await import("./git/checks.ts");
-    requireSound(artifact, locked, session.context);
-    const before = async (): Promise<BundleIndex | undefined> =>
-      earlier && (await earlierVersion(session, workspace, earlier, earlier, index)).bundle;
-    await requirePinsOrConsent(selectParts(index, locked), before, options, session.context);
-  }
+  if (artifact.format === "git") (await import("./git/checks.ts")).requireSound(artifact, locked, session.context);
   return { name, locked, verified };
+}
+
+/** A git source with its chosen servers pinned. It comes before the policy's checks, so that those see the packages. */
+export async function withServersPinned(
+  session: Session,
+  workspace: Workspace,
+  found: Resolution,
+  earlier: LockedBundle | undefined,
+  options: EntryOptions,
+): Promise<Resolution> {
+  if (!found.withPins) return found;
+  const selection = selectionOf(await found.read(), earlier, options);
+  const { allowUnpinned } = options;
+  return (await import("./git/pins.ts")).pinServers(session, workspace, found, { earlier, selection, allowUnpinned });
 }
 
 /** A chosen skill that upstream has deleted is dropped, and the review asks about it. */

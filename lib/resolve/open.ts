@@ -11,7 +11,7 @@ import type { SignatureVerdict } from "../trust/verify.ts";
 import { type Artifact, warnOfRequired } from "./artifact.ts";
 import { refuseFolder } from "./folder-reference.ts";
 import type { GitOptions } from "./lock-entry.ts";
-import { requireSuccessor } from "./locking.ts";
+import { requireSuccessor, withServersPinned } from "./locking.ts";
 import { resolveInRegistry } from "./registry-resolver.ts";
 import { isSameSource, type Resolution, resolverFor } from "./resolver.ts";
 import { isAsked, type ResolvedManifest, trustFromOptions, verifyLocked } from "./verified.ts";
@@ -79,16 +79,17 @@ async function open(
     : [...readState(workspace, context).lock.bundles].filter(([, entry]) => isSameSource(entry, locator));
   const locked = entries[0]?.[1];
   const verifying = async (): Promise<OpenedBundle> => {
-    const { artifact, signer, verdict } = await found.verify(locked ?? asked);
+    const whole = locked && { ...locked, skills: undefined, exclude: undefined };
+    const pinned = trustIs === "required" ? await withServersPinned(session, workspace, found, whole, options) : found;
+    const { artifact, signer, verdict } = await pinned.verify(locked ?? asked);
     const { index } = artifact;
     const [key, entry] = entries.find(([key, one]) => (one.name ?? key) === index.name) ?? entries[0] ?? [];
     // Trust that comes from the lockfile comes with its name and version.
     if (key && entry && trustIs === "required") requireSuccessor(key, entry, found.tag ?? entry.wanted, artifact);
     if (artifact.format === "git" && trustIs === "required") {
-      const { requireConsent, requirePinsOrConsent, requireSound } = await import("./git/checks.ts");
+      const { requireConsent, requireSound } = await import("./git/checks.ts");
       const isLocked = entry?.digest === artifact.digest;
       requireSound(artifact, {}, context);
-      await requirePinsOrConsent(index, async () => (isLocked ? index : undefined), options, context);
       if (!asked.unsigned && !isLocked) await requireConsent(session, locator, artifact, {}, options);
     }
     return { artifact, locator, resolved, signer, verdict };

@@ -35,6 +35,8 @@ export interface Resolution {
   /** Only for a bundle that has an OCI manifest. */
   readonly resolved?: ResolvedManifest;
   read(): Promise<Artifact>;
+  /** Only for a git source: the same files, with what the lockfile is to pin for them. */
+  withPins?(pins: Locator["serverPins"]): Resolution;
   /** With `prefetch`, the content is downloaded meanwhile. */
   verify(trust: Trust, prefetch?: boolean): Promise<Verified>;
 }

@@ -1,9 +1,9 @@
 import { SkillociError } from "../errors.ts";
-import type { LockedBundle } from "../project/lockfile.ts";
+import type { Locator, LockedBundle } from "../project/lockfile.ts";
 import type { Workspace } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
 import type { GitOptions, ResolvedEntry } from "./lock-entry.ts";
-import { entryOf } from "./locking.ts";
+import { entryOf, withServersPinned } from "./locking.ts";
 import { isRevokedEntry } from "./policy/revoked.ts";
 import { resolverFor } from "./resolver.ts";
 import { isOlder } from "./wanted.ts";
@@ -26,11 +26,15 @@ export async function successorOf(
   const { digest, commit, marketplace } = found.locator;
   // Rewritten history can hold the same files, and colleagues need a commit that is still there.
   const isSameCommit = commit === earlier.commit && marketplace?.commit === earlier.marketplace?.commit;
-  if (digest === earlier.digest && isSameCommit) return undefined;
+  const isSame = digest === earlier.digest && isSameCommit;
+  const leftOut = ({ serverPins = {} }: Locator): number => Object.values(serverPins).filter((pin) => !pin).length;
+  if (isSame && leftOut(earlier) === 0) return undefined;
   const mayGoBack = await isRevokedEntry(session, resolver, earlier);
   // The locked version may be a pre-release, above every stable one.
   if (latest && !mayGoBack && isOlder(found.tag, earlier.version)) return undefined;
-  const verified = await found.verify(earlier, true);
+  const pinned = await withServersPinned(session, workspace, found, earlier, { allowUnpinned });
+  if (isSame && leftOut(pinned.locator) === leftOut(earlier)) return undefined;
+  const verified = await pinned.verify(earlier, true);
   const { version } = verified.artifact.index;
   // On a branch, the version is only what a manifest says today.
   if (!mayGoBack && (found.tag || !commit) && isOlder(version, earlier.version)) {
@@ -44,5 +48,5 @@ export async function successorOf(
       },
     );
   }
-  return entryOf(session, workspace, { name, found, verified, trust: earlier, earlier }, { allowUnpinned });
+  return entryOf(session, { name, found: pinned, verified, trust: earlier, earlier }, {});
 }

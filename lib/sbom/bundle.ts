@@ -5,7 +5,7 @@ import { describeServers } from "../bundle/pins/status.ts";
 import { type GitRemote, urlOf } from "../git/reference.ts";
 import { parseHash } from "../pins/hashes.ts";
 import { type GraphNode, hashesOf, licensesOf, propertiesOf, referencesOf } from "./model.ts";
-import { gitPurl, ociPurl, packageNodes } from "./packages.ts";
+import { gitPurl, npmNodes, ociPurl, packageNodes } from "./packages.ts";
 
 export interface SbomBundle {
   readonly index: BundleIndex;
@@ -27,8 +27,12 @@ export function bundleNodes({ index, digest, locator }: SbomBundle): { top: Grap
     licenses: licensesOf(license),
     externalReferences: referencesOf({ website: homepage, vcs: repository }),
   };
+  const own = (index.pins.dependencies ?? []).map(({ code }) => npmNodes(code));
   const dependsOn = [...origins, ...parts.map(({ top }) => top)].map((node) => node.component["bom-ref"]);
-  return { top: { component, dependsOn }, below: [...origins, ...parts.flatMap(({ top, below }) => [top, ...below])] };
+  return {
+    top: { component, dependsOn: [...dependsOn, ...own.flatMap(({ direct }) => direct)] },
+    below: [...origins, ...parts.flatMap(({ top, below }) => [top, ...below]), ...own.flatMap(({ nodes }) => nodes)],
+  };
 }
 
 function originNode(bundle: string, folder: string, origin: Origin): GraphNode {

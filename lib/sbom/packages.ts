@@ -36,7 +36,7 @@ export function gitPurl(name: string, url: string, commit: string, digest: strin
   return new PackageURL("generic", undefined, name, commit, qualifiers).toString();
 }
 
-function npmNodes({ roots, packages }: NpmPin): { nodes: GraphNode[]; direct: string[] } {
+export function npmNodes({ roots, packages }: NpmPin): { nodes: GraphNode[]; direct: string[] } {
   const components = new Map(Object.entries(packages).map(([folder, entry]) => [folder, npmComponent(folder, entry)]));
   // As Node finds a module: in the nearest node_modules that has it.
   const find = (from: string, name: string): string[] => {

@@ -4,7 +4,7 @@ import { foldPath, pathProblem } from "../bundle/paths.ts";
 import { textOf } from "../support/files.ts";
 import { loadsRules } from "./dialects/claude-plugin.ts";
 import { listedPaths } from "./dialects/plugin.ts";
-import { type Finding, finding } from "./findings.ts";
+import { attempt, type Finding, finding } from "./findings.ts";
 import { manifestFileOf } from "./manifest.ts";
 import { asName } from "./names.ts";
 import { choose } from "./patterns.ts";
@@ -29,7 +29,8 @@ export function readExtras(search: PromptSearch, findings: Finding[]): SourceExt
   return EXTRA_KINDS.flatMap((kind) => {
     const byName = new Map<string, SourceExtra>();
     for (const path of filesOf(kind, search)) {
-      const bytes = search.tree.read(path);
+      const bytes = attempt(findings, path, () => search.tree.read(path));
+      if (!bytes) continue;
       const read = kind === "workflows" ? { repaired: undefined } : readPromptFile(bytes, path, findings);
       const stem = path.replace(`${FORMS[kind].folder}/`, "").replace(FORMS[kind].ending, "");
       // A script without `meta` is a helper of the workflows.

@@ -44,6 +44,7 @@ export const RULES = {
   "ambiguous-path": ["warning", "Write ${PLUGIN_ROOT}/PATH for the bundle's file, or ${CLAUDE_PROJECT_DIR}/PATH for the project's."],
   "hook-matcher": ["warning", "Write tool names joined by | or a comma, or a valid regular expression."],
   skipped: ["warning", "Correct it if it should be installed; the rest of the plugin is packed."],
+  dependencies: ["warning", "Commit an up-to-date package-lock.json whose packages all come from a registry."],
   garbled: ["warning", "Save the file as UTF-8."],
   "not-carried": ["warning", "Files for one harness can go in a folder named by `adapters.<id>.files`."],
 

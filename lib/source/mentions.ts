@@ -38,7 +38,7 @@ export function mentionsOf({ hooks, servers }: Programs, tree: Tree): ScriptMent
         file,
         by: `the server ${name}`,
         part: `server:${name}`,
-        isProgram: words[0] === `\${PLUGIN_ROOT}/${path}` && !path.includes("node_modules/"),
+        isProgram: words[0] === `\${PLUGIN_ROOT}/${path}`,
       }));
     }),
   ];
@@ -49,6 +49,8 @@ export function mentionsOf({ hooks, servers }: Programs, tree: Tree): ScriptMent
 /** Each script that is named and would not be there. */
 export function checkMentions(mentions: readonly ScriptMention[], packed: Tree, whole: Tree): Finding[] {
   const check = ({ path, file, by, isProgram }: ScriptMention): Finding[] => {
+    // It is installed, by `pull` or by the bundle's own script.
+    if (/(^|\/)node_modules\//.test(path)) return [];
     if (packed.has(path) || packed.under(path).length > 0) return [];
     if ((whole.get(path) ?? whole.under(path)[0])?.tracked === false) {
       return [finding("untracked-file", path, `${by} names it, but git does not track it`)];

@@ -177,6 +177,7 @@ describe("servers", () => {
   });
 
   test("an entry with neither command nor url is refused", async () => {
-    await expect(read({ ".mcp.json": { s: { args: [] } } })).rejects.toThrow("needs either a command or a url");
+    const { findings } = await read({ ".mcp.json": { s: { args: [] } } });
+    expect(findings).toMatchObject([{ severity: "error", part: "server:s" }]);
   });
 });

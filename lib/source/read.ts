@@ -7,9 +7,10 @@ import { SkillociError } from "../errors.ts";
 import { readJsonc } from "../support/documents.ts";
 import { readIfPresent } from "../support/files.ts";
 import { validate } from "../support/validate.ts";
-import { defined, listOf } from "../support/values.ts";
+import { defined, listOf, unlessEmpty } from "../support/values.ts";
 import { type FoundComponents, readComponents } from "./components.ts";
 import { withoutSources } from "./compose/sources.ts";
+import { readDependencies } from "./dependencies.ts";
 import { locatePlugin, type Placement } from "./dialects/marketplace.ts";
 import { type Declaration, metadataOf, readPluginManifest } from "./dialects/plugin.ts";
 import { attempt, type Finding } from "./findings.ts";
@@ -86,10 +87,11 @@ export async function readSource(folder: string, options: SourceOptions, context
   const { peek, ...contents } = takeInventory(packed, repairs);
   const metadata = describeBundle(tree, [manifest, ...plugin.map(({ fields }) => fields)], skills, options);
   const namespace = plugin.map(({ fields }) => metadataOf(fields).name).find(Boolean) ?? metadata.name;
+  const dependencies = unlessEmpty(readDependencies(packed, programs, mentions, findings));
   const bundle = {
     ...metadata,
     components: namespace === metadata.name ? components : { ...components, namespace },
-    pins: options.ignore === "pins" ? NO_PINS : readPins(tree),
+    pins: defined({ ...(options.ignore === "pins" ? NO_PINS : readPins(tree)), dependencies }),
     ...contents,
   };
   const headers = new Map(files.flatMap(({ path, header }) => (header ? [[path, header]] : [])));

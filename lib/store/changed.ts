@@ -24,7 +24,10 @@ export function changesIn(folder: string, context: Context): Changes {
     const changed = [...data, ...edited.map(({ path }) => path)].filter((path) => !isDebris(path));
     return { tree, signed: listed, data, changed };
   }
-  const items = [...observe(tree).items].filter(([path]) => !isDebris(path));
+  const items = [...observe(tree).items].filter(
+    // The link to the bundle's pinned packages is ours.
+    ([path, { stats }]) => !isDebris(path) && !(stats.isSymbolicLink() && basename(path) === "node_modules"),
+  );
   const files = readVersion(context, basename(folder))?.files;
   // An earlier release kept no list, but renamed the folder into place after the last signed file.
   const installedAt = lstatSync(folder, { throwIfNoEntry: false })?.ctimeMs ?? 0;

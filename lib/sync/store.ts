@@ -1,8 +1,12 @@
 import { rmSync } from "node:fs";
 import { basename, join } from "node:path";
+import type { BundleIndex } from "../bundle/model.ts";
 import type { Context } from "../context.ts";
+import { SkillociError } from "../errors.ts";
 import type { Difference } from "../install/difference.ts";
 import { type DisabledHooks, disabledHooksFolder } from "../launch/disabled.ts";
+import { linkDependencies, wrongLinks } from "../pins/dependencies.ts";
+import type { ServerInstall } from "../pins/install.ts";
 import { saveChoices } from "../project/choices.ts";
 import { inspectCode, installCode } from "../store/code.ts";
 import { type ProjectRecord, saveProject, storePaths, type Usage } from "../store/projects.ts";
@@ -16,12 +20,25 @@ import type { RenderedBundle } from "./render.ts";
 /** Puts the code that the bundles run into the store. It writes nothing where that is intact. */
 export async function storeCode(desired: DesiredState, force: boolean, context: Context): Promise<void> {
   if (desired.install.some(needsLauncher)) installLauncher(context);
-  for (const { code, content, bundle, packages } of desired.install) {
+  for (const { code, content, bundle, packages, linkedRoot } of desired.install) {
     if (!code) continue;
     await installCode(code, content, force, context);
-    await (await import("../pins/install.ts")).installPinned(bundle, context, packages, force);
+    const isFromGit = !packages && !linkedRoot;
+    const goOn = isFromGit ? goingOn(bundle, context) : undefined;
+    await (await import("../pins/install.ts")).installPinned(bundle, context, packages, force, goOn);
+    linkDependencies(bundle.pins, code.path, context);
   }
   handOver(desired, await projectAfter(desired, context), context);
+}
+
+/** Packages that cannot be had stop only what needs them, unless a required guard may. Wrong bytes stop everything. */
+function goingOn({ components }: BundleIndex, context: Context): (error: unknown, failed: ServerInstall) => void {
+  return (error, { subject, name }) => {
+    const mayBeGuards =
+      !Object.hasOwn(components.mcpServers, name) && components.hooks.some(({ required }) => required);
+    if (!(error instanceof SkillociError) || error.code === "digest-mismatch" || mayBeGuards) throw error;
+    context.warn(`${error.message}, so \`skilloci pull\` has yet to install ${subject}. ${error.hint ?? ""}`);
+  };
 }
 
 export function storeRecords({ install, workspace, choices, harnesses }: DesiredState, context: Context): void {
@@ -84,6 +101,11 @@ export async function inspectStore(
   const pinned = code ? await (await import("../pins/install.ts")).verifyPinned(bundle, context) : [];
   return [
     ...(code ? inspectCode(code, context) : []),
+    ...(code ? wrongLinks(bundle.pins, code.path, context) : []).map(({ path }) => ({
+      bundle: name,
+      path,
+      problem: "missing" as const,
+    })),
     ...[...records, ...pinned].map(({ path, problem }) => ({ bundle: name, path, problem })),
   ];
 }

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import type { BundleIndex, Hook } from "../model.ts";
 import { namedHooks } from "../parts.ts";
 import { describeServers, type ServerStatus } from "../pins/status.ts";
@@ -15,6 +16,9 @@ export function programsOf(bundle: PinnedComponents): Capability[] {
   return [
     ...namedHooks(hooks).map(ofHook),
     ...describeServers(bundle).flatMap((status) => ofServer(bundle, status)),
+    ...(bundle.pins.dependencies ?? []).flatMap(({ folder, code }) =>
+      ofPackages(posix.join(folder, "package.json"), code),
+    ),
     ...languageServers.map((server) => {
       const detail = `${commandLine([server.command, ...(server.args ?? [])])} (language server)`;
       return capability("server", server.name, detail, { substance: server });
@@ -61,21 +65,28 @@ function ofServer({ components, pins }: PinnedComponents, status: ServerStatus):
     ...(pin?.surface?.lock.tools.entries ?? []).map((tool) =>
       capability("tool", `${name}/${tool.name}`, firstLine(tool.surface.description), { part, substance: tool.digest }),
     ),
-    ...(pin?.code ? ofPackages(name, pin.code) : []),
+    ...(pin?.code ? ofPackages(name, pin.code, part) : []),
   ];
 }
 
-function ofPackages(server: string, code: CodePin): Capability[] {
-  const part = `server:${server}`;
+function ofPackages(server: string, code: CodePin, part?: string): Capability[] {
   if (code.kind === "image") return [capability("package", `${server}: image`, code.digest, { part })];
   if (code.kind === "python") {
     return code.packages.map((pin) =>
-      capability("package", `${server}: ${pin.name}`, pin.version ?? pin.url ?? "", { part, substance: pin }),
+      capability("package", `${server}: ${pin.name}`, pin.version ?? pin.url ?? "", {
+        part,
+        substance: [pin, code.roots.indexOf(pin.name)],
+      }),
     );
   }
-  return Object.entries(code.packages).map(([folder, { name, version, resolved, integrity }]) => {
+  return Object.entries(code.packages).map(([folder, { name, version, resolved, integrity, bin }]) => {
     const label = `${server}: ${name ?? folder.split("node_modules/").at(-1)}`;
-    return capability("package", label, resolved ?? version ?? "", { part, substance: [version, resolved, integrity] });
+    // These choose which of the packages' files is started or loaded.
+    const role = [bin, code.roots.indexOf(folder.slice("node_modules/".length)), name && folder];
+    return capability("package", label, resolved ?? version ?? "", {
+      part,
+      substance: [version, resolved, integrity, role],
+    });
   });
 }
 

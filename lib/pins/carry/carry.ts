@@ -4,6 +4,7 @@ import type { BundleIndex } from "../../bundle/model.ts";
 import { isGit, nameAt } from "../../bundle/pins/exact.ts";
 import { isBundled, matchAll, type PinnedServer, runsScripts } from "../../bundle/pins/match.ts";
 import type { FetchedManifest, Target } from "../../oci/target.ts";
+import { dependencyJob } from "../dependencies.ts";
 import { type Platform, platformName } from "../platform.ts";
 import { inScratchFolder } from "../scratch.ts";
 import { serverJob } from "../tool.ts";
@@ -45,6 +46,19 @@ export function carryPackages({ bundle, manifest, destination, platforms, ...too
         const leaveOut = (what: string): unknown => notCarried.add(`server:${pinned.name}: ${what}`);
         const job = { ...tools, subject, owner, folder, installScripts: runsScripts(pinned.server), fetched, leaveOut };
         files.push(...(await gather(pinned, platform, job)));
+      }
+      for (const { folder: above, code } of bundle.pins.dependencies ?? []) {
+        const folder = mkdtempSync(join(scratch, "dependencies-"));
+        const leaveOut = (what: string): unknown => notCarried.add(what);
+        const job = {
+          ...tools,
+          ...dependencyJob(bundle.name, above),
+          folder,
+          installScripts: false,
+          fetched,
+          leaveOut,
+        };
+        files.push(...(await gatherNpm(code, platform, job)));
       }
       if (files.length > 0) attachments.push(await attachFiles(destination, manifest, platformName(platform), files));
     }

@@ -1,16 +1,20 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { canonicalJson, checkConfig, configDocument, decodeConfig } from "../../bundle/config.ts";
+import { canonicalJson, checkConfig, codeIdOf, configDocument, decodeConfig } from "../../bundle/config.ts";
 import { sha256Schema } from "../../bundle/config-schema.ts";
 import { contentOf, indexOf } from "../../bundle/content.ts";
-import type { Bundle } from "../../bundle/model.ts";
+import type { Bundle, BundleIndex } from "../../bundle/model.ts";
 import { findFile } from "../../bundle/paths.ts";
+import { matchAll } from "../../bundle/pins/match.ts";
+import type { LockedPins } from "../../bundle/pins.ts";
 import { SkillociError } from "../../errors.ts";
 import type { Locator } from "../../project/lockfile.ts";
 import type { Session } from "../../session.ts";
 import { type Records, readRecord, readStoredBlob, recordPath } from "../../store/records.ts";
 import { sha256 } from "../../support/digest.ts";
+import { compareText } from "../../support/json.ts";
+import { defined, unlessEmpty } from "../../support/values.ts";
 import type { Artifact } from "../artifact.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -62,14 +66,14 @@ export function parsedSnapshotRecord(
 
 /** `version` is the tag's or the lockfile's. `fetch` is called only if a file is wanted. */
 export function artifactOf(
-  { digest }: Locator,
+  { digest, serverPins: pins }: Locator,
   parsed: ParsedSnapshot,
   version: string | undefined,
   fetch: () => Promise<Snapshot>,
 ): Artifact {
   const { config, codeId } = decodeConfig(parsed.config, false);
   const { adapters, ...read } = config;
-  const index = { ...read, version: version ?? read.version };
+  const index = { ...(pins ? withLockedPins(read, pins) : read), version: version ?? read.version };
   const inPlace = async (): Promise<Bundle> => {
     const { folder, entries } = (await fetch()).checkout;
     const fetched = new Map(entries.map(({ hash, path }) => [hash, join(folder, path)]));
@@ -88,15 +92,34 @@ export function artifactOf(
   return {
     digest,
     format: "git",
-    parseId: `${digest} ${sha256(parsed.config)} ${index.version ?? ""}`,
+    parseId: `${digest} ${sha256(parsed.config)} ${index.version ?? ""}${pins ? ` ${sha256(canonicalJson(pins))}` : ""}`,
     index,
     adapters,
     metadata: [parsed.config, ...parsed.added],
     content: async (visit) => contentOf(await inPlace())(visit),
     inPlace,
     adapterContent: async () => {},
-    codeId,
+    codeId: pins ? () => codeIdOf(index) : codeId,
   };
+}
+
+/** A lockfile's pins count only for servers whose code the source itself does not fix. */
+function withLockedPins(index: BundleIndex, locked: LockedPins): BundleIndex {
+  const loose = matchAll(index.components.mcpServers, index.pins).flatMap(({ name, request, code }) =>
+    request && !code && Object.hasOwn(locked, name) ? [{ name, code: locked[name] ?? undefined }] : [],
+  );
+  const own = index.pins.servers.filter(({ name }) => !loose.some((pin) => pin.name === name));
+  const servers = [...own, ...loose.filter(({ code }) => code)].sort((a, b) => compareText(a.name, b.name));
+  const leftOut = loose.flatMap(({ name, code }) => (code ? [] : name));
+  const advice = "could not be pinned; `skilloci update` tries again, and with --allow-unpinned takes it as it is";
+  const components = defined({
+    ...index.components,
+    mcpServers: Object.fromEntries(
+      Object.entries(index.components.mcpServers).filter(([name]) => !leftOut.includes(name)),
+    ),
+    omitted: unlessEmpty([...leftOut.map((name) => `server:${name}: ${advice}`), ...(index.components.omitted ?? [])]),
+  });
+  return { ...index, components, pins: { ...index.pins, servers } };
 }
 
 /** Includes the repository, because a bundle without a manifest takes its name from it. */

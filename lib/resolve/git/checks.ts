@@ -1,5 +1,4 @@
 import { lineOf, reviewRows } from "../../bundle/capabilities/review.ts";
-import type { BundleIndex } from "../../bundle/model.ts";
 import { partsOf, type Selection, selectParts, whyOmitted } from "../../bundle/parts.ts";
 import { describeServers } from "../../bundle/pins/status.ts";
 import { contentsOf } from "../../bundle/summary.ts";
@@ -14,7 +13,7 @@ import type { Artifact } from "../artifact.ts";
 import { capabilitiesOf } from "../capabilities.ts";
 import type { GitOptions } from "../lock-entry.ts";
 
-const WORTH_A_WARNING = ["invisible-unicode", "dangling-link", "differing-copy", "not-executable"];
+const WORTH_A_WARNING = ["invisible-unicode", "dangling-link", "differing-copy", "not-executable", "dependencies"];
 const MAX_SHOWN = 20;
 
 /** What cannot work was left out already. This refuses where that is a required guard, a chosen skill, or everything. */
@@ -40,6 +39,8 @@ export function requireSound(
   if (needed.length > 0)
     refuse(needed.map(placed), `Tell its author. To go without what is broken, pull it with ${flags}`);
 
+  for (const { name, pinned, label } of describeServers(selectParts(index, selection)))
+    if (!pinned) context.warn(`MCP server ${name}: ${label}`);
   const found = concerning(findings, index, selection);
   if (plugins.length > 1 && !selection.skills)
     context.warn(`${index.name} is read as one bundle; --plugin NAME takes one of its ${plugins.length} plugins`);
@@ -47,30 +48,6 @@ export function requireSound(
     if (!first || !WORTH_A_WARNING.includes(rule)) continue;
     context.warn(`${index.name}: ${placed(first)}${rest.length > 0 ? ` (and ${rest.length} more)` : ""}`);
   }
-}
-
-/** A server that was accepted unpinned in `earlier` is not asked about again. */
-export async function requirePinsOrConsent(
-  chosen: BundleIndex,
-  earlier: () => Promise<BundleIndex | undefined>,
-  { allowUnpinned }: GitOptions,
-  context: Context,
-): Promise<void> {
-  const unpinned = (index?: BundleIndex): string[] =>
-    (index ? describeServers(index) : []).flatMap(({ name, pinned, pinnable, label }) =>
-      pinnable && !pinned ? [`${name}: ${label}`] : [],
-    );
-  const loose = unpinned(chosen);
-  const accepted = loose.length > 0 && !allowUnpinned ? unpinned(await earlier()) : loose;
-  const details = loose.filter((server) => !accepted.includes(server));
-  if (details.length > 0) {
-    throw new SkillociError("unpinned", "The lockfile would not fix what these MCP servers run", {
-      details,
-      hint: "Pass --allow-unpinned to run whatever their registry serves, or leave one out with --exclude server:NAME.",
-    });
-  }
-  for (const { name, pinned, label } of describeServers(chosen))
-    if (!pinned) context.warn(`MCP server ${name}: ${label}`);
 }
 
 /** Nobody signs a git source, so it takes the flag or a person's yes. */

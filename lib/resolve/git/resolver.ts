@@ -3,6 +3,8 @@ import { type GitReference, isRange, parseGitReference, parseRepository, withRef
 import { versionOfTag } from "../../oci/versions.ts";
 import type { Locator, LockedBundle } from "../../project/lockfile.ts";
 import type { Session } from "../../session.ts";
+import type { Source } from "../../source/read.ts";
+import { defined } from "../../support/values.ts";
 import { applyPolicy } from "../../trust/policy/policy.ts";
 import type { Artifact } from "../artifact.ts";
 import { firstUnrevoked } from "../policy/revoked.ts";
@@ -79,21 +81,25 @@ export function gitResolver(session: Session): Resolver {
 async function resolveInGit(session: Session, reference: GitReference, options: PluginOptions): Promise<Resolution> {
   const { resolveSnapshot } = await import("./reference.ts");
   const { snapshot, wanted, tag } = await resolveSnapshot(session, reference, options);
-  const { locator } = snapshot;
-  const read = async (): Promise<GitArtifact> => {
-    const { bundle, findings, isUnnamed } = await (await import("../compose.ts")).readSnapshot(session, snapshot);
-    // Other projects of this user may depend on the stored one, so it is not replaced.
-    const parsed = storedParsedSnapshot(session, locator) ?? parsedSnapshotOf(snapshot, bundle);
-    const artifact = artifactOf(locator, parsed, versionOfTag(tag ?? ""), async () => snapshot);
-    return { parsed, artifact: { ...artifact, findings, isUnnamed, plugins: snapshot.plugins } };
+  let parsed: ParsedSnapshot | undefined;
+  let reading: Promise<Source> | undefined;
+  const withPins = (pins: Locator["serverPins"]): Resolution => {
+    const locator = defined({ ...snapshot.locator, serverPins: pins });
+    const read = async (): Promise<GitArtifact> => {
+      reading ??= import("../compose.ts").then(({ readSnapshot }) => readSnapshot(session, snapshot));
+      const { bundle, findings, isUnnamed } = await reading;
+      // Other projects of this user may depend on the stored one, so it is not replaced.
+      parsed ??= storedParsedSnapshot(session, locator) ?? parsedSnapshotOf(snapshot, bundle);
+      const artifact = artifactOf(locator, parsed, versionOfTag(tag ?? ""), async () => snapshot);
+      return { parsed, artifact: { ...artifact, findings, isUnnamed, plugins: snapshot.plugins } };
+    };
+    return {
+      ...{ locator, wanted, tag, withPins },
+      read: async () => (await read()).artifact,
+      verify: (trust) => verify(session, locator, trust, read),
+    };
   };
-  return {
-    locator,
-    wanted,
-    tag,
-    read: async () => (await read()).artifact,
-    verify: (trust) => verify(session, locator, trust, read),
-  };
+  return withPins(undefined);
 }
 
 async function verify(

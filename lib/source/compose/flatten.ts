@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { descriptionsOf } from "../../bundle/descriptions.ts";
 import type { Bundle, Components, Origin } from "../../bundle/model.ts";
 import { namedHooks } from "../../bundle/parts.ts";
@@ -6,7 +7,7 @@ import { matchPins } from "../../bundle/pins/match.ts";
 import type { ServerPin } from "../../bundle/pins.ts";
 import { SkillociError } from "../../errors.ts";
 import { compareText } from "../../support/json.ts";
-import { defined, listOf, sortedRecord } from "../../support/values.ts";
+import { defined, listOf, sortedRecord, unlessEmpty } from "../../support/values.ts";
 import { type Finding, finding } from "../findings.ts";
 import { MANIFEST_FILE } from "../manifest.ts";
 import type { Source } from "../read.ts";
@@ -73,6 +74,21 @@ export function flatten(own: Source, members: readonly ComposedMember[]): Compos
   const inherited = placed.flatMap(({ bundle }) => pinsOf(bundle));
   const isInherited = new Set(inherited.map(({ name }) => name));
   const servers = [...own.bundle.pins.servers.filter(({ name }) => !isInherited.has(name)), ...inherited];
+  const dependencies = unlessEmpty([
+    ...(own.bundle.pins.dependencies ?? []),
+    ...placed.flatMap(
+      ({
+        folder,
+        bundle: {
+          pins,
+          components: { hooks, mcpServers },
+        },
+      }) =>
+        hooks.length + Object.keys(mcpServers).length === 0
+          ? []
+          : (pins.dependencies ?? []).map((pin) => ({ ...pin, folder: posix.join(folder, pin.folder) })),
+    ),
+  ]);
   const byFolder = new Map(placed.map(({ folder, bundle }) => [folder, bundle]));
   const inMember = <Result>(path: string, use: (bundle: Bundle, path: string) => Result): Result | undefined => {
     const folder = enclosing(byFolder, path) ?? "";
@@ -82,7 +98,7 @@ export function flatten(own: Source, members: readonly ComposedMember[]): Compos
   const bundle: Bundle = {
     ...own.bundle,
     components,
-    pins: { ...own.bundle.pins, servers: servers.sort((a, b) => compareText(a.name, b.name)) },
+    pins: defined({ ...own.bundle.pins, servers: servers.sort((a, b) => compareText(a.name, b.name)), dependencies }),
     origins: sortedRecord(placed.flatMap(({ origins }) => origins)),
     files,
     read: (path) => inMember(path, (member, inner) => member.read(inner)) ?? own.bundle.read(path),

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import * as v from "valibot";
 import { canonicalJson } from "../../bundle/config.ts";
+import { lockedPinsSchema } from "../../bundle/pins.ts";
 import { localPathOf } from "../../oci/reference.ts";
 import { inferredEntry, recordedEntry, unrecordedSelections } from "../../project/installed.ts";
 import type { LockedBundle } from "../../project/lockfile.ts";
@@ -26,9 +27,10 @@ const releaseSchema = v.object({
   version: v.optional(v.string()),
   skills: texts,
   exclude: texts,
+  serverPins: lockedPinsSchema,
 });
 const recordSchema = v.object({ releases: v.array(releaseSchema) });
-type AcceptedRelease = Pick<LockedBundle, "name" | "digest" | "version" | "skills" | "exclude">;
+type AcceptedRelease = Pick<LockedBundle, "name" | "digest" | "version" | "skills" | "exclude" | "serverPins">;
 
 /** The releases of this bundle that this user accepted from this signer: the installed one, then the latest first. */
 export function acceptedReleases(
@@ -47,16 +49,16 @@ export function acceptedReleases(
     for (const selection of unrecordedSelections(project.context, name, locked.digest, signer))
       known.push({ digest: locked.digest, version: locked.version, ...selection });
   }
-  return known.map(({ digest, version, skills, exclude }) => ({
+  return known.map(({ digest, version, skills, exclude, serverPins }) => ({
     ...locked,
-    ...{ digest, version, skills, exclude },
+    ...{ digest, version, skills, exclude, serverPins },
   }));
 }
 
 /** Whether two releases are the same parts of the same content. */
 export function isSameRelease(accepted: AcceptedRelease, next: AcceptedRelease): boolean {
-  const keyOf = ({ digest, skills, exclude = [] }: AcceptedRelease): string =>
-    JSON.stringify([digest, skills?.toSorted(), exclude.toSorted()]);
+  const keyOf = ({ digest, skills, exclude = [], serverPins }: AcceptedRelease): string =>
+    canonicalJson([digest, skills?.toSorted(), exclude.toSorted(), serverPins]);
   return keyOf(accepted) === keyOf(next);
 }
 
@@ -91,12 +93,15 @@ export function saveAccepted(
   signer: Signer | undefined,
   reach: Reach,
 ): void {
-  const { digest, version, skills, exclude } = locked;
+  const { digest, version, skills, exclude, serverPins } = locked;
   const holds = (path: string): boolean =>
     releasesAt(path).some((one) => one.name === name && isSameRelease(one, locked));
   if (reach === "clone" && allPaths(project, locked, signer).some(holds)) return;
   for (const path of pathsOf(project, locked, signer, reach).filter((one) => !holds(one))) {
-    const releases = [{ name, digest, version, skills, exclude }, ...releasesAt(path)].slice(0, MAX_RELEASES);
+    const releases = [{ name, digest, version, skills, exclude, serverPins }, ...releasesAt(path)].slice(
+      0,
+      MAX_RELEASES,
+    );
     saveRecords(new Map([[path, Buffer.from(formatJson({ releases }))]]));
   }
 }

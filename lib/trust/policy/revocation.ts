@@ -11,7 +11,7 @@ export interface Revocable {
   /** The sources that it was built from. */
   readonly origins?: Readonly<Record<string, Partial<Pick<Origin, "name" | "digest" | "signedWith">>>>;
   /** The packages of its servers. */
-  readonly pins?: Pick<Pins, "servers">;
+  readonly pins?: Pick<Pins, "servers" | "dependencies">;
   /** Who signed it. It is revoked when all of them are. */
   readonly signers?: readonly Signer[];
 }
@@ -88,13 +88,20 @@ function signersRevocation(policy: Policy, signers: readonly Signer[]): string |
   return `is signed with ${describeSigner(signer)}, which ${keyRevocation(policy, signer)}`;
 }
 
-function packageRevocation(policy: Policy, { servers }: NonNullable<Revocable["pins"]>): string | undefined {
+function packageRevocation(
+  policy: Policy,
+  { servers, dependencies = [] }: NonNullable<Revocable["pins"]>,
+): string | undefined {
+  const users = [
+    ...servers.map(({ name, code }) => ({ user: `the server ${name}`, code })),
+    ...dependencies.map(({ code }) => ({ user: "its own scripts", code })),
+  ];
   for (const file of policy.filter(({ revokedPackages }) => revokedPackages.length > 0)) {
-    for (const { name: server, code } of servers) {
+    for (const { user, code } of users) {
       for (const { name, version } of packagesIn(code)) {
         const entry = file.revokedPackages.find(({ kind, covers }) => kind === code?.kind && covers(name, version));
         const label = version ? `${name}@${version}` : name;
-        if (entry) return `pins ${label} (for the server ${server}), which ${revokedBy(file, entry.reason)}`;
+        if (entry) return `pins ${label} (for ${user}), which ${revokedBy(file, entry.reason)}`;
       }
     }
   }
