@@ -14,9 +14,11 @@ describe.skipIf(missing("git"))("keygen in a repository", () => {
     expect(staged).toEqual(["keys/team.key", "new folder/[a] #1*.pub", "team.pub"]);
   });
 
-  it("warns where git would commit the key all the same", async () => {
+  it("writes no key without a password where git would commit it all the same", async () => {
     const clone = await newTeammate({ ".gitignore": "!*.key\n" });
-    const { code, stderr } = await clone.run(["keygen", "--output", "team"]);
+    expect([(await clone.run(["keygen", "--output", "team"])).code, await clone.shown()]).toEqual([5, []]);
+    const env = { SKILLOCI_KEY_PASSWORD: "password" };
+    const { code, stderr } = await clone.run(["keygen", "--output", "team"], { env });
     expect([code, stderr]).toEqual([0, expect.stringContaining("git would commit")]);
   });
 });

@@ -51,11 +51,12 @@ export function keygen(options: KeygenOptions = {}): Promise<KeygenResult> {
     // The synchronous form can deadlock on Node 20, if its job is garbage-collected while the key is being exported.
     const { privateKey } = await promisify(generateKeyPair)("ec", { namedCurve: "P-256" });
     const publicKey = publicKeyOf(privateKey, "The new key");
-    const sealed = await sealPrivateKey(privateKey, await newPassword(options, context));
+    const password = await newPassword(options, context);
+    const sealed = await sealPrivateKey(privateKey, password);
 
     // Looked at again, since a prompt can stay open for a long time.
     const backups = inTheWay().map((file) => backUp(context, realpathSync(file), file));
-    const ignoredByGit = ignoreKey(privateKeyFile, context);
+    const ignoredByGit = ignoreKey(privateKeyFile, password !== "", context);
     writeAtomically(privateKeyFile, sealed, 0o600);
     writeAtomically(publicKeyFile, publicKeyPem(publicKey));
     return {

@@ -13,6 +13,7 @@ import type { Session } from "../session.ts";
 import { lintSource, requireClean } from "../source/lint.ts";
 import type { Source, SourceOptions } from "../source/read.ts";
 import { collectIfGrown } from "../support/runtime.ts";
+import { requireGitListing } from "./git-state.ts";
 
 export interface BuildOptions {
   /** The source folder. Default: `cwd`. */
@@ -35,6 +36,7 @@ export async function readCleanSource(
     ...naming,
     plugin: options.plugin,
   });
+  requireGitListing(source, context);
   requireClean(lintSource(source), context);
   if (!options.allowUnpinned) requirePinned(source.bundle);
   for (const { name, pinned, label } of describeServers(source.bundle))

@@ -1,5 +1,8 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Context } from "../context.ts";
-import { gitOutput } from "../git/worktree.ts";
+import { SkillociError } from "../errors.ts";
+import { askGit, findWorkingTree, gitOutput } from "../git/worktree.ts";
 import { withoutOwnSecrets } from "../launch/own-secrets.ts";
 import type { Source } from "../source/read.ts";
 import { publicUrl } from "../support/public-url.ts";
@@ -14,6 +17,22 @@ export interface GitState {
   readonly repository?: string;
   /** The source's folder in the repository. Absent at its top. */
   readonly path?: string;
+}
+
+/** Where git cannot say what it tracks, every file in the folder was read, and a stray one would be published. */
+export function requireGitListing({ root }: Source, context: Context): void {
+  const tree = findWorkingTree(root);
+  if (!tree || !existsSync(join(tree.gitFolder, "index"))) return;
+  const { status, stderr, error } = askGit(root, ["rev-parse", "--git-dir"], context);
+  if (status === 0) return;
+  throw new SkillociError(
+    "program-failed",
+    `git cannot say which files of ${root} it tracks, so nothing was published`,
+    {
+      details: error ? ["git is not on PATH"] : stderr.split("\n").filter(Boolean),
+      hint: "Correct that, or publish a copy of the source that is outside the repository.",
+    },
+  );
 }
 
 /** Undefined outside a repository, and without git. */

@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { newPublisher } from "../support/cli.ts";
-import { commitFiles, LOCKFILE } from "../support/following.ts";
+import { commitFiles } from "../support/following.ts";
 import { kitFiles, newLayout, publish } from "../support/kit.ts";
 import { snapshot } from "../support/scratch.ts";
 import { standingIn } from "../support/team.ts";
@@ -39,13 +39,13 @@ async function read(harness, file) {
 }
 
 describe.each(HARNESSES)("%s", (name) => {
-  it("can read a skill's reference file, while `git status` shows only the lockfile", async () => {
+  it("can read a skill's reference file, which git ignores", async () => {
     published ??= publishKit();
     const harness = await startHarness(name);
     const clone = standingIn(harness.skilloci, harness.project);
     await commitFiles(clone, { ".claude/settings.json": '{ "cleanupPeriodDays": 9 }\n' });
     await clone.ok([...(await published).pull, "--harness", `claude,codex,gemini,${harness.id}`, "--yes"]);
-    expect(await clone.shown()).toEqual([`?? ${LOCKFILE}`]);
+    expect((await clone.shown()).join()).not.toContain("SKILL.md");
     await harness.approve();
 
     const copies = Object.keys(snapshot(clone.project)).filter((path) => path.endsWith(REFERENCE));

@@ -1,6 +1,8 @@
 // The one translation of MCP servers, for `pull` and for native plugins.
+
 import type { McpServer, RemoteServer, StdioServer } from "../../bundle/model.ts";
-import { fillTemplate, LAUNCHER_VARIABLES, splitTemplate } from "../../bundle/placeholders.ts";
+import { fillTemplate, LAUNCHER_VARIABLES, secretsOf, splitTemplate } from "../../bundle/placeholders.ts";
+import { isOwnSecret } from "../../launch/own-secrets.ts";
 import type { JsonObject } from "../../support/json.ts";
 import { fillObject, hasSlot } from "../../support/template.ts";
 import type { ServerDialect } from "../profile.ts";
@@ -37,6 +39,10 @@ export function serverEntry(
 ): { value?: JsonObject; problems: string[] } {
   const writing: ServerEntryDraft = { name, form, losses: new Set(), obstacles: [] };
   const entry = server.type === "stdio" ? stdioEntry(server, writing) : remoteEntry(server, writing);
+  // A harness fills in a remote server's variables itself, so the launcher cannot hold these back.
+  for (const { variable } of server.type === "stdio" ? [] : secretsOf(server))
+    if (isOwnSecret(variable))
+      writing.obstacles.unshift(`it would be sent ${variable}, which is skilloci's own secret`);
   const extra = Object.entries(server.extra ?? {});
   const kept = extra.filter(([key]) => form.keeps?.includes(key));
   const lost = extra.flatMap(([key]) => (form.keeps?.includes(key) ? [] : [key]));
