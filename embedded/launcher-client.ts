@@ -44,10 +44,11 @@ function start(path: string, args: readonly string[], payload: Payload, seconds:
   // An empty script would end with 0, which allows.
   const program = statSync(script, { throwIfNoEntry: false })?.size ? (shell ? `"${script}"` : script) : "skilloci";
   return new Promise((resolve, reject) => {
+    const input = JSON.stringify(payload);
     const options = { shell, timeout: Math.ceil(seconds * 1000), killSignal: "SIGKILL", maxBuffer: 2 ** 26 } as const;
     const child = execFile(program, args, options, (error, stdout, stderr) =>
       error ? reject(new Error(stderr.trim() || ADVICE)) : resolve(stdout),
     );
-    child.stdin?.on("error", () => {}).end(JSON.stringify(payload));
+    child.stdin?.on("error", () => {}).end(input);
   });
 }

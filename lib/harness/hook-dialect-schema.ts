@@ -12,6 +12,7 @@ const anyHooks = {
   protocol: optional(
     v.strictObject({
       native: flag,
+      dialect: optional(text),
       tools: optional(v.record(text, texts)),
       mcpTools: pattern,
       context: optional(template),

@@ -1,5 +1,4 @@
 import type { HookProtocol } from "../launch/hook/protocol.ts";
-import type { ScriptDialect } from "../source/dialects/hook-dialects/model.ts";
 import type { JsonObject } from "../support/json.ts";
 import type { ConfigFile, Place, SettingCondition } from "./profile.ts";
 
@@ -10,8 +9,6 @@ interface AnyDialect {
   /** The harness's name for each event on which a hook can do its whole job. */
   readonly events: Readonly<Record<string, string>>;
   readonly protocol: HookProtocol;
-  /** What scripts speak that were written for it. It gets those as they are. */
-  readonly scripts?: ScriptDialect;
   /** Events whose output never reaches the model. */
   readonly unheard?: readonly string[];
   /** It also runs the hooks written for the harnesses in `of`, and sets `variable` only in a hook's process. */

@@ -9,7 +9,7 @@ import {
   type StoredProtocol,
   timeLimit,
 } from "../../launch/hook/protocol.ts";
-import { dialectOf, isHomeOnly } from "../../source/dialects/hook-dialects/index.ts";
+import { isHomeOnly } from "../../source/dialects/hook-dialects/index.ts";
 import { compiled } from "../../support/patterns.ts";
 import { mayBeSlow } from "../../support/slow-patterns.ts";
 import { fillObject, hasSlot } from "../../support/template.ts";
@@ -91,8 +91,8 @@ export function plansOf(hooks: readonly PositionedHook[], dialect: ConfigDialect
 }
 
 /** Whether the hook was written for this very harness. */
-function isAtHome(hook: Hook, { scripts }: HookDialect): boolean {
-  return scripts !== undefined && dialectOf(hook) === scripts;
+function isAtHome(hook: Hook, { protocol }: HookDialect): boolean {
+  return hook.dialect !== undefined && hook.dialect.harness === protocol.dialect;
 }
 
 function eventOf(hook: Hook, dialect: HookDialect): string | undefined {

@@ -10,9 +10,9 @@ import { resultText } from "./tool-result.ts";
 export const FILE_TOOLS = [...TOOLS_OF_KIND.read, ...TOOLS_OF_KIND.edit];
 
 /** Whether the harness that the hook was written for is calling, on the very event. Then nothing is translated. */
-export function isAtHome({ on, dialect }: Hook, payload: Payload, { harness, events }: StoredProtocol): boolean {
-  if (dialect?.harness !== harness) return false;
-  return (payload.hook_event_name ?? events[on] ?? dialect.event) === dialect.event;
+export function isAtHome({ on, dialect }: Hook, payload: Payload, protocol: StoredProtocol): boolean {
+  if (dialect?.harness !== (protocol.dialect ?? protocol.harness)) return false;
+  return (payload.hook_event_name ?? protocol.events[on] ?? dialect.event) === dialect.event;
 }
 
 /** A payload of the plugin protocol, as the hook's script expects it. */

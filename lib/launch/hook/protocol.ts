@@ -6,6 +6,8 @@ import { isRecord } from "../../support/values.ts";
 export interface HookProtocol {
   /** It speaks the plugin protocol itself, so nothing is translated. */
   readonly native?: boolean;
+  /** The dialect that it speaks. A hook that was written in it gets the events, and replies, untranslated. */
+  readonly dialect?: string;
   /** For each tool of the plugin protocol, the harness's own names. */
   readonly tools?: Readonly<Record<string, readonly string[]>>;
   /** A regular expression for the names of MCP tools. Its two groups are the server and the tool. */

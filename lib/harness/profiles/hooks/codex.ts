@@ -6,12 +6,12 @@ export const CODEX_HOOKS: HookDialect = {
   channel: "config",
   files: [{ path: "{own}/hooks.json", at: ["hooks"] }],
   events: eventsWith("session-end pre-compact subagent-stop post-compact subagent-start permission-request"),
-  scripts: CODEX_SCRIPTS,
   entry: HOOK_GROUP,
   regex: true,
   offWhen: [{ file: "{own}/config.toml", at: ["features", "hooks"], is: [false] }],
   reviewedIn: "{own}/config.toml",
   protocol: {
+    dialect: "codex",
     tools: CODEX_SCRIPTS.tools,
     mcpTools: MCP_TOOLS,
     context: NESTED_CONTEXT,

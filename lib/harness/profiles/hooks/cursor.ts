@@ -6,13 +6,13 @@ export const CURSOR_HOOKS: HookDialect = {
   channel: "config",
   files: [{ path: "{own}/hooks.json", at: ["hooks"], needs: { version: 1 } }],
   events: eventsOf(CURSOR_SCRIPTS),
-  scripts: CURSOR_SCRIPTS,
   // Only these name the server.
   mcpEvents: { "before-tool": "beforeMCPExecution", "after-tool": "afterMCPExecution" },
   unheard: ["prompt"],
   entry: { command: "{command}", matcher: "{matcher}", timeout: "{seconds}" },
   regex: true,
   protocol: {
+    dialect: "cursor",
     tools: CURSOR_SCRIPTS.tools,
     mcpTools: "^MCP:(?:(.+?):)?(.+)$",
     context: { additional_context: "{text}" },

@@ -13,12 +13,12 @@ export const GEMINI_HOOKS: HookDialect = {
     "session-end": "SessionEnd",
     notification: "Notification",
   },
-  scripts: GEMINI_SCRIPTS,
   entry: { matcher: "{matcher}", hooks: [{ type: "command", command: "{command}", timeout: "{milliseconds}" }] },
   regex: true,
   offWhen: [{ file: "{own}/settings.json", at: ["hooksConfig", "enabled"], is: [false] }],
   rootOnly: true,
   protocol: {
+    dialect: "gemini",
     tools: GEMINI_SCRIPTS.tools,
     mcpTools: "^mcp_(.+?)_(.+)$",
     context: NESTED_CONTEXT,

@@ -1,4 +1,3 @@
-import { KIMI_SCRIPTS } from "../../../source/dialects/hook-dialects/index.ts";
 import type { HookDialect } from "../../hook-dialect.ts";
 import { eventsWith, MCP_TOOLS } from "./shared.ts";
 
@@ -9,13 +8,13 @@ export const KIMI_HOOKS: HookDialect = {
   events: eventsWith(
     "session-end pre-compact subagent-stop post-compact subagent-start notification post-tool-use-failure stop-failure",
   ),
-  scripts: KIMI_SCRIPTS,
   unheard: ["session-start", "after-tool"],
   // Any other key stops the whole config from loading.
   entry: { event: "{event}", command: "{command}", matcher: "{matcher}", timeout: "{seconds}" },
   regex: true,
   cmd: true,
   protocol: {
+    dialect: "kimi",
     tools: {
       Bash: ["Bash"],
       Read: ["Read", "ReadMediaFile"],

@@ -9,13 +9,13 @@ export const QWEN_HOOKS: HookDialect = {
   events: eventsWith(
     "session-end pre-compact subagent-stop post-compact subagent-start notification post-tool-use-failure stop-failure permission-request permission-denied post-tool-batch user-prompt-expansion instructions-loaded",
   ),
-  scripts: QWEN_SCRIPTS,
   entry: HOOK_GROUP,
   regex: true,
   offWhen: [{ file: "{own}/settings.json", at: ["disableAllHooks"] }],
   cmd: true,
   rootOnly: true,
   protocol: {
+    dialect: "qwen",
     tools: QWEN_SCRIPTS.tools,
     deny: { "permission-request": PERMISSION_DENIAL },
     mcpTools: MCP_TOOLS,

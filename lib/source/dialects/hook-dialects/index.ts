@@ -34,7 +34,7 @@ export const QWEN_SCRIPTS: ScriptDialect = {
   ],
 };
 
-export const KIMI_SCRIPTS: ScriptDialect = {
+const KIMI_SCRIPTS: ScriptDialect = {
   tools: { WebFetch: ["FetchURL"] },
   inputKeys: { file_path: "path" },
   rootVariables: ["KIMI_PLUGIN_ROOT"],
