@@ -57,6 +57,10 @@ export const FLAGS = {
   servers: { help: "Also start each MCP server and compare what it offers" },
   probe: { help: "Also ask each harness's own CLI what it loaded" },
 
+  stdin: { help: "Read the value from stdin" },
+  command: { value: "LINE", help: "Run this shell line for the value, each time that it is needed" },
+  unset: { help: "Forget the value" },
+
   offline: { help: "Use only the cache and the store" },
   "plain-http": { help: "Talk to the registry without TLS" },
   "ca-file": { value: "FILE", help: "Also trust this certificate authority" },

@@ -10,7 +10,10 @@ export async function launch([kind, ...args]: readonly string[]): Promise<void> 
   try {
     if (kind === "server") {
       const { runServer } = await import("../lib/launch/server/run.ts");
-      const { exitCode, signal } = await runServer(args, context);
+      const { exitCode, signal } = await runServer(args, context, () => ({
+        input: process.stdin,
+        output: process.stdout,
+      }));
       process.exitCode = exitCode ?? 1;
       if (signal) process.kill(process.pid, signal);
     } else if (isHookCall) {

@@ -2,6 +2,7 @@ export type { CommonOptions, ProgressEvent } from "./context.ts";
 export { type ErrorCode, SkillociError } from "./errors.ts";
 export { type BuildIndexOptions, type BuildIndexResult, buildIndex } from "./operations/build-index.ts";
 export { type CacheOptions, type CacheResult, cache } from "./operations/cache.ts";
+export { type ConfigOptions, type ConfigResult, config } from "./operations/config.ts";
 export { type CopyOptions, type CopyResult, copy } from "./operations/copy.ts";
 export { type DiffOptions, type DiffResult, diff } from "./operations/diff.ts";
 export { type DisableOptions, type DisableResult, disable } from "./operations/disable.ts";

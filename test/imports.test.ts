@@ -13,7 +13,8 @@ const files = sourceFiles().map(({ path, text }) => ({
 const inside = (pattern) => files.filter(({ path }) => pattern.test(path));
 
 // Each imports only from those before it.
-const ORDER = `errors.ts context.ts support oci git trust bundle source search install store launch pins harness plugin
+const ORDER =
+  `errors.ts context.ts support oci git trust bundle source search install store settings mcp launch pins harness plugin
   session.ts project resolve sync follow check sbom publish catalog operations index.ts cmd`.split(/\s+/);
 const rankOf = (path) => ORDER.indexOf(path.replace(/^lib\//, "").split("/")[0]);
 
@@ -64,6 +65,7 @@ describe("there is one way", () => {
       "lib/launch/spawn.ts",
       "lib/oci/credentials/helper.ts", // a credential helper
       "lib/pins/tool.ts", // npm, uv or a container engine; for a server's packages, through launch/spawn.ts
+      "lib/settings/program.ts", // a keychain's program, or the user's own command
       "lib/trust/sign-with-kms.ts", // cosign
     ]);
   });

@@ -1,9 +1,10 @@
 import * as v from "valibot";
 import type { JsonObject } from "../support/json.ts";
 import { recordOf } from "../support/validate.ts";
-import { EXTRA_KINDS, TOOL_KINDS } from "./model.ts";
+import { EXTRA_KINDS, SETTING_TYPES, TOOL_KINDS } from "./model.ts";
 import { NAME_PATTERN } from "./paths.ts";
 import { pinsSchema } from "./pins.ts";
+import { SETTING_NAME } from "./settings.ts";
 
 export const FORMAT_VERSION = 1;
 
@@ -71,6 +72,16 @@ const languageServer = v.object({
   origin: text,
 });
 
+export const settingNameSchema = v.pipe(v.string(), v.regex(SETTING_NAME, "takes letters, digits, `.`, `_` and `-`"));
+export const variableSchema = v.pipe(v.string(), v.regex(/^\w+$/, "must be the name of a variable"));
+export const settingsSchema = v.array(
+  v.object({
+    ...{ name: settingNameSchema, description: text, origin: text, type: v.optional(v.picklist(SETTING_TYPES)) },
+    ...{ default: text, options: v.optional(texts), min: v.optional(v.number()), max: v.optional(v.number()) },
+    ...{ secret: yes, required: yes, variable: v.optional(variableSchema), exported: yes, inTexts: yes },
+  }),
+);
+
 const bindings = v.object({ actions: v.optional(textMap), roles: v.optional(textMap), tiers: v.optional(textMap) });
 
 /** Unknown fields are ignored: a field that a reader must understand is announced in `requiredFeatures`. */
@@ -91,6 +102,7 @@ export const configSchema = v.object({
     agents: prompts,
     hooks: v.array(hook),
     mcpServers: recordOf(nameSchema, server),
+    settings: v.optional(settingsSchema),
     extras: v.optional(v.array(extra)),
     languageServers: v.optional(v.array(languageServer)),
     omitted: v.optional(texts),

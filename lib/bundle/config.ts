@@ -23,7 +23,7 @@ export interface DecodedConfig {
 /** In the image shape, ours is one field of a standard image configuration. */
 export const IMAGE_CONFIG_FIELD = "skilloci";
 
-const KNOWN_FEATURES: readonly string[] = ["origins", "hook-dialects"];
+const KNOWN_FEATURES: readonly string[] = ["origins", "hook-dialects", "settings"];
 
 const ORIGIN = {
   what: "The bundle's config",
@@ -40,6 +40,8 @@ export function configDocument(config: BundleConfig): object {
   const features = config.origins ? ["origins"] : [];
   // One that knows no dialects would run such a guard, and miss its denial.
   if (config.components.hooks.some(({ dialect, required }) => dialect && required)) features.push("hook-dialects");
+  // One that knows no settings would pass the placeholder on as the token.
+  if (config.components.settings) features.push("settings");
   return { formatVersion: FORMAT_VERSION, ...(features.length > 0 && { requiredFeatures: features }), ...config };
 }
 

@@ -104,7 +104,7 @@ export interface Hook extends Sourced {
   readonly extra?: JsonObject;
 }
 
-/** Text may hold `${VAR}`, `${VAR:-default}`, `${PLUGIN_ROOT}` and `${PLUGIN_DATA}`, and no other placeholder. */
+/** Text may hold `${settings.KEY}`, `${VAR}`, `${VAR:-default}`, `${PLUGIN_ROOT}` and `${PLUGIN_DATA}`, and no other placeholder. */
 export type McpServer = StdioServer | RemoteServer;
 
 interface ServerOptions extends Sourced {
@@ -130,6 +130,28 @@ export interface RemoteServer extends ServerOptions {
   readonly headers: Readonly<Record<string, string>>;
 }
 
+/** A value that each user gives once, with `skilloci config`. */
+export interface Setting extends Sourced {
+  readonly name: string;
+  readonly description?: string;
+  /** Default: any text. */
+  readonly type?: (typeof SETTING_TYPES)[number];
+  readonly default?: string;
+  readonly options?: readonly string[];
+  readonly min?: number;
+  readonly max?: number;
+  readonly secret?: true;
+  readonly required?: true;
+  /** A server's `${VARIABLE}` of this name means the setting, and never the environment. */
+  readonly variable?: string;
+  /** Every hook and stdio server of its source gets it in that variable. */
+  readonly exported?: true;
+  /** A skill, command or subagent names it. */
+  readonly inTexts?: true;
+}
+
+export const SETTING_TYPES = ["string", "number", "boolean", "directory", "file"] as const;
+
 export interface Requirements {
   readonly skills?: readonly string[];
   readonly mcpServers?: readonly string[];
@@ -151,6 +173,7 @@ export interface Components {
   readonly agents: readonly Prompt[];
   readonly hooks: readonly Hook[];
   readonly mcpServers: Readonly<Record<string, McpServer>>;
+  readonly settings?: readonly Setting[];
   readonly extras?: readonly Extra[];
   readonly languageServers?: readonly LanguageServer[];
   /** What the source has and no harness will get, for `pull` to name. */

@@ -1,6 +1,7 @@
 import type { McpServer } from "./model.ts";
 
 export interface Placeholder {
+  /** A variable's name, or `settings.KEY`. */
   readonly variable: string;
   readonly fallback?: string;
 }
@@ -8,7 +9,7 @@ export interface Placeholder {
 /** Supplied by the launcher, so they are not secrets. */
 export const LAUNCHER_VARIABLES: readonly string[] = ["PLUGIN_ROOT", "PLUGIN_DATA"];
 
-const PLACEHOLDER = /\$\$\{|\$\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}/g;
+const PLACEHOLDER = /\$\$\{|\$\{(settings\.[\w.-]+|[A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 
 /** Literal text and `${VAR}` or `${VAR:-default}` placeholders, in order. `$${` is a literal `${`. */
 export function splitTemplate(template: string): (string | Placeholder)[] {
@@ -38,5 +39,7 @@ export function placeholdersOf(server: McpServer): Placeholder[] {
 
 /** The variables that a server takes from the user's environment. */
 export function secretsOf(server: McpServer): Placeholder[] {
-  return placeholdersOf(server).filter(({ variable }) => !LAUNCHER_VARIABLES.includes(variable));
+  return placeholdersOf(server).filter(
+    ({ variable }) => !LAUNCHER_VARIABLES.includes(variable) && !variable.startsWith("settings."),
+  );
 }

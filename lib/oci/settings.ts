@@ -15,6 +15,8 @@ export interface Settings {
   /** By repository prefix. */
   readonly mirrors: ReadonlyMap<string, readonly string[]>;
   readonly registries: ReadonlyMap<string, HostSettings>;
+  /** Defaults for bundles' settings, by a bundle's name or repository. The later wins. */
+  readonly defaults: readonly [string, Readonly<Record<string, string | number | boolean>>][];
   readonly catalog?: CatalogSettings;
   /** A TUF repository to read in place of the public Sigstore's, and the path of its first root if it has its own. */
   readonly sigstore?: { readonly mirror: string; readonly root?: string };
@@ -53,6 +55,10 @@ export const settingsSchema = v.strictObject({
     v.nullish(v.lazy((input) => (typeof input === "object" ? catalogSchema : v.union([v.string(), catalogSchema])))),
     v.description("The catalogue that search uses by default: its reference, or `from` and a signer"),
   ),
+  settings: v.pipe(
+    v.nullish(recordOf(v.string(), recordOf(v.string(), v.union([v.string(), v.number(), v.boolean()])))),
+    v.description("For each bundle's name or repository, defaults for its settings that are not secret"),
+  ),
   sigstore: v.pipe(
     v.nullish(
       v.strictObject({
@@ -68,6 +74,7 @@ export const settingsSchema = v.strictObject({
 export async function loadSettings(context: Context): Promise<Settings> {
   const mirrors = new Map<string, readonly string[]>();
   const registries = new Map<string, HostSettings>();
+  const defaults: Settings["defaults"][number][] = [];
   let catalog: CatalogSettings | undefined;
   let sigstore: Settings["sigstore"];
   for (const folder of [context.dirs.machineConfig, context.dirs.config]) {
@@ -76,7 +83,7 @@ export async function loadSettings(context: Context): Promise<Settings> {
     if (!bytes) continue;
     const { readYaml } = await import("../support/documents.ts");
     const hint =
-      "It takes `mirrors` (prefix: mirror), `registries` (host: { plainHttp, caFile }), `catalog` and `sigstore`. See docs/registries.md.";
+      "It takes `mirrors` (prefix: mirror), `registries` (host: { plainHttp, caFile }), `settings`, `catalog` and `sigstore`. See docs/registries.md.";
     const settings = validate(settingsSchema, readYaml(bytes, file) ?? {}, { what: file, hint });
     const absolute = (path: string): string =>
       resolve(
@@ -96,6 +103,8 @@ export async function loadSettings(context: Context): Promise<Settings> {
     for (const [name, { plainHttp, caFile }] of Object.entries(settings.registries ?? {})) {
       registries.set(canonicalHost(name), { plainHttp, caFile: caFile && absolute(caFile) });
     }
+    for (const [bundle, values] of Object.entries(settings.settings ?? {}))
+      defaults.push([located(bundle) ?? bundle, values]);
     if (settings.sigstore) {
       const { mirror, root } = settings.sigstore;
       sigstore = { mirror, root: root && absolute(root) };
@@ -112,7 +121,7 @@ export async function loadSettings(context: Context): Promise<Settings> {
       };
     }
   }
-  return { mirrors, registries, catalog, sigstore };
+  return { mirrors, registries, defaults, catalog, sigstore };
 }
 
 /** Where a repository is read from, by the longest prefix that matches whole segments. */

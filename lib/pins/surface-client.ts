@@ -8,6 +8,7 @@ import type { Context } from "../context.ts";
 import type { ErrorCode } from "../errors.ts";
 import { messageOf, SkillociError } from "../errors.ts";
 import type { PluginFolders } from "../launch/server/command.ts";
+import { NO_VALUES } from "../settings/given.ts";
 import { basicVariables } from "./environment.ts";
 import { inScratchFolder } from "./scratch.ts";
 import { isDistinctive, lastLines, likelySecrets, masker, valuesOf } from "./secrets.ts";
@@ -21,11 +22,17 @@ const HINT =
   "It gets only the variables that its declaration names. If it needs credentials that are not set here, declare `surface: false` on it.";
 
 /** Asks a server what it offers. It starts in an empty folder with no data, so that every machine asks alike. */
-export function askSurface(bundle: string, pinned: PinnedServer, root: string, outer: Context): Promise<SurfaceLock> {
+export function askSurface(
+  bundle: string,
+  pinned: PinnedServer,
+  root: string,
+  outer: Context,
+  values = NO_VALUES,
+): Promise<SurfaceLock> {
   const seconds = Number(outer.env.SKILLOCI_SERVER_TIMEOUT) || DEFAULT_TIMEOUT_SECONDS;
   const declared = secretsOf(pinned.server).map(({ variable }) => variable);
   const given = secretsOf(pinned.server).filter(({ variable, fallback }) => outer.env[variable] !== fallback);
-  const secrets = given.flatMap(({ variable }) => valuesOf(outer.env, [variable]));
+  const secrets = [...given.flatMap(({ variable }) => valuesOf(outer.env, [variable])), ...values.secrets];
   return inScratchFolder(async (data) => {
     const context = { ...outer, cwd: data, env: basicVariables(outer.env, declared) };
     let stderr = "";
@@ -37,7 +44,11 @@ export function askSurface(bundle: string, pinned: PinnedServer, root: string, o
       code = "network";
     };
     const ask = async (mode: VersionNegotiationMode): Promise<Listing> =>
-      listWithin(seconds, mode, await transportOf(bundle, pinned, { root, data }, context, onStderr, onUnreachable));
+      listWithin(
+        seconds,
+        mode,
+        await transportOf(bundle, pinned, { root, data }, values, context, onStderr, onUnreachable),
+      );
     try {
       const listing = await inEitherProtocol(ask);
       const paths = localPaths(pinned, { root, data }, context);

@@ -54,8 +54,11 @@ export async function checkSignature(
 }
 
 /** Every bundle passes here, whatever it was resolved from. */
-export async function admit(session: Session, artifact: Artifact, verdict: Checked): Promise<Verified> {
+export async function admit(session: Session, signed: Artifact, verdict: Checked): Promise<Verified> {
   const { context } = session;
+  const { artifact, readings = [] } = mayLackSettings(signed)
+    ? await (await import("./earlier-settings.ts")).withEarlierSettings(signed, session)
+    : { artifact: signed };
   const { digest, index, format, metadata } = artifact;
   const { repository, rules = [] } = verdict.acceptance;
   const name = `${repository}@${digest}`;
@@ -67,7 +70,7 @@ export async function admit(session: Session, artifact: Artifact, verdict: Check
   const blobs = isOurs ? metadata : [...metadata, noteOf(digest, index, artifact.codeId())];
   await refuseNewWhenOverdue(session, name, blobs);
 
-  const records = new Map(blobRecords(context, blobs));
+  const records = new Map([...blobRecords(context, blobs), ...readings]);
   if (!verdict.signed) return { artifact, verdict, signer: null, records };
   for (const { signer, signature } of verdict.approvals)
     records.set(signaturePath(context, digest, signer), Buffer.from(canonicalJson(signature)));
@@ -76,6 +79,13 @@ export async function admit(session: Session, artifact: Artifact, verdict: Check
     for (const [path, bytes] of await requireAttestations(digest, verdict, context)) records.set(path, bytes);
   }
   return { artifact, verdict, signer: describeSigner(verdict.signer), records };
+}
+
+/** The first release wrote no descriptions, and did not say what it left out. */
+function mayLackSettings({ repository, index: { components, descriptions, files } }: Artifact): boolean {
+  if (!repository || components.settings) return false;
+  const isFirstRelease = !descriptions && files.some(({ path }) => /(plugin|-extension)\.json$/.test(path));
+  return isFirstRelease || (components.omitted ?? []).some((line) => /: `(userConfig|settings)` /.test(line));
 }
 
 /** A working tree has no digest, so only rules and the revocation of its sources apply. */

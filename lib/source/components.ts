@@ -1,6 +1,7 @@
 import type { Components } from "../bundle/model.ts";
 import { pathInSkill } from "../bundle/paths.ts";
 import { defined, unlessEmpty } from "../support/values.ts";
+import { markedInTexts, readSettings } from "./declared-settings.ts";
 import { claudePluginOf } from "./dialects/claude-plugin.ts";
 import { readLanguageServers } from "./dialects/language-servers.ts";
 import { type Declaration, foreignParts, routerOf } from "./dialects/plugin.ts";
@@ -51,6 +52,9 @@ export function readComponents(
   const extras = readExtras(search, findings);
   const programs = readPrograms(tree, manifest, plugin, findings);
   const languageServers = readLanguageServers(tree, plugin, findings);
+  const settings = markedInTexts(readSettings(manifest, plugin, findings), () =>
+    [...originals, ...commands, ...agents].map(({ file }) => tree.read(file)),
+  );
   const omitted = findings.filter(({ rule }) => rule === "not-carried" || rule === "skipped");
   const components: Components = defined({
     skills: originals.map(({ skill }) => skill),
@@ -58,6 +62,7 @@ export function readComponents(
     agents: agents.map(({ prompt }) => prompt),
     hooks: programs.hooks.map(({ hook }) => hook),
     mcpServers: Object.fromEntries(programs.servers.map(({ name, server }) => [name, server])),
+    settings: unlessEmpty(settings),
     extras: unlessEmpty(extras.map(({ extra }) => extra)),
     languageServers: unlessEmpty(languageServers),
     omitted: unlessEmpty(omitted.map(({ file, message }) => `${file}: ${message}`)),

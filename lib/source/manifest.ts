@@ -1,6 +1,7 @@
 import validRange from "semver/ranges/valid.js";
 import * as v from "valibot";
-import { HOOK_EVENTS, TOOL_KINDS } from "../bundle/model.ts";
+import { settingNameSchema } from "../bundle/config-schema.ts";
+import { HOOK_EVENTS, SETTING_TYPES, TOOL_KINDS } from "../bundle/model.ts";
 import { NAME_PATTERN } from "../bundle/paths.ts";
 import { readYaml } from "../support/documents.ts";
 import { recordOf, validate } from "../support/validate.ts";
@@ -37,6 +38,16 @@ const hook = v.strictObject({
   required: about("Deny the action when the hook cannot start.", v.boolean()),
 });
 
+const settingValue = v.union([v.string(), v.number(), v.boolean()]);
+const setting = v.strictObject({
+  description: v.optional(v.string()),
+  type: about("Default: string.", v.picklist(SETTING_TYPES)),
+  default: v.optional(settingValue),
+  options: about("The only values that it takes.", v.array(settingValue)),
+  secret: about("Keep the value in the user's keychain, and out of every text.", v.boolean()),
+  required: about("A server that names it does not start without a value.", v.boolean()),
+});
+
 const rule = v.picklist(Object.keys(RULES) as LintRule[], "is not a lint rule");
 
 export const manifestSchema = v.strictObject({
@@ -69,6 +80,10 @@ export const manifestSchema = v.strictObject({
     recordOf(name, v.union([word, v.literal(false), recordOf(v.string(), v.unknown())])),
   ),
   hooks: v.optional(v.array(hook)),
+  settings: about(
+    "By name: what each user gives with `skilloci config`.",
+    recordOf(settingNameSchema, v.nullable(setting)),
+  ),
   tools: about("Programs that must be on PATH, each with a semver range.", recordOf(word, scalar)),
   requires: about(
     "By skill: what `pull --skill` brings with it.",

@@ -6,6 +6,7 @@ import { canonicalJson } from "../bundle/config.ts";
 import type { Content } from "../bundle/content.ts";
 import type { BundleIndex } from "../bundle/model.ts";
 import { filesUnder } from "../bundle/paths.ts";
+import { isBridged } from "../bundle/settings.ts";
 import type { Context } from "../context.ts";
 import { hasCode } from "../errors.ts";
 import { backUp } from "../install/backup.ts";
@@ -19,11 +20,15 @@ import { move, removeTree } from "../support/files.ts";
 import { codeFolder, type LaunchRecord } from "./runtime.ts";
 
 export function runsCode({ components }: BundleIndex): boolean {
-  const { hooks, mcpServers, skills, commands, agents } = components;
+  const { hooks, mcpServers, settings, skills, commands, agents } = components;
   const inFrontmatter = [...skills, ...commands, ...agents]
     .flatMap(({ runs = [] }) => runs)
     .some((json) => Object.values(CODE_FIELDS).some((field) => json.startsWith(`{"${field}":`)));
-  return hooks.length > 0 || inFrontmatter || Object.values(mcpServers).some(({ type }) => type === "stdio");
+  return (
+    hooks.length > 0 ||
+    inFrontmatter ||
+    Object.values(mcpServers).some((one) => one.type === "stdio" || isBridged(one, settings))
+  );
 }
 
 /** The store folder that `skilloci run` starts a bundle's hooks and servers from. */
@@ -34,8 +39,8 @@ export function codePlace(
   bundle: BundleIndex,
   linkedRoot?: string,
 ): ManagedPath {
-  const { hooks, mcpServers } = bundle.components;
-  const record: LaunchRecord = { name: bundle.name, hooks, mcpServers, pins: bundle.pins, linkedRoot };
+  const { hooks, mcpServers, settings } = bundle.components;
+  const record: LaunchRecord = { name: bundle.name, hooks, mcpServers, settings, pins: bundle.pins, linkedRoot };
   const bytes = Buffer.from(canonicalJson(record));
   // A working tree does not hold what the bundle took from other sources.
   const stored = linkedRoot

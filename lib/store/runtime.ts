@@ -6,7 +6,7 @@ import type { Context } from "../context.ts";
 import { hasCode, SkillociError } from "../errors.ts";
 
 /** What `pull` records beside a bundle's code, from signed data, for the launcher. */
-export interface LaunchRecord extends Pick<Components, "hooks" | "mcpServers"> {
+export interface LaunchRecord extends Pick<Components, "hooks" | "mcpServers" | "settings"> {
   readonly name: string;
   readonly pins: Pins;
   /** The plugin root of a linked working tree. Otherwise it is the store's own copy. */

@@ -9,6 +9,7 @@ import { type Capabilities, type Capability, capability, KINDS } from "./model.t
 import { programsOf } from "./programs.ts";
 import { type Scan, textsOf } from "./scanned.ts";
 import { commandsOf, isProse, scriptsOf } from "./scripts.ts";
+import { settingsGiven } from "./settings.ts";
 
 /** The one place that says what a bundle can do. A chosen skill that this version lacks is passed over. */
 export function listCapabilities(whole: BundleIndex, scan: Scan, { skills, exclude }: Selection = {}): Capabilities {
@@ -37,7 +38,14 @@ export function listCapabilities(whole: BundleIndex, scan: Scan, { skills, exclu
   }).filter(({ name }) => !listed.has(name));
   const data = new Set(scripts.flatMap(({ kind, name }) => (kind === "data" ? [name] : [])));
 
-  const all = [...programsOf(chosen), ...declared, ...harnessFiles, ...alwaysInContext(chosen), ...scripts];
+  const all = [
+    ...programsOf(chosen),
+    ...declared,
+    ...settingsGiven(chosen, declared),
+    ...harnessFiles,
+    ...alwaysInContext(chosen),
+    ...scripts,
+  ];
   const distinct = new Map(all.map((found) => [found.digest, found]));
   const excluded = unlessEmpty(exclude?.filter((id) => offered.has(id)) ?? []);
   return {

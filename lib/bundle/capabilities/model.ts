@@ -10,6 +10,7 @@ export const KINDS = [
   "inline-code",
   "host",
   "secret",
+  "setting",
   "tool",
   "allowed-tool",
   "router",

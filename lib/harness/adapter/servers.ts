@@ -1,5 +1,7 @@
-import type { StdioServer } from "../../bundle/model.ts";
+import type { Components, McpServer, RemoteServer, StdioServer } from "../../bundle/model.ts";
 import { secretsOf } from "../../bundle/placeholders.ts";
+import { isBridged, knownSettings, ofSource, withSettings } from "../../bundle/settings.ts";
+import { urlSlot } from "../../settings/texts.ts";
 import { compareText } from "../../support/json.ts";
 import { sortedRecord } from "../../support/values.ts";
 import { SCOPES } from "../profile.ts";
@@ -13,11 +15,13 @@ export function addServers(draft: AdapterDraft): void {
   const dialect = draft.profile.mcpServers;
   if (!dialect) return;
   const all = dialect.secrets ?? {};
-  const servers = Object.entries(draft.bundle.components.mcpServers).sort(([a], [b]) => compareText(a, b));
+  const { components } = draft.bundle;
+  const servers = Object.entries(components.mcpServers).sort(([a], [b]) => compareText(a, b));
   for (const scope of all.scope ? SCOPES : [undefined]) {
     const secrets = scope === all.scope ? all : { inherited: all.inherited };
     for (const [name, declared] of servers) {
-      const server = declared.type === "stdio" ? launched(declared, draft.codeId, name) : declared;
+      const isDirect = declared.type !== "stdio" && !isBridged(declared, components.settings);
+      const server = isDirect ? direct(declared, components) : launched(declared, components, draft.codeId, name);
       const { value, problems } = serverEntry(name, server, { ...dialect, secrets, variables: FOLDER_VARIABLES });
       const part = { component: "mcpServers", item: name, scope } as const;
       if (value) draft.entries.push({ ...part, slot: "servers", name, value });
@@ -26,8 +30,15 @@ export function addServers(draft: AdapterDraft): void {
   }
 }
 
+/** The install fills each slot with this user's value. */
+function direct(server: RemoteServer, components: Components): RemoteServer {
+  return withSettings(server, knownSettings(components), urlSlot);
+}
+
 /** The launcher holds the real command line and fills in its secrets, so the entry only lets the variables through. */
-function launched(server: StdioServer, codeId: string, name: string): StdioServer {
-  const env = sortedRecord(secretsOf(server).map(({ variable }) => [variable, `\${${variable}}`]));
+function launched(server: McpServer, { settings = [] }: Components, codeId: string, name: string): StdioServer {
+  const ours = ofSource(settings, server).map(({ variable }) => variable);
+  const passed = secretsOf(server).filter(({ variable }) => !ours.includes(variable));
+  const env = sortedRecord(passed.map(({ variable }) => [variable, `\${${variable}}`]));
   return { type: "stdio", command: "skilloci", args: ["run", "server", codeId, name], env, extra: server.extra };
 }

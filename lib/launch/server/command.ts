@@ -9,6 +9,8 @@ import type { NpmPin, PythonPin } from "../../bundle/pins.ts";
 import { fillTemplate } from "../../bundle/placeholders.ts";
 import type { Context, Environment } from "../../context.ts";
 import { SkillociError } from "../../errors.ts";
+import { NO_VALUES, type ServerValues } from "../../settings/given.ts";
+import { isSetIn } from "../../settings/resolve.ts";
 import { ownNode } from "../../support/runtime.ts";
 import { isOwnSecret } from "../own-secrets.ts";
 
@@ -30,10 +32,12 @@ export function serverCommand(
   server: StdioServer,
   folders: PluginFolders,
   context: Context,
+  values = NO_VALUES,
 ): ServerCommand {
-  const expand = expander(name, folders, context.env);
+  const expand = expander(name, folders, context.env, values);
   const env: Environment = {
     ...context.env,
+    ...values.env,
     PLUGIN_ROOT: folders.root,
     PLUGIN_DATA: folders.data,
     CLAUDE_PLUGIN_ROOT: folders.root,
@@ -56,18 +60,21 @@ export function serverCommand(
   return { command, args: args.map(expand), env, cwd };
 }
 
-export function expander(name: string, folders: PluginFolders, env: Environment): (template: string) => string {
+export function expander(
+  name: string,
+  folders: PluginFolders,
+  env: Environment,
+  { placeholders, bundle = "BUNDLE" }: ServerValues,
+): (template: string) => string {
   return (template) =>
     fillTemplate(template, ({ variable, fallback }) => {
       if (variable === "PLUGIN_ROOT") return folders.root;
       if (variable === "PLUGIN_DATA") return folders.data;
-      const value = isOwnSecret(variable) ? undefined : env[variable];
-      // For an unset variable, a harness passes an empty text or the placeholder that we wrote in its config.
-      const unset = ["", `\${${variable}}`, `\${${variable}:-}`, `\${env:${variable}}`, `{env:${variable}}`];
-      if (typeof value === "string" && !unset.includes(value)) return value;
+      if (placeholders.has(variable)) return placeholders.get(variable) ?? fallback ?? "";
+      if (!isOwnSecret(variable) && isSetIn(env, variable)) return env[variable] ?? "";
       if (fallback !== undefined) return fallback;
       throw new SkillociError("invalid-input", `The MCP server ${name} needs ${variable}, which is not set`, {
-        hint: `Set ${variable} in the environment that starts your harness.`,
+        hint: `Set ${variable} in the environment that starts your harness, or run \`skilloci config ${bundle} ${variable}\`.`,
       });
     });
 }

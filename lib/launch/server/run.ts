@@ -1,6 +1,8 @@
 import { matchPins } from "../../bundle/pins/match.ts";
 import type { Context } from "../../context.ts";
 import { SkillociError } from "../../errors.ts";
+import type { Pipe } from "../../mcp/bridge.ts";
+import { serverValues } from "../../settings/given.ts";
 import { codeFolder, dataFolder, openRuntime, readLaunchedField, rootOf } from "../../store/runtime.ts";
 import { callerKey } from "../caller.ts";
 import { offerDataFolder } from "../data-folder.ts";
@@ -10,8 +12,10 @@ import { withSearchPath } from "../location.ts";
 import { platformSpawn } from "../platform-spawn.ts";
 import { refuseRevoked } from "../policy.ts";
 import { restoreIfPruned } from "../restore.ts";
+import { ownerOf } from "../settings.ts";
 import { spawnPart } from "../spawn.ts";
 import { serverCommand } from "./command.ts";
+import { serveRemote } from "./remote.ts";
 
 interface ServerExit {
   readonly exitCode: number | null;
@@ -21,22 +25,29 @@ interface ServerExit {
 const FORWARDED: readonly NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"];
 
 /** `skilloci run server CODE_ID NAME`. A harness waits for this at every start, so it loads nothing heavy. */
-export async function runServer([codeId = "", name = ""]: readonly string[], context: Context): Promise<ServerExit> {
+export async function runServer(
+  [codeId = "", name = ""]: readonly string[],
+  context: Context,
+  ownPipe: () => Pipe,
+): Promise<ServerExit> {
   await restoreIfPruned(codeFolder(context, codeId), context);
   const runtime = openRuntime(context, codeId);
   await refuseRevoked(codeId, context);
   const server = runtime.mcpServers[name] ?? readLaunchedField(context, codeId, name)?.server;
-  if (server?.type !== "stdio") {
+  if (!server) {
     throw new SkillociError("invalid-input", `${runtime.name} has no MCP server "${name}" to start`, {
       hint: "Run `skilloci pull` to write the harness's entry again.",
     });
   }
   const key = callerKey(codeId, runtime.name, undefined, context);
   const folders = { root: rootOf(runtime, server), data: dataFolder(context, key) };
-  const command = serverCommand(matchPins(name, server, runtime.pins), server, folders, {
-    ...context,
-    env: withSearchPath(context),
-  });
+  const around = { ...context, env: withSearchPath(context) };
+  const readValues = () => serverValues(ownerOf(key, runtime.name, context), runtime, [name, server], around);
+  if (server.type !== "stdio") {
+    await serveRemote([name, server], folders, readValues, ownPipe(), context);
+    return { exitCode: 0, signal: null };
+  }
+  const command = serverCommand(matchPins(name, server, runtime.pins), server, folders, around, await readValues());
   offerDataFolder(folders.data);
   takeLease(codeId, process.pid, context);
 

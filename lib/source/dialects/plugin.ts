@@ -6,6 +6,7 @@ import { asText, defined, isRecord, listOf, unlessEmpty } from "../../support/va
 import { attempt, type Finding, finding } from "../findings.ts";
 import { asName } from "../names.ts";
 import type { Tree } from "../tree.ts";
+import { declaresVariables } from "./user-config.ts";
 
 /** A plugin manifest, or a marketplace's entry for the plugin. */
 export interface Declaration {
@@ -27,7 +28,6 @@ export const MANIFESTS = [
 ];
 
 const FOREIGN_FIELDS = [
-  "userConfig",
   "settings",
   "themes",
   "experimental",
@@ -116,7 +116,9 @@ export function foreignParts(tree: Tree, declarations: readonly Declaration[]): 
   const message = "belongs to one harness, and skilloci does not install it";
   return [
     ...declarations.flatMap(({ file, fields }) =>
-      FOREIGN_FIELDS.filter((key) => fields[key]).map((key) => finding("not-carried", file, `\`${key}\` ${message}`)),
+      FOREIGN_FIELDS.filter((key) => fields[key] && !(key === "settings" && declaresVariables(fields))).map((key) =>
+        finding("not-carried", file, `\`${key}\` ${message}`),
+      ),
     ),
     ...declarations.flatMap(({ file, fields }) =>
       Object.entries(isRecord(fields.commands) ? fields.commands : {})

@@ -25,7 +25,8 @@ export function neutralTemplate(text: string): string {
     .replace(/\$\{(?:workspaceFolder|workspacePath|CLAUDE_PROJECT_DIR)\}/g, ".")
     .replace(/\$\{userHome\}/g, () => "${HOME}")
     .replace(/\$?\{env:(\w+)\}/g, (_, variable: string) => `\${${variable}}`)
-    .replace(/\$\{(?:input:|user_config\.)([\w.-]+)\}/g, (_, id: string) => asVariable(id));
+    .replaceAll("${user_config.", () => "${settings.")
+    .replace(/\$\{input:([\w.-]+)\}/g, (_, id: string) => asVariable(id));
 }
 
 /** For an environment value or a header, where `$TOKEN` can only mean the variable. */

@@ -1,7 +1,9 @@
 import type { Bundle } from "../../bundle/model.ts";
 import { findFile } from "../../bundle/paths.ts";
+import { namedBy, ofSource } from "../../bundle/settings.ts";
 import { hasUnknownPlaceholder, PLUGIN_ROOT, pathsUnderRoot } from "../dialects/spellings.ts";
 import { type Finding, finding } from "../findings.ts";
+import { MANIFEST_FILE } from "../manifest.ts";
 import { templatesOf } from "../programs.ts";
 import type { Source } from "../read.ts";
 import { unpinnedCommand } from "./commands.ts";
@@ -19,6 +21,13 @@ export function checkPrograms({ bundle, programs }: Source): Finding[] {
       findings.push({ ...finding("unknown-placeholder", file, message), part: `server:${name}` });
     }
     if (server.type === "stdio") findings.push(...checkExecutable(bundle, pathsUnderRoot(`"${server.command}"`)[0]));
+  }
+  const declared = ofSource(bundle.components.settings ?? [], {}).map(({ name }) => name);
+  for (const { file, ...part } of [...programs.servers, ...programs.hooks]) {
+    const undeclared = namedBy("server" in part ? part.server : part.hook).filter((name) => !declared.includes(name));
+    // A plugin's own harness lets this pass, and the setting then counts as a required secret.
+    const rule = file === MANIFEST_FILE ? "unknown-placeholder" : "broken-reference";
+    findings.push(...undeclared.map((name) => finding(rule, file, `the setting ${name} is used, and not declared`)));
   }
   for (const { file, hook } of programs.hooks) {
     const line = hook.shell ?? hook.run?.join(" ") ?? "";

@@ -1,0 +1,136 @@
+// What a hook or a server is given when it starts.
+import type { Hook, McpServer } from "../bundle/model.ts";
+import {
+  asVariableName,
+  type Configurable,
+  givenTo,
+  type KnownSetting,
+  knownSettings,
+  NAMED_SETTING,
+  namedBy,
+  OPTION_PREFIX,
+  spellingsOf,
+} from "../bundle/settings.ts";
+import type { Context, Environment } from "../context.ts";
+import { SkillociError } from "../errors.ts";
+import { configArgs, fetchValue, type Owner, statesOf } from "./resolve.ts";
+
+export interface ServerValues {
+  /** What `skilloci config` calls the bundle. */
+  readonly bundle?: string;
+  /** By what stands between `${` and `}`. A setting that has no value is there, as undefined. */
+  readonly placeholders: ReadonlyMap<string, string | undefined>;
+  /** Each by its key, for masking what a server prints. */
+  readonly secrets: readonly [string, string][];
+  /** Undefined takes an inherited variable away. */
+  readonly env: Environment;
+}
+
+export const NO_VALUES: ServerValues = { placeholders: new Map(), secrets: [], env: {} };
+
+interface Fetched {
+  readonly setting: KnownSetting;
+  readonly value: string | undefined;
+  readonly isUnset: boolean;
+}
+
+/** `standIn` takes the place of a required setting that has no value. Without it, that is an error. */
+export async function serverValues(
+  owner: Owner,
+  bundle: Configurable,
+  [name, server]: readonly [string, McpServer],
+  context: Context,
+  standIn?: string,
+): Promise<ServerValues> {
+  const all = knownSettings({ ...bundle, mcpServers: { ...bundle.mcpServers, [name]: server } });
+  const fetched = await fetchAll(owner, givenTo(server, all), context);
+  const lacks = ({ setting, isUnset }: Fetched): boolean => isUnset && setting.required === true;
+  // Whether a plain variable is needed is up to each of its placeholders.
+  const declared = fetched.filter(({ setting }) => !setting.fromEnvironment);
+  if (standIn === undefined) requireValues(`The MCP server ${name}`, owner, declared.filter(lacks));
+  const set = fetched.filter((one) => declared.includes(one) || one.value !== undefined);
+  return {
+    bundle: owner.name,
+    placeholders: new Map(
+      set.flatMap((one) => spellingsOf(one.setting).map((spelling) => [spelling, lacks(one) ? standIn : one.value])),
+    ),
+    secrets: set.flatMap(({ setting, value }): [string, string][] =>
+      setting.secret && value ? [[setting.key, value]] : [],
+    ),
+    env: Object.fromEntries(
+      set.flatMap(({ setting: { exported, variable }, value }) => (exported && variable ? [[variable, value]] : [])),
+    ),
+  };
+}
+
+/** The variables that hold a hook's settings. `seconds` is how long a keychain or a command may take. */
+export async function hookValues(
+  owner: Owner,
+  bundle: Configurable,
+  hook: Hook & { readonly name: string },
+  context: Context,
+  seconds: number,
+): Promise<Environment> {
+  const all = knownSettings({ ...bundle, hooks: [...bundle.hooks, hook] });
+  const fetched = await fetchAll(owner, givenTo(hook, all), context, seconds);
+  // One that the line does not name may be for a server alone.
+  const named = namedBy(hook);
+  const lacking = fetched.filter(({ setting, isUnset }) => isUnset && setting.required && named.includes(setting.name));
+  requireValues(`The hook ${hook.name}`, owner, lacking);
+  const inherited = Object.keys(context.env).filter((name) => name.startsWith(OPTION_PREFIX));
+  return Object.fromEntries([
+    ...inherited.map((name) => [name, undefined]),
+    ...fetched.flatMap(({ setting: { name, exported, variable }, value }) => [
+      [OPTION_PREFIX + asVariableName(name), value],
+      ...(exported ? [[variable, value]] : []),
+    ]),
+  ]);
+}
+
+/** The hook with each setting that it names filled in. A shell reads a value from its variable, so that it stays text. */
+export function withValues<Filled extends Hook>(hook: Filled, values: Environment): Filled {
+  const variableOf = (name: string): string => OPTION_PREFIX + asVariableName(name);
+  if (hook.run) {
+    const fill = (_: string, name: string): string => values[variableOf(name)] ?? "";
+    return { ...hook, run: hook.run.map((word) => word.replace(NAMED_SETTING, fill)) };
+  }
+  if (hook.shell === undefined || namedBy(hook).length === 0) return hook;
+  const prefix = hook.extra?.shell === "powershell" ? "env:" : "";
+  let quote: string | undefined;
+  // A line that was made from a list of words has a backslash before the placeholder.
+  const tokens = new RegExp(`\\\\?${NAMED_SETTING.source}|\\\\.|['"]`, "gs");
+  const shell = hook.shell.replace(tokens, (token, name: string | undefined) => {
+    if (name === undefined) {
+      if (token === quote) quote = undefined;
+      else if (token.length === 1) quote ??= token;
+      return token;
+    }
+    const variable = `\${${prefix}${variableOf(name)}}`;
+    return quote === '"' ? variable : `${quote ?? ""}"${variable}"${quote ?? ""}`;
+  });
+  return { ...hook, shell };
+}
+
+async function fetchAll(
+  owner: Owner,
+  settings: readonly KnownSetting[],
+  context: Context,
+  seconds?: number,
+): Promise<Fetched[]> {
+  return Promise.all(
+    (await statesOf(owner, settings, context)).map(async (state) => ({
+      setting: state.setting,
+      value: await fetchValue(owner, state, context, seconds),
+      isUnset: state.source === "unset",
+    })),
+  );
+}
+
+function requireValues(part: string, owner: Owner, lacking: readonly Fetched[]): void {
+  if (lacking.length === 0) return;
+  const keys = lacking.map(({ setting }) => setting.key).join(", ");
+  const lines = lacking.map(({ setting }) => `\`skilloci config ${configArgs(owner, setting)}\``);
+  throw new SkillociError("invalid-input", `${part} needs ${keys}, which ${lines[1] ? "are" : "is"} not set`, {
+    hint: `Run ${lines.join(" and ")}.`,
+  });
+}
