@@ -36,10 +36,12 @@ export async function serve(handle, tls) {
   return { server, host, port, origin: `${tls ? "https" : "http"}://${host}`, requests, sockets, stop };
 }
 
-/** Passes each request on to a loopback port, once `before` has finished with it. */
+/** Passes each request on to a loopback port, unless `before` gives a reply, or `answered` for one that it sent itself. */
 export function serveInFront(port, before) {
   return serve(async (request, response) => {
-    await before(request);
+    const reply = await before(request);
+    if (reply === "answered") return undefined;
+    if (reply?.status) return reply;
     const { method, rawUrl: path, headers, body } = request;
     const options = { host: "127.0.0.1", port, path, method, headers };
     forward(options, (answer) => answer.pipe(response.writeHead(answer.statusCode, answer.headers))).end(body);

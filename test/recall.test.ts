@@ -1,0 +1,187 @@
+// A recall reaches a bundle whatever state its project, its sources or the machine's timers are in.
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, describe, expect, it, vi } from "vitest";
+import { enforce } from "../lib/operations/enforce.ts";
+import { policyPush } from "../lib/operations/policy-push.ts";
+import { pull } from "../lib/operations/pull.ts";
+import { failureOf } from "./support/artifacts.ts";
+import { newPublisher, newUser } from "./support/cli.ts";
+import { startFakeRegistry } from "./support/fake-registry.ts";
+import { adopt, age, callHook, entriesOf, policyFile, runningFiles } from "./support/fleet.ts";
+import { serveInFront } from "./support/http.ts";
+import { newKey } from "./support/key-pair.ts";
+import { newLayout, publish, skillFiles } from "./support/kit.ts";
+import { declare, sourceWith } from "./support/mcp-bundles.ts";
+import { nodeServer } from "./support/mcp-servers.ts";
+import { startNpmRegistry } from "./support/npm-registry.ts";
+import { missing } from "./support/programs.ts";
+import { scratch, writeTree } from "./support/scratch.ts";
+
+const SKILL = ".claude/skills/kit-review";
+let [publisher, kit] = [];
+beforeAll(async () => {
+  publisher = await newPublisher();
+  kit = await publish(publisher, newLayout(), "1.0.0", runningFiles("kit"));
+});
+
+const install = ({ env, project }, reference, key = publisher.publicKey) =>
+  pull({ env, cwd: project, reference, key, harnesses: ["claude"] });
+const configWithHooks = ({ project }) =>
+  [".claude/settings.json", ".claude/settings.local.json"].find(
+    (file) => existsSync(join(project, file)) && readFileSync(join(project, file), "utf8").includes("run hook"),
+  );
+
+describe.skipIf(missing("sh"))("enforce", () => {
+  it.each([
+    ["the receipt is gone", true, (user) => rmSync(join(user.project, ".skilloci"), { recursive: true })],
+    ["the receipt is damaged", true, (user) => writeTree(user.project, { ".skilloci/receipt.json": "{" })],
+    [
+      "the lockfile has a conflict",
+      false,
+      (user) => writeTree(user.project, { "skilloci.lock.json": "<<<<<<< HEAD\n" }),
+    ],
+  ])("removes a revoked bundle, and no other, when %s", async (_, ok, damage) => {
+    const user = newUser();
+    await install(user, kit.reference);
+    await install(user, (await publish(publisher, newLayout(), "1.0.0", skillFiles("sound", ["sound"]))).reference);
+    damage(user);
+    const lockfile = readFileSync(join(user.project, "skilloci.lock.json"));
+    adopt(user, { revoked: { digests: [{ digest: kit.digest, reason: "Leaks tokens" }] } });
+    expect(await enforce({ env: user.env, cwd: user.home })).toMatchObject({
+      ok,
+      projects: [{ removed: [{ name: "kit", reason: expect.stringMatching(/: Leaks tokens$/) }] }],
+    });
+    expect([SKILL, ".claude/skills/sound"].map((path) => existsSync(join(user.project, path)))).toEqual([false, true]);
+    expect(configWithHooks(user)).toBeUndefined();
+    expect(readFileSync(join(user.project, "skilloci.lock.json"))).toEqual(lockfile);
+  });
+
+  it("removes the skills while a settings file does not parse, and its entries once it does", async () => {
+    const user = newUser();
+    await install(user, kit.reference);
+    const file = configWithHooks(user);
+    const text = readFileSync(join(user.project, file), "utf8");
+    writeTree(user.project, { [file]: `${text} oops {` });
+    adopt(user, { revoked: { digests: [kit.digest] } });
+    expect(await user.json(["enforce"])).toMatchObject({
+      exit: 4,
+      error: { details: [expect.stringContaining(file)] },
+    });
+    expect(existsSync(join(user.project, SKILL))).toBe(false);
+    expect(readFileSync(join(user.project, file), "utf8")).toBe(`${text} oops {`);
+    writeTree(user.project, { [file]: text });
+    expect((await enforce({ env: user.env, cwd: user.home })).ok).toBe(true);
+    expect(configWithHooks(user)).toBeUndefined();
+  });
+});
+
+it("a revocation that arrives while a pull waits on the registry stops that pull", async () => {
+  const fake = await startFakeRegistry();
+  const { digest } = await publish(publisher, `${fake.host}/team/kit`, "1.0.0", skillFiles("kit", ["kit-review"]));
+  const user = newUser();
+  let revoked = false;
+  const relay = await serveInFront(fake.port, ({ line }) => {
+    if (!revoked && line.includes("/blobs/")) adopt(user, { revoked: { digests: [digest] } });
+    revoked ||= line.includes("/blobs/");
+  });
+  expect(await failureOf(install(user, `${relay.host}/team/kit:1.0.0`))).toMatchObject({ exitCode: 3 });
+  expect([SKILL, "skilloci.lock.json"].filter((path) => existsSync(join(user.project, path)))).toEqual([]);
+});
+
+it.skipIf(missing("sh"))("revoking the key of a source stops a bundle that was built from it", async () => {
+  const [composer, user] = [await newPublisher(), newUser()];
+  const source = scratch({
+    "skilloci.yaml": JSON.stringify({ name: "all", sources: [{ from: kit.reference, key: publisher.publicKey }] }),
+  });
+  const reference = `${newLayout()}:1.0.0`;
+  await composer.ok(["pin", source]);
+  await composer.ok(["push", reference, source]);
+  await install(user, reference, composer.publicKey);
+  const { PreToolUse } = entriesOf(user.project);
+  adopt(user, { revoked: { keys: [{ key: newKey().pub }] } });
+  expect((await callHook(user, PreToolUse)).output).toContain("ran kit");
+  adopt(user, { revoked: { keys: [{ key: publisher.publicKey, reason: "Left on a train" }] } });
+  expect(await callHook(user, PreToolUse)).toEqual({
+    code: 2,
+    output: expect.stringMatching(/built from kit.*Left on a train/),
+  });
+  expect(await failureOf(install(user, reference, composer.publicKey))).toMatchObject({ exitCode: 3 });
+});
+
+describe.skipIf(missing("sh"))("a published policy", () => {
+  const security = newKey();
+  async function subscribed(policy) {
+    const [user, from] = [newUser(), `${newLayout()}:current`];
+    const announce = (next) =>
+      policyPush({ env: publisher.env, reference: from, file: policyFile(next), key: security.key });
+    await announce(policy);
+    adopt(user, { include: [{ from, signers: [{ key: security.pub }] }] });
+    await install(user, kit.reference);
+    return { user, announce };
+  }
+
+  it("is refreshed by the launcher, with no timer, once that is due", async () => {
+    const { user, announce } = await subscribed({ revoked: { digests: [] } });
+    const { PreToolUse } = entriesOf(user.project);
+    await announce({ revoked: { digests: [{ digest: kit.digest, reason: "Leaks tokens" }] } });
+    expect((await callHook(user, PreToolUse)).output).toContain("ran kit");
+    expect(existsSync(join(user.env.SKILLOCI_HOME, "store/policies/refreshing"))).toBe(false);
+    age(user, 20);
+    await vi.waitFor(async () => expect((await callHook(user, PreToolUse)).output).toContain("Leaks tokens"), {
+      timeout: 30_000,
+      interval: 500,
+    });
+  });
+
+  it("is stale past its signed expiry, although it is still served", async ({ onTestFinished }) => {
+    const { user, announce } = await subscribed({ expires: "7d", revoked: { digests: [] } });
+    const { reference } = await publish(publisher, newLayout(), "1.0.0", skillFiles("new", ["new"]));
+    vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 8 * 86_400_000 });
+    onTestFinished(() => vi.useRealTimers());
+    expect((await failureOf(install(user, reference))).message).toContain("the policy has expired");
+    await install(user, kit.reference);
+    await announce({ expires: "7d", revoked: { digests: [] } });
+    await install(user, reference);
+  });
+});
+
+it.skipIf(missing("npm"))("revoking one transitive npm package stops every bundle that pins it", async () => {
+  const npm = await startNpmRegistry();
+  const manifest = { name: "demo", version: "1.0.0", bin: { demo: "cli.js" }, dependencies: { "@org/sdk": "^1.0.0" } };
+  await npm.publish(manifest, { "cli.js": nodeServer() });
+  await npm.publish({ name: "@org/sdk", version: "1.4.1" }, {});
+  const [author, user, layout, other] = [await newPublisher(npm.env), newUser(npm.env), newLayout(), newLayout()];
+  const servers = { demo: { command: "npx", args: ["-y", "demo"], surface: false } };
+  const source = sourceWith({});
+  await author.ok(["push", `${layout}:1.0.0`, source]);
+  declare(source, servers);
+  await author.ok(["pin", source]);
+  await author.ok(["push", `${layout}:1.1.0`, source]);
+  writeTree(source, { "skilloci.yaml": JSON.stringify({ name: "other", mcpServers: servers }) });
+  await author.ok(["push", `${other}:2.0.0`, source]);
+  const second = scratch();
+  await install(user, `${layout}:^1`, author.publicKey);
+  await install({ ...user, project: second }, `${other}:2.0.0`, author.publicKey);
+
+  const revoke = (versions) =>
+    adopt(user, { revoked: { packages: [{ purl: "pkg:npm/%40org/sdk", versions, reason: "CVE-2026-0000" }] } });
+  const launch = (project) => {
+    const config = join(project, ".mcp.json");
+    const { args } = JSON.parse(readFileSync(config, "utf8")).mcpServers.demo;
+    return user.run(["run", "server", /[a-f0-9]{64}/.exec(args.join(" "))[0], "demo"], { cwd: project, input: "" });
+  };
+  revoke("<1.4.1");
+  expect(await launch(user.project)).toMatchObject({ code: 0 });
+
+  revoke("<1.4.2");
+  const reason = expect.stringMatching(/@org\/sdk@1\.4\.1.*CVE-2026-0000/);
+  for (const project of [user.project, second])
+    expect(await launch(project)).toMatchObject({ code: 3, stderr: reason });
+  for (const command of ["pull", "verify"])
+    expect(await user.json([command])).toMatchObject({ exit: 3, error: { message: reason } });
+  expect((await user.ok(["status"])).bundles).toMatchObject([{ state: "revoked", objection: { reason } }]);
+  const removed = [{ revoked: true, reason }];
+  expect((await user.ok(["enforce"])).projects).toMatchObject([{ removed }, { removed }]);
+  expect((await user.ok(["update", "--yes", "--harness", "claude"])).bundles).toMatchObject([{ version: "1.0.0" }]);
+});
