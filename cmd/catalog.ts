@@ -32,6 +32,7 @@ export const COMMANDS: ReadonlyMap<string, CommandSpec> = new Map(Object.entries
   pack: command("Publish", "[DIR]", "Write a bundle to one archive file: --output FILE.tar", "output", ...PACK, "with-packages", "platform", ...SIGN, ...WRITE, ...FETCH),
   push: command("Publish", "REF [DIR]", "Pack, sign and publish a bundle", ...PACK, "attest", ...SIGN, "unsigned", ...WRITE, ...FETCH),
   sign: command("Publish", "REF", "Add a signature to a published bundle", ...SIGN, ...REGISTRY),
+  deprecate: command("Publish", "REF", "Mark a published version as no longer to be used", "message", "use", "undo", ...SIGN, ...REGISTRY),
 
   pull: command("Install", "[REF]", "Install what the lockfile names, or add a bundle to it", "harness", ...SCOPE, "plugin", "skill", "exclude", "as", "vendor", "plugin-dir", "auto", ...WRITE, "yes", "allow-unpinned", ...TRUST, "signers-from-policy", ...FETCH),
   verify: command("Install", "[REF]", "Check the install, or a reference, against its signature", "harness", ...SCOPE, "servers", "strict", ...TRUST, ...FETCH),

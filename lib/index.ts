@@ -4,6 +4,7 @@ export { type BuildIndexOptions, type BuildIndexResult, buildIndex } from "./ope
 export { type CacheOptions, type CacheResult, cache } from "./operations/cache.ts";
 export { type ConfigOptions, type ConfigResult, config } from "./operations/config.ts";
 export { type CopyOptions, type CopyResult, copy } from "./operations/copy.ts";
+export { type DeprecateOptions, type DeprecateResult, deprecate } from "./operations/deprecate.ts";
 export { type DiffOptions, type DiffResult, diff } from "./operations/diff.ts";
 export { type DisableOptions, type DisableResult, disable } from "./operations/disable.ts";
 export { type DoctorOptions, type DoctorResult, doctor } from "./operations/doctor.ts";

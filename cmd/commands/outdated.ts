@@ -1,7 +1,9 @@
 import { outdated } from "../../lib/operations/outdated.ts";
+import { describeDeprecation } from "../../lib/trust/deprecation.ts";
 import type { Command } from "../command.ts";
 import { shortDigest, table } from "../format.ts";
 import { registryOptions, scopeOptions } from "../options.ts";
+import type { Line } from "../terminal.ts";
 
 export const run: Command = async ({ flags, common }) => {
   const result = await outdated({ ...common, ...scopeOptions(flags), ...registryOptions(flags) });
@@ -16,6 +18,12 @@ export const run: Command = async ({ flags, common }) => {
     cell(available),
     cell(latest),
   ]);
+  const notices = result.bundles.flatMap(({ name, current, deprecated }): Line[] =>
+    deprecated ? [{ text: `${name} ${cell(current)} ${describeDeprecation(deprecated)}`, style: "warning" }] : [],
+  );
   const next = "`skilloci update` takes what is in range, and `skilloci update --latest` the latest.";
-  return { result, lines: [...table([["bundle", "locked", "wanted", "in range", "latest"], ...rows]), next] };
+  return {
+    result,
+    lines: [...table([["bundle", "locked", "wanted", "in range", "latest"], ...rows]), ...notices, next],
+  };
 };

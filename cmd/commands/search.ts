@@ -1,6 +1,7 @@
 import type { AvailableHit } from "../../lib/catalog/available.ts";
 import { type SearchResult, search } from "../../lib/operations/search.ts";
 import type { SearchHit } from "../../lib/search/rank.ts";
+import { describeDeprecation } from "../../lib/trust/deprecation.ts";
 import type { Command } from "../command.ts";
 import { atMost, shortDigest } from "../format.ts";
 import { registryOptions, scopeOptions, trustOptions } from "../options.ts";
@@ -41,7 +42,8 @@ function hitLines({ skill, headings, excerpt, bundle, version, digest, path, sta
   ];
 }
 
-function availableLines({ name, tag, description, parts, capabilities, signer, pull }: AvailableHit): Line[] {
+function availableLines(hit: AvailableHit): Line[] {
+  const { name, tag, description, deprecated, parts, capabilities, signer, pull } = hit;
   const kinds = new Set(capabilities.map(({ kind }) => kind));
   const runs = kinds.size > 0 ? `can run or reach: ${[...kinds].join(", ")}` : "text only";
   const advice = "  You have not named that signer. Ask the publisher for their --key or --identity, and add it to:";
@@ -49,6 +51,7 @@ function availableLines({ name, tag, description, parts, capabilities, signer, p
   return [
     "",
     { text: `${name} ${tag}`, style: "heading" },
+    ...(deprecated ? [{ text: `  This version ${describeDeprecation(deprecated)}`, style: "warning" } as const] : []),
     ...(description ? [`  ${summary(description)}`] : []),
     ...atMost(PARTS_SHOWN, matches),
     { text: `  ${runs}; listed as signed by ${signer}`, style: "faint" },

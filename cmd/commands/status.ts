@@ -2,6 +2,7 @@ import { type Advice, hintFrom } from "../../lib/errors.ts";
 import { type BundleStatus, type HarnessStatus, type StatusResult, status } from "../../lib/operations/status.ts";
 import { scopeFlags } from "../../lib/project/scope-flags.ts";
 import type { ScopeOptions } from "../../lib/project/workspace.ts";
+import { describeDeprecation } from "../../lib/trust/deprecation.ts";
 import type { Command } from "../command.ts";
 import { atMost, shortPath, table } from "../format.ts";
 import { disabledLines, heading, namesOf } from "../install-report.ts";
@@ -43,7 +44,7 @@ function projectLines(project: NonNullable<StatusResult["projects"]>[number]): L
 }
 
 function stateLines(
-  { name, version, state, unsigned, objection }: BundleStatus,
+  { name, version, state, unsigned, objection, deprecated }: BundleStatus,
   scope: ScopeOptions,
   indent = "",
 ): Line[] {
@@ -52,6 +53,9 @@ function stateLines(
   const isFine = state === "installed" && !unsigned;
   return [
     isFine && indent ? text : { text, style: isFine ? "heading" : "warning" },
+    ...(deprecated
+      ? [{ text: `${indent}  This version ${describeDeprecation(deprecated)}`, style: "warning" } as const]
+      : []),
     ...(objection ? [`${indent}  ${objection.reason}`, `${indent}  next: ${objection.hint}`] : []),
   ];
 }

@@ -1,5 +1,6 @@
 import { partsOf } from "../bundle/parts.ts";
 import { bundleRankerOf } from "../search/bundles.ts";
+import type { Deprecation } from "../trust/deprecation.ts";
 import { describeSigner } from "../trust/signer.ts";
 import type { LockedChunks } from "./locked.ts";
 import { isOffered, offeredByRepository } from "./offer.ts";
@@ -17,6 +18,7 @@ export interface AvailableHit {
   readonly digest: string;
   /** Who the catalogue says signed it. */
   readonly signer: string;
+  readonly deprecated?: Deprecation;
   /** Those that match, best first. */
   readonly parts: readonly CatalogPart[];
   readonly capabilities: readonly CatalogCapability[];
@@ -49,7 +51,7 @@ export async function searchCatalog(
     const { name, version = null, description = null, repository, tag, digest, signer, capabilities } = bundle;
     return {
       ...{ name, version, description, repository, tag, digest, signer: describeSigner(signer) },
-      ...{ parts, capabilities, pull: pullLine(bundle, reader), score },
+      ...{ deprecated: bundle.deprecated, parts, capabilities, pull: pullLine(bundle, reader), score },
     };
   });
 }

@@ -4,6 +4,7 @@ import type { Origin } from "../bundle/model.ts";
 import { parseReference, TAG_PATTERN } from "../oci/reference.ts";
 import { DIGEST_PATTERN } from "../support/digest.ts";
 import { compareText } from "../support/json.ts";
+import type { Deprecation } from "../trust/deprecation.ts";
 import type { Identity } from "../trust/identity.ts";
 import type { KeySigner } from "../trust/signer.ts";
 
@@ -22,6 +23,7 @@ export interface Release {
   readonly license?: string;
   readonly keywords?: readonly string[];
   readonly origins: readonly Origin[];
+  readonly deprecated?: Deprecation;
   readonly parts: readonly CatalogPart[];
   readonly capabilities: readonly CatalogCapability[];
 }
@@ -71,6 +73,7 @@ export const releaseSchema: v.GenericSchema<unknown, Release> = v.object({
       license: text,
     }),
   ),
+  deprecated: v.optional(v.object({ message: v.string(), use: text })),
   parts: v.array(v.object({ kind: v.string(), name: v.string(), description: text })),
   capabilities: v.array(v.object({ kind: v.string(), name: v.string(), detail: v.string() })),
 });

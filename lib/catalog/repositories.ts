@@ -56,12 +56,15 @@ export async function tagsOf({ repository, tag, range }: Reference, session: Ses
     .map((version) => version.tag);
 }
 
-/** As `pull` would choose: stable versions, highest first. Prereleases follow, then other tags. */
-export function inOfferOrder<Item extends { readonly tag: string }>(items: readonly Item[]): Item[] {
+/** As `pull` would choose: stable versions, highest first. Prereleases follow, then other tags, then what is deprecated. */
+export function inOfferOrder<Item extends { readonly tag: string; readonly deprecated?: object }>(
+  items: readonly Item[],
+): Item[] {
   const standing = (version: string | undefined): number => (version ? (prerelease(version) ? 1 : 0) : 2);
   return items.toSorted((a, b) => {
     const [first, second] = [versionOfTag(a.tag), versionOfTag(b.tag)];
     const byVersion = first && second ? compareBuild(second, first) : 0;
-    return standing(first) - standing(second) || byVersion || compareText(a.tag, b.tag);
+    const byNotice = Number(Boolean(a.deprecated)) - Number(Boolean(b.deprecated));
+    return byNotice || standing(first) - standing(second) || byVersion || compareText(a.tag, b.tag);
   });
 }

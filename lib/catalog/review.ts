@@ -1,4 +1,5 @@
 import { SkillociError } from "../errors.ts";
+import { findDeprecation } from "../resolve/deprecation.ts";
 import { resolveBundle, verifyResolved } from "../resolve/verified.ts";
 import type { Session } from "../session.ts";
 import { BUILD_ID } from "../support/build.ts";
@@ -33,13 +34,23 @@ export class Reviewer {
     const signers = this.#signersFor(policy, repository);
     const verifiedAgainst = hashOf(applyPolicy(policy, { repository, digest, signers }));
     const earlier = this.#earlier.get(`${repository}:${tag}`);
+    const deprecated = await findDeprecation(session, resolved.repository, { repository, digest, signers });
     const stands = earlier?.digest === digest && earlier.verifiedAgainst === verifiedAgainst;
-    if (stands && isOffered(policy, earlier)) return earlier;
+    if (stands && isOffered(policy, earlier) && JSON.stringify(earlier.deprecated) === JSON.stringify(deprecated))
+      return earlier;
 
     const { artifact, verdict } = await verifyResolved(session, resolved, repository, { signers });
     if (!verdict.signed) throw new SkillociError("unsigned", `${repository}:${tag} has no signature`);
     const signer = "publicKey" in verdict.signer ? verdict.signer : (verdict.signature.claim ?? verdict.signer);
-    return { repository, tag, digest, signer, verifiedAgainst, ...(await describeBundle(session, artifact)) };
+    return {
+      repository,
+      tag,
+      digest,
+      signer,
+      verifiedAgainst,
+      deprecated,
+      ...(await describeBundle(session, artifact)),
+    };
   }
 
   isReused(release: Release): boolean {

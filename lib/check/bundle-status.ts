@@ -3,8 +3,10 @@ import { partsOf, selectParts } from "../bundle/parts.ts";
 import { disabledIn } from "../project/choices.ts";
 import type { Project } from "../project/project.ts";
 import type { State } from "../project/workspace.ts";
+import { knownDeprecation } from "../resolve/deprecation.ts";
 import { forbiddenBundles } from "../resolve/policy/forbidden.ts";
 import { verifyLocked } from "../resolve/verified.ts";
+import type { Deprecation } from "../trust/deprecation.ts";
 
 export interface BundleStatus {
   readonly name: string;
@@ -23,6 +25,8 @@ export interface BundleStatus {
   readonly excluded?: readonly string[];
   /** The parts that this user switched off. */
   readonly disabled?: readonly string[];
+  /** As last learnt from the registry, by `outdated`, `update` or `pull`. */
+  readonly deprecated?: Deprecation;
   /** Why the policy does not allow it, and what to do. */
   readonly objection?: { readonly reason: string; readonly hint: string; readonly isOnDisk: boolean };
 }
@@ -41,7 +45,14 @@ export async function bundleStatuses({ session, workspace, state }: Omit<Project
       .then(({ artifact }) => partsOf(selectParts(artifact.index, locked)).map(({ id }) => id))
       .catch(() => undefined);
     const disabled = disabledIn(state.choices, bundle.name);
-    return { ...bundle, parts, excluded: locked.exclude, disabled: disabled.length > 0 ? disabled : undefined };
+    const deprecated = await knownDeprecation(session, locked);
+    return {
+      ...bundle,
+      deprecated,
+      parts,
+      excluded: locked.exclude,
+      disabled: disabled.length > 0 ? disabled : undefined,
+    };
   });
   return Promise.all(statuses);
 }

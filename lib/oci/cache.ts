@@ -45,6 +45,7 @@ class Cached implements Target {
   readonly name: string;
   readonly #origin: Target;
   readonly #context: Context;
+  readonly #listings = new Map<string, Promise<Descriptor[]>>();
 
   constructor(origin: Target, context: Context) {
     this.name = origin.name;
@@ -81,7 +82,14 @@ class Cached implements Target {
     return this.#recall("tags", v.array(v.string())) ?? this.#remember("tags", await this.#origin.tags());
   }
 
-  async referrers(digest: string): Promise<Descriptor[]> {
+  /** Asked once, since the search for signatures and the one for notices both need it. */
+  referrers(digest: string): Promise<Descriptor[]> {
+    const listing = this.#listings.get(digest) ?? this.#listReferrers(digest);
+    this.#listings.set(digest, listing);
+    return listing;
+  }
+
+  async #listReferrers(digest: string): Promise<Descriptor[]> {
     const question = `referrers ${digest}`;
     return (
       this.#recall(question, v.array(entrySchema)) ?? this.#remember(question, await this.#origin.referrers(digest))
@@ -93,7 +101,7 @@ class Cached implements Target {
   }
 
   push(descriptor: Descriptor, content: BlobContent, from?: string): Promise<void> {
-    return this.#origin.push(descriptor, content, from);
+    return this.#origin.push(descriptor, content, from).finally(() => this.#listings.clear());
   }
 
   tag(manifest: FetchedManifest, tag: string): Promise<void> {

@@ -8,8 +8,8 @@ interface TaggedVersion {
   readonly tag: string;
 }
 
-/** Says whether a range should pass over this version. */
-export type Skip = (candidate: Required<Resolved>) => boolean | Promise<boolean>;
+/** Says whether a range should pass over this version: `unless-alone` if it will still do where no other does. */
+export type Skip = (candidate: Required<Resolved>) => Promise<boolean | "unless-alone">;
 
 const NUMBER = "(0|[1-9]\\d{0,14})";
 const PART = `(${NUMBER}|\\d*[a-zA-Z-][\\da-zA-Z-]*)`;
@@ -49,9 +49,10 @@ export async function sortTags(tags: readonly string[]): Promise<{ versions: Tag
 /** By digest, tag or range; with none of them, the highest stable version, else a layout's only bundle. */
 export async function resolveReference(target: Target, reference: Reference, skip?: Skip): Promise<Resolved> {
   const { digest, range } = reference;
-  const tag = reference.tag ?? (digest ? undefined : await highestTag(target, range ?? "*", skip));
+  const highest = reference.tag || digest ? undefined : await highestVersion(target, range ?? "*", skip);
+  const tag = reference.tag ?? highest?.tag;
   const wanted = digest ?? tag;
-  const manifest = wanted === undefined ? undefined : await target.resolve(wanted);
+  const manifest = highest?.manifest ?? (wanted === undefined ? undefined : await target.resolve(wanted));
   if (manifest) return { manifest, ...(tag && { tag }) };
   const [only, ...rest] = (wanted || range ? undefined : await target.roots?.()) ?? [];
   if (only && rest.length === 0) return only;
@@ -64,14 +65,22 @@ export async function resolveReference(target: Target, reference: Reference, ski
 }
 
 /** Where every version is skipped it gives the highest, so that the caller can say what is wrong with that one. */
-async function highestTag(target: Target, range: string, skip: Skip | undefined): Promise<string | undefined> {
+async function highestVersion(
+  target: Target,
+  range: string,
+  skip: Skip | undefined,
+): Promise<Partial<Resolved> | undefined> {
   const versions = await inRange(await listVersions(target), range);
-  if (!skip) return versions[0]?.tag;
+  if (!skip) return versions[0];
+  let lastResort: Resolved | undefined;
   for (const { tag } of versions) {
     const manifest = await target.resolve(tag);
-    if (manifest && !(await skip({ manifest, tag }))) return tag;
+    if (!manifest) continue;
+    const verdict = await skip({ manifest, tag });
+    if (!verdict) return { manifest, tag };
+    if (verdict === "unless-alone") lastResort ??= { manifest, tag };
   }
-  return versions[0]?.tag;
+  return lastResort ?? versions[0];
 }
 
 export async function inRange(versions: readonly TaggedVersion[], text: string): Promise<TaggedVersion[]> {

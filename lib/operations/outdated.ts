@@ -5,6 +5,7 @@ import { findWorkspace, readState, type ScopeOptions, selectLocked } from "../pr
 import { resolverFor } from "../resolve/resolver.ts";
 import { isOlder } from "../resolve/wanted.ts";
 import { settle, withSession } from "../session.ts";
+import type { Deprecation } from "../trust/deprecation.ts";
 
 export interface OutdatedOptions extends CommonOptions, ScopeOptions, RegistryOptions {}
 
@@ -17,10 +18,12 @@ export interface OutdatedBundle {
   readonly available?: string;
   /** What `update --latest` would move to. */
   readonly latest?: string;
+  /** Set when its signer has deprecated the locked version. */
+  readonly deprecated?: Deprecation;
 }
 
 export interface OutdatedResult {
-  /** Only those that have something newer. Tags are not signed: `update` does the verifying. */
+  /** Only those that have something newer, or are deprecated. Tags are not signed: `update` does the verifying. */
   readonly bundles: readonly OutdatedBundle[];
 }
 
@@ -31,7 +34,7 @@ export function outdated(options: OutdatedOptions = {}): Promise<OutdatedResult>
     const bundles = await settle(
       entries.map(async ([name, locked]): Promise<OutdatedBundle> => {
         const survey = await (await resolverFor(session, workspace, locked.repository)).survey(locked);
-        const { range, moved, firstAllowed = async ([first]) => first } = survey;
+        const { range, moved, deprecated, firstAllowed = async ([first]) => first } = survey;
         const newer = (await sortTags(survey.tags)).versions.filter(({ version }) => isOlder(locked.version, version));
         const available = range ? (await firstAllowed(await inRange(newer, range)))?.version : moved;
         const latest = (await firstAllowed(await inRange(newer, "*")))?.version;
@@ -42,9 +45,10 @@ export function outdated(options: OutdatedOptions = {}): Promise<OutdatedResult>
           current: locked.version,
           available,
           latest,
+          deprecated,
         };
       }),
     );
-    return { bundles: bundles.filter(({ available, latest }) => available ?? latest) };
+    return { bundles: bundles.filter(({ available, latest, deprecated }) => available ?? latest ?? deprecated) };
   });
 }

@@ -13,6 +13,7 @@ import { type Signer, signerSchema } from "../trust/signer.ts";
 export { LOCKFILE_NAME } from "../store/project-root.ts";
 
 const LOCKFILE_VERSION = 1;
+const MAX_BUNDLES = 1000;
 
 /** All that it takes to fetch one exact bundle. */
 export interface Locator extends GitFields {
@@ -102,6 +103,7 @@ export function parseLockfile(bytes: Buffer, file: string): Lockfile {
     });
   }
   const { bundles, vendor = [] } = validate(lockfileSchema, document, origin);
+  requireWithinLimit(Object.keys(bundles).length, file);
   for (const [name, entry] of Object.entries(bundles)) {
     const problem = locatorProblem(entry) ?? (entry.serverPins && !entry.commit && "has pins, but is not in git");
     if (problem) throw new SkillociError("invalid-input", `${file}: ${name} ${problem}`, origin);
@@ -131,5 +133,13 @@ export function withBundle(lockfile: Lockfile, name: string, bundle: LockedBundl
   const bundles = new Map(lockfile.bundles);
   if (bundle) bundles.set(name, bundle);
   else bundles.delete(name);
+  requireWithinLimit(bundles.size, "The lockfile");
   return { ...lockfile, bundles };
+}
+
+function requireWithinLimit(count: number, what: string): void {
+  if (count <= MAX_BUNDLES) return;
+  throw new SkillociError("limit-exceeded", `${what} may hold ${MAX_BUNDLES} bundles, not ${count}`, {
+    hint: "Take entries out of it, or publish them as one bundle with `sources:`.",
+  });
 }

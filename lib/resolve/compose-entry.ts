@@ -8,7 +8,7 @@ import { formatGitReference, parseGitReference, withoutLogins } from "../git/ref
 import { localPathOf, parseReference } from "../oci/reference.ts";
 import { versionOfTag } from "../oci/versions.ts";
 import type { SourceEntry } from "../source/compose/sources.ts";
-import { readSource } from "../source/read.ts";
+import { readSource, type Source } from "../source/read.ts";
 import { isInside } from "../support/files.ts";
 import { defined } from "../support/values.ts";
 import { applyPolicy } from "../trust/policy/policy.ts";
@@ -40,17 +40,23 @@ export function openSource(entry: SourceEntry, parent: LocatedSource, walk: Comp
 async function openFolder(
   entry: SourceEntry,
   parent: LocatedSource,
-  { session }: ComposeContext,
+  { session, read }: ComposeContext,
 ): Promise<OpenedSource> {
   const { checkout } = parent;
   const { plugin } = entry;
   const from = entry.from.replaceAll("\\", "/");
   const folder = pathFrom(parent, entry, from);
+  const once = async (readNow: () => Promise<Source>): Promise<Source> => {
+    const id = `${folder} ${plugin ?? ""}`;
+    const source = read.get(id) ?? (await readNow());
+    read.set(id, source);
+    return source;
+  };
   if (!checkout)
-    return { origin: { from }, content: { source: await readSource(folder, { plugin }, session.context) } };
+    return { origin: { from }, content: { source: await once(() => readSource(folder, { plugin }, session.context)) } };
   const path = relative(checkout.folder, folder).replaceAll(sep, "/") || ".";
   requireFolder(checkout, path);
-  const source = await readFetched(session, { checkout, locator: { path, plugin } });
+  const source = await once(() => readFetched(session, { checkout, locator: { path, plugin } }));
   return { origin: { from, commit: checkout.commit }, content: { source, checkout } };
 }
 
@@ -104,7 +110,7 @@ async function openBundle(entry: SourceEntry, parent: LocatedSource, walk: Compo
     });
   }
   const { digest } = await pinned({ from }, parent, walk, async () => {
-    const resolved = await resolveBundle(session, { ...typed, repository });
+    const resolved = await resolveBundle(session, { ...typed, repository }, { ...trust, repository });
     const { artifact } = await verifyResolved(session, resolved, repository, trust);
     return defined({ repository: typed.repository, version: artifact.index.version, digest: artifact.digest });
   });

@@ -29,6 +29,9 @@ export interface ComposeContext {
   readonly top: string;
   /** The sources that led here, outermost first. */
   readonly trail: readonly { readonly id: string; readonly name: string }[];
+  /** By folder and plugin, so that a source which several others share is read and composed once. */
+  readonly read: Map<string, Source>;
+  readonly composed: Map<string, ComposedSource>;
 }
 
 /** A source, with the fetched commit that it lies in, if it does. */
@@ -38,6 +41,8 @@ export interface LocatedSource {
 }
 
 const MAX_DEPTH = 16;
+/** A shared source is copied into the bundle for each way that leads to it, so each way counts. */
+const MAX_SOURCES = 1000;
 
 /** A source folder with its `sources:` flattened into it. Every command that takes a source reads it through here. */
 export async function readComposed(session: Session, folder: string, options: SourceOptions): Promise<ComposedSource> {
@@ -50,7 +55,7 @@ export function withSources(
   plugin?: string,
   pinning?: SourcePinning,
 ): Promise<ComposedSource> {
-  return compose({ source }, plugin, { session, pinning, top: source.root, trail: [] });
+  return compose({ source }, plugin, { ...startAt(source), session, pinning });
 }
 
 /** The same for a fetched commit, without the parts that cannot work. */
@@ -58,7 +63,11 @@ export async function readSnapshot(session: Session, snapshot: Snapshot): Promis
   const source = await (await import("./git/source.ts")).readFetched(session, snapshot);
   const { checkout, locator } = snapshot;
   const { withoutFaults } = await import("../source/faulty.ts");
-  return withoutFaults(await compose({ source, checkout }, locator.plugin, { session, top: source.root, trail: [] }));
+  return withoutFaults(await compose({ source, checkout }, locator.plugin, { session, ...startAt(source) }));
+}
+
+function startAt({ root }: Source): Omit<ComposeContext, "session"> {
+  return { top: root, trail: [], read: new Map(), composed: new Map() };
 }
 
 async function compose(
@@ -71,6 +80,8 @@ async function compose(
   if (entries.length === 0) return { ...source, inherited: new Set() };
   // A commit is checked out once, so its folder names it.
   const step = { id: `${source.root} ${plugin ?? ""}`, name: source.bundle.name };
+  const known = outer.composed.get(step.id);
+  if (known) return known;
   const walk = { ...outer, trail: [...outer.trail, step] };
   const isCycle = outer.trail.some(({ id }) => id === step.id);
   if (isCycle || walk.trail.length > MAX_DEPTH) {
@@ -109,5 +120,12 @@ async function compose(
       named.filter((id) => !findings.some(({ part }) => part === id)),
     );
   }
-  return flatten(source, members);
+  if (members.reduce((sum, { bundle }) => sum + 1 + Object.keys(bundle.origins ?? {}).length, 0) > MAX_SOURCES) {
+    throw new SkillociError("limit-exceeded", `${step.name} is built from more than ${MAX_SOURCES} sources`, {
+      hint: "A source counts each time that it is reached. Name a shared one once, in the outermost `sources:`.",
+    });
+  }
+  const composed = flatten(source, members);
+  walk.composed.set(step.id, composed);
+  return composed;
 }

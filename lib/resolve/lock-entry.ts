@@ -13,7 +13,7 @@ import type { PluginOptions } from "./git/marketplace.ts";
 import { entryOf, withServersPinned } from "./locking.ts";
 import { describeSource, isSameSource, resolverFor } from "./resolver.ts";
 import type { Verified } from "./signature.ts";
-import { isAsked, trustFromOptions } from "./verified.ts";
+import { isAsked, trustAmong, trustFromOptions } from "./verified.ts";
 
 /** A git source that is about to be installed, with all that it can run or reach. */
 export interface UnsignedSource {
@@ -63,7 +63,11 @@ export async function resolveEntry(
   }
   refuseFolder(text, session.context);
   const asked = await trustFromOptions(options, session);
-  const found = await (await resolverFor(session, workspace, text)).resolve(text, options);
+  const found = await (await resolverFor(session, workspace, text)).resolve(
+    text,
+    options,
+    trustAmong(asked, () => lock.bundles.values()),
+  );
   const { repository } = found.locator;
   const siblings = [...lock.bundles].filter(
     ([name, entry]) => isSameSource(entry, found.locator) && name === (options.as ?? name),

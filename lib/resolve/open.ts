@@ -14,7 +14,7 @@ import type { GitOptions } from "./lock-entry.ts";
 import { requireSuccessor, withServersPinned } from "./locking.ts";
 import { resolveInRegistry } from "./registry-resolver.ts";
 import { isSameSource, type Resolution, resolverFor } from "./resolver.ts";
-import { isAsked, type ResolvedManifest, trustFromOptions, verifyLocked } from "./verified.ts";
+import { isAsked, type ResolvedManifest, trustAmong, trustFromOptions, verifyLocked } from "./verified.ts";
 
 export interface OpenedBundle {
   readonly artifact: Artifact;
@@ -46,7 +46,10 @@ export async function openReference(
 ): Promise<OpenedBundle> {
   refuseFolder(text, session.context);
   const workspace = findWorkspace(options, session.context);
-  const found = await (await resolverFor(session, workspace, text)).resolve(text, options);
+  const trustFor = trustAmong(await trustFromOptions(options, session), () =>
+    readState(workspace, session.context).lock.bundles.values(),
+  );
+  const found = await (await resolverFor(session, workspace, text)).resolve(text, options, trustFor);
   const opened = await open(session, workspace, found, options, trustIs);
   warnOfRequired(opened.artifact, session);
   return opened;

@@ -2,6 +2,7 @@ import { gitIdentity, isGit, isGitReference } from "../git/name.ts";
 import type { Locator, LockedBundle } from "../project/lockfile.ts";
 import type { Workspace } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
+import type { Deprecation } from "../trust/deprecation.ts";
 import type { Signer } from "../trust/signer.ts";
 import type { Artifact } from "./artifact.ts";
 import type { PluginOptions } from "./git/marketplace.ts";
@@ -12,7 +13,7 @@ import type { ResolvedManifest, Trust } from "./verified.ts";
 /** One kind of place that bundles come from. */
 export interface Resolver {
   /** What a reference that someone typed leads to. */
-  resolve(reference: string, options: PluginOptions): Promise<Resolution>;
+  resolve(reference: string, options: PluginOptions, trustFor?: TrustFor): Promise<Resolution>;
   /** What a lockfile entry's `wanted` leads to now or, with `latest`, the highest stable version. */
   follow(locked: LockedBundle, latest: boolean): Promise<Resolution>;
   /** The other versions that exist. It fetches none of them. */
@@ -25,6 +26,9 @@ export interface Resolver {
   /** Checked against its digest, and against no signature. */
   readLocked(locator: Locator): Promise<Artifact>;
 }
+
+/** Whom the user trusts for a repository, so that a range can tell whose deprecations count. */
+export type TrustFor = (repository: string) => Trust;
 
 /** One exact bundle, which nothing vouches for yet. */
 export interface Resolution {
@@ -52,7 +56,9 @@ export interface AvailableVersions {
   readonly range?: string;
   /** Where a moving name, such as `latest`, points now, if that is no longer the locked bundle. */
   readonly moved?: string;
-  /** The first of these that the policy has not revoked. */
+  /** Of the locked version. */
+  readonly deprecated?: Deprecation;
+  /** The first of these that is neither revoked nor deprecated. */
   firstAllowed?(versions: readonly Version[]): Promise<Version | undefined>;
 }
 

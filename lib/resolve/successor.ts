@@ -2,6 +2,7 @@ import { SkillociError } from "../errors.ts";
 import type { Locator, LockedBundle } from "../project/lockfile.ts";
 import type { Workspace } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
+import { knownDeprecation } from "./deprecation.ts";
 import type { GitOptions, ResolvedEntry } from "./lock-entry.ts";
 import { entryOf, withServersPinned } from "./locking.ts";
 import { isRevokedEntry } from "./policy/revoked.ts";
@@ -29,7 +30,8 @@ export async function successorOf(
   const isSame = digest === earlier.digest && isSameCommit;
   const leftOut = ({ serverPins = {} }: Locator): number => Object.values(serverPins).filter((pin) => !pin).length;
   if (isSame && leftOut(earlier) === 0) return undefined;
-  const mayGoBack = await isRevokedEntry(session, resolver, earlier);
+  const mayGoBack =
+    (await isRevokedEntry(session, resolver, earlier)) || (await knownDeprecation(session, earlier)) !== undefined;
   // The locked version may be a pre-release, above every stable one.
   if (latest && !mayGoBack && isOlder(found.tag, earlier.version)) return undefined;
   const pinned = await withServersPinned(session, workspace, found, earlier, { allowUnpinned });

@@ -7,7 +7,8 @@ import type { Session } from "../session.ts";
 import { applyPolicy, type TrustRequest } from "../trust/policy/policy.ts";
 import { type Signer, signersFromOptions, type TrustOptions } from "../trust/signer.ts";
 import { Repository, readArtifact, requireSame } from "./artifact.ts";
-import { resolverFor } from "./resolver.ts";
+import { findDeprecation } from "./deprecation.ts";
+import { resolverFor, type TrustFor } from "./resolver.ts";
 import { admit, checkSignature, type Verified } from "./signature.ts";
 
 export interface ResolvedManifest {
@@ -32,12 +33,23 @@ export function isAsked({ signers = [], unsigned, signersFromPolicy }: Trust): b
   return signers.length > 0 || unsigned === true || signersFromPolicy === true;
 }
 
-export async function resolveBundle(session: Session, reference: Reference): Promise<ResolvedManifest> {
+/** The signers of the flags, else those of the lockfile's entry for that repository, else the policy's. */
+export function trustAmong(asked: Trust, entries: () => Iterable<LockedBundle>): TrustFor {
+  return (repository) =>
+    (isAsked(asked) ? undefined : [...entries()].find((one) => one.repository === repository)) ?? asked;
+}
+
+/** `trust` says whose deprecations a range obeys. */
+export async function resolveBundle(
+  session: Session,
+  reference: Reference,
+  trust?: Omit<TrustRequest, "digest">,
+): Promise<ResolvedManifest> {
   const repository = new Repository(reference.repository, session);
   if (reference.digest)
     return { repository, manifest: await repository.manifest(reference.digest), tag: reference.tag };
   const { resolveUnrevoked } = await import("./policy/versions.ts");
-  return { repository, ...(await resolveUnrevoked(session, repository, reference)) };
+  return { repository, ...(await resolveUnrevoked(session, repository, reference, trust)) };
 }
 
 /** Checks what a reference led to. `name` is the repository as the lockfile and the policy know it. */
@@ -48,12 +60,11 @@ export async function verifyResolved(
   trust: Trust,
 ): Promise<Verified> {
   const { repository, manifest, tag = "" } = resolved;
-  const verdict = await checkSignature(
-    session,
-    repository,
-    { ...trust, repository: name, digest: manifest.descriptor.digest },
-    [],
-  );
+  const request = { ...trust, repository: name, digest: manifest.descriptor.digest };
+  // A digest that the store holds needs no request.
+  const learning =
+    tag || !repository.stored(request.digest) ? findDeprecation(session, repository, request) : undefined;
+  const [verdict] = await Promise.all([checkSignature(session, repository, request, []), learning]);
   const artifact = await readArtifact(repository, manifest, session);
   const { versionOfTag } = await import("../oci/versions.ts");
   const { version } = artifact.index;

@@ -5,6 +5,8 @@ import { type BundleContents, contentsOf } from "../bundle/summary.ts";
 import type { HarnessReport } from "../harness/place/render.ts";
 import { profilesOf } from "../project/harness-choice.ts";
 import type { Project } from "../project/project.ts";
+import { knownDeprecation } from "../resolve/deprecation.ts";
+import { type Deprecation, describeDeprecation } from "../trust/deprecation.ts";
 import type { Applied } from "./apply.ts";
 import type { PartChanges } from "./changed-parts.ts";
 import type { DesiredState } from "./compare.ts";
@@ -21,6 +23,7 @@ export interface InstalledSummary {
   readonly digest?: string;
   /** Null when it is unsigned. */
   readonly signer: string | null;
+  readonly deprecated?: Deprecation;
   readonly contents: BundleContents;
   /** What can run or reach out, and whom it trusts, that the install before could not. */
   readonly newCapabilities: readonly Capability[];
@@ -51,6 +54,8 @@ export async function installResult(
   const { context } = project;
   const { install, profiles } = desired;
   const bundles = await Promise.all(install.map((rendered) => summaryOf(project, desired, rendered)));
+  for (const { name, version, deprecated } of bundles)
+    if (deprecated) context.warn(`${version ? `${name} ${version}` : name} ${describeDeprecation(deprecated)}`);
   const isChanged = applied.changes.length > 0;
   const isNews = ({ name, parts, newHarnesses }: InstalledSummary): boolean =>
     !parts ||
@@ -78,9 +83,11 @@ async function summaryOf(project: Project, desired: DesiredState, now: RenderedB
   const { name, bundle, digest, signer = null, reports, disabled = [] } = now;
   const { ledger } = desired.state;
   const earlier = ledger.local.bundles.has(name) ? await profilesOf(project, ledger.harnesses).catch(() => []) : [];
+  const locked = now.linkedRoot ? undefined : desired.lock.bundles.get(name);
   return {
     name,
-    repository: now.linkedRoot ? undefined : desired.lock.bundles.get(name)?.repository,
+    repository: locked?.repository,
+    deprecated: locked && (await knownDeprecation(project.session, locked)),
     version: bundle.version,
     digest,
     signer,

@@ -2,11 +2,11 @@ import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import { describeBytes, EMPTY_CONFIG, encodeManifest } from "../oci/manifest.ts";
 import type { FetchedManifest, Target } from "../oci/target.ts";
-import { checkSigner } from "./check.ts";
+import { checkSigner, envelopeOf } from "./check.ts";
 import type { Signing } from "./sign.ts";
 import { findSignatures, type Signature } from "./signatures.ts";
 import type { Signer } from "./signer.ts";
-import { BUNDLE_TYPE, PAYLOAD_TYPE, preAuthEncoding } from "./statement.ts";
+import { BUNDLE_TYPE } from "./statement.ts";
 
 /** An in-toto statement about a manifest. */
 export interface Statement {
@@ -58,11 +58,8 @@ export async function findStatement(
   context?: Context,
 ): Promise<Signature | undefined> {
   for await (const signature of candidates) {
-    const { dsseEnvelope, messageSignature } = signature.bundle;
-    if (dsseEnvelope?.payloadType !== PAYLOAD_TYPE || messageSignature) continue;
-    const statement = Buffer.from(dsseEnvelope.payload, "base64");
-    if (!isWanted(statement)) continue;
-    const content = { bytes: preAuthEncoding(statement), value: Buffer.from(dsseEnvelope.signatures[0].sig, "base64") };
+    const content = envelopeOf(signature);
+    if (!content || !isWanted(content.payload)) continue;
     if ((await checkSigner(signer, signature, content, context)).valid) return signature;
   }
   return undefined;

@@ -2,10 +2,10 @@ import * as v from "valibot";
 import type { Context } from "../context.ts";
 import type { Descriptor, Target } from "../oci/target.ts";
 import { DIGEST_PATTERN, hexOf } from "../support/digest.ts";
-import { checkSigner, type SignedContent } from "./check.ts";
+import { checkSigner, envelopeOf, type SignedContent } from "./check.ts";
 import { MAX_REFERRERS, type Signature, signaturesAt } from "./signatures.ts";
 import type { Signer } from "./signer.ts";
-import { PAYLOAD_TYPE, preAuthEncoding, tryJson } from "./statement.ts";
+import { tryJson } from "./statement.ts";
 
 export const ATTESTATION_KINDS = ["sbom", "provenance"] as const;
 export type AttestationKind = (typeof ATTESTATION_KINDS)[number];
@@ -46,12 +46,9 @@ export function readAttestation(manifestDigest: string, bytes: Buffer): Attestat
 
 /** What a signed statement claims. Only `verifyAttestation` says who stands behind it. */
 export function attestationIn(manifestDigest: string, signature: Signature): (Attestation & SignedContent) | undefined {
-  const { dsseEnvelope, messageSignature } = signature.bundle;
-  if (dsseEnvelope?.payloadType !== PAYLOAD_TYPE || messageSignature) return undefined;
-  const payload = Buffer.from(dsseEnvelope.payload, "base64");
-  const attestation = readAttestation(manifestDigest, payload);
-  const value = Buffer.from(dsseEnvelope.signatures[0].sig, "base64");
-  return attestation && { ...attestation, bytes: preAuthEncoding(payload), value };
+  const content = envelopeOf(signature);
+  const attestation = content && readAttestation(manifestDigest, content.payload);
+  return attestation && { ...attestation, bytes: content.bytes, value: content.value };
 }
 
 /** Unverified candidates, of one kind or of both. Nothing is requested before the consumer asks for more. */
@@ -92,7 +89,7 @@ export async function verifyAttestation(
   return undefined;
 }
 
-async function signerAmong(
+export async function signerAmong(
   signers: readonly Signer[],
   signature: Signature,
   content: SignedContent,

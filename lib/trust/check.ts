@@ -17,6 +17,14 @@ export interface SignedContent {
   readonly value: Buffer;
 }
 
+/** The statement in a signature, with what has to be verified of it. With both kinds of content it gives none. */
+export function envelopeOf({ bundle }: Signature): (SignedContent & { readonly payload: Buffer }) | undefined {
+  const { dsseEnvelope, messageSignature } = bundle;
+  if (dsseEnvelope?.payloadType !== PAYLOAD_TYPE || messageSignature) return undefined;
+  const payload = Buffer.from(dsseEnvelope.payload, "base64");
+  return { payload, bytes: preAuthEncoding(payload), value: Buffer.from(dsseEnvelope.signatures[0].sig, "base64") };
+}
+
 /** The signed bytes if they approve this manifest, else why not. Neither cosign nor @sigstore/verify checks it all. */
 export function contentApproving(manifestDigest: string, { bundle, message }: Signature): SignedContent | string {
   const { dsseEnvelope, messageSignature } = bundle;

@@ -1,4 +1,5 @@
 import type { Origin } from "../../bundle/model.ts";
+import { describeDeprecation } from "../../trust/deprecation.ts";
 import { describeSigner } from "../../trust/signer.ts";
 import type { OpenedCatalog } from "../open.ts";
 import { type PullLine, pullLine } from "../pull-line.ts";
@@ -37,7 +38,7 @@ const ALWAYS_OPEN = ["hook", "server", "allowed-tool"];
 /** Without `details`, the bundle itself could not be read. */
 export function bundlePage(catalog: OpenedCatalog, releases: Releases, details: Details | undefined): string {
   const [release] = releases;
-  const { name, tag, description, parts, capabilities } = release;
+  const { name, tag, description, deprecated, parts, capabilities } = release;
   const { command, trustedBy } = pullLine(release, catalog.reader);
   const sections = [
     { id: "parts", title: "What is inside", body: partList(parts) },
@@ -48,7 +49,7 @@ export function bundlePage(catalog: OpenedCatalog, releases: Releases, details: 
   const main = html`<div class="title">
 <a class="back" href="../index.html">← All bundles</a>
 <h1>${name} <span class="version">${tag}</span></h1>
-${description && html`<p class="lead">${description}</p>`}${tags(release)}
+${description && html`<p class="lead">${description}</p>`}${tags(release)}${deprecated && html`<p class="note">This version ${describeDeprecation(deprecated)}</p>`}
 </div>
 <section class="install" aria-label="Install">
 <div class="command"><code>${command}</code><button type="button" data-copy="${command}" aria-live="polite" hidden>Copy</button></div>
@@ -102,8 +103,8 @@ function origin({ name, version, from, commit, license }: Origin): Html {
   return html`<li>${name} ${version ?? commit?.slice(0, 12)} <small>${license ?? "Licence not stated"}<br>${from}</small></li>`;
 }
 
-function version({ tag, digest, signer }: Release, usual: Release["signer"]): Html {
+function version({ tag, digest, signer, deprecated }: Release, usual: Release["signer"]): Html {
   const name = describeSigner(signer);
   const signedBy = name !== describeSigner(usual) && html`<br>signed by ${name}`;
-  return html`<li>${tag} <small>${digest.slice(0, "sha256:".length + 12)}${signedBy}</small></li>`;
+  return html`<li>${tag} <small>${digest.slice(0, "sha256:".length + 12)}${signedBy}${deprecated && html`<br>This version ${describeDeprecation(deprecated)}`}</small></li>`;
 }

@@ -23,10 +23,10 @@ ${wellKnown && otherInstallers}`;
   return page({ title: SITE_TITLE, root: "", catalog, main });
 }
 
-export function tags({ parts, capabilities }: Release): Html {
+export function tags({ parts, capabilities, deprecated }: Release): Html {
   const counts = groupByKind(parts).map(([kind, group]) => html`<li>${count(group.length, nounOf(kind))}</li>`);
   const runsCode = capabilities.some(({ kind }) => CODE_KINDS.includes(kind));
-  return html`<ul class="tags">${counts}${runsCode && html`<li class="caution">can run code</li>`}</ul>`;
+  return html`<ul class="tags">${counts}${runsCode && html`<li class="caution">can run code</li>`}${deprecated && html`<li class="caution">deprecated</li>`}</ul>`;
 }
 
 function card(release: Release): Html {

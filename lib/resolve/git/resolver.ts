@@ -6,6 +6,7 @@ import type { Session } from "../../session.ts";
 import type { Source } from "../../source/read.ts";
 import { defined } from "../../support/values.ts";
 import { applyPolicy } from "../../trust/policy/policy.ts";
+import { revokesAnything } from "../../trust/policy/revocation.ts";
 import type { Artifact } from "../artifact.ts";
 import { firstUnrevoked } from "../policy/revoked.ts";
 import type { Resolution, Resolver } from "../resolver.ts";
@@ -52,7 +53,9 @@ export function gitResolver(session: Session): Resolver {
         return {
           tags: await listTags(reference, session.context),
           range: isRange(wanted) ? wanted : undefined,
-          firstAllowed: (versions) => firstUnrevoked(session, versions, open),
+          firstAllowed: revokesAnything((await session.loadedPolicy()).files)
+            ? (versions) => firstUnrevoked(session, versions, open)
+            : undefined,
         };
       }
       // A plugin that lives elsewhere can move while its marketplace stands still.

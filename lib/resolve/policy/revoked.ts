@@ -52,7 +52,6 @@ export async function firstUnrevoked<Version>(
   versions: readonly Version[],
   open: (version: Version) => Promise<UnverifiedVersion | undefined>,
 ): Promise<Version | undefined> {
-  if (!revokesAnything((await session.loadedPolicy()).files)) return versions[0];
   for (const version of versions) {
     const opened = await open(version);
     if (opened && !(await revocationOfVersion(session, () => opened))) return version;

@@ -5,23 +5,34 @@ import type { FetchedManifest, Resolved } from "../../oci/target.ts";
 import { resolveReference } from "../../oci/versions.ts";
 import type { Session } from "../../session.ts";
 import { checkSigner, contentApproving } from "../../trust/check.ts";
-import { revokedSigners, revokesAnything } from "../../trust/policy/revocation.ts";
+import { type Deprecation, describeDeprecation } from "../../trust/deprecation.ts";
+import type { TrustRequest } from "../../trust/policy/policy.ts";
+import { revokedSigners } from "../../trust/policy/revocation.ts";
 import { findSignatures } from "../../trust/signatures.ts";
 import type { Signer } from "../../trust/signer.ts";
 import { type Repository, readArtifact } from "../artifact.ts";
+import { findDeprecation } from "../deprecation.ts";
 import { isPassedOver, type UnverifiedVersion } from "./revoked.ts";
 
-/** Like `resolveReference`, but a range passes over revoked versions. */
+/** Like `resolveReference`, but a range passes over revoked versions and, given whom to trust, deprecated ones. */
 export async function resolveUnrevoked(
   session: Session,
   repository: Repository,
   reference: Reference,
+  trust?: Omit<TrustRequest, "digest">,
 ): Promise<Resolved> {
-  const target = await repository.target();
-  if (!revokesAnything((await session.loadedPolicy()).files)) return resolveReference(target, reference);
-  return resolveReference(target, reference, ({ manifest, tag }) =>
-    isPassedOver(session, `${repository.name}:${tag}`, registryVersion(session, repository, manifest)),
-  );
+  const deprecated = new Map<string, Deprecation>();
+  const resolved = await resolveReference(await repository.target(), reference, async ({ manifest, tag }) => {
+    if (await isPassedOver(session, `${repository.name}:${tag}`, registryVersion(session, repository, manifest)))
+      return true;
+    const found =
+      trust && (await findDeprecation(session, repository, { ...trust, digest: manifest.descriptor.digest }));
+    if (found) deprecated.set(tag, found);
+    return found ? "unless-alone" : false;
+  });
+  for (const [tag, found] of deprecated.has(resolved.tag ?? "") ? [] : deprecated)
+    session.context.warn(`${repository.name}:${tag} was passed over, as it ${describeDeprecation(found)}`);
+  return resolved;
 }
 
 export function registryVersion(
