@@ -3,6 +3,7 @@ import { isStartedByAgent } from "../lib/harness/detect.ts";
 import type { PullOptions } from "../lib/operations/pull.ts";
 import type { Invocation } from "./command.ts";
 import { registryOptions, scopeOptions, writeOptions } from "./options.ts";
+import { askSetting } from "./setting-question.ts";
 
 /** What `pull`, `update` and `link` share, with the questions that need a terminal. */
 export async function installOptions({ flags, common, terminal }: Invocation): Promise<PullOptions> {
@@ -21,6 +22,7 @@ export async function installOptions({ flags, common, terminal }: Invocation): P
     return { ...options, approve: flags.yes };
   return {
     ...options,
+    askSetting: flags.auto ? undefined : (question) => askSetting(terminal, question),
     confirmHarness: ({ title }) =>
       terminal.confirm(`${title} is here, but was never tested with skilloci. Install for it too?`),
     approve: async (_, questions) => (await import("./gate-question.ts")).askGate(terminal, questions),

@@ -1,5 +1,4 @@
 import { describeServers } from "../bundle/pins/status.ts";
-import { secretsOf } from "../bundle/placeholders.ts";
 import type { Context } from "../context.ts";
 import type { Advice } from "../errors.ts";
 import { harnessAdvice } from "../harness/advice.ts";
@@ -45,27 +44,6 @@ export async function checkRequiredPrograms({ install }: DesiredState, context: 
     const message = `${needed} is needed, and ${found ? `the one on PATH is: ${found}` : "it is not on PATH"}`;
     return { kind: "program", status: "failed", message, fix: `Install ${needed} and put it on PATH.` };
   });
-}
-
-/** Reports the names of variables, never their values. */
-export function checkSecrets({ install }: DesiredState, { env }: Context): CheckDraft[] {
-  const servers = install.flatMap(({ bundle }) => Object.entries(bundle.components.mcpServers));
-  return servers.flatMap(([server, declaration]) =>
-    [...new Map(secretsOf(declaration).map((secret) => [secret.variable, secret])).values()].map(
-      ({ variable, fallback }): CheckDraft => {
-        if (env[variable]) return { kind: "secret", status: "ok", message: `${variable} is set, for ${server}` };
-        const fix = `Set ${variable} in the environment that starts the harness.`;
-        if (fallback !== undefined)
-          return {
-            kind: "secret",
-            status: "note",
-            message: `${variable} is not set; it is optional for ${server}`,
-            fix,
-          };
-        return { kind: "secret", status: "failed", message: `${variable} is not set, and ${server} needs it`, fix };
-      },
-    ),
-  );
 }
 
 export function checkServers({ install }: DesiredState): CheckDraft[] {

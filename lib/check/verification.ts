@@ -34,9 +34,12 @@ export async function resultOfAudit(
 ): Promise<VerifyResult> {
   const servers = [];
   // Code that has drifted is never started.
-  for (const { name, bundle, code } of options.servers && drift.length === 0 ? desired.install : []) {
+  for (const { name, key, bundle, code } of options.servers && drift.length === 0 ? desired.install : []) {
     const { checkSurfaces } = await import("../pins/surface.ts");
-    const checks = await checkSurfaces(bundle, { root: code ? join(code.path, "tree") : context.cwd }, context);
+    const checks = await checkSurfaces(bundle, { root: code ? join(code.path, "tree") : context.cwd }, context, {
+      name,
+      key,
+    });
     servers.push(...checks.map((check) => ({ bundle: name, ...check })));
   }
   const failing = ["changed", "unreachable", ...(options.strict ? ["not-recorded"] : [])];

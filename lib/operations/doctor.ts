@@ -4,12 +4,12 @@ import {
   checkHarnesses,
   checkProbes,
   checkRequiredPrograms,
-  checkSecrets,
   checkServers,
   checkWarnings,
 } from "../check/checks.ts";
 import { checkGuards } from "../check/guards.ts";
 import { checkLauncher } from "../check/launcher.ts";
+import { checkSettings } from "../check/settings.ts";
 import { resultOfAudit, type VerifyResult } from "../check/verification.ts";
 import type { CommonOptions } from "../context.ts";
 import { hintFrom } from "../errors.ts";
@@ -47,7 +47,7 @@ export function doctor(options: DoctorOptions = {}): Promise<DoctorResult> {
     const drafts = [
       ...(await checkLauncher(desired, context)),
       ...(await checkRequiredPrograms(desired, context)),
-      ...checkSecrets(desired, context),
+      ...(await checkSettings(desired, context)),
       ...checkServers(desired),
       ...(await checkHarnesses(desired, context)),
       ...(await checkGuards(audited, context)),

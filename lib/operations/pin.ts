@@ -63,7 +63,14 @@ export function pin(options: PinOptions = {}): Promise<PinResult> {
 
     const { bundle, root } = source;
     const registry = { plainHttp: options.plainHttp, caFile: options.caFile };
-    const pinning = { bundle: bundle.name, root, update: options.update ?? false, registry, context };
+    const pinning = {
+      bundle: bundle.name,
+      root,
+      settings: bundle.components.settings,
+      update: options.update ?? false,
+      registry,
+      context,
+    };
     const jobs = await serversToPin(session, source, pinning);
     const undeclared = bundle.pins.servers.filter(({ name }) => !Object.hasOwn(bundle.components.mcpServers, name));
     // Plugins that share a marketplace's root share its pins file.

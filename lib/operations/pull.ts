@@ -12,6 +12,7 @@ import { type GateOptions, passGate, rememberPassed } from "../sync/gate/gate.ts
 import type { Move } from "../sync/gate/questions.ts";
 import { besides, planChanges } from "../sync/plan.ts";
 import { type InstallResult, installResult } from "../sync/result.ts";
+import type { SettingsOptions } from "../sync/settings.ts";
 import { signersFromOptions } from "../trust/signer.ts";
 
 export interface PullOptions
@@ -20,6 +21,7 @@ export interface PullOptions
     HarnessOptions,
     EntryOptions,
     GateOptions,
+    SettingsOptions,
     WriteOptions,
     RegistryOptions {
   /** A bundle to add to the lockfile or move in it. Without one, the locked digests are installed. */

@@ -1,4 +1,5 @@
 import canonicalize from "canonicalize";
+import type { Setting } from "../bundle/model.ts";
 import { packagesOf } from "../bundle/pins/exact.ts";
 import { isBundled, type PinnedServer, requestDigest, runsScripts, serverDigest } from "../bundle/pins/match.ts";
 import type { CodeRequest } from "../bundle/pins/request.ts";
@@ -7,6 +8,9 @@ import { diffSurfaces } from "../bundle/surface/diff.ts";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import type { RegistryOptions } from "../oci/open.ts";
+import { serverValues } from "../settings/given.ts";
+import { linkKey } from "../store/key.ts";
+import { realPathOf } from "../support/files.ts";
 import { findProgram } from "../support/programs.ts";
 import { validate } from "../support/validate.ts";
 import { installServer } from "./install.ts";
@@ -20,6 +24,7 @@ export interface PinContext {
   readonly bundle: string;
   /** The plugin root. */
   readonly root: string;
+  readonly settings?: readonly Setting[];
   readonly update: boolean;
   readonly registry: RegistryOptions;
   readonly context: Context;
@@ -95,7 +100,7 @@ export async function resolveCode(
 
 async function recordSurface(
   pinned: PinnedServer,
-  { bundle, root, context }: PinContext,
+  { bundle, root, settings, context }: PinContext,
 ): Promise<SurfaceLock | undefined> {
   const { name, server, code } = pinned;
   if (code?.kind === "image" && server.type === "stdio" && !(await findProgram(server.command, context))) {
@@ -105,5 +110,8 @@ async function recordSurface(
   await installServer(bundle, pinned, context);
   context.step(`Asking the MCP server ${name} for its tools`);
   const { askSurface } = await import("./surface-client.ts");
-  return askSurface(bundle, pinned, root, context);
+  // The author's values are those of the linked working tree. Most servers list their tools with any token.
+  const owner = { name: bundle, key: linkKey(bundle, realPathOf(root)) };
+  const values = await serverValues(owner, { settings, hooks: [], mcpServers: {} }, [name, server], context, "not-set");
+  return askSurface(bundle, pinned, root, context, values);
 }

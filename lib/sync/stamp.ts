@@ -4,6 +4,7 @@ import { type Stamp, stampPath, stateOf } from "../launch/stamp.ts";
 import { choicesPath } from "../project/choices.ts";
 import { formatLockfile } from "../project/lockfile.ts";
 import type { Project } from "../project/project.ts";
+import { valuesPath } from "../settings/values.ts";
 import { hookRecordPath } from "../store/hooks.ts";
 import { RECEIPT_PATH } from "../store/project-root.ts";
 import { saveRecords } from "../store/records.ts";
@@ -32,6 +33,7 @@ export async function stamp(
     // It changes with any journal or lock that a run leaves.
     stateFolder,
     choicesPath(context, folder),
+    ...install.flatMap(({ bundle, key }) => (bundle.components.settings ? valuesPath(context, key) : [])),
     ...install.flatMap(({ desired: { folders, files, entries }, code, routes, adapterRecords, guardFiles = {} }) => [
       // A folder's time changes when a skill in it goes.
       ...[...folders, ...files].map(({ path }) => dirname(path)),

@@ -4,6 +4,7 @@ import type { Bundle, Skill } from "../../bundle/model.ts";
 import { filesUnder, pathInSkill } from "../../bundle/paths.ts";
 import { namedParts, PluginNames } from "../../bundle/plugin-names.ts";
 import { fileLocationOf, isMarkdown, isScriptFile, leavesItsSkill } from "../../bundle/references.ts";
+import { namesIn } from "../../bundle/settings.ts";
 import { hidesFromModel } from "../../bundle/tool-lists.ts";
 import { textOf } from "../../support/files.ts";
 import { variantsOf } from "../place/skill-folders.ts";
@@ -56,6 +57,11 @@ function takeSurvey(bundle: Bundle): ContentSurvey {
   const changes = (subject: TextFile): boolean => {
     const bytes = bundle.read(subject.path);
     const isMain = `/${subject.path}`.endsWith("/SKILL.md");
+    const isPrompt = isMain || subject.part?.path === subject.path;
+    if (isPrompt && bundle.components.settings && namesIn(bytes.toString("latin1")).length > 0) {
+      placeEdits(textOf(bytes), subject, anywhere);
+      return true;
+    }
     if (isMain && namesForeignPart(bytes.toString("latin1"))) {
       placeEdits(textOf(bytes), subject, anywhere);
       return true;

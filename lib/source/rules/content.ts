@@ -66,7 +66,9 @@ export function checkContent({ bundle, root, peek }: Source): Finding[] {
     if (holds(REFERENCES)) {
       const where = fileLocationOf(bundle, path, skill ?? prompts.get(path));
       const isMain = !skill || path === pathInSkill(skill, "SKILL.md");
-      check("broken-reference", (text) => brokenReference(text, { ...where, root, isMain }));
+      check("broken-reference", (text) =>
+        brokenReference(text, { ...where, root, isMain, settings: bundle.components.settings }),
+      );
     }
     if (holds(qualified)) check("broken-reference", (text) => unknownName(text, names));
   }

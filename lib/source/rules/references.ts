@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
+import type { Setting } from "../../bundle/model.ts";
 import type { PluginNames } from "../../bundle/plugin-names.ts";
 import { codeBlockAt, type FileLocation, holds, type PathReference, referencesIn } from "../../bundle/references.ts";
+import { NAMED_SETTING } from "../../bundle/settings.ts";
 import type { TextMatch } from "./commands.ts";
 
 interface ReferenceContext extends FileLocation {
@@ -9,10 +11,11 @@ interface ReferenceContext extends FileLocation {
   readonly root: string;
   /** A command, a subagent or a SKILL.md, as against a page that supports one. */
   readonly isMain: boolean;
+  readonly settings?: readonly Setting[];
 }
 
 /** A quick filter: `brokenReference` finds nothing in a text without one of these. */
-export const REFERENCE_WORDS = ["../", "](", "PLUGIN_ROOT", "extensionPath", "user_config."];
+export const REFERENCE_WORDS = ["../", "](", "PLUGIN_ROOT", "extensionPath", "user_config.", "{settings."];
 
 const LINK = /\]\(([\w][\w./-]*\.\w+|\.\/[\w./-]*\.\w+)(?:#[^)\s]*)?\)/g;
 const CODE = /^[ \t]*(`{3,}|~{3,})[\s\S]*?^[ \t]*\1|`[^`\n]+`/gm;
@@ -27,8 +30,13 @@ export function brokenReference(text: string, around: ReferenceContext): TextMat
     return { index: dead.start, message: `${what} ${why}` };
   }
   if (!isMain) return undefined;
-  const setting = /\$\{user_config\.[\w.-]+\}/.exec(text);
-  if (setting) return { index: setting.index, message: `${setting[0]} is filled only in a native plugin` };
+  for (const { 0: written, 1: name, index } of text.matchAll(NAMED_SETTING)) {
+    const setting = around.settings?.find((one) => one.name === name);
+    if (setting?.secret) return { index, message: `${written} is a secret, which no text gets` };
+    // `${settings.theme}` may be a sample of JavaScript.
+    if (!setting && (around.settings || written.includes("user_config")))
+      return { index, message: `${written} is not a declared setting` };
+  }
   const prose = text.replace(CODE, (found) => " ".repeat(found.length));
   const link = [...(skill === undefined ? [] : prose.matchAll(LINK))].find(
     ([, path = ""]) => !holds(files, posix.join(file, "..", path)),

@@ -79,7 +79,7 @@ export async function requireYes(
     if (await approve(reviews, open)) return questions.map(({ name }) => name);
     throw await refusal(project, open);
   }
-  if (open.some(({ isOwnChange }) => isOwnChange) || (await isStartedByAgent(context)))
+  if (open.some(({ isOwnChange, getsSecrets }) => isOwnChange || getsSecrets) || (await isStartedByAgent(context)))
     throw await refusal(project, open);
   for (const { name, lostGuards, misplaced } of open)
     if (lostGuards?.length || misplaced)

@@ -7,6 +7,7 @@ import { type Misplacement, misplacementOf } from "../../trust/belonging.ts";
 import type { Signer } from "../../trust/signer.ts";
 import { acceptedReleases, isKnown, isNamedByPolicy, isSameRelease } from "./accepted.ts";
 import { installedNames, lostGuards } from "./guards.ts";
+import { reachesSecrets } from "./secrets.ts";
 
 /** A locked bundle whose signer, or unsigned content, this user has not accepted before. */
 export interface NewSigner {
@@ -27,6 +28,8 @@ export interface Question {
   /** Required guards that would go, as parts. */
   readonly lostGuards?: readonly string[];
   readonly misplaced?: Misplacement;
+  /** It would get a secret that this user has stored, in a way that is new. */
+  readonly getsSecrets?: boolean;
   /** The command itself brings this about. Otherwise the lockfile does, which a script may install unasked. */
   readonly isOwnChange?: boolean;
 }
@@ -72,7 +75,8 @@ export async function questionAbout(
 
   if (!own && !unaccepted && !misplaced && lost.length === 0) return undefined;
   const isOwnChange = own !== undefined || misplaced?.isCertain;
-  return { name, ...unaccepted, ...(own && { review: own }), lostGuards: lost, misplaced, isOwnChange };
+  const getsSecrets = unaccepted && reachesSecrets(project, entry, unaccepted);
+  return { name, getsSecrets, ...unaccepted, ...(own && { review: own }), lostGuards: lost, misplaced, isOwnChange };
 }
 
 /** About the bundles that the lockfile no longer names. */

@@ -1,12 +1,13 @@
 import type { Question } from "./questions.ts";
 
 /** Why a bundle needs a yes, beside what its review lists. */
-export function reasonsOf({ name, newSigner, review, lostGuards = [], misplaced }: Question): string[] {
+export function reasonsOf({ name, newSigner, review, lostGuards = [], misplaced, getsSecrets }: Question): string[] {
   const signed = newSigner?.signer ? `signed by ${newSigner.signer}` : "UNSIGNED";
   const reasons = [
     ...(newSigner
       ? [`${name}, from ${newSigner.repository}, ${signed}, is a source that you have not accepted before`]
       : []),
+    ...(getsSecrets ? [`${name} would get the secrets that you set with \`skilloci config\``] : []),
     ...lostGuards.map((guard) => `${name}: the required guard ${guard} would go, or see fewer calls`),
     ...(misplaced
       ? [
