@@ -24,7 +24,7 @@ it("has the current matrix in docs/harnesses.md", async () => {
 });
 
 it.each(BUILT_IN_PROFILES)("could have $id as an in-house profile, and verifies only what it writes", (profile) => {
-  const { verified, packaging: _, ...data } = profile;
+  const { verified, packaging: _, plugins: __, ...data } = profile;
   expect(v.safeParse(profileSchema, JSON.parse(JSON.stringify(data))).issues).toBeUndefined();
   for (const scope of ["project", "user"]) {
     for (const component of verified?.[scope] ?? []) expect(supportOf(profile, component, scope).tier).toBe("verified");

@@ -42,6 +42,7 @@ const prompts = v.strictObject({
 
 const inFolder = v.strictObject({ folder: place });
 const rules = v.strictObject({
+  inPlugins: flag,
   folder: place,
   suffix,
   frontmatter: optional(template),

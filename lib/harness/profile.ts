@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "../support/json.ts";
 import type { HookDialect } from "./hook-dialect.ts";
+import type { PluginDialect } from "./plugin-dialect.ts";
 
 export const SCOPES = ["project", "user"] as const;
 export type Scope = (typeof SCOPES)[number];
@@ -75,6 +76,8 @@ export interface Profile {
   readonly verified?: { readonly versions: readonly string[] } & Readonly<Record<Scope, readonly Component[]>>;
   /** A built-in native packaging. An in-house harness gives `manifest` instead. */
   readonly packaging?: string;
+  /** A bundle that was written in that packaging is installed as a plugin. */
+  readonly plugins?: PluginDialect;
   /** The variable that it replaces with the plugin root, in the texts of a native plugin. */
   readonly rootVariable?: string;
   /** It calls a native plugin's parts `plugin:name`. */
@@ -137,6 +140,8 @@ export interface ReadAccessSetting {
 }
 
 export interface RuleDialect {
+  /** It loads the rules of a native plugin too. */
+  readonly inPlugins?: boolean;
   readonly folder: Place;
   readonly suffix?: string;
   /** The frontmatter of a rule that always applies. */

@@ -7,6 +7,7 @@ import { partsOf, selectParts } from "../bundle/parts.ts";
 import type { CommonOptions } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import type { Neighbour } from "../harness/place/clashes.ts";
+import { isPluginFor } from "../harness/plugin-dialect.ts";
 import type { DesiredFolder } from "../install/desired.ts";
 import { chooseHarnesses, type HarnessOptions, recordedNames } from "../project/harness-choice.ts";
 import { type Project, withProject } from "../project/project.ts";
@@ -27,7 +28,7 @@ import type { DesiredState } from "../sync/compare.ts";
 import { installTarget } from "../sync/desired.ts";
 import { planChanges } from "../sync/plan.ts";
 import type { InstallTarget } from "../sync/render.ts";
-import { type RenderedBundle, renderAt } from "../sync/render.ts";
+import { adapterProfiles, type RenderedBundle, renderAt } from "../sync/render.ts";
 import { type InstallResult, installResult } from "../sync/result.ts";
 import type { TrustOptions } from "../trust/signer.ts";
 
@@ -77,7 +78,7 @@ async function renderLinked(project: Project, target: InstallTarget, source: Sou
   const codeId = sha256(`${linkedRoot}\0${codeIdOf(runsInPlace ? { ...bundle, files: [] } : bundle)}`);
   const sources = new Set([...bundle.files, ...bundle.components.skills].map(({ path }) => resolve(linkedRoot, path)));
   const isSource = (path: string): boolean => sources.has(locate(path));
-  const adapted = await generateAdapters(session, bundle, codeId, target.profiles);
+  const adapted = await generateAdapters(session, bundle, codeId, adapterProfiles(target));
   const key = linkKey(name, linkedRoot);
   const more = { key, linkedRoot, neighbours: await lockedBundles(project) };
   const { desired, roots, reports, routes } = renderAt(target, name, bundle, adapted.harnesses, context, more);
@@ -85,6 +86,8 @@ async function renderLinked(project: Project, target: InstallTarget, source: Sou
   const copied = new Set(folders.flatMap(({ path, linkTo }) => (linkTo ? [] : basename(path))));
   const copies = bundle.components.skills.filter((skill) => copied.has(skill.name)).map((skill) => skill.name);
   if (copies.length > 0) context.warn(`These skills are copies, so link again after an edit: ${copies.join(", ")}`);
+  for (const { profile } of adapted.harnesses.filter(({ profile }) => isPluginFor(bundle, profile)))
+    context.warn(`${profile.title} follows no link out of a plugin, so link again after you edit a skill or command`);
   const linked: RenderedBundle = {
     ...{ name, key, bundle, linkedRoot, roots, reports, routes },
     content: contentOf(bundle),

@@ -25,7 +25,7 @@ export interface ListedFile {
 }
 
 const DEBRIS =
-  /(^|\/)(\.git|\.hg|\.svn|\.skilloci|node_modules|__pycache__|__MACOSX|\.venv|\.DS_Store|Thumbs\.db|desktop\.ini|\._[^/]*)(\/|$)/;
+  /(^|\/)(\.git|\.hg|\.svn|\.skilloci|\.agents\/skilloci|node_modules|__pycache__|__MACOSX|\.venv|\.DS_Store|Thumbs\.db|desktop\.ini|\._[^/]*)(\/|$)/;
 const GIT_LINE = /^(?:\? |. (\d{6}) \S+ \d\t)(.+?)\/?$/s;
 const [GIT_EXECUTABLE, GIT_LINK] = ["100755", "120000"];
 

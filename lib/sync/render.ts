@@ -4,6 +4,7 @@ import type { BundleIndex } from "../bundle/model.ts";
 import { excludedHooks, type Selection, selectParts, switchableOff } from "../bundle/parts.ts";
 import type { Context } from "../context.ts";
 import { type HarnessReport, type Rendered, type RenderInput, render } from "../harness/place/render.ts";
+import { withoutPlugins } from "../harness/plugin-dialect.ts";
 import type { Component, Profile } from "../harness/profile.ts";
 import { unionOf } from "../install/claims.ts";
 import type { Desired } from "../install/desired.ts";
@@ -96,7 +97,7 @@ export async function renderLocked(
   // A hook's entry stays, and the launcher skips it.
   const own = selectParts(team, { exclude: disabled.filter((part) => !part.startsWith("hook:")) });
   const claims = target.state.ledger.owned.flatMap(([owner, owned]) => (owner === name ? [owned] : []));
-  const adapters = await loadAdapters(session, artifact, target.profiles, claims);
+  const adapters = await loadAdapters(session, artifact, adapterProfiles(target), claims);
   const withheld = withheldFrom(team, target.profiles, target.workspace.scope);
   const harnesses = adapters.harnesses.filter(({ profile }) => !withheld.some((one) => one.profile === profile));
   const guardFiles = await guardFilesOf(session, artifact);
@@ -142,6 +143,10 @@ export async function renderLocked(
   };
 }
 
+export function adapterProfiles({ profiles, vendor }: InstallTarget): Profile[] {
+  return profiles.map((profile) => (vendor.includes(profile.id) ? withoutPlugins(profile) : profile));
+}
+
 export function renderAt(
   { workspace, state, vendor: vendored, profiles, choices }: InstallTarget,
   name: string,
@@ -152,9 +157,21 @@ export function renderAt(
 ): Rendered {
   const { scope, root: project } = workspace;
   const ownedPaths = new Set(state.ledger.paths);
+  const ownedEntries = state.ledger.owned.flatMap(([, { entries }]) => entries);
   const globally = scope === "project" ? readProject(context, realPathOf(context.dirs.config)) : undefined;
   const alsoAtUserScope = globally?.bundles.has(name) ? globally.harnesses : [];
-  const input = { name, bundle, harnesses, scope, project, ownedPaths, alsoAtUserScope, vendored, ...more };
+  const input = {
+    name,
+    bundle,
+    harnesses,
+    scope,
+    project,
+    ownedPaths,
+    ownedEntries,
+    alsoAtUserScope,
+    vendored,
+    ...more,
+  };
   const here = render(input, context);
   const elsewhere = otherHomes(choices.homes ?? [], profiles, context).map((home) => render(input, home));
   const { desired, warnings } = withoutRivals(
@@ -169,16 +186,12 @@ export function renderAt(
   };
 }
 
-function isFromOtherBuild(
-  { state, profiles }: InstallTarget,
-  name: string,
-  artifact: Artifact,
-  context: Context,
-): boolean {
+function isFromOtherBuild(target: InstallTarget, name: string, artifact: Artifact, context: Context): boolean {
+  const { state } = target;
   const installed = state.ledger.local.bundles.get(name) ?? state.ledger.vendor.bundles.get(name);
   const ours = storePaths(
     context,
-    profiles.map((profile) => adapterRecordPath(artifact, profile, context)),
+    adapterProfiles(target).map((profile) => adapterRecordPath(artifact, profile, context)),
   );
   const uses = state.project.bundles.get(name)?.uses ?? [];
   return installed?.digest === artifact.digest && !ours.some((record) => uses.includes(record));

@@ -5,6 +5,8 @@ import { fillObject } from "../../support/template.ts";
 import { asText, listOf } from "../../support/values.ts";
 import { rulesOf } from "../locations.ts";
 import { ROOT_SLOT } from "../place/language-server.ts";
+import { isPluginFor, wasPluginFor } from "../plugin-dialect.ts";
+import { claude } from "../profiles/claude.ts";
 import { type AdapterDraft, withFrontmatter } from "./draft.ts";
 
 /** Workflows, output styles, rules and language servers, for a harness that has them. */
@@ -18,7 +20,11 @@ export function addExtras(draft: AdapterDraft): void {
         kind === "workflows" ? (["workflows", ".js"] as const) : (["output-styles", ".md"] as const);
       const bytes = bundle.read(path);
       draft.addFile({ component: kind, item: name, slot, name: name + suffix }, bytes);
-      if (kind === "outputStyles" && parseFrontmatter(bytes, path).data["force-for-plugin"] === true) {
+      if (
+        kind === "outputStyles" &&
+        !isPluginFor(bundle, profile) &&
+        parseFrontmatter(bytes, path).data["force-for-plugin"] === true
+      ) {
         draft.notes.push({ component: kind, item: name, text: `output style ${name} applies only once it is chosen` });
       }
     }
@@ -26,9 +32,14 @@ export function addExtras(draft: AdapterDraft): void {
   for (const server of bundle.components.languageServers ?? []) addLanguageServer(draft, server);
 }
 
-function addRule(draft: AdapterDraft, { name, path }: Extra): void {
+function addRule(draft: AdapterDraft, { name, path, origin }: Extra): void {
   const dialect = rulesOf(draft.profile);
   if (!dialect) return;
+  if (!dialect.inPlugins && wasPluginFor(draft.bundle, claude, origin)) {
+    const text = "the plugin's rules are not loaded, as in a native install";
+    draft.notes.push({ component: "rules", item: name, skipped: true, text });
+    return;
+  }
   const { data, body } = parseFrontmatter(draft.bundle.read(path), path);
   const globs = listOf(data.globs ?? data.paths ?? data.applyTo)
     .flatMap((item) => asText(item)?.match(/(?:\{[^}]*\}|[^,])+/g) ?? [])

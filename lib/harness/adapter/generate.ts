@@ -5,6 +5,7 @@ import { pathInSkill } from "../../bundle/paths.ts";
 import { textOf } from "../../support/files.ts";
 import { formatJson } from "../../support/json.ts";
 import { fillObject } from "../../support/template.ts";
+import { isPluginFor } from "../plugin-dialect.ts";
 import type { Profile } from "../profile.ts";
 import { withPlainNames } from "../texts/rewrite.ts";
 import { surveyOf } from "../texts/survey.ts";
@@ -24,7 +25,7 @@ export function generateAdapter(bundle: Bundle, profile: Profile, codeId: CodeId
 }
 
 export function draftAdapter(bundle: Bundle, profile: Profile, codeId: CodeId): AdapterDraft {
-  const draft = new AdapterDraft(withPlainRouter(bundle), profile, codeId);
+  const draft = new AdapterDraft(isPluginFor(bundle, profile) ? bundle : withPlainRouter(bundle), profile, codeId);
   addSkillSupport(draft, bundle);
   addGatedSkillFiles(draft, bundle);
   addPrompts(draft, gatedText);

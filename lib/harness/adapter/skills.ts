@@ -6,6 +6,7 @@ import { PluginNames } from "../../bundle/plugin-names.ts";
 import { isMarkdown } from "../../bundle/references.ts";
 import { textOf } from "../../support/files.ts";
 import { POLICY_FILE } from "../place/skills.ts";
+import { isPluginFor } from "../plugin-dialect.ts";
 import { surveyOf } from "../texts/survey.ts";
 import { type AdapterDraft, withFrontmatter } from "./draft.ts";
 
@@ -29,7 +30,7 @@ export function addSkillSupport(draft: AdapterDraft, bundle: Bundle): void {
   if (router && isSigned && bundle.read(pathInSkill(router, "SKILL.md")).includes("PLUGIN_ROOT")) {
     note(router.name, "names the plugin root, which resolves in the skill but not in the router's copy of its text");
   }
-  for (const [written, name] of namesFromHooks(bundle)) {
+  for (const [written, name] of isPluginFor(bundle, profile) ? [] : namesFromHooks(bundle)) {
     if (profile.commands?.format !== "source" || !profile.commands.nested || userOnly.includes(name)) {
       note(name, `may be called ${written} by a hook, a name that it does not have here`);
       continue;

@@ -1,6 +1,8 @@
 import type { BundleIndex } from "../../bundle/model.ts";
 import { type NamedPart, namedParts } from "../../bundle/plugin-names.ts";
 import { compareText } from "../../support/json.ts";
+import { isPluginFor } from "../plugin-dialect.ts";
+import type { Profile } from "../profile.ts";
 
 /** A bundle of the same project or home, under its install name. */
 export interface Neighbour {
@@ -33,7 +35,8 @@ export function inOrderOfName(bundles: readonly Neighbour[]): Neighbour[] {
 }
 
 /** Where bundles have parts of one name, the first keeps it. A skill always does, since its folder is its name. */
-export function settleClashes(bundles: readonly Neighbour[]): Renamed[] {
+export function settleClashes(all: readonly Neighbour[], profile: Profile): Renamed[] {
+  const bundles = all.filter(({ bundle }) => !isPluginFor(bundle, profile));
   if (bundles.length < 2) return [];
   const parts = bundles.flatMap(({ name, bundle }) => namedParts(bundle).map((part) => ({ part, install: name })));
   const owners = new Map<string, string>();

@@ -59,6 +59,13 @@ export function hookPlanOf({ value }: AdapterEntry, { profile }: Installation): 
   return validate(planSchema, value, { what: `The adapter for ${profile.id}`, code: "bad-artifact" });
 }
 
+/** The positions of the hooks that are no guards. */
+export function unguardedHooks(site: Installation): number[] {
+  return site.index.entries
+    .flatMap((entry) => (entry.component === "hooks" ? hookPlanOf(entry, site).hooks : []))
+    .flatMap(({ position, guards }) => (guards ? [] : (position ?? [])));
+}
+
 /** The hooks that a module serves, and the launcher's arguments. */
 export function moduleCallOf(source: string): { args: string[]; hooks: ModuleHook[] } {
   const { args } = JSON.parse(MODULE_CALL.exec(source)?.[0] ?? '{"args":[]}') as { args: string[] };
@@ -95,6 +102,11 @@ function hookValues(entry: AdapterEntry, site: Installation, config: ChosenFile)
   return entriesOf({ ...plan, hooks: wanted }, (positions) =>
     launchOf(`${args.join(" ").replace("{positions}", positions)} ${caller}`, context),
   );
+}
+
+/** A server's entry for a file of ours that no colleague gets. */
+export function personalServer(value: Json, site: Installation): Json {
+  return placeServer(value, site, { path: "", file: "", personal: true }).value;
 }
 
 function placeServer(value: Json, site: Installation, config: ChosenFile): { value: Json; warning?: string } {

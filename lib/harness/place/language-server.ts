@@ -7,22 +7,19 @@ import { locate } from "../locations.ts";
 import { slugOf } from "./clashes.ts";
 import { chooseFile } from "./config-choice.ts";
 import type { PartPlacing } from "./part.ts";
-import { contentOf, inFile, isSetWhole, type Placed } from "./placement.ts";
+import { contentOf, type Installation, inFile, isSetWhole, type Placed } from "./placement.ts";
 
 export const ROOT_SLOT = "${PLUGIN_ROOT}";
 
 /** As an entry of the harness's config, or as a plugin that holds nothing else, where only a plugin can have one. */
-export function placeLanguageServer({ component, name, from }: AdapterFile, placing: PartPlacing): Placed[] {
+export function placeLanguageServer(file: AdapterFile, placing: PartPlacing): Placed[] {
+  const { component, name } = file;
   const { bundle, site, rewriter } = placing;
   const dialect = site.profile.languageServers;
   if (!dialect) return [];
   const origin = bundle.components.languageServers?.find((server) => server.name === name)?.origin;
-  const valueAt = (own?: { folder: string; variable: string }): JsonObject => {
-    const text = site.adapter.read(from).toString();
-    const filled = text.replaceAll(ROOT_SLOT, () => rewriter.root(origin, { ...site, own }).text);
-    const what = { what: `The language server ${name}`, code: "bad-artifact" } as const;
-    return parseJson(v.looseObject({}), Buffer.from(filled), what) as JsonObject;
-  };
+  const valueAt = (own?: { folder: string; variable: string }): JsonObject =>
+    languageServerAt(file, site, () => rewriter.root(origin, { ...site, own }).text);
 
   if ("files" in dialect) {
     const config = chooseFile(dialect.files, site, site.occupancy);
@@ -45,4 +42,14 @@ export function placeLanguageServer({ component, name, from }: AdapterFile, plac
   };
   const files = new Map([[dialect.manifest, contentOf(Buffer.from(formatJson(manifest)))]]);
   return [{ component, where, folder: { path, files } }];
+}
+
+export function languageServerAt(
+  { name, from }: AdapterFile,
+  { adapter }: Installation,
+  root: () => string,
+): JsonObject {
+  const filled = adapter.read(from).toString().replaceAll(ROOT_SLOT, root);
+  const what = { what: `The language server ${name}`, code: "bad-artifact" } as const;
+  return parseJson(v.looseObject({}), Buffer.from(filled), what) as JsonObject;
 }

@@ -33,7 +33,7 @@ export function placePart(file: AdapterFile, placing: PartPlacing): Placed[] {
     file.component === "skills" ? undefined : namedParts(bundle).find((one) => one.kind === kind && one.name === item);
   if (!part) return placeFile(file, bytes, site);
 
-  const clash = rewriter.renamed.find((one) => one.kind === part.kind && one.name === part.name);
+  const clash = rewriter.renamed(site.profile).find((one) => one.kind === part.kind && one.name === part.name);
   const name = clash ? clash.prefix + file.name.replaceAll("/", "-") : file.name;
   const isSkill = file.slot === "command-skills";
   const render = (own?: TextDestination["own"]): Buffer => {

@@ -9,6 +9,7 @@ import type { Adapter, AdapterFile, AdapterIndex } from "../adapter/format.ts";
 import { formatOf, locate, routerFiles, rulesOf, type Site } from "../locations.ts";
 import type { Component, Place } from "../profile.ts";
 import { type ChosenFile, chooseFile, presentAt, type UsedPaths } from "./config-choice.ts";
+import type { PluginSite } from "./plugin/site.ts";
 
 /** One part of an adapter, given its place on this machine. */
 export interface Placed {
@@ -35,6 +36,8 @@ export interface Installation extends Site {
   readonly guests: readonly string[];
   /** The folder for commands that are delivered as skills. */
   readonly commandSkills: string | undefined;
+  /** Set where the bundle is installed as a plugin. */
+  readonly plugin?: PluginSite;
 }
 
 export function contentOf(bytes: Buffer): FileContent {

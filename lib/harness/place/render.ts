@@ -8,14 +8,16 @@ import { locateAll, movedHomes, type Site, skillFolders } from "../locations.ts"
 import type { Component, Place, Profile, Scope } from "../profile.ts";
 import { type AdapterOutcome, componentsOf, type HarnessReport, reportOf } from "../report.ts";
 import { type BundleToRewrite, Rewriter } from "../texts/rewriter.ts";
-import { accessEntry } from "../texts/tree.ts";
 import { isWritten, supportOf } from "../tiers.ts";
 import { placeAuthorFiles } from "./author-files.ts";
-import { placeEntry } from "./entry.ts";
+import { placeEntry, unguardedHooks } from "./entry.ts";
 import { personalCopies, routeOf } from "./hook-route.ts";
 import { type PartPlacing, placePart } from "./part.ts";
 import type { Installation, Placed } from "./placement.ts";
-import { commandSkillFolder, coverWithFolders, foldersOf } from "./skill-folders.ts";
+import { IN_PLUGIN, placePlugin } from "./plugin/place.ts";
+import { pluginSiteOf } from "./plugin/site.ts";
+import { withPluginTree } from "./plugin/tree.ts";
+import { commandSkillFolder, coverWithFolders, skillChoices } from "./skill-folders.ts";
 import { placeSkills } from "./skills.ts";
 
 export type { HarnessReport };
@@ -28,6 +30,7 @@ export interface RenderInput extends BundleToRewrite {
   readonly project: string;
   /** Files and folders that the receipt says we own or edited. */
   readonly ownedPaths: ReadonlySet<string>;
+  readonly ownedEntries?: readonly DesiredEntry[];
   /** Positions, among the whole bundle's hooks, of those that the team left out. */
   readonly excludedHooks?: readonly number[];
   /** The harnesses whose files are committed, and so have to be the same on every machine. */
@@ -51,7 +54,7 @@ export interface Rendered {
 /** What one bundle should have on disk for some harnesses. It reads only which of their config files exist. */
 export function render(input: RenderInput, context: Context): Rendered {
   const sites = installations(input, context);
-  const choices = sites.map((site) => awayFromUnserved(foldersOf(site), site, input));
+  const choices = sites.map((site) => awayFromUnserved(skillChoices(site, sites), site, input));
   const skillRoots = coverWithFolders(choices);
   const rewriter = new Rewriter(input);
   const folders = placeSkills(input.bundle, skillRoots, sites, rewriter);
@@ -74,7 +77,11 @@ export function render(input: RenderInput, context: Context): Rendered {
   const reports = shared.map((outcome) => reportOf(outcome, input.bundle, input.alsoAtUserScope ?? []));
   // These hold for every harness, and are said once.
   const omitted = (input.bundle.components.omitted ?? []).map((part) => `not in the bundle: ${part}`);
-  reports[0]?.warnings.push(...rewriter.clashWarnings(), ...omitted);
+  reports[0]?.warnings.push(...omitted);
+  for (const [index, { profile }] of sites.entries()) {
+    const isNew = (text: string): boolean => !reports.some(({ warnings }) => warnings.includes(text));
+    reports[index]?.warnings.push(...rewriter.clashWarnings(profile).filter(isNew));
+  }
   return {
     desired,
     roots: [...new Set([input.project, ...moved])],
@@ -87,24 +94,6 @@ function awayFromUnserved(folders: string[], site: Installation, { unserved = []
   const theirs = unserved.flatMap((profile) => skillFolders(profile, site.scope, site.project, site.context));
   const others = folders.filter((folder) => !theirs.includes(folder));
   return others.length > 0 && !site.vendored ? others : folders;
-}
-
-/** Adds what the rewritten texts point to, and lets each harness read it. */
-function withPluginTree(
-  desired: Desired,
-  input: RenderInput,
-  sites: readonly Installation[],
-  rewriter: Rewriter,
-): Desired {
-  const [first, ...others] = sites.toSorted((a, b) => Number(b.vendored) - Number(a.vendored));
-  const tree = first && rewriter.tree({ sites: [first, ...others], skills: undefined });
-  const used = input.committed ? [] : rewriter.usedFolders(input.project);
-  const entries = used.flatMap((folder) => sites.flatMap((site) => accessEntry(folder, site) ?? []));
-  return {
-    ...desired,
-    folders: [...desired.folders, ...(tree ? [tree] : [])],
-    entries: [...desired.entries, ...entries],
-  };
 }
 
 function installations(input: RenderInput, context: Context): Installation[] {
@@ -126,7 +115,9 @@ function installations(input: RenderInput, context: Context): Installation[] {
       const guest = isWritten(supportOf(profile, "hooks", scope)) ? profile.hooks?.guest : undefined;
       return guest?.of.includes(site.profile.id) ? [guest.variable] : [];
     });
-    return { ...site, occupancy, guests, commandSkills: commandSkillFolder(site, sites) };
+    const plugin = pluginSiteOf(input, site);
+    const placed = { ...site, occupancy, guests, plugin, commandSkills: commandSkillFolder(site, sites) };
+    return plugin?.rival ? { ...placed, excludedHooks: [...excludedHooks, ...unguardedHooks(placed)] } : placed;
   });
 }
 
@@ -148,10 +139,13 @@ function placeAdapter(placing: PartPlacing): Omit<AdapterOutcome, "site"> {
     const listed = items !== undefined && (item === undefined || items.has(item));
     return listed && scope === site.scope && isWritten(supportOf(site.profile, component, scope));
   };
+  const isLoose = ({ component }: { component: Component }): boolean => !site.plugin || !IN_PLUGIN.includes(component);
+  const chosen = { files: files.filter(applies), entries: entries.filter(applies) };
   return {
     placed: [
-      ...files.filter(applies).flatMap((file) => placePart(file, placing)),
-      ...entries.filter(applies).flatMap((entry) => placeEntry(entry, site)),
+      ...chosen.files.filter(isLoose).flatMap((file) => placePart(file, placing)),
+      ...chosen.entries.filter(isLoose).flatMap((entry) => placeEntry(entry, site)),
+      ...(site.plugin ? placePlugin(site.plugin, chosen, placing) : []),
     ],
     notes: notes.filter(applies),
   };

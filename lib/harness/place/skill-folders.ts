@@ -6,6 +6,7 @@ import type { FileContent } from "../../install/desired.ts";
 import { compareText } from "../../support/json.ts";
 import { locate, type Site, skillFolders } from "../locations.ts";
 import { isWritten, supportOf } from "../tiers.ts";
+import type { Installation } from "./placement.ts";
 
 /**
  * Picks few folders that reach every harness, given each one's folders with the best first.
@@ -24,6 +25,14 @@ export function coverWithFolders(choices: readonly (readonly string[])[]): strin
     if (!best) return [...chosen].sort();
     chosen.add(best.folder);
   }
+}
+
+/** A harness that gets a plugin needs no folder, and would show a neighbour's copy in its own folder as a second skill. */
+export function skillChoices(site: Installation, all: readonly Installation[]): string[] {
+  const avoided = all.flatMap((one) => (one.plugin ? foldersOf(one) : []));
+  const folders = site.plugin ? [] : foldersOf(site);
+  const others = folders.filter((folder) => !avoided.includes(folder));
+  return others.length > 0 ? others : folders;
 }
 
 /**

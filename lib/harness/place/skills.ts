@@ -37,7 +37,7 @@ export function placeSkills(
 /** The harnesses that read this folder, vendored ones first. */
 export function readersOf(folders: readonly string[], sites: readonly Installation[]): Installation[] {
   return sites
-    .filter((site) => foldersOf(site).some((folder) => folders.includes(folder)))
+    .filter((site) => !site.plugin && foldersOf(site).some((folder) => folders.includes(folder)))
     .sort((a, b) => Number(b.vendored) - Number(a.vendored));
 }
 
@@ -52,7 +52,7 @@ function variantFor(skill: Skill, root: string, sites: readonly Installation[]):
 }
 
 /** The same map where nothing changes, so that the copies of a skill share their hashes. */
-function adapted(
+export function adapted(
   skill: Skill,
   files: DesiredFolder["files"],
   readers: TextDestination,

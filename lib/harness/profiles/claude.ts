@@ -64,6 +64,14 @@ export const claude: Profile = {
     user: ["skills", "commands", "agents", "router", "bindings", "hooks", "mcpServers"],
   },
   packaging: "claude",
+  plugins: {
+    manifest: ".claude-plugin/plugin.json",
+    marketplace: ".claude-plugin/marketplace.json",
+    servers: ".mcp.json",
+    active: String.raw`^(\.claude-plugin|themes)/|^(hooks/hooks|monitors/monitors|settings|plugin|\.mcp|\.lsp)\.json$`,
+    settings: { ...LOCAL_SETTINGS, user: "{own}/settings.json" },
+    otherSettings: "{own}/settings.json",
+  },
   rootVariable: "${CLAUDE_PLUGIN_ROOT}",
   qualifiesNames: true,
 };

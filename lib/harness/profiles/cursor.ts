@@ -15,6 +15,7 @@ export const cursor: Profile = {
   agents: SUBAGENTS,
   rules: {
     ...RULES,
+    inPlugins: true,
     forFiles: { description: "{description}", globs: "{globLine}", alwaysApply: false },
     onRequest: { description: "{description}", alwaysApply: false },
   },

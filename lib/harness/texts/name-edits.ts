@@ -4,11 +4,12 @@ import type { Edit, TextFile } from "./rewrite.ts";
 /** What an install calls the parts that a text may name. */
 export interface InstalledNames {
   readonly names: PluginNames;
-  nameOf(part: NamedPart): string;
+  /** Undefined for a part that has its native name. */
+  nameOf(part: NamedPart): string | undefined;
   /** The bundle's own commands and subagents that gave way to another bundle's. */
   readonly renamed: readonly NamedPart[];
-  /** Before the names of the bundle's servers, in the names of their tools. */
-  readonly toolPrefix: string;
+  /** Before the names of the bundle's servers, in the names of their tools. Undefined where they are native. */
+  readonly toolPrefix: string | undefined;
 }
 
 const CONTEXT_CHARACTERS = 40;
@@ -17,7 +18,8 @@ const CONTEXT_CHARACTERS = 40;
 export function nameEdits(text: string, subject: TextFile, naming: InstalledNames): Edit[] {
   const qualified = naming.names.mentionsIn(text).flatMap((mention): Edit[] => {
     const part = meantBy(mention, text);
-    return part ? [{ start: mention.start, end: mention.end, text: naming.nameOf(part) }] : [];
+    const name = part && naming.nameOf(part);
+    return name === undefined ? [] : [{ start: mention.start, end: mention.end, text: name }];
   });
   const bare = naming.renamed.flatMap((part) => editsOf(text, barePattern(part), naming.nameOf(part)));
   const plugin = pluginNameOf(subject.bundle, subject.part ?? {});
@@ -45,7 +47,8 @@ function barePattern({ kind, name }: Pick<NamedPart, "kind" | "name">): RegExp {
   );
 }
 
-function editsOf(text: string, pattern: RegExp, replacement: string): Edit[] {
+function editsOf(text: string, pattern: RegExp, replacement: string | undefined): Edit[] {
+  if (replacement === undefined) return [];
   return Array.from(text.matchAll(pattern), ({ 0: whole, index }) => ({
     start: index,
     end: index + whole.length,

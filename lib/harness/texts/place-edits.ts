@@ -15,6 +15,8 @@ export interface Places {
   readonly data?: Anchor;
   /** The skills whose scripts work only inside the plugin's tree. */
   readonly rooted: readonly string[];
+  /** The text is loaded from the plugin, where its paths hold as they are. */
+  readonly isInPlugin?: boolean;
 }
 
 export const SKILL_VARIABLE = "${CLAUDE_SKILL_DIR}";
@@ -31,6 +33,9 @@ export function placeEdits(text: string, subject: TextFile, places: Places): Edi
   const skill = part && part.path !== path ? part : undefined;
   // Claude Code fills variables only there. Elsewhere one may be a sample for authors of plugins.
   const isMain = part !== undefined && (!skill || path === pathInSkill(skill, "SKILL.md"));
+  // Hooks and servers get their data folder from the launcher, so a text has to name that one.
+  const data = isMain ? variable(text, DATA_VARIABLE, () => places.data) : [];
+  if (places.isInPlugin) return data;
   const where = fileLocationOf(bundle, path, part);
   const root = (): Anchor => places.root(where.origin);
 
@@ -57,7 +62,7 @@ export function placeEdits(text: string, subject: TextFile, places: Places): Edi
     ...(isMain && skill
       ? variable(text, /\$\{CLAUDE_SKILL_DIR\}/g, () => places.skill(skill.name, SKILL_VARIABLE))
       : []),
-    ...(isMain ? variable(text, DATA_VARIABLE, () => places.data) : []),
+    ...data,
   ];
 }
 

@@ -23,7 +23,10 @@ export interface Edit {
   readonly text: string;
 }
 
-export interface RewriteContext extends InstalledNames, Places {}
+export interface RewriteContext extends InstalledNames, Places {
+  /** A harness that has the native names reads the text too, so a line gives the others. */
+  readonly keepsNames?: boolean;
+}
 
 const FRONTMATTER = /^\uFEFF?\s*---[ \t]*\r?\n(?:[^\n]*\n)*?---[ \t]*\r?\n/;
 const QUOTED = /"(?:[^"\\\n]|\\.)*"/g;
@@ -48,9 +51,12 @@ export function rewriteFile(bytes: Buffer, name: string, subject: TextFile, arou
 }
 
 function rewriteText(text: string, subject: TextFile, around: RewriteContext): string {
-  const edits = [...placeEdits(text, subject, around), ...nameEdits(text, subject, around)];
+  const names = nameEdits(text, subject, around);
+  const edits = [...placeEdits(text, subject, around), ...(around.keepsNames ? [] : names)];
   const start = FRONTMATTER.exec(text)?.[0].length ?? 0;
   const legends = new Set(edits.flatMap(({ anchor }) => anchor?.legend ?? []));
+  for (const name of around.keepsNames ? names : [])
+    legends.add(`Where \`${text.slice(name.start, name.end)}\` is unknown, use \`${name.text}\`.`);
   const preface = legends.size > 0 ? [{ start, end: start, text: `${[...legends].join("\n")}\n\n` }] : [];
   const anchors = new Map(edits.flatMap(({ anchor }) => (anchor ? [[anchor.text, anchor]] : [])));
   const result = applyEdits(text, [...preface, ...edits]);

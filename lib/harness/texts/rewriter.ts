@@ -6,6 +6,7 @@ import { dataFolder } from "../../store/runtime.ts";
 import type { AdapterFile } from "../adapter/format.ts";
 import { inOrderOfName, type Neighbour, NOUNS, type Renamed, settleClashes } from "../place/clashes.ts";
 import { contentOf, type Installation } from "../place/placement.ts";
+import { isPluginFor } from "../plugin-dialect.ts";
 import type { Profile } from "../profile.ts";
 import { type Anchor, anchorOf, isInert, type TextLocation, withSlashes } from "./anchor.ts";
 import { SKILL_VARIABLE } from "./place-edits.ts";
@@ -31,25 +32,34 @@ export interface TextDestination {
   /** The folder that holds their skills. */
   readonly skills: string | undefined;
   readonly own?: TextLocation["own"];
+  readonly keepsNames?: boolean;
 }
 
 /** Rewrites one bundle's texts for one install, and learns which of its plugin roots they need. */
 export class Rewriter {
-  readonly renamed: readonly Renamed[];
   readonly #input: BundleToRewrite;
   readonly #bundles: readonly Neighbour[];
-  readonly #clashes: readonly Renamed[];
+  readonly #clashes = new Map<Profile, readonly Renamed[]>();
   readonly #usedOrigins = new Set<string | undefined>();
   #names: PluginNames | undefined;
 
   constructor(input: BundleToRewrite) {
-    const { name, bundle, neighbours = [], linkedRoot } = input;
+    const { name, neighbours = [], linkedRoot } = input;
     const others = neighbours.filter((other) => other.name !== name);
     this.#input = input;
     // A link installs only itself, so it cannot rename another bundle's parts.
     this.#bundles = linkedRoot ? [...inOrderOfName(others), input] : inOrderOfName([...others, input]);
-    this.#clashes = settleClashes(this.#bundles);
-    this.renamed = this.#clashes.filter((part) => part.bundle === bundle);
+  }
+
+  /** The parts of this bundle that the harness gets under another name. */
+  renamed(profile: Profile): Renamed[] {
+    return this.#clashesIn(profile).filter(({ bundle }) => bundle === this.#input.bundle);
+  }
+
+  #clashesIn(profile: Profile): readonly Renamed[] {
+    const clashes = this.#clashes.get(profile) ?? settleClashes(this.#bundles, profile);
+    this.#clashes.set(profile, clashes);
+    return clashes;
   }
 
   rewrite(bytes: Buffer, name: string, subject: Omit<TextFile, "bundle">, readers: TextDestination): Buffer {
@@ -97,7 +107,7 @@ export class Rewriter {
     return this.#inPlace(origin) ?? join(treeFolder(project, this.#input.name), origin ?? "");
   }
 
-  #rewriteContext({ sites, skills, own }: TextDestination): RewriteContext {
+  #rewriteContext({ sites, skills, own, keepsNames }: TextDestination): RewriteContext {
     const [site] = sites;
     const { bundle } = this.#input;
     const viewpoint = { ...site, own };
@@ -109,8 +119,10 @@ export class Rewriter {
     return {
       names: this.#names,
       nameOf: (part) => this.nameOf(part, site),
-      renamed: this.renamed.filter(({ kind }) => kind === "commands" || kind === "agents"),
-      toolPrefix: "mcp__",
+      keepsNames,
+      isInPlugin: site.plugin && !this.#inPlace(undefined),
+      renamed: this.renamed(site.profile).filter(({ kind }) => kind === "commands" || kind === "agents"),
+      toolPrefix: site.plugin ? undefined : "mcp__",
       rooted: site.index.rooted,
       data: site.vendored || !isInert(data) ? undefined : { text: withSlashes(data) },
       root: (origin) => this.root(origin, viewpoint),
@@ -131,9 +143,9 @@ export class Rewriter {
   }
 
   /** A sentence for each part that is renamed, in this bundle or because of it. */
-  clashWarnings(): string[] {
+  clashWarnings(profile: Profile): string[] {
     const { name: own, bundle } = this.#input;
-    return this.#clashes
+    return this.#clashesIn(profile)
       .filter((clash) => clash.bundle === bundle || clash.rival === own)
       .map(({ kind, name, install, prefix, rival }) => {
         const installed = prefix + name.replaceAll("/", "-");
@@ -142,12 +154,15 @@ export class Rewriter {
   }
 
   /** What a text has to say for this harness to find the part. */
-  nameOf(part: NamedPart, { profile, index }: Installation): string {
+  nameOf(part: NamedPart, { profile, index }: Installation): string | undefined {
     const { kind, name, bundle } = part;
+    if (isPluginFor(bundle, profile)) return undefined;
     const isCalledByFile = bundle === this.#input.bundle && (kind === "commands" || kind === "agents");
     const file = isCalledByFile ? index.files.find((one) => one.component === kind && one.item === name) : undefined;
     const stem = file ? stemOf(file, profile) : name;
-    const clash = this.#clashes.find((one) => one.bundle === bundle && one.kind === kind && one.name === name);
+    const clash = this.#clashesIn(profile).find(
+      (one) => one.bundle === bundle && one.kind === kind && one.name === name,
+    );
     return clash ? clash.prefix + stem.replaceAll("/", "-") : stem.replaceAll("/", profile.commands?.separator ?? ":");
   }
 }

@@ -11,7 +11,8 @@ import { type Installation, inFile, isSetWhole } from "../place/placement.ts";
 import { isInert, withSlashes } from "./anchor.ts";
 
 /** Harnesses and git would act on these wherever they lie, which they do not in a native plugin. */
-const ACTIVE = /^((AGENTS|CLAUDE|GEMINI|QWEN)\.md|\.git(ignore|attributes))$|^\.[a-z]+\/skills\//;
+export const INSTRUCTIONS = /^((AGENTS|CLAUDE|GEMINI|QWEN)\.md|\.git(ignore|attributes))$|^\.[a-z]+\/rules\//;
+const ACTIVE = new RegExp(String.raw`${INSTRUCTIONS.source}|^\.[a-z]+/skills/`);
 
 /** One folder serves every harness, so that a skill in a shared folder is right for all its readers. */
 export function treeFolder(project: string, name: string): string {

@@ -1,0 +1,83 @@
+import { dirname, join, relative } from "node:path";
+import type { BundleIndex } from "../../../bundle/model.ts";
+import { pluginNameOf } from "../../../bundle/plugin-names.ts";
+import { findWorkingTree } from "../../../git/worktree.ts";
+import type { DesiredEntry } from "../../../install/desired.ts";
+import { sha256 } from "../../../support/digest.ts";
+import { realPathOf } from "../../../support/files.ts";
+import { isRecord } from "../../../support/values.ts";
+import { locate, type Site } from "../../locations.ts";
+import { isPluginFor, type PluginDialect } from "../../plugin-dialect.ts";
+import { readJsonSettings } from "../../settings-file.ts";
+import { treeFolder } from "../../texts/tree.ts";
+
+/** Where a bundle is installed as a plugin. */
+export interface PluginSite {
+  readonly dialect: PluginDialect;
+  /** Goes before the names of its parts. */
+  readonly name: string;
+  /** The plugin's root, and that of a marketplace which lists nothing else. */
+  readonly folder: string;
+  readonly marketplace: string;
+  /** The settings file that switches it on. */
+  readonly settings: string;
+  /** Copies that the user installed with the harness, as `NAME@MARKETPLACE`, and that this install switches off. */
+  readonly natives: readonly string[];
+  /** Those, and our own copies that the harness would load beside this one. */
+  readonly switchedOff: readonly string[];
+  /** A native copy that the user switched on in `settings` itself. It runs in place of ours. */
+  readonly rival?: string;
+}
+
+interface PluginInput {
+  /** The install name. */
+  readonly name: string;
+  readonly bundle: BundleIndex;
+  readonly vendored?: readonly string[];
+  readonly ownedEntries?: readonly DesiredEntry[];
+}
+
+const OURS = "skilloci-";
+
+export function pluginSiteOf(input: PluginInput, site: Site): PluginSite | undefined {
+  const { bundle, vendored = [], ownedEntries = [] } = input;
+  const dialect = site.profile.plugins;
+  const settings = dialect && isPluginFor(bundle, site.profile) && locate(dialect.settings, site);
+  if (!settings) return undefined;
+  const name = pluginNameOf(bundle, {});
+  const idAt = (project: string): string => `${name}@${marketplaceName(input.name, project)}`;
+  const isNative = (id: string): boolean => id.startsWith(`${name}@`) && !id.startsWith(`${name}@${OURS}`);
+  const isOurEntry = (id: string): boolean =>
+    ownedEntries.some((entry) => entry.file === settings && "at" in entry && entry.at.at(-1) === id);
+  const chosen = new Map(enabledIn(settings).filter(([id, isOn]) => isNative(id) && (isOn || !isOurEntry(id))));
+  const atHome = { ...site, scope: "user", project: site.context.home } as const;
+  const inherited = new Map([atHome, site].flatMap((one) => enabledIn(locate(dialect.otherSettings, one))));
+  const natives = [...inherited].flatMap(([id, isOn]) => (isOn && isNative(id) && !chosen.has(id) ? [id] : []));
+  return {
+    ...{ dialect, name, settings, natives },
+    // A vendored copy of the tree is committed, and this folder may not be.
+    folder: treeFolder(site.project, vendored.length > 0 ? `${input.name}@plugin` : input.name),
+    marketplace: marketplaceName(input.name, site.project),
+    switchedOff: [...natives, ...outerProjects(site).map(idAt)],
+    rival: [...chosen].find(([, isOn]) => isOn)?.[0],
+  };
+}
+
+/** The harness keeps one folder for each name, for all of a user's projects. */
+function marketplaceName(install: string, project: string): string {
+  return OURS + sha256(`${realPathOf(project)}\0${install}`).slice(0, 12);
+}
+
+/** A session in a project also gets the plugins of the global install, and in a worktree those of the main checkout. */
+function outerProjects({ scope, project, context }: Site): string[] {
+  if (scope === "user") return [];
+  const tree = findWorkingTree(project);
+  const isLinked = tree && tree.gitFolder !== tree.commonFolder;
+  const main = isLinked ? [join(dirname(tree.commonFolder), relative(tree.top, project))] : [];
+  return [context.home, ...main].filter((outer) => realPathOf(outer) !== realPathOf(project));
+}
+
+function enabledIn(file: string | undefined): [id: string, isOn: boolean][] {
+  const enabled = file && readJsonSettings(file).enabledPlugins;
+  return Object.entries(isRecord(enabled) ? enabled : {}).map(([id, value]) => [id, Boolean(value)]);
+}
