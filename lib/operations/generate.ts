@@ -18,7 +18,7 @@ import {
 import { type PackagingReport, POSSIBLY_AUTHORED, type SideBySide, sideBySide } from "../plugin/side-by-side.ts";
 import { readComposed } from "../resolve/compose.ts";
 import { withSession } from "../session.ts";
-import { lintSource, requireClean } from "../source/lint.ts";
+import { lintForLocalUse, requireClean } from "../source/lint.ts";
 import type { Source } from "../source/read.ts";
 import { sha256 } from "../support/digest.ts";
 import { readJsonc } from "../support/documents.ts";
@@ -58,7 +58,7 @@ export function generate(options: GenerateOptions = {}): Promise<GenerateResult>
   return withSession(options, async (session) => {
     const { context } = session;
     const source = await readComposed(session, resolve(context.cwd, options.dir ?? "."), { plugin: options.plugin });
-    requireClean(lintSource(source), context);
+    requireClean(lintForLocalUse(source), context);
     const { bundle, root } = source;
     const folder = options.out === undefined ? root : realPathOf(resolve(context.cwd, options.out));
     const inPlace = folder === root;

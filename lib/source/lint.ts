@@ -42,6 +42,16 @@ export function lintSource(source: Source): LintReport {
   return { findings, allowed: all.length - findings.length, tokens: estimateTokens(source) };
 }
 
+/** For `link` and `generate`, which take nothing off this machine. */
+export function lintForLocalUse(source: Source): LintReport {
+  const report = lintSource(source);
+  const findings = report.findings.flatMap((found): Finding[] => {
+    if (found.rule === "stray-file") return [];
+    return [found.rule === "token-in-file" ? { ...found, severity: "warning" } : found];
+  });
+  return { ...report, findings };
+}
+
 /** Throws if the source must not ship. Otherwise says briefly what was repaired, left out or doubted. */
 export function requireClean(report: LintReport, context: Context, options: { strict?: boolean } = {}): void {
   const failure = lintFailure(report, options.strict);

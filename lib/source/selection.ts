@@ -51,16 +51,17 @@ export function selectFiles(tree: Tree, wanted: Wanted, findings: Finding[]): Tr
   const isSpare = (path: string): boolean => wanted.isLenient && enclosing(components, path) === undefined;
   const listed = wanted.patterns && listedFiles(tree, wanted.patterns, findings);
   const notices = noticesAbove(tree, [...components, ...(listed ?? [])]);
+  const isLockOfScript = (path: string): boolean =>
+    path.endsWith(".py.lock") && tree.get(path.slice(0, -".lock".length))?.tracked === true;
   const isWanted = (path: string, tracked: boolean): boolean => {
     const nearest = enclosing(either, path) ?? ".";
     if (notices.has(path) && tracked) return true;
     if (nearest !== ".") return components.has(nearest);
     if (INSTALLED_SKILLS.test(path)) return false;
     if (!listed?.has(path) && (listed || !wanted.wholeTree)) {
-      return components.has(".") ? !PROJECT_SETTINGS.test(path) : ABOUT.test(path);
+      return components.has(".") ? !PROJECT_SETTINGS.test(path) : tracked && ABOUT.test(path);
     }
-    const isLockOfScript = path.endsWith(".py.lock") && tree.get(path.slice(0, -".lock".length))?.tracked === true;
-    return tracked || isLockOfScript || READ_ANYWAY.test(path);
+    return tracked || isLockOfScript(path) || READ_ANYWAY.test(path);
   };
 
   for (const { finding: problem, tracked, holdsSkill } of tree.badLinks) {
@@ -85,7 +86,11 @@ export function selectFiles(tree: Tree, wanted: Wanted, findings: Finding[]): Tr
     else return [renamed.has(file.path) ? { ...file, path: renamed.get(file.path) ?? file.path } : file];
     return [];
   });
-  for (const { path, lacksBit } of files) {
+  const declaring = new Set([...wanted.paths, ...renamed.values()]);
+  for (const { path, lacksBit, tracked } of files) {
+    // A part's folder is packed whole, and so would be the notes and tokens that lie in it.
+    if (!tracked && !declaring.has(path) && !READ_ANYWAY.test(posix.basename(path)) && !isLockOfScript(path))
+      findings.push(finding("stray-file", path, "would be published, but git does not track it"));
     if (lacksBit)
       findings.push(finding("not-executable", path, "looks like a program, and git has it as not executable"));
   }

@@ -1,3 +1,4 @@
+import { chmodSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Context } from "../context.ts";
 import { takeLease } from "../launch/lease.ts";
@@ -10,8 +11,11 @@ import { carryData } from "../store/written.ts";
 import type { DesiredState } from "./compare.ts";
 import type { RenderedBundle } from "./render.ts";
 
+const CODE_FOLDERS = ["code/", "servers/"];
+
 /** Gives each bundle's new version what the earlier one saved. The new code is in the store already. */
 export function handOver({ install, state, workspace }: DesiredState, after: ProjectRecord, context: Context): void {
+  if (install.some(({ code }) => code)) for (const kind of CODE_FOLDERS) closeToOthers(join(context.dirs.store, kind));
   for (const rendered of install) {
     const { name, key, bundle } = rendered;
     const before = state.project.bundles.get(name);
@@ -22,6 +26,12 @@ export function handOver({ install, state, workspace }: DesiredState, after: Pro
     const isSame = before !== undefined && (before.key ?? key) === key;
     moveVersion(rendered, isSame ? before : undefined, after.bundles.get(name)?.uses ?? [], context);
   }
+}
+
+/** Code may save anything beside itself. */
+function closeToOthers(folder: string): void {
+  const stats = statSync(folder, { throwIfNoEntry: false });
+  if (stats && stats.mode & 0o077 && stats.uid === process.getuid?.()) chmodSync(folder, 0o700);
 }
 
 function moveVersion(
@@ -35,7 +45,7 @@ function moveVersion(
   const moved = !before?.uses.includes(`code/${codeId}`);
   const earlier = !moved ? [] : (before?.uses ?? lastVersionOf(context, key)?.uses ?? []);
   noteVersion(context, codeId, { key, uses, files: signedFiles(code), moved: false });
-  for (const kind of ["code/", "servers/"]) {
+  for (const kind of CODE_FOLDERS) {
     const only = (some: readonly string[], others: readonly string[]): string[] =>
       some.filter((path) => path.startsWith(kind) && !others.includes(path));
     const changesAt = (path: string) => changesIn(join(context.dirs.store, path), context);
