@@ -1,10 +1,13 @@
 // The dispatch entry, run as a harness runs it. test/harnesses/guards.test.ts has the real harnesses.
-import { cpSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
+import { createContext } from "../lib/context.ts";
+import { runDispatch } from "../lib/launch/hook/dispatch.ts";
 import { newPublisher, newUser } from "./support/cli.ts";
 import { execute } from "./support/programs.ts";
 import { scratch, skillText, writeTree } from "./support/scratch.ts";
+import { newTeammate } from "./support/team.ts";
 
 const layout = scratch();
 let publisher;
@@ -45,6 +48,7 @@ async function call(user, lines, cwd, command = "forbidden", tool_name = "run_sh
   return { denied, ran: readFileSync(runs, "utf8").match(/.+/g) ?? [] };
 }
 
+const CLAUDE = ".claude/settings.local.json";
 const DENIED = { denied: true, ran: ["1.0.0"] };
 const UNTOUCHED = { denied: false, ran: [] };
 
@@ -80,5 +84,94 @@ describe("the dispatch entry", () => {
     expect([linesIn(settings), await call(user, lines, inside)]).toEqual([lines, UNTOUCHED]);
     expect((await user.ok(["remove", "kit"], { cwd: second })).dispatch).toMatchObject([{ needed: false }]);
     expect(readFileSync(settings, "utf8")).toBe(own);
+  });
+
+  it("in managed settings, runs only bundles whose signer the machine's policy names, global ones too", async () => {
+    const user = newUser();
+    await user.ok([...pull("gemini"), "--global"]);
+    const stranger = await newPublisher();
+    const policyFor = ({ publicKey }) =>
+      JSON.stringify({ rules: [{ prefix: "oci:/", signers: [{ key: publicKey }] }] });
+    const denies = async (files) => {
+      const context = createContext({ cwd: scratch(), env: user.env });
+      const input = JSON.stringify({ tool_name: "run_shell_command", tool_input: { command: "forbidden" } });
+      const machine = { ...context, dirs: { ...context.dirs, machineConfig: scratch(files) } };
+      const { stdout } = await runDispatch(["gemini", "BeforeTool", "managed"], Buffer.from(input), machine);
+      return stdout.includes("Refused.");
+    };
+    expect(await denies({ "policy.yaml": policyFor(publisher) })).toBe(true);
+    writeTree(user.env.SKILLOCI_HOME, { "policy.yaml": policyFor(publisher) });
+    expect([await denies({ "policy.yaml": policyFor(stranger) }), await denies({})]).toEqual([false, false]);
+  });
+});
+
+describe("a guard", () => {
+  it("denies when one of its files is empty, which verify reports and pull --auto repairs", async () => {
+    const user = newUser();
+    await user.ok(pull("gemini,claude"));
+    const [settings, inside] = [join(user.home, ".gemini/settings.json"), join(user.project, "src")];
+    const [dispatch, personal] = [linesIn(settings), linesIn(join(user.project, CLAUDE), "PreToolUse")];
+    const store = join(user.env.SKILLOCI_HOME, "store");
+    const tree = join(store, "code", /run hook (\w+)/.exec(personal[0])[1], "tree");
+    const script = join(user.env.SKILLOCI_HOME, "bin/skilloci");
+    const record = join(store, "hooks", readdirSync(join(store, "hooks"))[0]);
+    for (const file of [script, join(tree, "guard.sh"), join(tree, "rules.sh"), record]) {
+      writeFileSync(file, "");
+      expect(await call(user, dispatch, inside, "ls"), file).toEqual({ denied: true, ran: [] });
+      expect(await call(user, personal, inside, "ls", "Bash"), file).toEqual({ denied: true, ran: [] });
+      expect(await call(user, dispatch, scratch(), "ls"), file).toEqual(UNTOUCHED);
+      expect((await user.json(["verify"])).exit, file).toBe(4);
+      await user.ok(["pull", "--auto"]);
+      expect(await call(user, dispatch, inside, "ls"), file).toEqual({ ...DENIED, denied: false });
+    }
+    rmSync(settings);
+    expect((await user.json(["verify"])).drift).toMatchObject([{ path: settings, problem: "missing" }]);
+    await user.ok(["pull", "--auto"]);
+    expect(linesIn(settings)).toEqual(dispatch);
+  });
+
+  it("keeps its bundle from a harness that cannot run it, until the user excludes it", async () => {
+    const user = newUser();
+    const skills = () =>
+      [".agents/skills/one", ".gemini/skills/one"].map((path) => existsSync(join(user.project, path)));
+    expect((await user.run(pull("gemini,amp"))).stderr).toMatch(/kit is not installed for Amp.*--exclude hook:guard/);
+    expect(skills()).toEqual([false, true]);
+    expect((await user.ok(["verify"])).warnings).toMatchObject([{ kind: "withheld" }]);
+    expect((await user.json(["verify", "--strict"])).exit).toBe(4);
+    await user.ok([...pull("gemini,amp"), "--exclude", "hook:guard"]);
+    expect(skills()).toEqual([true, false]);
+    await user.ok(["verify", "--strict"]);
+  });
+
+  it("is the worktree's own release, though the harness reads the main checkout's entry too", async () => {
+    const user = await newTeammate({ "README.md": "" });
+    const worktree = join(scratch(), "next");
+    await user.git("worktree", "add", worktree);
+    await user.ok(pull("claude"));
+    const main = linesIn(join(user.project, CLAUDE), "PreToolUse");
+    expect(await call(user, main, worktree, "forbidden", "Bash")).toEqual(DENIED);
+    await user.ok(pull("claude", "2.0.0"), { cwd: worktree });
+    const dispatch = linesIn(join(user.home, ".claude/settings.json"), "PreToolUse");
+    const all = [...main, ...dispatch, ...linesIn(join(worktree, CLAUDE), "PreToolUse")];
+    expect(await call(user, all, worktree, "forbidden", "Bash")).toEqual({ denied: true, ran: ["2.0.0"] });
+    expect(await call(user, [...main, ...dispatch], user.project, "forbidden", "Bash")).toEqual(DENIED);
+  });
+
+  it("comes back with its branch, around a file that the user added to a skill", async () => {
+    const user = await newTeammate({ "README.md": "" });
+    await user.git("branch", "bare");
+    await user.ok(pull("claude"));
+    await user.commit();
+    await user.ok(["follow"]);
+    const skill = join(user.project, ".claude/skills/one");
+    writeTree(skill, { "notes.md": "Mine." });
+    await user.git("switch", "bare");
+    // `follow` takes no guard away by itself.
+    await user.ok(["remove", "kit"]);
+    expect(readdirSync(skill)).toEqual(["notes.md"]);
+    await user.git("switch", "main");
+    expect(readdirSync(skill).sort()).toEqual(["SKILL.md", "notes.md"]);
+    const lines = linesIn(join(user.project, CLAUDE), "PreToolUse");
+    expect(await call(user, lines, user.project, "forbidden", "Bash")).toEqual(DENIED);
   });
 });

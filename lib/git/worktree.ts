@@ -45,6 +45,11 @@ export function isWorkingTreeTop(folder: string): boolean {
   return existsSync(join(folder, ".git"));
 }
 
+/** In a linked worktree or a submodule, `.git` is a file. */
+export function isMainCheckoutTop(folder: string): boolean {
+  return statSync(join(folder, ".git"), { throwIfNoEntry: false })?.isDirectory() ?? false;
+}
+
 export function findWorkingTree(folder: string): WorkingTree | undefined {
   const marker = join(folder, ".git");
   const stats = statSync(marker, { throwIfNoEntry: false });

@@ -40,7 +40,7 @@ export function rendered(bundle, ids, { scope = "project", present = {}, owned =
   writeTree(project, present);
   const harnesses = ids.map(builtIn).map((profile) => ({ profile, adapter: adapterOf(bundle, profile) }));
   const ownedPaths = new Set(owned.map((path) => `${project}/${path}`));
-  const { desired, reports, roots } = render(
+  const { desired, reports, roots, routes } = render(
     { name: "kit", bundle, harnesses, scope, project, ownedPaths, ...input },
     context,
   );
@@ -49,6 +49,7 @@ export function rendered(bundle, ids, { scope = "project", present = {}, owned =
   const textsOf = (files) => Object.fromEntries(Array.from(files, ([name, file]) => [name, textOf(file)]));
   return {
     roots,
+    routes,
     folders: desired.folders.map(({ path }) => short(path)),
     skills: Object.fromEntries(desired.folders.map(({ path, files }) => [basename(path), textsOf(files)])),
     files: Object.fromEntries(desired.files.map(({ path, from }) => [short(path), String(from)])),

@@ -117,8 +117,11 @@ describe("hooks and the router", () => {
   it("either installs a guard or reports it as unsupported, on every harness", () => {
     for (const { id } of BUILT_IN_PROFILES) {
       for (const scope of ["project", "user"]) {
-        const { entries, files, tier } = rendered(bundleWith({ hooks: [guard] }), [id], { scope });
-        expect(JSON.stringify([entries, files]).includes(CODE_ID), id).toBe(tier("hooks") !== "unsupported");
+        const { entries, files, routes, tier } = rendered(bundleWith({ hooks: [guard] }), [id], { scope });
+        const dispatched = routes.filter(({ dispatchIn }) => dispatchIn);
+        expect(JSON.stringify([entries, files, dispatched]).includes(CODE_ID), id).toBe(
+          tier("hooks") !== "unsupported",
+        );
       }
     }
   });

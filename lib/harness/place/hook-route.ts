@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { isMainCheckoutTop } from "../../git/worktree.ts";
 import type { HookRoute, RoutedHook } from "../../store/hooks.ts";
 import { textOf } from "../../support/files.ts";
 import { DISPATCH_NAME } from "../adapter/dispatch-entry.ts";
@@ -51,7 +52,9 @@ function needsDispatch(site: Site): boolean {
   if (scope !== "project" || !profile.hooks) return false;
   if ("folder" in profile.hooks) return profile.hooks.rootOnly === true || !locate(profile.hooks.folder, site);
   const files = hookFiles(profile).filter(({ path }) => locate(path, site));
-  return files.length === 0 || (profile.hooks.rootOnly === true && !files.some(({ personal }) => personal));
+  if (files.length === 0 || !profile.hooks.rootOnly) return files.length === 0;
+  // From a subfolder, only the personal file at the top of the main checkout is read.
+  return !files.some(({ personal }) => personal) || !isMainCheckoutTop(site.project);
 }
 
 function userPlace({ profile, context }: Site): string | undefined {

@@ -10,9 +10,9 @@ import {
   recordsAround,
 } from "../../store/hooks.ts";
 import { readCaller } from "./entry.ts";
-import { matches } from "./matcher.ts";
+import { matchedTools, matches } from "./matcher.ts";
 import { readPayload } from "./payload.ts";
-import { DISPATCH_SECONDS, type Payload } from "./protocol.ts";
+import type { Payload, StoredProtocol } from "./protocol.ts";
 import { type Reply, replyTo, SILENCE } from "./reply.ts";
 import { type Answer, answerOf } from "./run.ts";
 import { combine } from "./verdict.ts";
@@ -33,21 +33,23 @@ export async function runDispatch(
   input: Buffer,
   context: Context,
 ): Promise<Reply> {
+  const payload = readPayload(input);
   const isWanted = (hook: RoutedHook): boolean => hook.event === event;
   // An agent may have left its project with `cd`.
-  const starts = new Set([context.env.CLAUDE_PROJECT_DIR, context.cwd, folderIn(input)]);
-  const projects = [...starts].flatMap((start) => (start ? recordsAround(start, context) : []));
+  const starts = new Set([context.env.CLAUDE_PROJECT_DIR, context.cwd, payload.cwd]);
+  const projects = [...starts].flatMap((start) =>
+    start && typeof start === "string" ? recordsAround(start, context) : [],
+  );
   const targets =
     source === "user"
       ? targetsIn(projects, harness).filter(({ route }) => route.dispatchIn)
       : await managedTargets(projects, harness, isWanted, context);
-  const entry = { id: `dispatch ${source}`, wait: DISPATCH_SECONDS };
+  const entry = { id: `dispatch ${source}`, isDispatch: true };
   const answers = await Promise.all(
     targets.map(async ({ bundle, scope, route }): Promise<Answer[]> => {
       if (!route.hooks.some(isWanted)) return [];
       const caller = { ...readCaller([route.protocol, scope], context), ...entry };
-      const applies = ({ matcher }: RoutedHook): boolean => !caller.protocol.native || isMatched(matcher, input);
-      const hooks = route.hooks.filter((hook) => isWanted(hook) && applies(hook));
+      const hooks = route.hooks.filter((hook) => isWanted(hook) && mayApply(hook, payload, caller.protocol));
       if (hooks.length === 0) return [];
       const positions = hooks.map(({ position }) => position).join("_");
       return answerOf(route.codeId, positions, caller, input, context).then(
@@ -95,18 +97,12 @@ function firstOfEach(targets: readonly Target[], keyOf: (target: Target) => stri
   return targets.filter((target, at) => targets.findIndex((other) => keyOf(other) === keyOf(target)) === at);
 }
 
-/** A harness that speaks the hooks' protocol has tested the matcher of a bundle's own entry, but not of this one. */
-function isMatched(matcher: string | undefined, input: Buffer): boolean {
-  const { tool_name, source, trigger, agent_type } = payloadIn(input);
-  const subject = tool_name ?? source ?? trigger ?? agent_type;
-  return typeof subject !== "string" || matches(matcher, subject);
-}
-
-function folderIn(input: Buffer): string | undefined {
-  const { cwd } = payloadIn(input);
-  return typeof cwd === "string" ? cwd : undefined;
-}
-
-function payloadIn(input: Buffer): Payload {
-  return readPayload(input) ?? {};
+/** Stands in for the harness's test of a matcher. In any doubt, the hook's own test decides. */
+function mayApply({ matcher }: RoutedHook, payload: Payload, protocol: StoredProtocol): boolean {
+  const { tool_name, source, trigger, agent_type, notification_type } = payload;
+  const subject = tool_name ?? source ?? trigger ?? notification_type ?? agent_type;
+  if (!matcher || protocol.module || typeof subject !== "string") return true;
+  // The parentheses make a list of names a regular expression, as some harnesses read it.
+  if (matches(matcher, subject) || (!protocol.native && matches(`(${matcher})`, subject))) return true;
+  return tool_name !== undefined && matchedTools(matcher, payload, protocol).length > 0;
 }

@@ -14,8 +14,8 @@ export interface Caller {
   readonly isGuest: boolean;
   /** Tells it from another entry of the same scope that reaches the same hooks. */
   readonly id?: string;
-  /** The seconds that it tells the harness to wait, where that does not follow from its hooks. */
-  readonly wait?: number;
+  /** It is a dispatch entry, so the harness knows neither a hook's matcher nor its time limit. */
+  readonly isDispatch?: boolean;
 }
 
 const CLAIM_MILLISECONDS = 60_000;

@@ -2,6 +2,7 @@ import type { Hook } from "../../bundle/model.ts";
 import { namedHooks } from "../../bundle/parts.ts";
 import type { Context } from "../../context.ts";
 import { asSkillociError, SkillociError } from "../../errors.ts";
+import { damagedGuardFile } from "../../store/guard-files.ts";
 import { codeFolder, dataFolder, openRuntime, type Runtime, readLaunchedField, rootOf } from "../../store/runtime.ts";
 import { callerKey } from "../caller.ts";
 import { disabledHooks } from "../disabled.ts";
@@ -11,13 +12,15 @@ import { platformSpawn } from "../platform-spawn.ts";
 import { refuseRevoked } from "../policy.ts";
 import { restoreIfPruned } from "../restore.ts";
 import { callsOf, decide, type NamedHook } from "./call.ts";
+import { conditionHolds } from "./condition.ts";
 import { type Caller, readCaller, unclaimed } from "./entry.ts";
 import { asPulled } from "./matcher.ts";
 import { readPayload } from "./payload.ts";
-import { harnessWait, type StoredProtocol } from "./protocol.ts";
+import { DISPATCH_SECONDS, harnessWait, isGuard, type Payload, type StoredProtocol } from "./protocol.ts";
 import { type Reply, replyTo, SILENCE } from "./reply.ts";
 import { withNotice } from "./session-notice.ts";
 import { combine, failureOf, type Verdict } from "./verdict.ts";
+import { isSuperseded } from "./worktree.ts";
 
 export { stopScripts } from "./process.ts";
 
@@ -30,6 +33,7 @@ export async function runHook(
   await restoreIfPruned(codeFolder(context, codeId), context);
   const caller = readCaller(rest, context);
   if (caller.isGuest) return SILENCE;
+  if (caller.scope === "project" && isSuperseded(codeId, positions, caller.protocol.harness, context)) return SILENCE;
   const { on, verdict } = await answerOf(codeId, positions, caller, input, context);
   return replyTo(on, verdict, caller.protocol);
 }
@@ -59,10 +63,11 @@ export async function answerOf(
 
   const disabled = disabledHooks(codeId, caller.scope, context);
   const calls = callsOf(hooks, payload, protocol, Object.keys(runtime.mcpServers ?? {})).filter(
-    ({ hook }) => hook.required || !disabled.includes(hook.position),
+    ({ hook }) => (hook.required || !disabled.includes(hook.position)) && meetsCondition(hook, payload, caller),
   );
   if (calls.length === 0) return answer({});
   try {
+    if (calls.some(({ hook }) => isGuard(hook))) refuseDamaged(codeId, runtime, context);
     await refuseRevoked(codeId, context, {
       scope: caller.scope,
       atSessionStart: on === "session-start",
@@ -87,6 +92,18 @@ export async function answerOf(
   return answer(on === "session-start" ? withNotice(verdict, entry, payload, caller, context) : verdict);
 }
 
+/** A harness that speaks the hooks' protocol tests `if` itself, but only on a hook's own entry. */
+function meetsCondition({ extra }: Hook, payload: Payload, { isDispatch, protocol }: Caller): boolean {
+  const rule = isDispatch && protocol.native && payload.tool_name ? extra?.if : undefined;
+  return typeof rule !== "string" || conditionHolds(rule, payload);
+}
+
+function refuseDamaged(codeId: string, { name }: Runtime, context: Context): void {
+  const path = damagedGuardFile(context, codeId);
+  if (path)
+    throw new SkillociError("drift", `${path} of ${name} is missing or cut short`, { hint: "Run `skilloci pull`." });
+}
+
 async function hooksAt(positions: string, runtime: Runtime, protocol: StoredProtocol): Promise<NamedHook[]> {
   const isKnown = protocol.dialectsSigned || runtime.hooks.every(({ shell }) => shell === undefined);
   const all = namedHooks(isKnown ? runtime.hooks : (await import("./earlier-hooks.ts")).storedHooks(runtime));
@@ -101,6 +118,6 @@ async function hooksAt(positions: string, runtime: Runtime, protocol: StoredProt
 
 /** The seconds until the harness stops waiting. Its clock started before this process did. */
 function secondsLeft(hook: Hook, caller: Caller): number {
-  const wait = Math.min(harnessWait(hook, caller.protocol), caller.wait ?? Infinity);
+  const wait = Math.min(harnessWait(hook, caller.protocol), caller.isDispatch ? DISPATCH_SECONDS : Infinity);
   return wait - Math.min(wait / 4, 2) - process.uptime();
 }

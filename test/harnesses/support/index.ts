@@ -89,7 +89,7 @@ export async function startHarness(name, { env: extra = {}, launcher = true } = 
     skilloci: user,
     canCompact: Boolean(driver.compact),
     nodeFolder,
-    approve: async (cwd = project) => driver.approve?.({ ...rig, cwd }),
+    approve: async (cwd = project, trusted = project) => driver.approve?.({ ...rig, project: trusted, cwd }),
     useTools: (cwd) =>
       requestsOf(() => cli((driver.useTools ?? driver.ask)("Use the tools."), { cwd, timeout: 3 * TIME_LIMIT })),
     ask,
