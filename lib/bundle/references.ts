@@ -25,9 +25,13 @@ export interface FileLocation {
   readonly skill?: string;
   /** The folder of the inventory that is the plugin root, in a composed bundle. */
   readonly origin?: string;
+  /** The plugin's own name, where it is known. */
+  readonly name?: string;
 }
 
 const ROOT = /(\$\{(?:(?:[A-Z]+_)?PLUGIN_ROOT|extensionPath)(?::?-[^}]*)?\}|\$[A-Z]+_PLUGIN_ROOT\b)("?\/[\w.@+/-]*)?/g;
+/** Where a harness keeps an extension that it installed itself. */
+const EXTENSION = /((?:~|\$HOME|\$\{HOME\})\/\.[a-z]+\/extensions\/([\w.-]+))\/([\w.@+/-]*[\w/])/g;
 const SKILL_FOLDER = String.raw`\$\{?\w*SKILL_(?:DIR|ROOT)\}?|\{baseDir\}|<skill[\w -]*>`;
 const CLIMB = String.raw`(?:\.\/)?(?:\.\.\/)+[\w.@-][\w.@+/-]*(?<!\.)`;
 // An import in a sample is about the user's project.
@@ -66,8 +70,9 @@ export function fileLocationOf(
     const files = filesUnder(bundle.files, origin).map((file) => ({ path: inner(file.path) }));
     filesByOrigin.set(bundle.files, known.set(origin, files));
   }
+  const name = origin ? bundle.origins?.[origin]?.name : (bundle.components.namespace ?? bundle.name);
   const skill = part && part.path !== path ? inner(part.path) : undefined;
-  return { files: known.get(origin ?? "") ?? bundle.files, file: inner(path), skill, origin };
+  return { files: known.get(origin ?? "") ?? bundle.files, file: inner(path), skill, origin, name };
 }
 
 /** The innermost origin that holds the file. */
@@ -79,7 +84,12 @@ export function originOf({ origins = {} }: BundleIndex, path: string): string | 
 
 /** What a Markdown text names outside its own skill, in no order. */
 export function referencesIn(text: string, where: FileLocation): PathReference[] {
-  return [...rootsIn(text, where), ...climbsIn(text, where), ...programsIn(text, where)];
+  return [
+    ...rootsIn(text, where),
+    ...extensionPathsIn(text, where),
+    ...climbsIn(text, where),
+    ...programsIn(text, where),
+  ];
 }
 
 function rootsIn(text: string, { files }: FileLocation): PathReference[] {
@@ -90,6 +100,15 @@ function rootsIn(text: string, { files }: FileLocation): PathReference[] {
     const isCut = /[*{<$[]/.test(text[index + variable.length + rest.length] ?? "");
     const target = follow(".", isCut ? written.replace(/[^/]*$/, "") : written);
     return { kind: "root", start: index, end: index + variable.length, target, exists: holds(files, target) };
+  });
+}
+
+function extensionPathsIn(text: string, { files, name }: FileLocation): PathReference[] {
+  if (!text.includes("/extensions/")) return [];
+  return [...text.matchAll(EXTENSION)].flatMap(({ 1: root = "", 2: owner, 3: path = "", index }): PathReference[] => {
+    const target = follow(".", path);
+    const isOwn = (name ?? owner)?.toLowerCase() === owner?.toLowerCase() && holds(files, target);
+    return isOwn ? [{ kind: "root", start: index, end: index + root.length, target, exists: true }] : [];
   });
 }
 

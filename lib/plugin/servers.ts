@@ -1,6 +1,7 @@
 import type { McpServer } from "../bundle/model.ts";
 import { portableServer } from "../bundle/pins/status.ts";
 import { type ServerForm, serverEntry } from "../harness/adapter/server-entry.ts";
+import { translateOptions } from "../harness/adapter/server-options.ts";
 import { STDIO } from "../harness/profiles/shared.ts";
 import type { JsonObject } from "../support/json.ts";
 import type { Draft } from "./packaging.ts";
@@ -21,7 +22,11 @@ export function serverEntries(draft: Draft, form: ServerForm): Record<string, Js
 
 /** For a format whose own code fills the placeholders. */
 export function portableServers(draft: Draft): [string, McpServer][] {
-  const servers = serversOf(draft);
+  const servers = serversOf(draft).filter(([name, server]) => {
+    const { obstacle } = translateOptions(server, {});
+    if (obstacle) draft.omit(`The MCP server ${name}`, obstacle);
+    return !obstacle;
+  });
   for (const [name, { extra = {} }] of servers) {
     for (const key of Object.keys(extra))
       draft.omit(`The setting ${key} of MCP server ${name}`, "it is another harness's");

@@ -1,6 +1,7 @@
 import type { BundleIndex, Hook } from "../model.ts";
 import { namedHooks } from "../parts.ts";
 import { describeServers } from "../pins/status.ts";
+import { toolFilterOf } from "../server-options.ts";
 import { grantedTools, hidesFromModel, toolListsOf } from "../tool-lists.ts";
 import { hookGroupsOf, type InstalledText } from "./declared.ts";
 import type { Limit } from "./model.ts";
@@ -31,6 +32,16 @@ export function limitsOfPrograms(bundle: BundleIndex, listsOf: (hook: string) =>
       ...(pinned && pinnable ? [{ part: `server:${name}`, id: "pin", dropped: "its code is no longer pinned" }] : []),
       ...(tools ? [{ part: `server:${name}`, id: "tools", dropped: "its tools are no longer recorded" }] : []),
     ]),
+    ...Object.entries(bundle.components.mcpServers).flatMap(([name, server]) => {
+      const { included: allows, excluded: covers } = toolFilterOf(server);
+      const of = { part: `server:${name}`, weakened: "may now offer" };
+      return [
+        ...(allows ? [{ ...of, id: "included", dropped: "may now offer all its tools", allows }] : []),
+        ...(covers.length > 0
+          ? [{ ...of, id: "excluded", dropped: `may now offer ${covers.join(", ")}`, covers }]
+          : []),
+      ];
+    }),
   ];
 }
 

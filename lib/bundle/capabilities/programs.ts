@@ -1,9 +1,11 @@
 import { posix } from "node:path";
+import { asText } from "../../support/values.ts";
 import type { BundleIndex, Hook } from "../model.ts";
 import { namedHooks } from "../parts.ts";
 import { describeServers, type ServerStatus } from "../pins/status.ts";
 import type { CodePin } from "../pins.ts";
 import { secretsOf } from "../placeholders.ts";
+import { headersHelperOf, textsIn, variablesInOptions } from "../server-options.ts";
 import { type Capability, capability } from "./model.ts";
 
 type PinnedComponents = Pick<BundleIndex, "components" | "pins">;
@@ -53,7 +55,10 @@ function ofServer({ components, pins }: PinnedComponents, status: ServerStatus):
   if (server.type === "stdio" && server.installScripts) notes.push("runs install scripts");
   // Values are left out: one may be a token.
   if (Object.keys(settings).length > 0) notes.push(`sets ${Object.keys(settings).sort().join(" ")}`);
-  const hosts = [...[...words, ...Object.values(settings)].join(" ").matchAll(HOST_IN_URL)];
+  // A harness signs in at these addresses.
+  const options = textsIn([server.extra?.oauth, server.extra?.auth]);
+  const [helper, provider] = [headersHelperOf(server), asText(server.extra?.authProviderType)];
+  const hosts = [...[...words, ...Object.values(settings), ...options].join(" ").matchAll(HOST_IN_URL)];
   return [
     capability("server", name, `${commandLine(words)} (${notes.join(", ")})`, {
       part,
@@ -61,7 +66,11 @@ function ofServer({ components, pins }: PinnedComponents, status: ServerStatus):
       unpinned: (pinnable && !pinned) || undefined,
     }),
     ...hosts.map(([, host = ""]) => capability("host", host, `reached by ${name}`, { part })),
-    ...secretsOf(server).map(({ variable }) => capability("secret", variable, `given to ${name}`, { part })),
+    ...(helper ? [capability("inline-code", `server ${name}`, `${helper} (prints its headers)`, { part })] : []),
+    ...(provider ? [capability("secret", provider, `given to ${name}`, { part })] : []),
+    ...[...secretsOf(server), ...variablesInOptions(server)].map(({ variable }) =>
+      capability("secret", variable, `given to ${name}`, { part }),
+    ),
     ...(pin?.surface?.lock.tools.entries ?? []).map((tool) =>
       capability("tool", `${name}/${tool.name}`, firstLine(tool.surface.description), { part, substance: tool.digest }),
     ),

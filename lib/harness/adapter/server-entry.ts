@@ -2,10 +2,13 @@
 
 import type { McpServer, RemoteServer, StdioServer } from "../../bundle/model.ts";
 import { fillTemplate, LAUNCHER_VARIABLES, secretsOf, splitTemplate } from "../../bundle/placeholders.ts";
+import { OPTION_KEYS, textsIn, variablesInOptions } from "../../bundle/server-options.ts";
 import { isOwnSecret } from "../../launch/own-secrets.ts";
 import type { JsonObject } from "../../support/json.ts";
-import { fillObject, hasSlot } from "../../support/template.ts";
+import { fillObject, hasSlot, type Values } from "../../support/template.ts";
+import { isRecord, unlessEmpty } from "../../support/values.ts";
 import type { ServerDialect } from "../profile.ts";
+import { translateOptions } from "./server-options.ts";
 
 /** Its `stdio` template may also have `{cwd}`, where references are written as in a URL. */
 export interface ServerForm extends Omit<ServerDialect, "files"> {
@@ -38,22 +41,38 @@ export function serverEntry(
   form: ServerForm,
 ): { value?: JsonObject; problems: string[] } {
   const writing: ServerEntryDraft = { name, form, losses: new Set(), obstacles: [] };
-  const entry = server.type === "stdio" ? stdioEntry(server, writing) : remoteEntry(server, writing);
+  const { values, untranslated, obstacle: limit } = translateOptions(server, form[server.type] ?? {});
+  const entry = server.type === "stdio" ? stdioEntry(server, values, writing) : remoteEntry(server, values, writing);
   // A harness fills in a remote server's variables itself, so the launcher cannot hold these back.
-  for (const { variable } of server.type === "stdio" ? [] : secretsOf(server))
+  for (const { variable } of [...(server.type === "stdio" ? [] : secretsOf(server)), ...variablesInOptions(server)])
     if (isOwnSecret(variable))
       writing.obstacles.unshift(`it would be sent ${variable}, which is skilloci's own secret`);
-  const extra = Object.entries(server.extra ?? {});
-  const kept = extra.filter(([key]) => form.keeps?.includes(key));
-  const lost = extra.flatMap(([key]) => (form.keeps?.includes(key) ? [] : [key]));
+  const kept = Object.fromEntries(Object.entries(server.extra ?? {}).filter(([key]) => form.keeps?.includes(key)));
+  const lost = untranslated.filter((key) => !Object.hasOwn(kept, key));
+  for (const key of Object.keys(server.extra ?? {}).filter((one) => !lost.includes(one) && one !== "headersHelper"))
+    for (const text of textsIn(server.extra?.[key]))
+      inert(
+        fillTemplate(text, () => ""),
+        writing,
+      );
+  if (limit) writing.obstacles.push(limit);
   if (lost.length > 0) writing.losses.add(`is written without ${lost.join(", ")}`);
   const [obstacle] = writing.obstacles;
   if (obstacle) return { problems: [`MCP server ${name} is unsupported and was skipped: ${obstacle}`] };
   const problems = Array.from(writing.losses, (loss) => `MCP server ${name} ${loss}`);
-  return { value: { ...Object.fromEntries(kept), ...entry }, problems };
+  return { value: merged(kept, entry), problems };
 }
 
-function stdioEntry(server: StdioServer, writing: ServerEntryDraft): JsonObject {
+/** What is kept as written lies under what is translated, also inside an option such as `oauth`. */
+function merged(kept: JsonObject, entry: JsonObject): JsonObject {
+  const fields = Object.entries(entry).flatMap(([key, value]) => {
+    if (!isRecord(value) || !(OPTION_KEYS.oauth as readonly string[]).includes(key)) return [[key, value]];
+    return unlessEmpty(value) ? [[key, { ...(isRecord(kept[key]) && kept[key]), ...value }]] : [];
+  });
+  return { ...kept, ...Object.fromEntries(fields) };
+}
+
+function stdioEntry(server: StdioServer, options: Values, writing: ServerEntryDraft): JsonObject {
   const { name, form, losses } = writing;
   const { env: syntax, inherited } = form.secrets ?? {};
   const passed = Object.keys(server.env).filter((key) => !syntax && soleVariable(server.env[key] ?? "") === key);
@@ -71,7 +90,7 @@ function stdioEntry(server: StdioServer, writing: ServerEntryDraft): JsonObject 
   ];
   if (unplaced.length > 0) losses.add(`is written without ${unplaced.join(", ")}`);
   const variables = [...new Set([...passed, ...(form.variables ?? []), ...NETWORK_VARIABLES])];
-  return fillObject(form.stdio, { name, command, args, argv: [command, ...args], env, cwd, variables });
+  return fillObject(form.stdio, { ...options, name, command, args, argv: [command, ...args], env, cwd, variables });
 }
 
 function workingFolder({ command, args, cwd }: StdioServer, writing: ServerEntryDraft): string | undefined {
@@ -85,7 +104,7 @@ function workingFolder({ command, args, cwd }: StdioServer, writing: ServerEntry
   return "./";
 }
 
-function remoteEntry(server: RemoteServer, writing: ServerEntryDraft): JsonObject {
+function remoteEntry(server: RemoteServer, options: Values, writing: ServerEntryDraft): JsonObject {
   const template = writing.form[server.type];
   if (!template) {
     writing.obstacles.push(`the harness has no ${server.type} transport here`);
@@ -103,6 +122,7 @@ function remoteEntry(server: RemoteServer, writing: ServerEntryDraft): JsonObjec
     else writing.losses.add(`is written without ${header}`);
   }
   return fillObject(template, {
+    ...options,
     name: writing.name,
     url: translate(server.url, "url", writing),
     headers: translateEach(headers, "headers", writing),

@@ -4,6 +4,14 @@ import { PROJECT_INSTRUCTIONS, SHARED_SKILLS } from "./shared.ts";
 
 const CONFIG = "{own}/config.toml";
 
+const CODEX_OPTIONS = {
+  enabled: "{enabled}",
+  enabled_tools: "{includedTools}",
+  disabled_tools: "{excludedTools}",
+  startup_timeout_sec: "{startupSeconds}",
+  tool_timeout_sec: "{toolSeconds}",
+};
+
 export const codex: Profile = {
   id: "codex",
   title: "Codex",
@@ -22,13 +30,17 @@ export const codex: Profile = {
   hooks: CODEX_HOOKS,
   mcpServers: {
     files: [{ path: CONFIG, at: ["mcp_servers"] }],
-    stdio: { command: "{command}", args: "{args}", env_vars: "{variables}" },
+    stdio: { command: "{command}", args: "{args}", env_vars: "{variables}", ...CODEX_OPTIONS },
     http: {
       url: "{url}",
       bearer_token_env_var: "{bearerVariable}",
       http_headers: "{headers}",
       env_http_headers: "{headerVariables}",
+      ...CODEX_OPTIONS,
+      scopes: "{scopes}",
+      oauth: { client_id: "{clientId}", callback_port: "{callbackPort}" },
     },
+    keeps: ["required", "oauth_resource", "supports_parallel_tool_calls"],
   },
   approvals: [
     {

@@ -50,6 +50,9 @@ export const copilot: Profile = {
   hooks: COPILOT_HOOKS,
   mcpServers: {
     ...MCP_JSON,
+    stdio: { ...MCP_JSON.stdio, tools: "{includedTools}" },
+    http: { ...MCP_JSON.http, tools: "{includedTools}" },
+    sse: { ...MCP_JSON.sse, tools: "{includedTools}" },
     files: [
       { path: { project: ".mcp.json", user: "{own}/mcp-config.json" }, at: ["mcpServers"] },
       { path: { project: "{own}/mcp.json" }, at: ["mcpServers"], ifPresent: true },

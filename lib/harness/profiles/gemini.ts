@@ -1,6 +1,14 @@
 import type { Profile } from "../profile.ts";
 import { GEMINI_HOOKS } from "./hooks/gemini.ts";
-import { DOLLAR_NAME, limitedSubagents, REMOTE, SHARED_SKILLS, STDIO } from "./shared.ts";
+import {
+  DOLLAR_NAME,
+  GEMINI_OPTIONS,
+  GEMINI_REMOTE_OPTIONS,
+  limitedSubagents,
+  REMOTE,
+  SHARED_SKILLS,
+  STDIO,
+} from "./shared.ts";
 
 const SETTINGS = "{own}/settings.json";
 
@@ -42,9 +50,10 @@ export const gemini: Profile = {
   hooks: GEMINI_HOOKS,
   mcpServers: {
     files: [{ path: SETTINGS, at: ["mcpServers"] }],
-    stdio: STDIO,
-    http: { type: "http", ...REMOTE },
-    sse: { type: "sse", ...REMOTE },
+    stdio: { ...STDIO, ...GEMINI_OPTIONS },
+    http: { type: "http", ...REMOTE, ...GEMINI_REMOTE_OPTIONS },
+    sse: { type: "sse", ...REMOTE, ...GEMINI_REMOTE_OPTIONS },
+    keeps: ["oauth", "description", "authProviderType", "targetAudience", "targetServiceAccount"],
     secrets: { env: "${VAR:-}", headers: "${VAR}", url: "${VAR}", defaults: true },
     active: DOLLAR_NAME,
   },

@@ -2,6 +2,13 @@ import type { Profile } from "../profile.ts";
 import { KIMI_HOOKS } from "./hooks/kimi.ts";
 import { limitedSubagents, PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS, STDIO } from "./shared.ts";
 
+const OPTIONS = {
+  enabledTools: "{includedTools}",
+  disabledTools: "{excludedTools}",
+  startupTimeoutMs: "{startupMilliseconds}",
+  toolTimeoutMs: "{toolMilliseconds}",
+};
+
 export const kimi: Profile = {
   id: "kimi",
   title: "Kimi Code",
@@ -25,9 +32,9 @@ export const kimi: Profile = {
   hooks: KIMI_HOOKS,
   mcpServers: {
     files: [{ path: "{own}/mcp.json", at: ["mcpServers"] }],
-    stdio: STDIO,
-    http: { ...REMOTE, bearerTokenEnvVar: "{bearerVariable}" },
-    sse: { transport: "sse", ...REMOTE, bearerTokenEnvVar: "{bearerVariable}" },
+    stdio: { ...STDIO, ...OPTIONS },
+    http: { ...REMOTE, ...OPTIONS, bearerTokenEnvVar: "{bearerVariable}" },
+    sse: { transport: "sse", ...REMOTE, ...OPTIONS, bearerTokenEnvVar: "{bearerVariable}" },
     secrets: { inherited: true },
   },
   approvals: [

@@ -7,6 +7,13 @@ const CONFIGS = [
   { path: { project: "opencode.json", user: "{own}/opencode.json" } },
 ];
 
+const REMOTE_SERVER = {
+  type: "remote",
+  ...REMOTE,
+  enabled: "{enabled}",
+  oauth: { clientId: "{clientId}", clientSecret: "{clientSecret}", scope: "{scopeLine}" },
+};
+
 export const opencode: Profile = {
   id: "opencode",
   title: "OpenCode",
@@ -35,9 +42,10 @@ export const opencode: Profile = {
   hooks: OPENCODE_HOOKS,
   mcpServers: {
     files: CONFIGS.map((config) => ({ ...config, at: ["mcp"] })),
-    stdio: { type: "local", command: "{argv}", environment: "{env}" },
-    http: { type: "remote", ...REMOTE },
-    sse: { type: "remote", ...REMOTE },
+    stdio: { type: "local", command: "{argv}", environment: "{env}", enabled: "{enabled}" },
+    http: REMOTE_SERVER,
+    sse: REMOTE_SERVER,
+    keeps: ["oauth"],
     secrets: { env: "{env:VAR}", headers: "{env:VAR}", url: "{env:VAR}" },
     active: String.raw`\{(env|file):`,
   },

@@ -3,6 +3,8 @@ import { QWEN_HOOKS } from "./hooks/qwen.ts";
 import {
   COMMANDS,
   DOLLAR_NAME,
+  GEMINI_OPTIONS,
+  GEMINI_REMOTE_OPTIONS,
   limitedSubagents,
   PROJECT_INSTRUCTIONS,
   REMOTE,
@@ -36,9 +38,10 @@ export const qwen: Profile = {
   hooks: QWEN_HOOKS,
   mcpServers: {
     files: [{ path: SETTINGS, at: ["mcpServers"] }],
-    stdio: STDIO,
-    http: { httpUrl: "{url}", headers: "{headers}" },
-    sse: REMOTE,
+    stdio: { ...STDIO, ...GEMINI_OPTIONS },
+    http: { httpUrl: "{url}", headers: "{headers}", ...GEMINI_REMOTE_OPTIONS },
+    sse: { ...REMOTE, ...GEMINI_REMOTE_OPTIONS },
+    keeps: ["oauth", "description"],
     secrets: { headers: "${VAR}", url: "${VAR}", inherited: true },
     active: DOLLAR_NAME,
   },

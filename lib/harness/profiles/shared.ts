@@ -65,14 +65,25 @@ export const OPENCODE_SUBAGENTS: PromptDialect = {
 
 export const STDIO = { command: "{command}", args: "{args}", env: "{env}" } as const;
 export const REMOTE = { url: "{url}", headers: "{headers}" } as const;
+/** Gemini CLI's options of a server, which Qwen Code shares. */
+export const GEMINI_OPTIONS = {
+  includeTools: "{includedTools}",
+  excludeTools: "{excludedTools}",
+  timeout: "{toolMilliseconds}",
+};
+export const GEMINI_REMOTE_OPTIONS = {
+  ...GEMINI_OPTIONS,
+  oauth: { clientId: "{clientId}", clientSecret: "{clientSecret}", scopes: "{scopes}", redirectUri: "{redirectUri}" },
+};
+const OAUTH = { oauth: { clientId: "{clientId}", callbackPort: "{callbackPort}", scopes: "{scopeLine}" } };
 export const DOLLAR_BRACES = String.raw`\$\{`;
 export const DOLLAR_NAME = String.raw`\$[\w{]`;
 
 /** Several harnesses read a project's .mcp.json, so an entry there has to be right and inert for them all. */
 export const MCP_JSON: Omit<ServerDialect, "files"> = {
   stdio: STDIO,
-  http: { type: "http", ...REMOTE },
-  sse: { type: "sse", ...REMOTE },
+  http: { type: "http", ...REMOTE, ...OAUTH },
+  sse: { type: "sse", ...REMOTE, ...OAUTH },
   secrets: { env: "${VAR:-}", headers: "${VAR}", url: "${VAR}", defaults: true },
   active: `^!|${DOLLAR_NAME}`,
   keeps: ["oauth", "timeout"],

@@ -13,7 +13,11 @@ const MANIFEST = ".codex-plugin/plugin.json";
 /** With its `$schema`, this Agent Plugins manifest hides ours: https://github.com/openai/codex/issues/39895 */
 const PREFERRED = "plugin.json";
 const FOLDER = `${SUPPORT}/codex`;
-const SERVERS = { ...profile.mcpServers, stdio: { ...PLUGIN_STDIO, env_vars: "{variables}" }, plugin: { root: "." } };
+const SERVERS = {
+  ...profile.mcpServers,
+  stdio: { ...profile.mcpServers?.stdio, ...PLUGIN_STDIO },
+  plugin: { root: "." },
+};
 
 export const codex: Packaging = {
   id: "codex",

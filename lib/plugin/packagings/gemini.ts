@@ -11,7 +11,7 @@ const HOOKS = "hooks/hooks.json";
 const SHARED = "Claude Code reads the same path (`pull --plugin-dir` has it)";
 const SERVERS = {
   ...profile.mcpServers,
-  stdio: PLUGIN_STDIO,
+  stdio: { ...profile.mcpServers?.stdio, ...PLUGIN_STDIO },
   secrets: DOLLAR_SECRETS,
   plugin: { root: "${extensionPath}" },
 };
