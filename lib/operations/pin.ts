@@ -64,6 +64,7 @@ export function pin(options: PinOptions = {}): Promise<PinResult> {
     const { bundle, root } = source;
     const registry = { plainHttp: options.plainHttp, caFile: options.caFile };
     const pinning = {
+      minPackageAge: source.manifest.minPackageAge?.toString(),
       bundle: bundle.name,
       root,
       settings: bundle.components.settings,

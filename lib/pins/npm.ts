@@ -8,6 +8,7 @@ import { SkillociError } from "../errors.ts";
 import { formatJson } from "../support/json.ts";
 import { parseJson, recordOf } from "../support/validate.ts";
 import { listOf } from "../support/values.ts";
+import { addOldEnough } from "./npm-age.ts";
 import { currentPlatform, fitsPlatform } from "./platform.ts";
 import { packageMismatch, runTool, type ToolJob } from "./tool.ts";
 
@@ -37,9 +38,11 @@ export async function resolveNpm(request: CodeRequest, job: ToolJob): Promise<Om
   const roots: string[] = [];
   // One at a time, because only npm can tell the name behind a git URL.
   for (const { text } of request.specs) {
-    await npm(
-      ["install", "--package-lock-only", "--save", "--save-prod", "--prefer-online", ...allowing([text]), text],
-      { ...job, installScripts: false },
+    await addOldEnough(text, job, (...args) =>
+      npm(
+        ["install", "--package-lock-only", "--save", "--save-prod", "--prefer-online", ...allowing([text]), ...args],
+        { ...job, installScripts: false },
+      ),
     );
     const name = Object.keys(read(rootSchema, "package.json").dependencies).find((added) => !roots.includes(added));
     if (!name) throw new SkillociError("invalid-input", `${job.subject} names ${text} twice`, { hint: "Remove one." });

@@ -6,6 +6,7 @@ import { treeOf } from "../bundle/pins/match.ts";
 import type { CodeRequest } from "../bundle/pins/request.ts";
 import type { PythonPackage, PythonPin } from "../bundle/pins.ts";
 import { hasCode, SkillociError } from "../errors.ts";
+import { resolveOldEnough } from "./python-age.ts";
 import { pythonVersions } from "./python-versions.ts";
 import { runTool, type ToolJob } from "./tool.ts";
 
@@ -55,7 +56,7 @@ async function resolveFor(
     const output = ["--generate-hashes", "--no-header", "--no-annotate", "--no-sources"];
     const fresh = job.context.offline ? [] : ["--refresh"];
     const args = ["pip", "compile", "wanted.txt", ...target, ...output, ...fresh, ...options];
-    return readRequirements((await runTool("uv", args, job)).stdout);
+    return readRequirements(await resolveOldEnough(args, wanted, job));
   };
   const wheelsOnly = job.installScripts ? [] : ["--only-binary=:all:"];
   const wanted: string[] = [];

@@ -26,6 +26,7 @@ export interface PinContext {
   readonly root: string;
   readonly settings?: readonly Setting[];
   readonly update: boolean;
+  readonly minPackageAge?: string;
   readonly registry: RegistryOptions;
   readonly context: Context;
 }
@@ -76,9 +77,9 @@ export function normalized(servers: readonly ServerPin[]): Pins {
 export async function resolveCode(
   { name, server }: PinnedServer,
   request: CodeRequest,
-  pinning: Pick<PinContext, "bundle" | "registry" | "context">,
+  pinning: Pick<PinContext, "bundle" | "registry" | "context" | "minPackageAge">,
 ): Promise<CodePin> {
-  const { context, registry } = pinning;
+  const { context, registry, minPackageAge } = pinning;
   if (request.problem) {
     throw new SkillociError("unpinned", `The MCP server ${name} cannot be pinned: ${request.problem}`, {
       hint: "Name the package or image plainly; a mirror belongs in each user's own npm or uv settings.",
@@ -91,7 +92,13 @@ export async function resolveCode(
     return { ...(await resolveImage(request.specs[0]?.text ?? "", registry, context)), declaration };
   }
   return inScratchFolder(async (folder) => {
-    const job = { ...serverJob(pinning.bundle, name), folder, installScripts: runsScripts(server), context };
+    const job = {
+      ...serverJob(pinning.bundle, name),
+      folder,
+      installScripts: runsScripts(server),
+      minPackageAge,
+      context,
+    };
     const resolved = request.kind === "npm" ? await resolveNpm(request, job) : await resolvePython(request, job);
     const code = { ...resolved, declaration };
     return normalized([{ name, code }]).servers[0]?.code ?? code;

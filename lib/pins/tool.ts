@@ -23,6 +23,8 @@ export interface ToolJob {
   readonly owner?: PartOfBundle;
   /** Whether packages' own code may run. */
   readonly installScripts: boolean;
+  /** As `minPackageAge` in skilloci.yaml. */
+  readonly minPackageAge?: string;
   /** The packages are on disk already, so no login is needed. */
   readonly isFetched?: boolean;
   readonly context: Context;

@@ -79,6 +79,10 @@ export const manifestSchema = v.strictObject({
     "By name: an entry shaped as in .mcp.json, a server.json entry, the path of a server.json, or false to leave that server out.",
     recordOf(name, v.union([word, v.literal(false), recordOf(v.string(), v.unknown())])),
   ),
+  minPackageAge: about(
+    "How old a package must be for `pin` to take it, such as 12h or 7d, or 0. Default: 1d.",
+    v.union([v.pipe(v.string(), v.regex(/^(0|\d{1,8}[smhd])$/, "takes an age such as 12h or 7d, or 0")), v.literal(0)]),
+  ),
   hooks: v.optional(v.array(hook)),
   settings: about(
     "By name: what each user gives with `skilloci config`.",

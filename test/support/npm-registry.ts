@@ -19,13 +19,16 @@ export async function startNpmRegistry(releases = new Map(), login = undefined) 
     const body = {
       name: path,
       "dist-tags": { latest: versions.at(-1).version },
+      time: Object.fromEntries(
+        all.filter((one) => one.manifest.name === path).map((one) => [one.manifest.version, one.time]),
+      ),
       versions: Object.fromEntries(versions.map((entry) => [entry.version, entry])),
     };
     return { headers: { "content-type": "application/json", "cache-control": "no-cache" }, body };
   });
 
   /** With `keepHash`, the registry goes on listing the hash of the tarball that was replaced. */
-  async function publish(manifest, files, { keepHash = false } = {}) {
+  async function publish(manifest, files, { keepHash = false, time = new Date(0) } = {}) {
     const archive = pack();
     for (const [name, text] of Object.entries({ "package.json": JSON.stringify(manifest), ...files })) {
       archive.entry({ name: `package/${name}`, mtime: new Date(0) }, text);
@@ -34,7 +37,7 @@ export async function startNpmRegistry(releases = new Map(), login = undefined) 
     const tarball = gzipSync(await buffer(archive));
     const path = `${manifest.name}/-/${manifest.name.split("/").at(-1)}-${manifest.version}.tgz`;
     const integrity = keepHash ? releases.get(path).integrity : `sha512-${hash("sha512", tarball, "base64")}`;
-    releases.set(path, { manifest, path, tarball, integrity });
+    releases.set(path, { manifest, path, tarball, integrity, time });
   }
 
   return { ...server, releases, publish, env: { npm_config_registry: server.origin } };

@@ -50,20 +50,23 @@ export async function startPythonIndex(releases = new Map(), login = undefined) 
     if (folder === "files") return { body: releases.get(name).bytes };
     const links = [...releases]
       .filter(([, release]) => release.name === name)
-      .map(([file, { bytes }]) => `<a href="/files/${file}#sha256=${hash("sha256", bytes)}">${file}</a>`);
+      .map(
+        ([file, { bytes, time }]) =>
+          `<a ${time ? `data-upload-time="${time.toISOString()}" ` : ""}href="/files/${file}#sha256=${hash("sha256", bytes)}">${file}</a>`,
+      );
     return { status: links.length > 0 ? 200 : 404, headers: { "content-type": "text/html" }, body: links.join("\n") };
   });
 
-  function store(name, filename, archiver, files) {
+  function store(name, filename, archiver, files, time = new Date(0)) {
     const cwd = scratch(files);
     const tops = new Set(Object.keys(files).map((path) => path.split("/")[0]));
     execFileSync("python3", ["-m", archiver, "-c", filename, ...tops], { cwd });
-    releases.set(filename, { name, bytes: readFileSync(join(cwd, filename)) });
+    releases.set(filename, { name, time, bytes: readFileSync(join(cwd, filename)) });
   }
 
   function publish(release) {
     const { filename, files } = wheelFiles(release);
-    store(release.name, filename, "zipfile", files);
+    store(release.name, filename, "zipfile", files, release.time);
   }
 
   function publishSource(release) {

@@ -12,6 +12,7 @@ import type { LockedBundle } from "../../project/lockfile.ts";
 import type { Workspace } from "../../project/workspace.ts";
 import type { Session } from "../../session.ts";
 import { sortedRecord, unlessEmpty } from "../../support/values.ts";
+import { revocationOf } from "../../trust/policy/revocation.ts";
 import type { GitOptions } from "../lock-entry.ts";
 import type { Resolution } from "../resolver.ts";
 import { earlierVersion, offeredOf } from "../review.ts";
@@ -23,7 +24,7 @@ interface PinRequest extends Pick<GitOptions, "allowUnpinned"> {
 
 /**
  * Pins the chosen servers that the source itself does not. A pin of `earlier` stays while the server asks for the
- * same packages, and so does a server that was accepted unpinned. One that cannot be pinned is left out.
+ * same packages and none is revoked, and so does a server that was accepted unpinned. One that cannot be pinned is left out.
  */
 export async function pinServers(
   session: Session,
@@ -43,7 +44,8 @@ export async function pinServers(
     if (!request || !loose.has(name) || before?.get(name) === loose.get(name)) continue;
     const kept = earlier?.serverPins?.[name];
     try {
-      const isCurrent = kept?.declaration === requestDigest(server.server, request);
+      const isRevoked = kept && revocationOf(await session.policy(), { pins: { servers: [{ name, code: kept }] } });
+      const isCurrent = kept?.declaration === requestDigest(server.server, request) && !isRevoked;
       pins.push([name, isCurrent ? kept : await resolveWithoutRunning(index.name, server, request, context)]);
     } catch (error) {
       if (!(error instanceof SkillociError)) throw error;
