@@ -108,6 +108,7 @@ export const configSchema = v.object({
     omitted: v.optional(texts),
     namespace: v.optional(nameSchema),
     plugin: v.optional(v.object({ format: v.string(), commands: v.optional(texts), agents: v.optional(texts) })),
+    instructions: v.optional(v.array(v.object({ path: v.string(), origin: text }))),
     router: text,
     tools: textMap,
     requires: recordOf(

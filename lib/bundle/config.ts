@@ -115,10 +115,10 @@ function inventoryProblems(files: readonly FileEntry[]): string[] {
 }
 
 function componentProblems({ components, files }: BundleConfig): string[] {
-  const { skills, commands, agents, extras = [], router } = components;
+  const { skills, commands, agents, extras = [], instructions = [], router } = components;
   const needed = [
     ...skills.map((skill) => pathInSkill(skill, "SKILL.md")),
-    ...[...commands, ...agents, ...extras].map(({ path }) => path),
+    ...[...commands, ...agents, ...extras, ...instructions].map(({ path }) => path),
   ];
   const names = [
     ...skills.map(({ name }) => `skill/${name}`),

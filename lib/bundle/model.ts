@@ -182,6 +182,8 @@ export interface Components {
   readonly namespace?: string;
   /** Artifacts from before 0.3.0 lack it. */
   readonly plugin?: PluginSource;
+  /** Files whose text is always in context, after the router's. */
+  readonly instructions?: readonly (Sourced & { readonly path: string })[];
   /** The skill whose body is in context at start and after compaction. */
   readonly router?: string;
   /** Programs that must be on PATH, each with a semver range. */

@@ -1,6 +1,8 @@
 // Which settings a bundle has, and which part gets which. The launcher loads this, so it imports nothing heavy.
+
 import type { Components, Hook, McpServer, RemoteServer, Setting, Sourced } from "./model.ts";
 import { placeholdersOf, secretsOf } from "./placeholders.ts";
+import { headersHelperOf } from "./server-options.ts";
 
 /** A declared setting, or a server's plain `${VAR}`. */
 export interface KnownSetting extends Setting {
@@ -114,6 +116,8 @@ export function namedBy(part: Hook | McpServer): string[] {
  * Any other server may log in with OAuth, which only the harness can do.
  */
 export function isBridged(server: RemoteServer, settings: readonly Setting[] = []): boolean {
+  // It is code, so only the launcher may start it.
+  if (headersHelperOf(server)) return true;
   const isSecret = (spelling: string): boolean => {
     const setting = ofSource(settings, server).find((one) => spellingsOf(one).includes(spelling));
     return setting ? setting.secret === true : spelling.startsWith("settings.") || SECRET_NAME.test(spelling);

@@ -49,7 +49,10 @@ export function componentsOf({ components }: BundleIndex, { id }: Profile): Map<
     ["skills", names(skills)],
     ["commands", names(commands)],
     ["agents", names(agents)],
-    ["router", names(skills).filter((name) => name === router)],
+    [
+      "router",
+      [...names(skills).filter((name) => name === router), ...(components.instructions ?? []).map(({ path }) => path)],
+    ],
     ["bindings", Object.values(adapters[id]?.bindings ?? {}).flatMap(Object.keys)],
     ["hooks", hooks.map(({ on }) => on)],
     ["mcpServers", Object.keys(mcpServers)],

@@ -3,10 +3,12 @@ import { pathInSkill } from "../bundle/paths.ts";
 import { defined, unlessEmpty } from "../support/values.ts";
 import { markedInTexts, readSettings } from "./declared-settings.ts";
 import { claudePluginOf } from "./dialects/claude-plugin.ts";
+import { excludedBuiltIns } from "./dialects/extension.ts";
 import { readLanguageServers } from "./dialects/language-servers.ts";
 import { type Declaration, foreignParts, routerOf } from "./dialects/plugin.ts";
 import { readExtras } from "./extras.ts";
 import type { Finding } from "./findings.ts";
+import { readInstructions } from "./instructions.ts";
 import type { Manifest } from "./manifest.ts";
 import { type Programs, readPrograms } from "./programs.ts";
 import { readPrompts } from "./prompts.ts";
@@ -44,12 +46,13 @@ export function readComponents(
   plugin: readonly Declaration[],
   findings: Finding[],
 ): FoundComponents {
-  findings.push(...foreignParts(tree, plugin));
+  findings.push(...foreignParts(tree, plugin), ...excludedBuiltIns(plugin));
   const folders = findSkillFolders(tree, manifest, plugin, findings);
   const originals = readSkills(tree, folders, findings);
   const search = { tree, manifest, plugin, isOneSkill: plugin.length === 0 && folders.chosen[0] === "." };
   const [commands, agents] = [readPrompts("commands", search, findings), readPrompts("agents", search, findings)];
   const extras = readExtras(search, findings);
+  const instructions = readInstructions(tree, plugin, findings);
   const programs = readPrograms(tree, manifest, plugin, findings);
   const languageServers = readLanguageServers(tree, plugin, findings);
   const settings = markedInTexts(readSettings(manifest, plugin, findings), () =>
@@ -67,6 +70,7 @@ export function readComponents(
     languageServers: unlessEmpty(languageServers),
     omitted: unlessEmpty(omitted.map(({ file, message }) => `${file}: ${message}`)),
     plugin: claudePluginOf(plugin),
+    instructions: unlessEmpty(instructions.map(({ path }) => ({ path }))),
     router: manifest.router ?? routerOf(plugin),
     ...settingsOf(manifest),
   });
@@ -76,6 +80,7 @@ export function readComponents(
   const singles = [
     ...[...commands, ...agents].map((entry) => ({ ...entry, path: entry.prompt.path })),
     ...extras.map(({ extra: { path }, repaired }) => ({ file: path, path, repaired })),
+    ...instructions.map((entry) => ({ ...entry, file: entry.path })),
   ];
   return {
     components,

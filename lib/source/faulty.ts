@@ -45,6 +45,7 @@ export function withoutFaults(source: Source): Source {
     ...left,
     router: left.skills.some(({ name }) => name === router) ? router : undefined,
     extras: unlessEmpty(left.extras?.filter(({ path }) => !lost.has(path)) ?? []),
+    instructions: unlessEmpty(left.instructions?.filter(({ path }) => !lost.has(path)) ?? []),
     omitted: unlessEmpty([...new Set([...lines, ...(left.omitted ?? [])])]),
   });
   return {

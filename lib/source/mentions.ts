@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { namedHooks } from "../bundle/parts.ts";
+import { headersHelperOf } from "../bundle/server-options.ts";
 import { pathsUnderRoot } from "./dialects/spellings.ts";
 import { type Finding, finding } from "./findings.ts";
 import { isScript, type Programs, templatesOf } from "./programs.ts";
@@ -33,7 +34,7 @@ export function mentionsOf({ hooks, servers }: Programs, tree: Tree): ScriptMent
         .filter(isScript)
         .filter((word) => word.startsWith("./") || existsSync(join(tree.root, word)));
       const rooted = templatesOf(server).flatMap((text) => /\$\{PLUGIN_ROOT\}\/([^$]+)$/.exec(text)?.[1] ?? []);
-      return [...relative, ...rooted].map((path) => ({
+      return [...relative, ...rooted, ...pathsUnderRoot(headersHelperOf(server) ?? "")].map((path) => ({
         path,
         file,
         by: `the server ${name}`,

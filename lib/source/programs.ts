@@ -1,6 +1,7 @@
 import type { Hook, McpServer } from "../bundle/model.ts";
 import { compareText } from "../support/json.ts";
 import { defined, isRecord, listOf, unlessEmpty } from "../support/values.ts";
+import { withExcludedTools } from "./dialects/extension.ts";
 import { type DeclaredHook, readPluginHooks } from "./dialects/hooks.ts";
 import { type Declaration, misshapen } from "./dialects/plugin.ts";
 import { pluginServerEntries, readServer, registryEntries } from "./dialects/servers.ts";
@@ -116,7 +117,7 @@ function readServers(
     else if (first) findings.push(finding("left-out", file, `its server ${name} gives way to that in ${first.file}`));
     else {
       const server = attempt(findings, file, () => readServer(entry, tree), `server:${name}`);
-      if (server) servers.set(name, { file, name, server });
+      if (server) servers.set(name, { file, name, server: withExcludedTools(entry.name, server, plugin) });
     }
     if (name !== entry.name) findings.push(finding("repaired", file, `the server "${entry.name}" is named ${name}`));
   }

@@ -1,6 +1,7 @@
 import { LIMITS } from "../bundle/limits.ts";
 import type { Components } from "../bundle/model.ts";
 import { isMarkdown, isScriptFile, leavesItsSkill, referencesIn } from "../bundle/references.ts";
+import { headersHelperOf } from "../bundle/server-options.ts";
 import { textOf } from "../support/files.ts";
 import { PLUGIN_ROOT } from "./dialects/spellings.ts";
 import { templatesOf } from "./programs.ts";
@@ -12,7 +13,11 @@ export const FOR_PEOPLE = /(^|\/)(README|CHANGELOG)\.md$/i;
 /** Whether a hook or a server runs from the plugin's tree. */
 export function runsOwnCode({ hooks, mcpServers, languageServers = [] }: Components): boolean {
   const commands = [...Object.values(mcpServers).flatMap(templatesOf), JSON.stringify(languageServers)];
-  return hooks.some(({ native }) => !native) || commands.some((text) => text.search(PLUGIN_ROOT) >= 0);
+  return (
+    Object.values(mcpServers).some(headersHelperOf) ||
+    hooks.some(({ native }) => !native) ||
+    commands.some((text) => text.search(PLUGIN_ROOT) >= 0)
+  );
 }
 
 /** Whether a skill, or one of the components that are a single file, names files that belong to no component. */

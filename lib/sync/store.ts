@@ -96,7 +96,7 @@ export async function inspectStore(
   { name, bundle, code, adapterRecords }: RenderedBundle,
   context: Context,
 ): Promise<Difference[]> {
-  const launches = code !== undefined || bundle.components.router !== undefined;
+  const launches = code !== undefined || (bundle.components.router ?? bundle.components.instructions) !== undefined;
   const records = unsavedRecords(adapterRecords).filter(({ problem }) => launches || problem === "modified");
   const pinned = code ? await (await import("../pins/install.ts")).verifyPinned(bundle, context) : [];
   return [

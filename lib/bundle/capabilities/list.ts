@@ -83,11 +83,12 @@ function harnessFilesOf({ components: { adapters, extras = [] }, files }: Bundle
   ];
 }
 
-function alwaysInContext({ components: { router, extras = [] } }: BundleIndex): Capability[] {
+function alwaysInContext({ components: { router, extras = [], instructions = [] } }: BundleIndex): Capability[] {
   return [
     ...extras.flatMap(({ kind, name }) =>
       kind === "rules" ? capability("router", `rule ${name}`, "in conversations") : [],
     ),
+    ...instructions.map(({ path }) => capability("router", path, "in every conversation")),
     ...(router ? [capability("router", router, "in every conversation")] : []),
   ];
 }

@@ -1,5 +1,6 @@
 import { parseFrontmatter } from "../../bundle/frontmatter.ts";
 import { pathInSkill } from "../../bundle/paths.ts";
+import { textOf } from "../../support/files.ts";
 import { compareText } from "../../support/json.ts";
 import type { RouterChannel } from "../profile.ts";
 import { type AdapterDraft, withFrontmatter } from "./draft.ts";
@@ -17,10 +18,13 @@ export function addContextTexts(draft: AdapterDraft): void {
 }
 
 export function routerText({ bundle }: AdapterDraft): string | undefined {
-  const skill = bundle.components.skills.find(({ name }) => name === bundle.components.router);
-  if (!skill) return undefined;
-  const path = pathInSkill(skill, "SKILL.md");
-  return `${parseFrontmatter(bundle.read(path), path).body.replaceAll("\r\n", "\n").trim()}\n`;
+  const { skills, router, instructions = [] } = bundle.components;
+  const files = skills.filter(({ name }) => name === router).map((skill) => pathInSkill(skill, "SKILL.md"));
+  const texts = [
+    ...files.map((path) => parseFrontmatter(bundle.read(path), path).body),
+    ...instructions.map(({ path }) => textOf(bundle.read(path))),
+  ];
+  return texts.map((text) => `${text.replaceAll("\r\n", "\n").trim()}\n`).join("\n") || undefined;
 }
 
 /** Skills use harness-neutral terms. This text tells the model what each term means on this harness. */

@@ -31,6 +31,11 @@ export function placePart(file: AdapterFile, placing: PartPlacing): Placed[] {
   const [kind, item] = isRouter ? ["skills", bundle.components.router] : [file.component, file.item];
   const part =
     file.component === "skills" ? undefined : namedParts(bundle).find((one) => one.kind === kind && one.name === item);
+  const [instructions] = isRouter && !part ? (bundle.components.instructions ?? []) : [];
+  if (instructions) {
+    const subject = { path: instructions.path, part: { ...instructions, name: file.name } };
+    return placeFile(file, rewriter.rewrite(bytes, instructions.path, subject, { sites: [site], skills }), site);
+  }
   if (!part) return placeFile(file, bytes, site);
 
   const clash = rewriter.renamed(site.profile).find((one) => one.kind === part.kind && one.name === part.name);

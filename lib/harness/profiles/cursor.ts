@@ -4,6 +4,11 @@ import { COMMANDS, DOLLAR_BRACES, PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS, S
 
 const RULES = { folder: { project: "{own}/rules" }, suffix: ".mdc", frontmatter: { alwaysApply: true } };
 
+const REMOTE_SERVER = {
+  ...REMOTE,
+  auth: { CLIENT_ID: "{clientId}", CLIENT_SECRET: "{clientSecret}", scopes: "{scopes}" },
+};
+
 export const cursor: Profile = {
   id: "cursor",
   title: "Cursor",
@@ -28,8 +33,8 @@ export const cursor: Profile = {
   mcpServers: {
     files: [{ path: "{own}/mcp.json", at: ["mcpServers"] }],
     stdio: STDIO,
-    http: REMOTE,
-    sse: REMOTE,
+    http: REMOTE_SERVER,
+    sse: REMOTE_SERVER,
     secrets: { env: "${env:VAR}", headers: "${env:VAR}" },
     active: DOLLAR_BRACES,
   },

@@ -1,20 +1,34 @@
 import type { RemoteServer } from "../../bundle/model.ts";
+import { headersHelperOf } from "../../bundle/server-options.ts";
 import type { Context } from "../../context.ts";
 import type { Pipe } from "../../mcp/bridge.ts";
 import type { ServerValues } from "../../settings/given.ts";
+import { withSearchPath } from "../location.ts";
+import { platformSpawn } from "../platform-spawn.ts";
 import { expander, type PluginFolders } from "./command.ts";
 
-/** Serves a remote server over stdio, so that no harness's config holds its token. No code of the bundle runs. */
+/** Serves a remote server over stdio, so that no harness's config holds its token. Only its `headersHelper` is code. */
 export async function serveRemote(
   [name, server]: readonly [string, RemoteServer],
-  folders: PluginFolders,
+  folders: PluginFolders & { readonly bundle: string },
   readValues: () => Promise<ServerValues>,
   pipe: Pipe,
   context: Context,
 ): Promise<void> {
   const [first, { bridge, remoteTransport }] = await Promise.all([readValues(), import("../../mcp/bridge.ts")]);
-  const transportWith = (values: ServerValues) =>
-    remoteTransport(server, expander(name, folders, context.env, values), context);
+  const transportWith = async (values: ServerValues) => {
+    const expand = expander(name, folders, context.env, values);
+    if (!headersHelperOf(server)) return remoteTransport(server, expand, context);
+    const around = {
+      ...folders,
+      part: `server:${name}`,
+      env: withSearchPath(context),
+      cwd: folders.root,
+      spawn: await platformSpawn(context),
+    };
+    const { withPrintedHeaders } = await import("./headers.ts");
+    return remoteTransport(await withPrintedHeaders([name, server], expand(server.url), around), expand, context);
+  };
   // Made now, so that a missing value stops the start, as it does for a local server.
   const unused = [await transportWith(first)];
   const connect = async () => unused.pop() ?? transportWith(await readValues());

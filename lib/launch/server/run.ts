@@ -44,7 +44,7 @@ export async function runServer(
   const around = { ...context, env: withSearchPath(context) };
   const readValues = () => serverValues(ownerOf(key, runtime.name, context), runtime, [name, server], around);
   if (server.type !== "stdio") {
-    await serveRemote([name, server], folders, readValues, ownPipe(), context);
+    await serveRemote([name, server], { ...folders, bundle: runtime.name }, readValues, ownPipe(), context);
     return { exitCode: 0, signal: null };
   }
   const command = serverCommand(matchPins(name, server, runtime.pins), server, folders, around, await readValues());

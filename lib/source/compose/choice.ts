@@ -28,7 +28,14 @@ export function cutTo(bundle: Bundle, selection: Selection): Bundle {
   const { components: chosen } = selectParts(bundle, selection);
   // These are no parts, so `only` cannot name them.
   const components = selection.only
-    ? { ...chosen, extras: undefined, languageServers: undefined, omitted: undefined, adapters: {} }
+    ? {
+        ...chosen,
+        extras: undefined,
+        instructions: undefined,
+        languageServers: undefined,
+        omitted: undefined,
+        adapters: {},
+      }
     : chosen;
   const [kept, all] = [new Set(pathsOf(components)), new Set(pathsOf(bundle.components))];
   if (kept.size === all.size) return { ...bundle, components };

@@ -36,7 +36,6 @@ const FOREIGN_FIELDS = [
   "channels",
   "dependencies",
   "extensions",
-  "contextFileName",
   "skillInstructions",
 ];
 const FOREIGN_FILES = [".app.json", "settings.json", "monitors", "themes", "policies"];

@@ -1,0 +1,43 @@
+import { posix } from "node:path";
+import { LIMITS } from "../bundle/limits.ts";
+import { codeBlockAt } from "../bundle/references.ts";
+import { textOf } from "../support/files.ts";
+import { contextFilesOf } from "./dialects/extension.ts";
+import { type Declaration, misshapen } from "./dialects/plugin.ts";
+import { attempt, type Finding } from "./findings.ts";
+import { cleanPath, type Tree } from "./tree.ts";
+
+interface SourceInstructions {
+  readonly path: string;
+  /** What is packed in the file's place. */
+  readonly repaired?: Buffer;
+}
+
+const IMPORT = /(?<=^|\s)@([\w./-]+\.\w+)/g;
+const MAX_DEPTH = 5;
+
+/** The texts that are always in context. The files that one imports with `@path` are put into it. */
+export function readInstructions(
+  tree: Tree,
+  plugin: readonly Declaration[],
+  findings: Finding[],
+): SourceInstructions[] {
+  const read = (path: string): SourceInstructions => {
+    let room = LIMITS.textBytes;
+    const whole = (file: string, above: readonly string[]): string => {
+      const text = textOf(tree.read(file));
+      room -= text.length + 1024;
+      if (room < 0) throw misshapen(path, "it imports too much text");
+      return text.replace(IMPORT, (written, relative: string, index: number) => {
+        const target = posix.join(file, "..", relative);
+        const isImport = tree.has(target) && codeBlockAt(text, index) === undefined;
+        const trail = [...above, file];
+        return isImport && !trail.includes(target) && trail.length <= MAX_DEPTH ? whole(target, trail) : written;
+      });
+    };
+    const text = whole(path, []);
+    return { path, repaired: text === textOf(tree.read(path)) ? undefined : Buffer.from(text) };
+  };
+  const paths = new Set(contextFilesOf(plugin).map(cleanPath));
+  return [...paths].flatMap((path) => (tree.has(path) && attempt(findings, path, () => read(path))) || []);
+}
