@@ -1,8 +1,12 @@
+import type { Hook } from "../../bundle/model.ts";
+import { pluginNameOf } from "../../bundle/plugin-names.ts";
+import { asStarted, toolCallOf } from "../../launch/hook/flat-names.ts";
 import { asPulled } from "../../launch/hook/matcher.ts";
-import type { StoredProtocol } from "../../launch/hook/protocol.ts";
+import type { FlatNames, StoredProtocol } from "../../launch/hook/protocol.ts";
 import { hooksOf } from "../../source/dialects/earlier-hooks.ts";
 import { formatJson } from "../../support/json.ts";
 import { fillObject } from "../../support/template.ts";
+import { isPluginFor } from "../plugin-dialect.ts";
 import { type Component, SCOPES } from "../profile.ts";
 import type { AdapterDraft } from "./draft.ts";
 import type { HookPlan } from "./hook-entries.ts";
@@ -16,8 +20,9 @@ export function addHooks(draft: AdapterDraft): void {
   const dialect = profile.hooks;
   if (!dialect) return;
   const read = hooksOf(bundle);
+  const flat = flatNamesOf(draft);
   const hooks = read.flatMap((given, position) => {
-    const hook = { ...asPulled(given, bundle.name), position };
+    const hook = { ...asPulled(flat ? withOwnServer(given, draft) : given, bundle.name), position };
     const obstacle = obstacleTo(hook, dialect);
     const problem = obstacle ? `is unsupported and was skipped: ${obstacle}` : lossOf(hook, dialect);
     const what = `${hook.required ? "required " : ""}hook ${position + 1} (${hook.on})`;
@@ -27,7 +32,7 @@ export function addHooks(draft: AdapterDraft): void {
   if (hooks.length === 0) return;
 
   const dialectsSigned = read.every((hook, position) => hook === bundle.components.hooks[position]);
-  const args = launcherArguments(draft, ["hook", draft.codeId, "{positions}"], { dialectsSigned });
+  const args = launcherArguments(draft, ["hook", draft.codeId, "{positions}"], { dialectsSigned, flat });
   if (dialect.channel === "config") {
     for (const { event, ...plan } of plansOf(hooks, dialect, `${bundle.name}-hooks`)) {
       draft.entries.push({ component: "hooks", slot: "hooks", name: event, value: { args, ...plan } });
@@ -39,6 +44,25 @@ export function addHooks(draft: AdapterDraft): void {
     const source = hookModule(dialect, id, [...args, scope], moduleHooks(hooks, dialect));
     draft.addFile({ component: "hooks", scope, slot: "hook-plugin", name: "hooks.js" }, source);
   }
+}
+
+function flatNamesOf({ bundle, profile }: AdapterDraft): FlatNames | undefined {
+  const { hooks, mcpServers } = bundle.components;
+  const servers = Object.keys(mcpServers);
+  if (servers.length === 0 || isPluginFor(bundle, profile)) return undefined;
+  return {
+    servers,
+    plugins: Object.fromEntries(hooks.map((hook) => [hook.origin ?? ".", pluginNameOf(bundle, hook)])),
+  };
+}
+
+/** An `mcp_tool` hook names its server as it is installed. Where the harness has no such hooks, the launcher calls it. */
+function withOwnServer(hook: Hook, { bundle, profile }: AdapterDraft): Hook {
+  const { mcpServers } = bundle.components;
+  const call = toolCallOf(hook, Object.keys(mcpServers));
+  if (!call) return hook;
+  if (profile.hooks?.protocol.native) return { ...hook, native: { ...hook.native, server: call.server } };
+  return mcpServers[call.server]?.type === "stdio" ? { ...asStarted(hook), native: undefined } : hook;
 }
 
 /** Every word is a hash, a number or a fixed name, so no shell needs any of them quoted. */

@@ -4,6 +4,7 @@ import type { Hook } from "../../bundle/model.ts";
 import { mayBeSlow } from "../../support/slow-patterns.ts";
 import { conditionHolds } from "./condition.ts";
 import { acceptsInput, inDialect, inputFromDialect, isAtHome } from "./dialect.ts";
+import { withFlatNames } from "./flat-names.ts";
 import { followUpsOf } from "./follow-ups.ts";
 import { isTooDeep, sentAs } from "./input.ts";
 import { namesTool } from "./matcher.ts";
@@ -38,6 +39,8 @@ export interface Host {
   readonly bundle: string;
   readonly protocol: StoredProtocol;
   environmentOf(hook: Hook): HookEnvironment;
+  /** Default: the script is run as it is. */
+  readonly start?: typeof runScript;
   /** The seconds until the harness stops waiting, where that comes before our own limit. */
   secondsLeft?(hook: Hook): number;
 }
@@ -56,7 +59,11 @@ export function callsOf(
     const isTested = protocol.native && hooks.length === 1 && !mayBeSlow(hook.matcher ?? "");
     const rule = protocol.native && !hook.dialect ? undefined : hook.extra?.if;
     return (isTested ? [payload] : payloadsFor(hook, payload, protocol, servers))
-      .filter((shown) => typeof rule !== "string" || (namesTool(hook.on) && conditionHolds(rule, shown)))
+      .filter(
+        (shown) =>
+          typeof rule !== "string" ||
+          (namesTool(hook.on) && conditionHolds(withFlatNames(rule, hook, { ...protocol, mcpTools: "" }), shown)),
+      )
       .filter((shown) => !hook.dialect?.matcher || acceptsInput(hook, inDialect(hook, shown)));
   }
 }
@@ -86,7 +93,7 @@ async function decideOne({ hook, payloads }: HookCall, payload: Payload, host: H
     const seconds = Math.max(0, Math.min(limit, (deadline - Date.now()) / 1000));
     const given = asWritten ? shown : inDialect(hook, { ...shown, ...(loops && { loop_count: loops.count }) });
     const stdin = (asWritten || flaw) && sent ? sent.text : JSON.stringify(given);
-    const exit = await runScript(hook, stdin, seconds, { ...around, sessionFolder: shown.cwd });
+    const exit = await (host.start ?? runScript)(hook, stdin, seconds, { ...around, sessionFolder: shown.cwd });
     const { input, answer, ...verdict } = verdictOf(hook, title, exit);
     const isOver = loops && typeof loopLimit === "number" && loops.count >= loopLimit;
     loops?.record(!isOver && verdict.denied !== undefined);

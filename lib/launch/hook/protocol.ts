@@ -40,8 +40,16 @@ export interface StoredProtocol extends HookProtocol {
   readonly version?: number;
   /** The bundle's config names the dialect of each hook, so its files need not be searched for them. */
   readonly dialectsSigned?: boolean;
+  readonly flat?: FlatNames;
   /** The caller is a module of ours, which takes the verdict as it is. */
   readonly module?: boolean;
+}
+
+/** For a bundle with servers that is not installed as a plugin. */
+export interface FlatNames {
+  /** The plugin's name, by the origin of its hooks. `.` is the bundle's own. */
+  readonly plugins: Readonly<Record<string, string>>;
+  readonly servers: readonly string[];
 }
 
 export type Payload = Readonly<Record<string, Json | undefined>>;

@@ -93,6 +93,7 @@ export function verdictOf(hook: Hook, title: string, { code, stdout, stderr }: E
 export function combine(verdicts: readonly Verdict[]): Verdict {
   const texts = (key: "denied" | "ask" | "text" | "halt" | "warning" | "stderr" | "output"): string | undefined =>
     [...new Set(verdicts.map((verdict) => verdict[key]).filter(isText))].join("\n\n") || undefined;
+  const saying = verdicts.filter((verdict) => Object.values(verdict).some((value) => value !== undefined));
   const answers = verdicts.flatMap(({ answer }) => (answer ? [answer] : []));
   return {
     denied: texts("denied"),
@@ -100,7 +101,7 @@ export function combine(verdicts: readonly Verdict[]): Verdict {
     input: verdicts.findLast(({ input }) => input)?.input,
     result: verdicts.findLast(({ result }) => result !== undefined)?.result,
     halt: texts("halt"),
-    home: verdicts.length === 1 ? verdicts[0]?.home : undefined,
+    home: saying.length === 1 ? saying[0]?.home : undefined,
     text: texts("text"),
     warning: texts("warning"),
     stderr: texts("stderr"),

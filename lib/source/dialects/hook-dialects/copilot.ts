@@ -53,6 +53,8 @@ export const COPILOT_SCRIPTS: ScriptDialect = {
     ...(on.endsWith("stop") && { stopReason: "end_turn", stop_hook_active: fields.stop_hook_active }),
   }),
 
+  subjects: ({ toolName }) => [toolName],
+
   reply: ({ modifiedArgs, modifiedResult, behavior, message }) =>
     specific({
       updatedInput: modifiedArgs,
