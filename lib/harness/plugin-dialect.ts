@@ -14,6 +14,8 @@ export interface PluginDialect {
   readonly settings: Place;
   /** The other files that may switch one on. `settings` wins over them in a project. */
   readonly otherSettings: Place;
+  /** The file that records trusted folders. In any other, only the user's own settings can add a marketplace. */
+  readonly trustedFolders: Place;
 }
 
 /** Whether the bundle is installed as a plugin of this harness. A composed bundle has several roots, and is none. */

@@ -26,6 +26,15 @@ export interface InstalledHooks {
   readonly digest?: string;
   readonly signer?: string;
   readonly routes: readonly HookRoute[];
+  readonly marketplaces?: readonly ListedMarketplace[];
+}
+
+/** A project's plugin folder that the user's own settings have to name, as they hold a dispatch entry. */
+export interface ListedMarketplace {
+  readonly harness: string;
+  readonly file: string;
+  readonly name: string;
+  readonly folder: string;
 }
 
 /** How one harness reaches one bundle's hooks. */

@@ -7,12 +7,14 @@ import { dispatchEntries, dispatchModule } from "../harness/adapter/dispatch-ent
 import { BUILT_IN_PROFILES } from "../harness/catalog.ts";
 import { hookFiles, templateOf } from "../harness/locations.ts";
 import { inFile } from "../harness/place/placement.ts";
+import { marketplaceEntry } from "../harness/place/plugin/entries.ts";
 import type { Profile } from "../harness/profile.ts";
 import type { Backup } from "../install/backup.ts";
 import { NOTHING, unionOf } from "../install/claims.ts";
 import type { Desired } from "../install/desired.ts";
+import type { Ledger } from "../install/ledger.ts";
 import { findWorkspace } from "../project/workspace.ts";
-import { type HookRecord, type HookRoute, listHookRecords } from "../store/hooks.ts";
+import { type HookRecord, type HookRoute, type ListedMarketplace, listHookRecords } from "../store/hooks.ts";
 import { realPathOf } from "../support/files.ts";
 import type { WriteOptions } from "./apply.ts";
 import type { DesiredState } from "./compare.ts";
@@ -26,6 +28,8 @@ export interface DispatchChange extends Change {
   readonly harness: string;
   /** Whether some project still needs the entry. */
   readonly needed: boolean;
+  /** What changes is the list of plugin folders, which untrusted projects need there. */
+  readonly plugins?: boolean;
 }
 
 /** Makes the entries of this workspace's harnesses match what all projects need, once this one is as desired. */
@@ -41,24 +45,38 @@ export async function syncDispatch(
   for (const profile of record.scope === "project" ? [...profiles, ...dropped, ...builtIn] : []) {
     const place = { root: context.home, stateFolder: join(realPathOf(context.dirs.config), `dispatch-${profile.id}`) };
     const isWanted = routesOf([record], profile).length > 0;
-    if (!isWanted && !existsSync(place.stateFolder)) continue;
-    const decide = async () => {
+    if (!isWanted && marketplacesOf([record], profile).length === 0 && !existsSync(place.stateFolder)) continue;
+    const decide = async ({ owned }: Ledger) => {
       const others = listHookRecords(context).filter(({ folder }) => folder !== record.folder && existsSync(folder));
       const routes = routesOf([record, ...others], profile);
-      return { desired: desiredFor(profile, routes, context), harnesses: [profile.id], needed: routes.length > 0 };
+      const listed = { ...NOTHING, entries: marketplacesOf([record, ...others], profile).map(marketplaceEntry) };
+      const hadHooks = owned.some(
+        ([, { files, entries }]) => files.size > 0 || entries.some((one) => "at" in one && one.kind === "item"),
+      );
+      return {
+        plugins: routes.length === 0 && !hadHooks,
+        desired: unionOf(desiredFor(profile, routes, context), listed),
+        harnesses: [profile.id],
+        needed: routes.length > 0,
+      };
     };
     try {
       const global = findWorkspace({ global: true }, context);
       const { changes, backups, following } = await reconcileInHome(place, global, options, context, decide);
       result.changes.push(
-        ...changes.map((change) => ({ ...change, harness: profile.title, needed: following.needed })),
+        ...changes.map((change) => ({
+          ...change,
+          harness: profile.title,
+          needed: following.needed,
+          ...(following.plugins && { plugins: true }),
+        })),
       );
       result.backups.push(...backups);
     } catch (error) {
       // An entry that is left over runs nothing, so it stops no removal.
       if (isWanted && install.length > 0) throw error;
       if (options.dryRun && !builtIn.includes(profile))
-        context.warn(`${profile.title}'s dispatch entry stays: ${messageOf(error)}`);
+        context.warn(`${profile.title}'s own settings are left as they are: ${messageOf(error)}`);
     }
   }
   return result;
@@ -67,6 +85,11 @@ export async function syncDispatch(
 function routesOf(records: readonly HookRecord[], { id }: Profile): HookRoute[] {
   const routes = records.flatMap(({ bundles }) => bundles.flatMap((bundle) => bundle.routes));
   return routes.filter(({ harness, dispatchIn }) => harness === id && dispatchIn);
+}
+
+function marketplacesOf(records: readonly HookRecord[], { id }: Profile): ListedMarketplace[] {
+  const all = records.flatMap(({ bundles }) => bundles.flatMap(({ marketplaces = [] }) => marketplaces));
+  return all.filter(({ harness }) => harness === id);
 }
 
 /** A user may keep several homes for one harness. */

@@ -1,12 +1,13 @@
 import { existsSync, rmSync } from "node:fs";
 import type { Context } from "../context.ts";
+import { listedMarketplaces } from "../harness/place/plugin/entries.ts";
 import { type HookRecord, hookRecordPath, identityOf, listHookRecords } from "../store/hooks.ts";
 import { saveRecords, unsavedRecords } from "../store/records.ts";
 import type { DesiredState } from "./compare.ts";
 
 /** The workspace's hook record as it will be after the plan is applied. */
 export function hookRecordAfter(
-  { workspace, state, install, remove, lock }: DesiredState,
+  { workspace, state, profiles, install, remove, lock }: DesiredState,
   context: Context,
 ): HookRecord {
   const { folder, scope } = workspace;
@@ -16,9 +17,15 @@ export function hookRecordAfter(
     state.ledger.local.bundles.has(name) && !remove.includes(name) && !install.some((one) => one.name === name);
   // There, even a bundle with no hooks is listed, since it takes the place of the main checkout's.
   const inWorktree = state.tree && state.tree.gitFolder !== state.tree.commonFolder ? true : undefined;
-  const installed = install.flatMap(({ name, digest, signer, routes }) => {
+  const installed = install.flatMap(({ name, digest, signer, routes, desired }) => {
     const repository = digest && lock.bundles.get(name)?.repository;
-    return routes.length > 0 || inWorktree ? [{ name, repository, digest, signer, routes }] : [];
+    const listed = profiles.flatMap((profile) =>
+      listedMarketplaces(desired.entries, { profile, scope, project: workspace.root, context }),
+    );
+    const marketplaces = listed.length > 0 ? listed : undefined;
+    return routes.length > 0 || inWorktree || marketplaces
+      ? [{ name, repository, digest, signer, routes, marketplaces }]
+      : [];
   });
   const bundles = [...(earlier[0]?.bundles.filter(({ name }) => isLeftAlone(name)) ?? []), ...installed];
   // The global folder may not exist yet, and never moves.

@@ -71,6 +71,7 @@ export const claude: Profile = {
     active: String.raw`^(\.claude-plugin|themes)/|^(hooks/hooks|monitors/monitors|settings|plugin|\.mcp|\.lsp)\.json$`,
     settings: { ...LOCAL_SETTINGS, user: "{own}/settings.json" },
     otherSettings: "{own}/settings.json",
+    trustedFolders: STATE,
   },
   rootVariable: "${CLAUDE_PLUGIN_ROOT}",
   qualifiesNames: true,

@@ -2,18 +2,18 @@
 import type { BundleIndex } from "../../../bundle/model.ts";
 import { pathInSkill } from "../../../bundle/paths.ts";
 import { namedParts } from "../../../bundle/plugin-names.ts";
-import type { DesiredEntry, FileContent } from "../../../install/desired.ts";
-import { formatJson, type Json, type JsonObject } from "../../../support/json.ts";
+import type { FileContent } from "../../../install/desired.ts";
+import { formatJson } from "../../../support/json.ts";
 import { defined, unlessEmpty } from "../../../support/values.ts";
 import type { AdapterEntry, AdapterFile } from "../../adapter/format.ts";
 import type { Component } from "../../profile.ts";
-import { accessEntry } from "../../texts/tree.ts";
 import { personalServer } from "../entry.ts";
 import { languageServerAt } from "../language-server.ts";
 import type { PartPlacing } from "../part.ts";
-import { contentOf, type Installation, type Placed } from "../placement.ts";
+import { contentOf, type Placed } from "../placement.ts";
 import { filesOfSkill } from "../skill-folders.ts";
 import { adapted } from "../skills.ts";
+import { entriesOf } from "./entries.ts";
 import { partLists, strayTest } from "./layout.ts";
 import type { PluginSite } from "./site.ts";
 
@@ -108,20 +108,6 @@ function contentOfPlugin(
 function skillFolderTest({ components: { skills } }: BundleIndex): (path: string) => boolean {
   const folders = new Set(skills.map(({ path }) => path));
   return (path) => folders.has(".") || [...path.matchAll(/\//g)].some(({ index }) => folders.has(path.slice(0, index)));
-}
-
-function entriesOf(
-  { name, folder, marketplace, settings, switchedOff }: PluginSite,
-  site: Installation,
-): DesiredEntry[] {
-  const key = (at: string[], value: Json): DesiredEntry => ({ file: settings, format: "json", kind: "key", at, value });
-  const source: JsonObject = { source: { source: "directory", path: folder } };
-  return [
-    key(["extraKnownMarketplaces", marketplace], source),
-    key(["enabledPlugins", `${name}@${marketplace}`], true),
-    ...switchedOff.map((id) => key(["enabledPlugins", id], false)),
-    ...[accessEntry(folder, site) ?? []].flat(),
-  ];
 }
 
 function rivalWarning({ name, rival, settings }: PluginSite): string {
