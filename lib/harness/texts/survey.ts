@@ -23,7 +23,7 @@ export interface ContentSurvey {
 }
 
 // Searching the bytes is many times faster than decoding them.
-const SIGNS = ["../", "PLUGIN_", "extensionPath", "SKILL_DIR", "/skills/", "mcp__plugin_"];
+const SIGNS = ["../", "PLUGIN_", "extensionPath", "SKILL_DIR", "/skills/", "/extensions/", "mcp__plugin_"];
 const SIGNS_IN_CODE = ["..", ".parent"];
 /** Another bundle's part, which may be installed beside this one. */
 const FOREIGN_NAME = /\b(?:skill|agent|subagent_type|invoke|use)\b[^\n]{0,24}?[\s`"'*/][a-z][\w-]+::?[a-z][\w-]+/i;
@@ -77,6 +77,7 @@ function takeSurvey(bundle: Bundle): ContentSurvey {
 
   const ofSkills = copies.flatMap((part) => textsIn(part.path).filter((path) => changes({ bundle, path, part })));
   for (const part of [...commands, ...agents, ...extras]) changes({ bundle, path: part.path, part });
+  for (const { path } of bundle.components.instructions ?? []) changes({ bundle, path });
   const workflows = extras.filter(({ kind }) => kind === "workflows").map(({ path }) => path);
   const ofTree = usesTree ? [...textsIn("."), ...workflows].filter((path) => changes({ bundle, path })) : [];
   const userOnly = skills.filter((skill) => isUserOnly(bundle, skill)).map(({ name }) => name);
