@@ -30,12 +30,14 @@ import { planChanges } from "../sync/plan.ts";
 import type { InstallTarget } from "../sync/render.ts";
 import { adapterProfiles, type RenderedBundle, renderAt } from "../sync/render.ts";
 import { type InstallResult, installResult } from "../sync/result.ts";
+import { type SettingsOptions, settingsFor } from "../sync/settings.ts";
 import type { TrustOptions } from "../trust/signer.ts";
 
 export interface LinkOptions
   extends CommonOptions,
     ScopeOptions,
     HarnessOptions,
+    SettingsOptions,
     WriteOptions,
     Pick<TrustOptions, "policy"> {
   /** The source folder. Default: `cwd`. */
@@ -61,13 +63,18 @@ export function link(options: LinkOptions = {}): Promise<LinkResult> {
     }
     const named = recordedNames(options.harnesses ?? [], project.workspace, project.context);
     const target = await installTarget(project, await chooseHarnesses(project, options), named);
-    const desired = await renderLinked(project, target, source);
+    const desired = await renderLinked(project, target, source, options);
     const planned = await planChanges(project, desired, options);
     return installResult(project, planned, options.dryRun ? preview(planned) : await apply(project, planned));
   });
 }
 
-async function renderLinked(project: Project, target: InstallTarget, source: Source): Promise<DesiredState> {
+async function renderLinked(
+  project: Project,
+  target: InstallTarget,
+  source: Source,
+  options: SettingsOptions,
+): Promise<DesiredState> {
   const { session, context } = project;
   const { bundle } = source;
   const { name } = bundle;
@@ -80,7 +87,8 @@ async function renderLinked(project: Project, target: InstallTarget, source: Sou
   const isSource = (path: string): boolean => sources.has(locate(path));
   const adapted = await generateAdapters(session, bundle, codeId, adapterProfiles(target));
   const key = linkKey(name, linkedRoot);
-  const more = { key, linkedRoot, neighbours: await lockedBundles(project) };
+  const settings = await settingsFor({ name, key }, bundle, options, context);
+  const more = { key, settings, linkedRoot, neighbours: await lockedBundles(project) };
   const { desired, roots, reports, routes } = renderAt(target, name, bundle, adapted.harnesses, context, more);
   const folders = desired.folders.filter(({ path }) => !isSource(path)).map((one) => asLink(one, source, linkedRoot));
   const copied = new Set(folders.flatMap(({ path, linkTo }) => (linkTo ? [] : basename(path))));
@@ -89,7 +97,7 @@ async function renderLinked(project: Project, target: InstallTarget, source: Sou
   for (const { profile } of adapted.harnesses.filter(({ profile }) => isPluginFor(bundle, profile)))
     context.warn(`${profile.title} follows no link out of a plugin, so link again after you edit a skill or command`);
   const linked: RenderedBundle = {
-    ...{ name, key, bundle, linkedRoot, roots, reports, routes },
+    ...{ name, key, settings, bundle, linkedRoot, roots, reports, routes },
     content: contentOf(bundle),
     capabilities: () => capabilitiesOfSource(bundle),
     // What the author keeps where the harness looks for it is loaded already.

@@ -13,6 +13,7 @@ import { lockWith, renderAll, verifyAll } from "../sync/desired.ts";
 import { type GateOptions, passGate, rememberPassed } from "../sync/gate/gate.ts";
 import { besides, planChanges } from "../sync/plan.ts";
 import { type InstallResult, installResult } from "../sync/result.ts";
+import type { SettingsOptions } from "../sync/settings.ts";
 import type { TrustOptions } from "../trust/signer.ts";
 
 export interface UpdateOptions
@@ -20,6 +21,7 @@ export interface UpdateOptions
     ScopeOptions,
     HarnessOptions,
     GateOptions,
+    SettingsOptions,
     Pick<EntryOptions, "allowUnpinned">,
     WriteOptions,
     RegistryOptions,

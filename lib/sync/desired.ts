@@ -23,6 +23,7 @@ import { settle } from "../session.ts";
 import type { Signer } from "../trust/signer.ts";
 import type { DesiredState } from "./compare.ts";
 import { type InstallTarget, renderLocked } from "./render.ts";
+import { oneAtATime, type SettingsOptions } from "./settings.ts";
 
 /** Every bundle of the lockfile, verified, with `added` in place of any entry of the same name. */
 export function verifyAll(
@@ -46,7 +47,7 @@ export async function renderAll(
   project: Project,
   bundles: readonly ResolvedEntry[],
   harnesses: readonly string[],
-  options: HarnessOptions & { readonly vendor?: boolean } = {},
+  options: HarnessOptions & SettingsOptions & { readonly vendor?: boolean } = {},
 ): Promise<DesiredState> {
   const { session, context, workspace, state } = project;
   const named = recordedNames(options.harnesses ?? [], workspace, context);
@@ -59,7 +60,8 @@ export async function renderAll(
     name,
     bundle: selectParts(verified.artifact.index, locked),
   }));
-  const install = await settle(bundles.map((entry) => renderLocked(session, target, entry, neighbours)));
+  const asking = oneAtATime(options);
+  const install = await settle(bundles.map((entry) => renderLocked(session, target, entry, neighbours, asking)));
   const isGone = (name: string): boolean => !lock.bundles.has(name) && !state.project.bundles.get(name)?.linkedRoot;
   const remove = [...new Set(state.ledger.owned.map(([name]) => name))].filter(isGone);
   return { ...target, lock, install, remove };

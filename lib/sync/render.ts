@@ -18,6 +18,8 @@ import type { Artifact } from "../resolve/artifact.ts";
 import { capabilitiesOf, scanRecords } from "../resolve/capabilities.ts";
 import type { ResolvedEntry } from "../resolve/lock-entry.ts";
 import type { Session } from "../session.ts";
+import type { SettingState } from "../settings/resolve.ts";
+import { sharedStates, withFilledUrls } from "../settings/texts.ts";
 import { codePlace, runsCode } from "../store/code.ts";
 import { type GuardFiles, guardFilesPath } from "../store/guard-files.ts";
 import type { HookRoute } from "../store/hooks.ts";
@@ -29,6 +31,7 @@ import { type Adapted, adapterRecordPath, loadAdapters } from "./adapters.ts";
 import { guardFilesOf } from "./guard-files.ts";
 import { launchIdsOf } from "./leftovers.ts";
 import { withoutRivals } from "./placeable.ts";
+import { type SettingsOptions, settingsFor } from "./settings.ts";
 import { type Withheld, withheldFrom, withheldReport } from "./withheld.ts";
 
 /** One bundle as it should stand in a workspace and in the store. */
@@ -39,6 +42,7 @@ export interface RenderedBundle {
   /** Cut to the parts that are installed. */
   readonly bundle: BundleIndex;
   readonly selection?: Selection;
+  readonly settings: readonly SettingState[];
   /** What those parts can do. */
   readonly capabilities: () => Promise<Capabilities>;
   /** The parts that this user switched off. */
@@ -87,6 +91,7 @@ export async function renderLocked(
   target: InstallTarget,
   { name, locked, verified }: ResolvedEntry,
   neighbours: RenderInput["neighbours"],
+  options: SettingsOptions,
 ): Promise<RenderedBundle> {
   const { context } = session;
   const { artifact, signer, records } = verified;
@@ -105,7 +110,8 @@ export async function renderLocked(
     ? [[guardFilesPath(context, artifact.codeId()), Buffer.from(JSON.stringify(guardFiles))] as const]
     : [];
   const key = bundleKey(index.name, locked.repository, target.workspace.folder);
-  const more = { key, neighbours, excludedHooks: excludedHooks(index, locked.exclude ?? []) };
+  const settings = await settingsFor({ name, key, digest: artifact.digest }, own, options, context);
+  const more = { key, settings, neighbours, excludedHooks: excludedHooks(index, locked.exclude ?? []) };
   const { desired, roots, reports, routes } = renderAt(target, name, own, harnesses, context, {
     ...more,
     unserved: withheld.map(({ profile }) => profile),
@@ -124,7 +130,7 @@ export async function renderLocked(
   const bundle = selectParts(index, selection);
   const { repository } = artifact;
   return {
-    ...{ name, key, bundle, selection, disabled, roots, reports, routes, vendored, withheld, guardFiles },
+    ...{ name, key, settings, bundle, selection, disabled, roots, reports, routes, vendored, withheld, guardFiles },
     records: new Map([...records, ...adapters.kept, ...(await scanRecords(session, artifact))]),
     capabilities: () => capabilitiesOf(session, artifact, selection),
     isFromOtherBuild: isFromOtherBuild(target, name, artifact, context),
@@ -153,7 +159,10 @@ export function renderAt(
   bundle: BundleIndex,
   harnesses: Adapted["harnesses"],
   context: Context,
-  more: Pick<RenderInput, "key" | "excludedHooks" | "neighbours" | "committed" | "unserved" | "linkedRoot"> = {},
+  more: Pick<
+    RenderInput,
+    "key" | "settings" | "excludedHooks" | "neighbours" | "committed" | "unserved" | "linkedRoot"
+  > = {},
 ): Rendered {
   const { scope, root: project } = workspace;
   const ownedPaths = new Set(state.ledger.paths);
@@ -178,8 +187,9 @@ export function renderAt(
     elsewhere.reduce((all, other) => unionOf(all, other.desired), here.desired),
   );
   here.reports[0]?.warnings.push(...warnings);
+  const { settings = [] } = more;
   return {
-    desired,
+    desired: withFilledUrls(desired, vendored.length > 0 ? sharedStates(settings) : settings),
     roots: [here, ...elsewhere].flatMap(({ roots }) => roots),
     reports: here.reports,
     routes: here.routes,

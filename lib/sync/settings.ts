@@ -40,6 +40,16 @@ export async function settingsFor(
   return statesOf(owner, settings, context);
 }
 
+/** Bundles are rendered side by side, and a terminal holds one question. */
+export function oneAtATime({ askSetting, dryRun }: SettingsOptions): SettingsOptions {
+  let last: Promise<string | undefined> = Promise.resolve(undefined);
+  const inTurn = (question: SettingQuestion): typeof last => {
+    last = last.then(() => askSetting?.(question));
+    return last;
+  };
+  return { dryRun, askSetting: askSetting && inTurn };
+}
+
 /** An extension does not say which of its variables it can do without, so each one is asked for. */
 export function isMissing({ setting, source }: SettingState): boolean {
   return source === "unset" && Boolean(setting.required || setting.exported);

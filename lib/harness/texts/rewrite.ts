@@ -2,6 +2,8 @@ import { isUtf8 } from "node:buffer";
 import { posix } from "node:path";
 import type { BundleIndex, Sourced } from "../../bundle/model.ts";
 import { type NamedPart, PluginNames } from "../../bundle/plugin-names.ts";
+import type { SettingState } from "../../settings/resolve.ts";
+import { fillText } from "../../settings/texts.ts";
 import { type Anchor, spellAt, withQuotedRules } from "./anchor.ts";
 import { type InstalledNames, nameEdits } from "./name-edits.ts";
 import { type Places, placeEdits } from "./place-edits.ts";
@@ -26,6 +28,7 @@ export interface Edit {
 export interface RewriteContext extends InstalledNames, Places {
   /** A harness that has the native names reads the text too, so a line gives the others. */
   readonly keepsNames?: boolean;
+  readonly settings?: readonly SettingState[];
 }
 
 const FRONTMATTER = /^\uFEFF?\s*---[ \t]*\r?\n(?:[^\n]*\n)*?---[ \t]*\r?\n/;
@@ -59,7 +62,10 @@ function rewriteText(text: string, subject: TextFile, around: RewriteContext): s
     legends.add(`Where \`${text.slice(name.start, name.end)}\` is unknown, use \`${name.text}\`.`);
   const preface = legends.size > 0 ? [{ start, end: start, text: `${[...legends].join("\n")}\n\n` }] : [];
   const anchors = new Map(edits.flatMap(({ anchor }) => (anchor ? [[anchor.text, anchor]] : [])));
-  const result = applyEdits(text, [...preface, ...edits]);
+  const placed = applyEdits(text, [...preface, ...edits]);
+  const { settings = [] } = around;
+  const headerEnd = FRONTMATTER.exec(placed)?.[0].length ?? 0;
+  const result = subject.part && settings.length > 0 ? fillText(placed, subject.part, settings, headerEnd) : placed;
   return result.replace(FRONTMATTER, (header) => [...anchors.values()].reduce(withQuotedRules, header));
 }
 

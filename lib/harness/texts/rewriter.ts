@@ -2,6 +2,8 @@ import { join, posix, resolve } from "node:path";
 import type { BundleIndex } from "../../bundle/model.ts";
 import { type NamedPart, PluginNames } from "../../bundle/plugin-names.ts";
 import type { DesiredFolder, FileContent } from "../../install/desired.ts";
+import type { SettingState } from "../../settings/resolve.ts";
+import { sharedStates } from "../../settings/texts.ts";
 import { dataFolder } from "../../store/runtime.ts";
 import type { AdapterFile } from "../adapter/format.ts";
 import { inOrderOfName, type Neighbour, NOUNS, type Renamed, settleClashes } from "../place/clashes.ts";
@@ -23,6 +25,8 @@ export interface BundleToRewrite {
   readonly neighbours?: readonly Neighbour[];
   /** The working tree of a linked bundle. */
   readonly linkedRoot?: string;
+  /** This user's values. */
+  readonly settings?: readonly SettingState[];
 }
 
 /** Who reads a text, and where. */
@@ -109,7 +113,7 @@ export class Rewriter {
 
   #rewriteContext({ sites, skills, own, keepsNames }: TextDestination): RewriteContext {
     const [site] = sites;
-    const { bundle } = this.#input;
+    const { bundle, settings = [] } = this.#input;
     const viewpoint = { ...site, own };
     const data = dataFolder(site.context, this.#input.key ?? bundle.name);
     this.#names ??= new PluginNames([
@@ -123,6 +127,7 @@ export class Rewriter {
       isInPlugin: site.plugin && !this.#inPlace(undefined),
       renamed: this.renamed(site.profile).filter(({ kind }) => kind === "commands" || kind === "agents"),
       toolPrefix: site.plugin ? undefined : "mcp__",
+      settings: sites.some(({ vendored }) => vendored) ? sharedStates(settings) : settings,
       rooted: site.index.rooted,
       data: site.vendored || !isInert(data) ? undefined : { text: withSlashes(data) },
       root: (origin) => this.root(origin, viewpoint),
