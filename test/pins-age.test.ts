@@ -59,6 +59,10 @@ describe.each(["npx", "uvx"])("pin, for %s,", (command) => {
       expect(await pinned(registry.env, command, spec, age)).toBe(expected);
     });
 
+    it.runIf(command === "uvx")("but for an exact version that has no date", async () => {
+      expect(await pinned(registry.env, command, "undated==1.0.0")).toBe("leaf@1.1.0 undated@1.0.0");
+    });
+
     it("and says so where there is no other", async () => {
       const refusal = { code: "unpinned", hint: expect.stringContaining("minPackageAge") };
       await expect(pinned(registry.env, command, "newborn")).rejects.toMatchObject(refusal);

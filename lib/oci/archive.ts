@@ -24,6 +24,8 @@ export class ArchiveFiles implements LayoutFiles {
   #listing: Promise<Map<string, Extent>> | undefined;
   #staging: string | undefined;
   #staged = 0;
+  /** Of the file, when it was listed. */
+  #stamp: string | undefined;
 
   constructor(file: string) {
     this.#file = file;
@@ -67,10 +69,24 @@ export class ArchiveFiles implements LayoutFiles {
     };
     fill().catch((error: Error) => tar.destroy(error));
     const linkedTo = sizeOf(this.#file) === undefined ? this.#file : realpathSync(this.#file);
-    await streamAtomically(linkedTo, tar as AsyncIterable<Buffer>);
+    await streamAtomically(linkedTo, this.#unlessReplaced(tar as AsyncIterable<Buffer>));
+  }
+
+  /** Renaming ours over the file would drop what another command has added since. */
+  async *#unlessReplaced(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+    yield* chunks;
+    if (stampOf(this.#file) === this.#stamp) return;
+    throw new SkillociError(
+      "conflict",
+      `${this.#file} changed while skilloci was writing to it, and was left as it is`,
+      {
+        hint: "Run the command again.",
+      },
+    );
   }
 
   #extents(): Promise<Map<string, Extent>> {
+    if (!this.#listing) this.#stamp = stampOf(this.#file);
     this.#listing ??= list(this.#file);
     return this.#listing;
   }
@@ -98,6 +114,11 @@ async function list(file: string): Promise<Map<string, Extent>> {
 
 async function* readExtent({ file, start, size }: Extent): AsyncGenerator<Buffer> {
   if (size > 0) yield* createReadStream(file, { start, end: start + size - 1, highWaterMark: CHUNK_BYTES });
+}
+
+function stampOf(file: string): string | undefined {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  return stats && `${stats.ino} ${stats.size} ${stats.mtimeMs}`;
 }
 
 function sizeOf(file: string): number | undefined {

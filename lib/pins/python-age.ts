@@ -25,14 +25,17 @@ export async function resolveOldEnough(
   const exact = wanted.flatMap((line) => EXACT.exec(line)?.[1] ?? []);
   const undated = new Set<string>();
   const warnOf = (what: string): void =>
-    job.context.warn(`The index gives no upload date for ${what}, so ${job.subject} may get a release of today`);
+    job.context.warn(`uv cannot check the age of ${what}, so ${job.subject} may get a release of today`);
   for (let round = 0; round < MAX_EXEMPTIONS; round++) {
-    const exemptions = [...exact, ...undated].map((name) => `--exclude-newer-package=${name}=${ANY_AGE}`);
+    const limits = [...exact.map((name) => `${name}=${ANY_AGE}`), ...[...undated].map((name) => `${name}=false`)];
+    const exemptions = limits.map((limit) => `--exclude-newer-package=${limit}`);
     const output = await run(`--exclude-newer=${cutoff}`, ...exemptions);
     if (output.exitCode === 0) {
       if (undated.size > 0) warnOf([...undated].join(", "));
       return output.stdout;
     }
+    // An older uv cannot exempt a package.
+    if (/^error: (unexpected argument|invalid value)/m.test(output.stderr)) break;
     const known = undated.size;
     for (const [, name = ""] of output.stderr.matchAll(UNDATED)) undated.add(name);
     if (undated.size > known) continue;
