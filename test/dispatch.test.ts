@@ -141,6 +141,14 @@ describe("a guard", () => {
     await user.ok([...pull("gemini,amp"), "--exclude", "hook:guard"]);
     expect(skills()).toEqual([true, false]);
     await user.ok(["verify", "--strict"]);
+    const { exit, error } = await user.json([...pull("agents"), "--plugin-dir", "plugin"]);
+    expect([exit, error.message]).toEqual([2, expect.stringContaining("cannot hold a required guard")]);
+  });
+
+  it("is named by pull when a setting turns hooks off", async () => {
+    const user = newUser();
+    writeTree(user.home, { ".claude/settings.json": '{"disableAllHooks":true}' });
+    expect((await user.ok(pull("claude"))).next).toContainEqual(expect.stringContaining("no required guard runs"));
   });
 
   it("is the worktree's own release, though the harness reads the main checkout's entry too", async () => {

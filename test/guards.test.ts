@@ -130,11 +130,12 @@ describe("the entries of a tool event", () => {
         status === "failed" ? [message] : [],
       );
     expect(await failed({})).toEqual([]);
-    expect(await failed({ cwd })).toEqual(
-      ["Gemini CLI", "Qwen Code"].map((title) =>
-        expect.stringMatching(`^${title}: the required hook guard of kit is not in force here`),
-      ),
+    expect(await failed({ cwd })).toEqual([]);
+    rmSync(join(user.home, ".qwen/settings.json"));
+    expect(await failed({ cwd })).toContainEqual(
+      expect.stringMatching(/^Qwen Code: the required hook guard of kit is not in force here/),
     );
+    await user.ok(["pull"]);
   });
 
   it("leave doctor to say that Codex has not seen them as they now are", async () => {
@@ -147,7 +148,8 @@ describe("the entries of a tool event", () => {
   });
 
   it("leave doctor to say that a guard is switched off, or that its entry is gone", async () => {
-    writeTree(user.home, { ".gemini/settings.json": '{"hooksConfig":{"enabled":false}}' });
+    const settings = JSON.parse(readFileSync(join(user.home, ".gemini/settings.json"), "utf8"));
+    writeTree(user.home, { ".gemini/settings.json": JSON.stringify({ ...settings, hooksConfig: { enabled: false } }) });
     rmSync(join(user.project, ".cursor/hooks.json"));
     const { checks } = await user.json(["doctor"]);
     expect(checks.flatMap(({ status, message }) => (status === "failed" ? [message] : [])).sort()).toEqual([

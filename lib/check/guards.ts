@@ -2,7 +2,7 @@ import type { Hook } from "../bundle/model.ts";
 import { namedHooks } from "../bundle/parts.ts";
 import type { Context } from "../context.ts";
 import { lossOf } from "../harness/adapter/hook-plans.ts";
-import { anyHolds, harnessAdvice } from "../harness/advice.ts";
+import { hookAdvice } from "../harness/advice.ts";
 import type { Site } from "../harness/locations.ts";
 import { isWritten } from "../harness/tiers.ts";
 import type { Difference } from "../install/difference.ts";
@@ -72,7 +72,7 @@ async function gapsOf(
   if (drift.some(({ path }) => places.some((place) => isInside(place, realPathOf(path))))) {
     return [failed("its config file or its code is not as it was signed", (command) => `Run ${command("pull")}.`)];
   }
-  const gaps = await settingGaps(site, report.where, profile.hooks.events[hook.on] ?? "");
+  const gaps = await settingGaps(site, dispatchIn ?? report.where, profile.hooks.events[hook.on] ?? "");
   const loss = lossOf(hook, profile.hooks);
   if (loss) gaps.push({ status: "warning", problem: loss });
   return gaps;
@@ -80,18 +80,14 @@ async function gapsOf(
 
 /** A missing approval is only a warning, since a harness may keep it where we cannot see it. */
 async function settingGaps(site: Site, file: string, event: string): Promise<GuardProblem[]> {
-  const { profile, scope, project, context } = site;
-  const advice = await harnessAdvice(profile, scope, project, context, ["hooks"]);
+  const { profile } = site;
+  const advice = await hookAdvice(site);
   const gaps = advice.map(
     ({ kind, problem, fix }): GuardProblem => ({
       ...failed(problem, fix),
       ...(kind === "approval" && { status: "warning" }),
     }),
   );
-  for (const lookup of profile.hooks?.offWhen ?? []) {
-    const key = lookup.at.join(".");
-    if (await anyHolds([lookup], site)) gaps.push(failed(`${key} turns hooks off`, `Remove ${key} from its settings.`));
-  }
   if (gaps.length > 0 || !(await awaitsReview(site, file, event))) return gaps;
   const why = "an entry is new, changed or switched off since your last review";
   return [{ ...failed(why, `Start ${profile.title} and approve the hooks that need review.`), status: "warning" }];

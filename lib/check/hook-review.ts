@@ -23,7 +23,7 @@ export async function awaitsReview(site: Site, file: string, event: string): Pro
   const event_name = event.replace(/\B[A-Z]/g, "_$&").toLowerCase();
   return listOf(entries as JsonObject[]).some((entry, index) => {
     const handler = asObject(listOf(asObject(entry)?.hooks as JsonObject[])[0]);
-    if (!String(handler?.command).includes("skilloci run hook ")) return false;
+    if (!/skilloci run (hook|dispatch) /.test(String(handler?.command))) return false;
     const reviewed = { ...entry, event_name, hooks: [{ async: false, timeout: USUAL_TIMEOUT, ...handler }] };
     const { trusted_hash, enabled } = asObject(state?.[`${file}:${event_name}:${index}:0`]) ?? {};
     return enabled === false || trusted_hash !== `sha256:${sha256(canonicalJson(reviewed))}`;

@@ -34,6 +34,18 @@ export async function harnessAdvice(
   return advice;
 }
 
+/** What keeps the harness from running hooks. */
+export async function hookAdvice(site: Site): Promise<HarnessAdvice[]> {
+  const { profile, scope, project, context } = site;
+  const advice = await harnessAdvice(profile, scope, project, context, ["hooks"]);
+  for (const lookup of profile.hooks?.offWhen ?? []) {
+    const key = lookup.at.join(".");
+    if (await anyHolds([lookup], site))
+      advice.push({ kind: "setting", problem: `${key} turns hooks off`, fix: `Remove ${key} from its settings.` });
+  }
+  return advice;
+}
+
 export async function anyHolds(lookups: readonly SettingCondition[], site: Site): Promise<boolean> {
   const sites = [site, { ...site, scope: "user", project: site.context.home } as const];
   const own = locate("{own}", site);

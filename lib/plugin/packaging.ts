@@ -37,6 +37,8 @@ export class Draft {
   readonly kept: readonly string[];
   readonly metadata: Metadata & { readonly version: string; readonly description: string };
   readonly omissions: string[] = [];
+  /** Those omissions that are required guards. */
+  readonly lostGuards: string[] = [];
   readonly #files = new Map<string, Buffer>();
 
   constructor(

@@ -16,6 +16,11 @@ export function omissions(bundle: Bundle, packaging: string): string[] {
   return draftOf(bundle, packaging).omissions;
 }
 
+/** The required guards among them. */
+export function lostGuards(bundle: Bundle, packaging: string): string[] {
+  return draftOf(bundle, packaging).lostGuards;
+}
+
 /** When true, each skill must also be placed at `skills/<name>`. */
 export function needsFlatSkills(bundle: Bundle, packaging: string): boolean {
   return packagingOf(packaging).flatSkills === true && misplacedSkills(bundle).length > 0;

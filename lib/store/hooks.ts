@@ -44,6 +44,8 @@ export interface HookRoute {
   /** The hash of the stored protocol. */
   readonly protocol: string;
   readonly hooks: readonly RoutedHook[];
+  /** The variables that show that a neighbouring harness, which has entries of its own, started the hook. */
+  readonly guests?: readonly string[];
   /** The user's config file or module, where the project's own entries do not reach every session. */
   readonly dispatchIn?: string;
 }

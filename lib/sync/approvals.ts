@@ -1,5 +1,5 @@
 import type { Context } from "../context.ts";
-import { harnessAdvice } from "../harness/advice.ts";
+import { harnessAdvice, hookAdvice } from "../harness/advice.ts";
 import { isInside, realPathOf } from "../support/files.ts";
 import type { DesiredState } from "./compare.ts";
 import type { Change } from "./outcome.ts";
@@ -18,6 +18,12 @@ export async function approvalsOwed(
   const owed = new Set<string>();
   for (const profile of written.length > 0 ? profiles : []) {
     const advice = await harnessAdvice(profile, workspace.scope, workspace.root, context);
+    const routes = install.flatMap((bundle) => bundle.routes).filter(({ harness }) => harness === profile.id);
+    if (routes.some(({ hooks }) => hooks.some(({ guards }) => guards))) {
+      const stopping = await hookAdvice({ profile, scope: workspace.scope, project: workspace.root, context });
+      for (const { problem, fix } of stopping.filter(({ kind }) => kind === "setting"))
+        owed.add(`${profile.title}: no required guard runs, since ${problem}. ${fix}`);
+    }
     for (const { name, reports } of install) {
       const report = reports.find(({ harness }) => harness === profile.id);
       const changed = (report?.components ?? []).filter(

@@ -17,6 +17,7 @@ import type { Question } from "./gate/questions.ts";
 import { leftAsItIs } from "./gate/reasons.ts";
 import { planChanges } from "./plan.ts";
 import { type InstallResult, installResult } from "./result.ts";
+import { describeWithheld } from "./withheld.ts";
 
 type AutoOptions = SessionOptions & ScopeOptions & Pick<HarnessOptions, "harnesses">;
 
@@ -85,7 +86,11 @@ async function follow(
   const planned = { ...plan, skipped: [...waiting, ...plan.skipped] };
   const applied = await apply(project, planned);
   await rememberPassed(project, { bundles }, planned);
-  return { ...(await installResult(project, planned, applied)), notice: planned.skipped[0] };
+  const [unserved] = desired.install.flatMap(({ name, withheld = [] }) =>
+    withheld.map((one) => describeWithheld(name, one)),
+  );
+  const notice = planned.skipped[0] ?? (applied.changes.length > 0 ? unserved : undefined);
+  return { ...(await installResult(project, planned, applied)), notice };
 }
 
 /** Holds back what needs a yes. Leaves out a bundle that its author has linked here, and one that the policy forbids. */

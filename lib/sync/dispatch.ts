@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../context.ts";
-import { messageOf } from "../errors.ts";
+import { messageOf, SkillociError } from "../errors.ts";
 import { dispatchEntries, dispatchModule } from "../harness/adapter/dispatch-entry.ts";
 import { BUILT_IN_PROFILES } from "../harness/catalog.ts";
 import { hookFiles, templateOf } from "../harness/locations.ts";
@@ -20,6 +20,7 @@ import type { WriteOptions } from "./apply.ts";
 import type { DesiredState } from "./compare.ts";
 import { hookRecordAfter } from "./hook-record.ts";
 import type { Change } from "./outcome.ts";
+import { isWritable } from "./placeable.ts";
 import { ownFile } from "./reconcile.ts";
 import { reconcileInHome } from "./reconcile-home.ts";
 
@@ -63,6 +64,7 @@ export async function syncDispatch(
     try {
       const global = findWorkspace({ global: true }, context);
       const { changes, backups, following } = await reconcileInHome(place, global, options, context, decide);
+      for (const { path } of options.dryRun ? changes : []) requireWritable(path, profile);
       result.changes.push(
         ...changes.map((change) => ({
           ...change,
@@ -80,6 +82,14 @@ export async function syncDispatch(
     }
   }
   return result;
+}
+
+/** As where a dotfile manager owns the file. Going on would leave the project's guards off. */
+function requireWritable(path: string, { id, title }: Profile): void {
+  if (isWritable(path)) return;
+  throw new SkillociError("conflict", `${path} is read-only, and ${title} needs a dispatch entry there to run hooks`, {
+    hint: `Make it writable, or leave out the harness: name the others with --harness, or run \`skilloci remove --harness ${id}\`.`,
+  });
 }
 
 function routesOf(records: readonly HookRecord[], { id }: Profile): HookRoute[] {

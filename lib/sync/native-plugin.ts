@@ -1,11 +1,12 @@
 import type { Bundle, BundleIndex, GeneratedFile, Prompt } from "../bundle/model.ts";
+import { SkillociError } from "../errors.ts";
 import { generateAdapter } from "../harness/adapter/generate.ts";
 import { NOUNS } from "../harness/place/clashes.ts";
 import { skillContents } from "../harness/place/skill-folders.ts";
 import type { Profile } from "../harness/profile.ts";
 import type { FileContent } from "../install/desired.ts";
 import { pluginName } from "../plugin/packaging.ts";
-import { installCommands, nativePlugin, needsFlatSkills, omissions } from "../plugin/plugin.ts";
+import { installCommands, lostGuards, nativePlugin, needsFlatSkills, omissions } from "../plugin/plugin.ts";
 import { hasSourceForm, unheldSubagents } from "../plugin/prompts.ts";
 import { withNativeReferences } from "../plugin/references.ts";
 import { type Artifact, readableBundle } from "../resolve/artifact.ts";
@@ -24,6 +25,17 @@ export async function nativePluginOf(
 ): Promise<{ files: Map<string, FileContent>; install: string[] }> {
   const { packaging } = profile;
   const whole = await readableBundle(artifact, session);
+  const lost = packaging ? lostGuards(whole, packaging) : [];
+  if (lost.length > 0) {
+    throw new SkillociError(
+      "invalid-input",
+      `A plugin for ${profile.title} cannot hold a required guard of ${whole.name}`,
+      {
+        details: lost,
+        hint: "Leave out --plugin-dir. A plain pull installs the guard where it can, and takes --exclude.",
+      },
+    );
+  }
   const unheld = unheldSubagents(whole, profile);
   for (const { name } of unheld) {
     session.context.warn(`The subagent ${name} was skipped: this plugin might not hold it to its tools.`);

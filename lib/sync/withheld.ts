@@ -1,10 +1,12 @@
 // A bundle goes to a harness with all its required guards, or not at all.
-import type { BundleIndex } from "../bundle/model.ts";
+import type { BundleIndex, Hook } from "../bundle/model.ts";
 import { namedHooks } from "../bundle/parts.ts";
-import { obstacleTo } from "../harness/adapter/hook-plans.ts";
+import { lossOf, obstacleTo } from "../harness/adapter/hook-plans.ts";
+import type { HookDialect } from "../harness/hook-dialect.ts";
 import type { Profile, Scope } from "../harness/profile.ts";
 import { componentsOf, type HarnessReport } from "../harness/report.ts";
 import { isWritten, supportOf } from "../harness/tiers.ts";
+import { listedNames, matcherOf, TOOLS_OF_KIND } from "../launch/hook/matcher.ts";
 import { isGuard } from "../launch/hook/protocol.ts";
 
 export interface Withheld {
@@ -21,11 +23,24 @@ export function withheldFrom(bundle: BundleIndex, profiles: readonly Profile[], 
   return profiles.flatMap((profile) => {
     const dialect = isWritten(supportOf(profile, "hooks", scope)) ? profile.hooks : undefined;
     const blocked = guards.flatMap((guard) => {
-      const why = dialect ? obstacleTo(guard, dialect) : "skilloci writes no hooks for it";
+      const why = dialect
+        ? (obstacleTo(guard, dialect) ?? blindnessOf(guard, dialect))
+        : "skilloci writes no hooks for it";
       return why ? [{ part: `hook:${guard.name}`, why }] : [];
     });
     return blocked[0] ? [{ profile, guards: blocked.map(({ part }) => part), why: blocked[0].why }] : [];
   });
+}
+
+/** Why the harness would do what the guard's matcher names, and never ask it. */
+function blindnessOf(guard: Hook, dialect: HookDialect): string | undefined {
+  const { tools = {}, mcpTools } = dialect.protocol;
+  if (guard.on !== "before-tool" || !lossOf(guard, dialect)) return undefined;
+  const matcher = matcherOf(guard);
+  if (matcher?.includes("mcp__") && !mcpTools) return "the harness shows hooks no MCP tool";
+  const usual = Object.values(TOOLS_OF_KIND).flat();
+  const isUnseen = listedNames(matcher)?.every((name) => usual.includes(name) && !tools[name]);
+  return isUnseen ? "the harness shows hooks no tool of that kind" : undefined;
 }
 
 export function describeWithheld(name: string, { profile, guards, why }: Withheld): string {

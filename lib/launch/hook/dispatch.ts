@@ -48,9 +48,9 @@ export async function runDispatch(
   const answers = await Promise.all(
     targets.map(async ({ bundle, scope, route }): Promise<Answer[]> => {
       if (!route.hooks.some(isWanted)) return [];
-      const caller = { ...readCaller([route.protocol, scope], context), ...entry };
+      const caller = { ...readCaller([route.protocol, scope, ...(route.guests ?? [])], context), ...entry };
       const hooks = route.hooks.filter((hook) => isWanted(hook) && mayApply(hook, payload, caller.protocol));
-      if (hooks.length === 0) return [];
+      if (hooks.length === 0 || caller.isGuest) return [];
       const positions = hooks.map(({ position }) => position).join("_");
       return answerOf(route.codeId, positions, caller, input, context).then(
         (answer) => [answer],

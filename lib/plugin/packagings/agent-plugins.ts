@@ -3,7 +3,7 @@ import type { JsonObject } from "../../support/json.ts";
 import { type Packaging, shellWord } from "../packaging.ts";
 import { PLUGIN_STDIO, serverEntries } from "../servers.ts";
 import { omitAll } from "./common.ts";
-import { describeHook } from "./hooks.ts";
+import { omitHook } from "./hooks.ts";
 
 const SCHEMAS = "https://agent-plugins.org/schemas/1.0.0";
 const SERVERS = {
@@ -30,7 +30,7 @@ export const agentPlugins: Packaging = {
     const { hooks, router } = draft.bundle.components;
     omitAll(draft, "commands");
     omitAll(draft, "agents");
-    for (const hook of hooks) draft.omit(describeHook(hook), "the format has no hooks");
+    for (const hook of hooks) omitHook(draft, hook, "the format has no hooks");
     if (router) draft.omit("The router text", `the format has no always-on text, so ${router} is an ordinary skill`);
   },
 

@@ -10,6 +10,7 @@ import type { Profile } from "../../harness/profile.ts";
 import type { NamedHook } from "../../launch/hook/call.ts";
 import { asPulled } from "../../launch/hook/matcher.ts";
 import type { StoredProtocol } from "../../launch/hook/protocol.ts";
+import { isGuard } from "../../launch/hook/protocol.ts";
 import { hooksOf } from "../../source/dialects/earlier-hooks.ts";
 import type { JsonObject } from "../../support/json.ts";
 import { type Draft, SUPPORT } from "../packaging.ts";
@@ -31,11 +32,17 @@ export function describeHook(hook: Hook): string {
   return `The ${hook.on} hook \`${hook.run?.join(" ") ?? hook.shell ?? hook.native?.type}\``;
 }
 
+export function omitHook(draft: Draft, hook: Hook, why: string): undefined {
+  draft.omit(describeHook(hook), why);
+  if (isGuard(hook)) draft.lostGuards.push(...draft.omissions.slice(-1));
+  return undefined;
+}
+
 /** The hooks that the harness can run. The rest are reported. */
 export function hooksFor(draft: Draft, dialect: HookDialect): NamedHook[] {
   return namedHooks(hooksOf(draft.bundle)).flatMap((hook, position) => {
     const obstacle = obstacleTo(hook, dialect);
-    if (obstacle) return draft.omit(describeHook(hook), obstacle) ?? [];
+    if (obstacle) return omitHook(draft, hook, obstacle) ?? [];
     const loss = lossOf(hook, dialect);
     if (loss) draft.omissions.push(`${describeHook(hook)} ${loss}.`);
     return [{ ...(dialect.protocol.native ? hook : asPulled(hook, draft.bundle.name)), position }];

@@ -8,7 +8,7 @@ import { formatJson } from "../../support/json.ts";
 import { type Draft, type Packaging, SUPPORT, shellWord } from "../packaging.ts";
 import { serverEntries } from "../servers.ts";
 import { omitAll } from "./common.ts";
-import { addLauncher, addRouterReply, describeHook, hooksFor } from "./hooks.ts";
+import { addLauncher, addRouterReply, hooksFor, omitHook } from "./hooks.ts";
 
 const MANIFEST = ".muse-plugin/plugin.json";
 const DIALECT = { ...MUSE_HOOKS, events: EVENTS };
@@ -57,8 +57,7 @@ function idOf(name: string): string {
 /** A script for each, because two hooks may not name the same one. */
 function hooksOf(draft: Draft): object[] {
   const hooks = hooksFor(draft, DIALECT).filter(
-    (hook) =>
-      !(isToolEvent(hook.on) && matcherOf(hook)) || draft.omit(describeHook(hook), "its tools' names are not known"),
+    (hook) => !(isToolEvent(hook.on) && matcherOf(hook)) || omitHook(draft, hook, "its tools' names are not known"),
   );
   const [router, launcher] = [addRouterReply(draft, profile), hooks[0] && addLauncher(draft, "muse", DIALECT, hooks)];
   const lines = [

@@ -62,5 +62,8 @@ export function optionsOf(
           loop_limit: loops ? ("loop_limit" in handler ? handler.loop_limit : CURSOR_LOOP_LIMIT) : undefined,
         }
       : others;
-  return { required: handler.failClosed === true || undefined, extra: unlessEmpty(defined(extra) as JsonObject) };
+  const required = handler.failClosed === true || undefined;
+  // Nobody waits for the answer of a hook that runs in the background.
+  const awaited = required ? { ...extra, async: undefined, asyncRewake: undefined } : extra;
+  return { required, extra: unlessEmpty(defined(awaited) as JsonObject) };
 }
