@@ -13,6 +13,9 @@ interface ToolCall {
 }
 interface Events {
   session_start: object;
+  session_shutdown: { reason?: string };
+  session_before_compact: { reason?: string };
+  session_compact: { reason?: string };
   before_agent_start: { systemPrompt: string | string[] };
   tool_call: ToolCall;
   tool_result: ToolCall & { content: JsonObject[] };
@@ -46,6 +49,16 @@ export default function addSharedHooks(pi: Pi): void {
   pi.on("session_start", () => {
     started = undefined;
   });
+  pi.on("session_shutdown", async ({ reason }, session) => {
+    if (reason !== "reload") await run("session-end", session, { reason: reason === "new" ? "clear" : reason });
+  });
+  const compaction =
+    (on: string) =>
+    async ({ reason }: { reason?: string }, session: Session) => {
+      await run(on, session, { trigger: reason === "manual" ? reason : "auto" });
+    };
+  pi.on("session_before_compact", compaction("pre-compact"));
+  pi.on("session_compact", compaction("post-compact"));
   // The system prompt is built again for each turn, so text that is added to it outlasts compaction.
   pi.on("before_agent_start", async ({ systemPrompt }, session) => {
     started ??= run("session-start", session);
@@ -67,7 +80,9 @@ export default function addSharedHooks(pi: Pi): void {
   });
   pi.on("tool_result", async ({ toolName, toolCallId, input, content }, session) => {
     const call = { tool_name: toolName, tool_input: input, tool_use_id: toolCallId, tool_response: content };
-    const { denied, text = denied } = await run("after-tool", session, call);
-    return text ? { content: [...content, { type: "text", text }] } : undefined;
+    const { result, denied, text = denied } = await run("after-tool", session, call);
+    const added = [result, text].flatMap((one) => (one ? [{ type: "text", text: one }] : []));
+    if (result !== undefined) return { content: added };
+    return text ? { content: [...content, ...added] } : undefined;
   });
 }

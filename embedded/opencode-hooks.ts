@@ -53,9 +53,9 @@ function callOf({ sessionID, tool }: ToolCall, tool_input: JsonObject, cwd: stri
   return { session_id: sessionID, cwd, tool_name: tool, tool_input };
 }
 
-async function afterTool(call: Payload, response: unknown): Promise<string | undefined> {
-  const { denied, text } = await runHooks("after-tool", { ...call, tool_response: response as JsonObject });
-  return denied ?? text;
+async function afterTool(call: Payload, response: unknown): Promise<Pick<Verdict, "text" | "result">> {
+  const { denied, text, result } = await runHooks("after-tool", { ...call, tool_response: response as JsonObject });
+  return { text: denied ?? text, result };
 }
 
 async function server({ directory: cwd }: { directory: string }): Promise<object> {
@@ -73,7 +73,8 @@ async function server({ directory: cwd }: { directory: string }): Promise<object
       Object.assign(args ?? {}, (await guard("before-tool", callOf(call, args, cwd))).input);
     },
     async "tool.execute.after"(call: ToolCall & { args: JsonObject }, result?: { output: string }) {
-      const text = await afterTool(callOf(call, call.args, cwd), result?.output);
+      const { text, result: replaced } = await afterTool(callOf(call, call.args, cwd), result?.output);
+      if (result && replaced !== undefined) result.output = replaced;
       if (text && result) result.output += `\n\n${text}`;
     },
   };
@@ -94,9 +95,9 @@ async function setup({ location, session, tool }: Setup): Promise<void> {
     if (input) event.input = input as JsonObject;
   });
   await tool?.hook("execute.after", async (event) => {
-    const text = await afterTool(callOf(event, event.input, cwd), event.result?.content);
-    if (!text || !event.result) return;
-    const parts = [event.result.content ?? [], text].flat();
+    const { text, result } = await afterTool(callOf(event, event.input, cwd), event.result?.content);
+    if ((!text && result === undefined) || !event.result) return;
+    const parts = [result ?? event.result.content ?? [], text ?? []].flat();
     const content = parts.map((part) => (typeof part === "string" ? { type: "text", text: part } : part));
     event.result = { ...event.result, content };
   });

@@ -53,7 +53,7 @@ describe.each(among("gemini", "copilot"))("on %s", (name) => {
   });
 });
 
-describe.each(among("claude", "codex", "gemini", "copilot", "qwen", "kimi", "grok", "droid"))("on %s", (name) => {
+describe.each(among("claude", "codex", "gemini", "copilot", "qwen", "kimi", "grok", "droid", "pi"))("on %s", (name) => {
   it("`if` is tested, Cursor's follow-up reaches the model, and a SessionEnd hook runs", async () => {
     const harness = await startHarness(name);
     const mark = (file) => `touch ${join(harness.project, file)}`;

@@ -19,7 +19,7 @@ export function replyTo(on: string, verdict: Verdict, given: StoredProtocol): Re
   if (verdict.home) return verdict.home;
   // Nothing can be denied at the start of a session.
   if (denied && on === "session-start") return replyTo(on, { text, warning: denied }, given);
-  if (protocol.module) return { ...SILENCE, stdout: JSON.stringify({ denied, ask, input, text, warning }) };
+  if (protocol.module) return { ...SILENCE, stdout: JSON.stringify({ denied, ask, input, text, warning, result }) };
 
   const event = protocol.events[on] ?? pluginEventName(on);
   const filled = (template: JsonObject | undefined, value: string | object | undefined): JsonObject[] =>

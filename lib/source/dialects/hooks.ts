@@ -62,6 +62,7 @@ function readHandler(event: string, given: unknown, { file, tree, harness, findi
   const moment = triggerOf(event, matcher ?? undefined, harness);
   if (!moment || (!line && others.powershell)) {
     const cause = moment ? "has only a PowerShell line" : "is for an event that skilloci does not know";
+    if (others.failClosed === true) throw misshapen(file, `the required ${event} hook ${cause}`);
     findings.push(finding("not-carried", file, `the ${event} hook ${cause}, and is left out`));
     return undefined;
   }

@@ -23,6 +23,7 @@ export const OPENCODE_HOOKS: HookDialect = {
       WebSearch: ["websearch"],
     },
     mcpTools: "^(.+?)_(.+)$",
+    replace: { result: "{text}" },
     update: { input: "{input}" },
   },
 };

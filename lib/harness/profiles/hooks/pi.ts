@@ -8,7 +8,14 @@ export const OMP_HOOKS = {
   folder: "{own}/extensions",
   source: ompSource,
   rootOnly: true,
-  events: { "session-start": "before_agent_start", "before-tool": "tool_call", "after-tool": "tool_result" },
+  events: {
+    "session-start": "before_agent_start",
+    "before-tool": "tool_call",
+    "after-tool": "tool_result",
+    "session-end": "session_shutdown",
+    "pre-compact": "session_before_compact",
+    "post-compact": "session_compact",
+  },
   protocol: {
     tools: {
       Bash: ["bash"],
@@ -20,6 +27,7 @@ export const OMP_HOOKS = {
       Glob: ["find", "glob"],
     },
     mcpTools: "^mcp__(.+?)__?(.+)$",
+    replace: { result: "{text}" },
     update: { input: "{input}" },
     longestWait: 30,
   },
