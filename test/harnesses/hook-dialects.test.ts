@@ -13,7 +13,7 @@ const log = (name) => `cat > ${name}.json`;
 const NEW_RESULT = 'printf \'{"modifiedResult":{"resultType":"success","textResultForLlm":"%s"}}\' A-new-result';
 const AFTER_TOOL = {
   gemini: (name) => ({ AfterTool: group(log(name)) }),
-  copilot: (name) => ({ postToolUse: [{ type: "command", bash: `${log(name)}; ${NEW_RESULT}` }] }),
+  copilot: (name, more = "") => ({ postToolUse: [{ type: "command", bash: `${log(name)}; ${more}` }] }),
 };
 
 async function install(harness, files, ...flags) {
@@ -32,7 +32,9 @@ describe.each(among("gemini", "copilot"))("on %s", (name) => {
     const hooks = AFTER_TOOL[name]("native");
     if (name === "gemini") mergeConfig(harness.project, ".gemini/settings.json", { hooks });
     else writeTree(harness.project, { ".github/hooks/own.json": JSON.stringify({ version: 1, hooks }) });
-    for (const id of ["gemini", "copilot"]) await install(harness, DIALECT_PLUGINS[id](AFTER_TOOL[id](id)));
+    // Copilot would show a replaced result to the hooks that follow.
+    const more = name === "gemini" ? NEW_RESULT : "";
+    for (const id of ["gemini", "copilot"]) await install(harness, DIALECT_PLUGINS[id](AFTER_TOOL[id](id, more)));
     await harness.approve();
     const requests = await harness.callShell("echo Hello");
 
@@ -49,7 +51,7 @@ describe.each(among("gemini", "copilot"))("on %s", (name) => {
       toolArgs: { command: "echo Hello" },
       toolResult: { textResultForLlm: result },
     });
-    expect(requests.at(-1).text).toContain("A-new-result");
+    expect(requests.at(-1).text.includes("A-new-result")).toBe(name === "gemini");
   });
 });
 
