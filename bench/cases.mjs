@@ -52,10 +52,14 @@ export function casesFor(folder, run, traffic) {
     await run(`${before}; ${line}`);
   };
   const ourVerify = { line: `${FRESH} skilloci verify --project work/project` };
-  const configured = (file) => JSON.parse(readFileSync(join(folder, "mcp", file), "utf8"));
-  const ourServer = () => {
-    const { command, args } = configured(".mcp.json").mcpServers.memory;
+  const configured = (file, project = "mcp") => JSON.parse(readFileSync(join(folder, project, file), "utf8"));
+  const ourServer = (project) => {
+    const { command, args } = configured(".mcp.json", project).mcpServers.memory;
     return { line: [command, ...args].join(" "), request: REQUEST };
+  };
+  const bareServer = async () => {
+    const { output } = await run("find home -path '*/node_modules/.bin/mcp-server-memory' -not -path '*/_npx/*'");
+    return { line: output.trim().split("\n")[0], request: REQUEST };
   };
   const bareNode = { line: "node -e 0" };
   // A new repository each time, so that no blob is there already.
@@ -159,10 +163,11 @@ export function casesFor(folder, run, traffic) {
     },
     {
       ...{ title: "First MCP reply through `run`", peer: "the bare server", target: BINARY && 1.15, runs: 21 },
-      async sides() {
-        const { output } = await run("find home -path '*/node_modules/.bin/mcp-server-memory' -not -path '*/_npx/*'");
-        return [ourServer(), { line: output.trim(), request: REQUEST }];
-      },
+      sides: async () => [ourServer(), await bareServer()],
+    },
+    {
+      ...{ title: "First MCP reply with a stored secret", peer: "the bare server", target: BINARY && 1.2, runs: 21 },
+      sides: async () => [ourServer("mcp-secret"), await bareServer()],
     },
     {
       ...{ title: "First MCP reply through `run`", peer: "warm `npx -y`", target: 0.5, online: true },

@@ -15,18 +15,29 @@ export function npmSettings() {
 export async function installPeers(folder) {
   putCliOnPath(folder);
   const run = shellIn(folder, npmSettings());
-  for (const name of ["served", "mcp"]) mkdirSync(join(folder, name));
+  for (const name of ["served", "mcp", "with-secret", "mcp-secret"]) mkdirSync(join(folder, name));
   const manifest = {
     name: "served",
     mcpServers: { memory: { command: "npx", args: ["-y", MEMORY_SERVER] } },
     hooks: [{ on: "before-tool", run: ["true"] }],
   };
   writeFileSync(join(folder, "served/skilloci.yaml"), JSON.stringify(manifest));
+  const withSecret = {
+    name: "with-secret",
+    settings: { token: { secret: true, required: true } },
+    mcpServers: { memory: { ...manifest.mcpServers.memory, env: { TOKEN: "${settings.token}" } } },
+  };
+  writeFileSync(join(folder, "with-secret/skilloci.yaml"), JSON.stringify(withSecret));
   await run(`
     npm install --ignore-scripts --prefix peers skills@1.7.4
     npx -y ${MEMORY_SERVER} </dev/null
     skilloci keygen --output key
     skilloci pin served
     skilloci push oci:layout:1.0.0 served --key key.key
-    skilloci pull oci:layout:1.0.0 --key key.pub --harness claude --project mcp`);
+    skilloci pull oci:layout:1.0.0 --key key.pub --harness claude --project mcp
+    cp served/skilloci.pins.json with-secret/
+    skilloci pin with-secret
+    skilloci push oci:secret-layout:1.0.0 with-secret --key key.key
+    skilloci pull oci:secret-layout:1.0.0 --key key.pub --harness claude --project mcp-secret
+    skilloci config with-secret token dummy-token --project mcp-secret`);
 }

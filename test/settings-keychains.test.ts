@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { newPublisher, newUser } from "./support/cli.ts";
+import { dockerConfig, newCredentialHelper } from "./support/credential-helper.ts";
 import { newLayout, publish } from "./support/kit.ts";
 import { entryOf } from "./support/mcp-bundles.ts";
 import { execute, findProgram, missing } from "./support/programs.ts";
@@ -88,3 +89,14 @@ describe("a real keychain holds a secret", { timeout: 120_000 }, () => {
     await expectKeptIn(user, "secret-tool", env, "the Secret Service", entries);
   });
 });
+
+test("Docker's credential helper holds a secret, and a broken one leaves it to the private file", async () => {
+  const [user, helper] = [newUser(), newCredentialHelper()];
+  const env = { DOCKER_CONFIG: dockerConfig({ credsStore: "vault" }), PATH: helper.PATH };
+  const set = async () => (await user.ok(["config", "tracker", "token", TOKEN], { env })).settings[0].source;
+  await user.ok([...release.pull, "--harness", "claude"]);
+  expect([await set(), Object.values(helper.logins())]).toMatchObject(["keychain", [{ Secret: TOKEN }]]);
+  writeTree(helper.bin, { "vault.json": JSON.stringify({ broken: "locked" }) });
+  const { stderr } = await exchange(user, entryOf(user, "local"), []);
+  expect([stderr, await set()]).toEqual([expect.stringContaining("Unlock it"), "file"]);
+}, 60_000);

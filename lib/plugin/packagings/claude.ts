@@ -11,6 +11,7 @@ import type { JsonObject } from "../../support/json.ts";
 import { type Draft, type Packaging, SUPPORT, shellWord, unlessEmpty } from "../packaging.ts";
 import { type Converted, contentText, convertPrompts, type PromptKind } from "../prompts.ts";
 import { DOLLAR_SECRETS, serverEntries } from "../servers.ts";
+import { asOption, declaredSettings, optionKey } from "../settings.ts";
 import { folderOf, misplacedSkills } from "../skills.ts";
 import { contentJson } from "./common.ts";
 import { eventMap, hooksFor, launcherEntries, routerEntries } from "./hooks.ts";
@@ -38,6 +39,9 @@ export const claude: Packaging = {
       agents: promptPaths(draft, "agents"),
       hooks: addHooks(draft),
       mcpServers: addServers(draft),
+      userConfig: unlessEmpty(
+        Object.fromEntries(declaredSettings(draft).map((one) => [optionKey(one), asOption(one)])),
+      ),
       // They may have come from a marketplace's entry alone.
       ...(languageServers.length > 0 && {
         lspServers: Object.fromEntries(
@@ -130,14 +134,18 @@ function withOwnServers(hook: NamedHook, { bundle, metadata }: Draft): NamedHook
 }
 
 function addServers(draft: Draft): string | undefined {
-  const mcpServers = serverEntries(draft, {
-    ...MCP_JSON,
-    stdio: { type: "stdio", ...STDIO },
-    secrets: DOLLAR_SECRETS,
-    active: undefined,
-    keeps: Object.values(draft.bundle.components.mcpServers).flatMap(({ extra = {} }) => Object.keys(extra)),
-    plugin: { root: ROOT, data: "${CLAUDE_PLUGIN_DATA}" },
-  });
+  const mcpServers = serverEntries(
+    draft,
+    {
+      ...MCP_JSON,
+      stdio: { type: "stdio", ...STDIO },
+      secrets: DOLLAR_SECRETS,
+      active: undefined,
+      keeps: Object.values(draft.bundle.components.mcpServers).flatMap(({ extra = {} }) => Object.keys(extra)),
+      plugin: { root: ROOT, data: "${CLAUDE_PLUGIN_DATA}" },
+    },
+    (setting) => `\${user_config.${optionKey(setting)}}`,
+  );
   if (!unlessEmpty(mcpServers)) return undefined;
   if (!draft.alone) return draft.json(`${SUPPORT}/claude/mcp.json`, { mcpServers });
   draft.json(".mcp.json", { mcpServers });

@@ -4,6 +4,7 @@ import { GEMINI_HOOKS } from "../../harness/profiles/hooks/gemini.ts";
 import { type Draft, type Packaging, SUPPORT, shellWord, unlessEmpty } from "../packaging.ts";
 import { addPromptFolder, contextText } from "../prompts.ts";
 import { DOLLAR_SECRETS, PLUGIN_STDIO, serverEntries } from "../servers.ts";
+import { declaredSettings, variableOf } from "../settings.ts";
 import { describeHook, eventMap, hooksFor, launcherEntries } from "./hooks.ts";
 
 const MANIFEST = "gemini-extension.json";
@@ -30,6 +31,14 @@ export const gemini: Packaging = {
       description,
       // A context file outlives compaction, which a hook's text does not.
       contextFileName: router && draft.text(`${SUPPORT}/gemini/router.md`, router).slice(2),
+      settings: unlessEmpty(
+        declaredSettings(draft).map((setting) => ({
+          name: setting.key,
+          description: setting.description ?? setting.key,
+          envVar: variableOf(draft, setting),
+          sensitive: setting.secret === true,
+        })),
+      ),
       mcpServers: unlessEmpty(serverEntries(draft, SERVERS)),
     });
     addPromptFolder(draft, profile, "commands", "commands");

@@ -1,0 +1,30 @@
+// A native plugin has no launcher. A harness that has settings of its own asks for ours, and any other reads variables.
+import { asVariableName, type KnownSetting, knownSettings } from "../bundle/settings.ts";
+import type { JsonObject } from "../support/json.ts";
+import { defined } from "../support/values.ts";
+import type { Draft } from "./packaging.ts";
+
+export function declaredSettings({ bundle }: Draft): KnownSetting[] {
+  return knownSettings(bundle.components).filter(({ fromEnvironment }) => !fromEnvironment);
+}
+
+/** The plugin's name comes first, so that a setting called `path` is not the user's PATH. */
+export function variableOf({ metadata }: Draft, { key, exported, variable }: KnownSetting): string {
+  return (exported && variable) || asVariableName(`${metadata.name}_${key}`).replace(/^\d/, "_$&");
+}
+
+export function asPlaceholder(draft: Draft, setting: KnownSetting): string {
+  const fallback = setting.default ?? (setting.required ? undefined : "");
+  return `\${${variableOf(draft, setting)}${fallback === undefined || fallback.includes("}") ? "" : `:-${fallback}`}}`;
+}
+
+export function optionKey({ key }: KnownSetting): string {
+  return key.replace(/\W/g, "_");
+}
+
+export function asOption(setting: KnownSetting): JsonObject {
+  const { name, description = name, type = "string", secret: sensitive, required, min, max, default: text } = setting;
+  const typed = type === "number" ? Number(text) : type === "boolean" ? text === "true" : text;
+  const fields = { type, title: name, description, sensitive, required, min, max };
+  return defined({ ...fields, default: text === undefined ? undefined : typed }) as JsonObject;
+}
