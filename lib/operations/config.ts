@@ -91,6 +91,8 @@ async function configure({ context }: Project, owner: Configured, options: Confi
   const setting = options.key === undefined ? undefined : settingNamed(options.key, all, owner);
   const given = setting && (await newValue(owner, setting, options));
   const changed = setting !== undefined && (given !== undefined || options.unset === true);
+  if (setting && options.command !== undefined && isInFiles(setting, owner.bundle))
+    context.warn(`A command's output reaches only hooks and servers, so installed files will lack ${setting.key}`);
   if (changed) await saveValue(owner, setting, given, context);
   const states = await statesOf(owner, setting ? [setting] : all, context);
   const write = owner.digest ? "pull" : "link";

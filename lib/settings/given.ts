@@ -4,6 +4,7 @@ import {
   asVariableName,
   type Configurable,
   givenTo,
+  isSystemVariable,
   type KnownSetting,
   knownSettings,
   NAMED_SETTING,
@@ -58,7 +59,10 @@ export async function serverValues(
       setting.secret && value ? [[setting.key, value]] : [],
     ),
     env: Object.fromEntries(
-      set.flatMap(({ setting: { exported, variable }, value }) => (exported && variable ? [[variable, value]] : [])),
+      declared.flatMap(({ setting: { exported, secret, variable }, value }) =>
+        // The shell's variable of the same name was never meant for this server.
+        variable && (exported || (secret && !isSystemVariable(variable))) ? [[variable, exported && value]] : [],
+      ),
     ),
   };
 }

@@ -29,8 +29,7 @@ export function fillText(text: string, part: Sourced, states: readonly SettingSt
   const filled = text.replace(NAMED_SETTING, (whole, name: string, at: number) => {
     const state = own.find(({ setting }) => setting.name === name);
     if (!state) return whole;
-    const value =
-      state.value ?? (state.source === "unset" && !state.setting.secret ? noValue(state.setting) : "SECRET");
+    const value = wordsFor(state);
     const isRun = active.some(({ index, 0: span }) => at >= index && at < index + span.length);
     if (at < headerEnd) {
       const isDescription = text.slice(text.lastIndexOf("\n", at) + 1).startsWith("description:");
@@ -44,8 +43,10 @@ export function fillText(text: string, part: Sourced, states: readonly SettingSt
   return filled === text || shapeOf(filled) === shapeOf(text) ? filled : text;
 }
 
-function noValue({ required, name }: KnownSetting): string {
-  return required ? `(the setting ${name} is not set)` : "";
+function wordsFor({ setting: { name, secret, required }, source, value }: SettingState): string {
+  if (secret) return "SECRET";
+  if (source === "unset") return required ? `(the setting ${name} is not set)` : "";
+  return value ?? `(the setting ${name} is given only to hooks and servers)`;
 }
 
 /** Stands for a setting in an adapter, which is the same for every user. */

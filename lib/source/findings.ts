@@ -22,6 +22,7 @@ export const RULES = {
   "duplicate-name": ["error", "Rename one, or choose between them in skilloci.yaml."],
   "private-key": ["error", "Take the key out of the source, and replace it if it was ever shared."],
   "literal-token": ["error", "Write ${VARIABLE} in its place; each user's environment supplies the value."],
+  "secret-argument": ["warning", "Pass it in `env`, or read the hook's CLAUDE_PLUGIN_OPTION_ variable."],
   "token-in-file": ["error", "If it is real, remove it and revoke it."],
   "stray-file": ["error", "Run `git add` on what belongs in the bundle, and list the rest in .gitignore."],
   "lfs-pointer": ["error", "Run `git lfs pull`."],
@@ -30,7 +31,7 @@ export const RULES = {
   "unportable-path": ["error", "Rename the file."],
   "missing-file": ["error", "Correct the path, or add the file."],
   "untracked-file": ["error", "Run `git add` on it; a bundle that runs code carries only what git tracks."],
-  "unknown-placeholder": ["error", "Use ${VARIABLE}, ${VARIABLE:-default}, ${PLUGIN_ROOT} or ${PLUGIN_DATA}."],
+  "unknown-placeholder": ["error", "Use a declared ${settings.KEY}, ${VARIABLE}, ${VARIABLE:-default}, ${PLUGIN_ROOT} or ${PLUGIN_DATA}."],
 
   specification: ["warning", "Follow the Agent Skills specification, so that every harness loads the skill."],
   "vendor-frontmatter": ["warning", "Other harnesses ignore these keys; your own data can go under `metadata`."],

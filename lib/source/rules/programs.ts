@@ -1,6 +1,6 @@
 import type { Bundle } from "../../bundle/model.ts";
 import { findFile } from "../../bundle/paths.ts";
-import { namedBy, ofSource } from "../../bundle/settings.ts";
+import { namedBy, namesIn, ofSource } from "../../bundle/settings.ts";
 import { hasUnknownPlaceholder, PLUGIN_ROOT, pathsUnderRoot } from "../dialects/spellings.ts";
 import { type Finding, finding } from "../findings.ts";
 import { MANIFEST_FILE } from "../manifest.ts";
@@ -22,9 +22,16 @@ export function checkPrograms({ bundle, programs }: Source): Finding[] {
     }
     if (server.type === "stdio") findings.push(...checkExecutable(bundle, pathsUnderRoot(`"${server.command}"`)[0]));
   }
-  const declared = ofSource(bundle.components.settings ?? [], {}).map(({ name }) => name);
+  const settings = ofSource(bundle.components.settings ?? [], {});
+  const declared = settings.map(({ name }) => name);
   for (const { file, ...part } of [...programs.servers, ...programs.hooks]) {
-    const undeclared = namedBy("server" in part ? part.server : part.hook).filter((name) => !declared.includes(name));
+    const program = "server" in part ? part.server : part.hook;
+    const inArguments = "type" in program ? namesIn("args" in program ? program.args.join(" ") : "") : namedBy(program);
+    for (const { name } of settings.filter((one) => one.secret && inArguments.includes(one.name)))
+      findings.push(
+        finding("secret-argument", file, `the secret ${name} is on a command line, where other users can see it`),
+      );
+    const undeclared = namedBy(program).filter((name) => !declared.includes(name));
     // A plugin's own harness lets this pass, and the setting then counts as a required secret.
     const rule = file === MANIFEST_FILE ? "unknown-placeholder" : "broken-reference";
     findings.push(...undeclared.map((name) => finding(rule, file, `the setting ${name} is used, and not declared`)));
