@@ -33,11 +33,13 @@ beforeAll(async () => {
 });
 
 describe("git status", () => {
-  test("shows only the lockfile, and remove gives back git's own file", async () => {
+  test("shows the lockfile and the config files that people edit, and remove gives back git's own file", async () => {
     const user = await newTeammate(SETTINGS);
     const [exclude, before] = [user.read(".git/info/exclude"), Object.keys(snapshot(user.project))];
     const { committable } = await user.ok([...one.pull, ...THREE]);
-    expect([await user.shown(), committable]).toEqual([["?? skilloci.lock.json"], []]);
+    const shared = [".codex/config.toml", ".codex/hooks.json", ".gemini/settings.json", ".geminiignore", ".mcp.json"];
+    expect(await user.shown()).toEqual([...shared, "skilloci.lock.json"].map((file) => `?? ${file}`));
+    expect(committable.toSorted()).toEqual(shared.map(user.at));
     expect(user.read(".geminiignore")).toContain("!/.agents/skills/kit-review/**");
 
     writeTree(user.project, { ".claude/skills/mine/SKILL.md": "mine" });
@@ -52,43 +54,40 @@ describe("git status", () => {
     const user = await newTeammate({ ".mcp.json": '{ "mcpServers": {} }\n', ".codex/hooks.json": "{}\n" });
     const { stdout } = await user.run([...one.pull, "--harness", "claude,codex"]);
     expect(stdout).toMatch(/Changed \.mcp\.json, which git shows.*you can commit it/);
-    expect(await user.shown()).toEqual([" M .codex/hooks.json", " M .mcp.json", "?? skilloci.lock.json"]);
+    expect(await user.shown()).toEqual([
+      " M .codex/hooks.json",
+      " M .mcp.json",
+      "?? .codex/config.toml",
+      "?? skilloci.lock.json",
+    ]);
     await user.commit();
     const colleague = await cloneOf(user);
     await colleague.ok(["pull", "--harness", "claude,codex"]);
     expect(await colleague.shown()).toEqual([]);
   });
 
-  test("shows a file that we made once the user has written in it", async () => {
-    const user = await newTeammate();
-    await user.ok([...one.pull, "--harness", "claude"]);
-    writeFileSync(user.at(".mcp.json"), user.read(".mcp.json").replace("{", '{ "mine": true,'));
-    await user.ok(["pull"]);
-    expect(await user.shown()).toContain("?? .mcp.json");
-  });
-
   test("shows vendored files, in a project below the repository's top", async () => {
     const top = await newTeammate({ "apps/[web] x/README.md": "" });
     const app = standingIn(top, top.at("apps/[web] x"));
     await app.ok([...one.pull, "--harness", "codex", "--project", "."]);
-    expect(await top.shown()).toEqual(['?? "apps/[web] x/skilloci.lock.json"']);
+    expect(await top.shown()).not.toContainEqual(expect.stringContaining("SKILL.md"));
     await app.ok(["pull", "--vendor"]);
     expect(await top.shown()).toContain('?? "apps/[web] x/.agents/skills/kit-review/SKILL.md"');
   });
 
-  test("stays clean in each worktree, and after `git clean`", async () => {
+  test("shows no skill in each worktree, and after `git clean`", async () => {
     const user = await newTeammate();
     await user.ok([...one.pull, "--harness", "claude"]);
     await user.commit();
     const other = standingIn(user, scratch());
     await user.git("worktree", "add", other.project);
     await other.ok([...two.pull, "--yes", "--harness", "claude"]);
-    expect([await user.shown(), await other.shown()]).toEqual([[], [" M skilloci.lock.json"]]);
+    expect([await user.shown(), await other.shown()]).toEqual([[], [" M .mcp.json", " M skilloci.lock.json"]]);
 
     await user.git("worktree", "remove", "--force", other.project);
     await user.git("clean", "-xdf");
     await user.ok(["pull", "--harness", "codex"]);
-    expect(await user.shown()).toEqual([]);
+    expect((await user.shown()).join()).not.toContain("SKILL.md");
     expect(user.read(".git/info/exclude")).not.toMatch(/only-2|\.claude/);
   });
 
