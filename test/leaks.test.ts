@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { newPublisher, newUser } from "./support/cli.ts";
-import { callHook, entriesOf } from "./support/fleet.ts";
+import { callHook, callServer, entriesOf } from "./support/fleet.ts";
 import { newForge } from "./support/git.ts";
 import { newLayout, publish, skillFiles } from "./support/kit.ts";
 import { callTool, sourceWith } from "./support/mcp-bundles.ts";
@@ -100,21 +100,26 @@ describe("pin", () => {
 });
 
 test("no part gets the key's password, even one that names it", async () => {
-  const far = { type: "http", url: "https://far.example", headers: { A: "${SKILLOCI_KEY_PASSWORD}" }, surface: false };
-  const show = 'echo "[$SKILLOCI_KEY_PASSWORD$COSIGN_PASSWORD$SKILLOCI_REGISTRY_PASSWORD]" >&2; exit 2';
+  const copy = {
+    command: "sh",
+    args: ["${PLUGIN_ROOT}/show.sh"],
+    env: { COPY: "${SKILLOCI_KEY_PASSWORD:-}" },
+    surface: false,
+  };
+  const show = 'echo "[$COPY$SKILLOCI_KEY_PASSWORD$COSIGN_PASSWORD$SKILLOCI_REGISTRY_PASSWORD]" >&2; exit 2';
   const files = {
     ...skillFiles("kit", ["a"]),
     "show.sh": show,
     "skilloci.yaml": JSON.stringify({
       name: "kit",
       hooks: [{ on: "before-tool", run: ["sh", "show.sh"] }],
-      mcpServers: { far },
+      mcpServers: { copy },
     }),
   };
   const user = newUser({ ...SECRETS, SKILLOCI_KEY_PASSWORD: MARK });
   await user.ok([...(await publish(await newPublisher(), newLayout(), "1.0.0", files)).pull, ...CLAUDE]);
   expect((await callHook(user, entriesOf(user.project).PreToolUse)).output).toContain("[]");
-  expect(existsSync(join(user.project, ".mcp.json"))).toBe(false);
+  expect((await callServer(user, entriesOf(user.project).PreToolUse, "copy")).stderr).toContain("[]");
 });
 
 test("another user can read no file that holds a secret, or that a harness will put one in", async () => {

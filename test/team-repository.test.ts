@@ -66,6 +66,21 @@ describe("git status", () => {
     expect(await colleague.shown()).toEqual([]);
   });
 
+  test("a fresh clone replaces a committed entry of an earlier version, but not one that someone changed", async () => {
+    const user = await newTeammate();
+    await user.ok([...one.pull, "--harness", "claude"]);
+    await user.commit();
+    await user.ok([...two.pull, "--yes"]);
+    await user.git("restore", ".mcp.json");
+    await user.commit();
+    const clone = await cloneOf(user);
+    writeFileSync(clone.at(".mcp.json"), clone.read(".mcp.json").replace("docs.example", "mine.example"));
+    expect((await clone.json(["pull", "--harness", "claude"])).exit).toBe(5);
+    await clone.git("restore", ".mcp.json");
+    await clone.ok(["pull", "--harness", "claude"]);
+    expect(clone.read(".mcp.json")).toContain("docs.example/2.0.0");
+  });
+
   test("shows vendored files, in a project below the repository's top", async () => {
     const top = await newTeammate({ "apps/[web] x/README.md": "" });
     const app = standingIn(top, top.at("apps/[web] x"));

@@ -16,7 +16,7 @@ import { capabilitiesOfSource } from "../resolve/capabilities.ts";
 import { readComposed } from "../resolve/compose.ts";
 import { admitLink } from "../resolve/signature.ts";
 import { verifyLocked } from "../resolve/verified.ts";
-import { lintSource, requireClean } from "../source/lint.ts";
+import { lintForLocalUse, requireClean } from "../source/lint.ts";
 import type { Source } from "../source/read.ts";
 import { codePlace, runsCode } from "../store/code.ts";
 import { linkKey } from "../store/key.ts";
@@ -52,7 +52,7 @@ export function link(options: LinkOptions = {}): Promise<LinkResult> {
   return withProject(options, async (project) => {
     const { session, context, workspace, state } = project;
     const source = await readComposed(session, resolve(context.cwd, options.dir ?? "."), { plugin: options.plugin });
-    requireClean(lintSource(source), context);
+    requireClean(lintForLocalUse(source), context);
     await admitLink(session, realPathOf(source.root), source.bundle);
     refuseHomeAsProject(workspace, state, options, context);
     const { name } = source.bundle;

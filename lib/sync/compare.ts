@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Context } from "../context.ts";
 import type { Profile } from "../harness/profile.ts";
 import type { Boundary } from "../install/boundary.ts";
-import { type Claims, NOTHING } from "../install/claims.ts";
+import { type Claims, claimsOf, NOTHING } from "../install/claims.ts";
 import { RECEIPT_NAME } from "../install/ledger.ts";
 import { type Plan, plan } from "../install/plan.ts";
 import type { Lockfile } from "../project/lockfile.ts";
@@ -30,6 +30,8 @@ export interface DesiredState extends InstallTarget {
   readonly keepsVendored?: boolean;
   /** Config files that cannot be edited. The bundles that go keep their entries there, in the receipt too. */
   readonly unreadable?: readonly string[];
+  /** Entries that an earlier version wrote and a colleague committed, by bundle. */
+  readonly committed?: readonly (readonly [bundle: string, entries: Claims["entries"]])[];
   /** Copies of the profile files that are installed for. */
   readonly profileRecords?: Records;
   /**
@@ -56,6 +58,7 @@ export async function compare(
     const entries = claims.entries.filter(({ file }) => !desired.unreadable?.includes(file));
     return [name, without({ ...claims, entries }, committed, desired.isSource)] as const;
   });
+  for (const [name, entries] of desired.committed ?? []) owned.push([name, { ...claimsOf(NOTHING), entries }]);
   const boundary = boundaryFor(desired);
   const whole = await plan({
     ...{ desired: wanted, owned, traces: state.ledger.traces, boundary, force },

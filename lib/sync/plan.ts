@@ -42,6 +42,11 @@ export async function planChanges(project: Project, desired: DesiredState, optio
   const { plan, spared } = options.evenTracked ? { plan: whole, spared: [] } : sparingTracked(whole, desired, context);
   const conflicts = force ? [] : plan.differences.filter(isConflict);
 
+  const inTheWay = conflicts.filter(({ problem, entry }) => problem === "in-the-way" && entry !== undefined);
+  if (inTheWay.length > 0 && state.tree && !desired.committed) {
+    const committed = await (await import("./committed-entries.ts")).committedEntries(project, desired, inTheWay);
+    return planChanges(project, { ...desired, committed }, options);
+  }
   if (conflicts.length > 0) {
     const blocked = new Map(conflicts.toReversed().map((conflict) => [conflict.bundle, conflict]));
     const planned = [...desired.remove, ...desired.install.map(({ name }) => name)];
