@@ -250,7 +250,7 @@ describe.skipIf(missing("git"))("follow, beside other hooks", { timeout: 120_000
       const before = gitFiles(clone);
       await clone.ok([...releases[0].pull, "--harness", "claude,gemini"]);
       await clone.ok(["follow"]);
-      expect(await clone.shown()).toEqual([`?? ${LOCKFILE}`]);
+      expect(await clone.shown()).toEqual(["?? .geminiignore", `?? ${LOCKFILE}`]);
       for (const step of steps) await clone.ok(step);
       expect(gitFiles(clone)).toEqual(before);
       expect(Object.keys(snapshot(clone.project)).filter((path) => !/^\.git(\/|$)/.test(path))).toEqual(["README.md"]);

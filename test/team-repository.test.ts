@@ -204,7 +204,7 @@ describe("one person's machine", () => {
     expect((await user.ok(["verify", "--strict"])).harnesses).toEqual(["claude"]);
 
     await user.ok(["remove", "--harness", "claude"]);
-    expect(readdirSync(user.project).sort()).toEqual([".git", "README.md", "skilloci.lock.json"]);
+    expect(readdirSync(user.project).sort()).toEqual([".git", ".mcp.json", "README.md", "skilloci.lock.json"]);
     await user.ok(["pull", "--harness", "codex"]);
     expect(existsSync(user.at(".codex/hooks.json"))).toBe(true);
   });

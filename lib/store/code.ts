@@ -75,10 +75,12 @@ function compareCode(place: ManagedPath, context: Context): { damage: Difference
   const stemOf = (path: string): string => path.replace(/(\/index)?\.([cm]?js|json|node)$/, "");
   const modules = new Set(signed.filter((path) => stemOf(path) !== path).map(stemOf));
   const withPython = new Set(signed.filter((path) => path.endsWith(".py")).map((path) => posix.dirname(path)));
+  const folders = new Set(signed.map((path) => posix.dirname(path)));
   const shadows = (path: string): boolean =>
     (!path.endsWith(".json") && modules.has(stemOf(path))) ||
-    (/\.(pyc?|pyd|so)$/.test(path) &&
-      withPython.has(posix.dirname(path.replace(/__pycache__\/|\/(?=__init__\.)/, ""))));
+    // The launcher tells Python to write no bytecode.
+    (path.endsWith(".pyc") && folders.has(posix.dirname(path.replace("__pycache__/", "")))) ||
+    (/\.(py|pyd|so)$/.test(path) && withPython.has(posix.dirname(path.replace(/\/(?=__init__\.)/, ""))));
   for (const found of differences) {
     const path = relative(join(place.path, "tree"), found.path).replaceAll(sep, "/");
     const isAdded = found.problem === "added" || (found.problem === "debris" && path.endsWith(".pyc"));
