@@ -4,7 +4,7 @@ import type { Hook } from "../../bundle/model.ts";
 import { mayBeSlow } from "../../support/slow-patterns.ts";
 import { conditionHolds } from "./condition.ts";
 import { acceptsInput, inDialect, inputFromDialect, isAtHome } from "./dialect.ts";
-import { withFlatNames } from "./flat-names.ts";
+import { withFlatNames, withPluginName } from "./flat-names.ts";
 import { followUpsOf } from "./follow-ups.ts";
 import { isTooDeep, sentAs } from "./input.ts";
 import { namesTool } from "./matcher.ts";
@@ -93,7 +93,13 @@ async function decideOne({ hook, payloads }: HookCall, payload: Payload, host: H
     const seconds = Math.max(0, Math.min(limit, (deadline - Date.now()) / 1000));
     const given = asWritten ? shown : inDialect(hook, { ...shown, ...(loops && { loop_count: loops.count }) });
     const stdin = (asWritten || flaw) && sent ? sent.text : JSON.stringify(given);
-    const exit = await (host.start ?? runScript)(hook, stdin, seconds, { ...around, sessionFolder: shown.cwd });
+    const start = host.start ?? runScript;
+    const ended = await start(hook, withPluginName(stdin, hook, protocol), seconds, {
+      ...around,
+      sessionFolder: shown.cwd,
+    });
+    const flat = (text: string): string => withFlatNames(text, hook, protocol);
+    const exit = { code: ended.code, stdout: flat(ended.stdout), stderr: flat(ended.stderr) };
     const { input, answer, ...verdict } = verdictOf(hook, title, exit);
     const isOver = loops && typeof loopLimit === "number" && loops.count >= loopLimit;
     loops?.record(!isOver && verdict.denied !== undefined);
