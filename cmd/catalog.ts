@@ -44,6 +44,7 @@ export const COMMANDS: ReadonlyMap<string, CommandSpec> = new Map(Object.entries
   config: command("Install", "BUNDLE [KEY] [VALUE]", "List or set your own values for a bundle's settings", "stdin", "command", "unset", ...SCOPE, ...FETCH),
   disable: command("Install", "PART...", "Switch parts off for yourself alone", ...SCOPE, ...WRITE, "policy", ...FETCH),
   enable: command("Install", "PART...", "Switch parts on again", ...SCOPE, ...WRITE, "policy", ...FETCH),
+  allow: command("Install", "PART", "Let a hook or server reach more, for yourself alone", "read", "write", "host", "env", "unconfined", "reset", ...SCOPE),
   follow: command("Install", "", "Run `pull --auto` whenever git moves the lockfile, or at each session's start", "off", "harness", ...SCOPE, ...WRITE),
   enforce: command("Install", "", "Refresh the policy, and take what it forbids out of all your projects", "dry-run", "policy", ...FETCH),
   trust: command("Install", "add|remove [NAME]", "Change who may sign a locked bundle", ...SIGNER, ...SCOPE, "policy"),

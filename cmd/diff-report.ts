@@ -59,7 +59,7 @@ export function unsignedReport({ name, version, repository, commit, contents, ca
 }
 
 function sectionsOf({ capabilities, skills, commands, agents, files, settings }: BundleDiff): ReportSection[] {
-  const { added, changed, removed, loosened } = capabilities;
+  const { added, changed, removed, loosened, narrowed = [] } = capabilities;
   // One server brings a hundred packages, which have a section of their own.
   const isPackage = ({ kind }: Capability): boolean => kind === "package";
   const isOther = (found: Capability): boolean => !isPackage(found);
@@ -80,6 +80,7 @@ function sectionsOf({ capabilities, skills, commands, agents, files, settings }:
         ...packages("removed", removed),
       ],
     },
+    { title: "Now held to less", rows: marked("changed", reviewRows(narrowed)) },
     { title: "No longer runs or reaches out", rows: marked("removed", reviewRows(removed.filter(isOther))) },
     { title: "Skills", rows: skills.map((skill) => componentRow(skill, summarise(skill))) },
     { title: "Commands", rows: commands.map((command) => componentRow(command, "")) },

@@ -27,6 +27,13 @@ export const FLAGS = {
   "with-packages": { help: "Also carry the pinned servers' packages" },
   platform: { value: "OS/ARCH", list: true, help: "Carry packages for these platforms (default: this one)" },
 
+  read: { value: "PATH", list: true, help: "Let it read this file or folder" },
+  write: { value: "PATH", list: true, help: "Let it read and write this file or folder" },
+  host: { value: "HOST", list: true, help: "Let it connect to this host, or HOST:PORT" },
+  env: { value: "NAME", list: true, help: "Pass it this variable" },
+  unconfined: { help: "Run it outside the sandbox, with all your variables" },
+  reset: { help: "Take back all that you allowed it" },
+
   key: { value: "FILE", help: "A cosign key: private or a KMS URI to sign, public to trust" },
   keyless: { help: "Sign with the CI's identity, which enters a public log" },
   unsigned: { help: "Do not sign" },

@@ -3,6 +3,7 @@ import type { Capability } from "../lib/bundle/capabilities/model.ts";
 import { reviewRows } from "../lib/bundle/capabilities/review.ts";
 import type { BundleContents } from "../lib/bundle/summary.ts";
 import type { HarnessReport } from "../lib/harness/place/render.ts";
+import { describeLevel } from "../lib/launch/confine/level.ts";
 import type { Applied } from "../lib/sync/apply.ts";
 import type { InstalledSummary, InstallResult } from "../lib/sync/result.ts";
 import { atMost, count, shortDigest, shortPath, table } from "./format.ts";
@@ -14,9 +15,15 @@ export function installReport(result: InstallResult): Line[] {
   const changed = result.changes.length > 0;
   return [
     ...result.bundles.flatMap((bundle) => bundleLines(bundle, changed)),
+    ...(changed || result.confinement?.level !== "sandbox" ? levelLines(result) : []),
     ...changeLines(result),
     ...nextLines(result),
   ];
+}
+
+export function levelLines({ confinement }: Pick<InstallResult, "confinement">): Line[] {
+  if (!confinement) return [];
+  return [{ text: describeLevel(confinement), style: confinement.level === "sandbox" ? "faint" : "warning" }];
 }
 
 export function nextLines({ next }: InstallResult): Line[] {

@@ -1,11 +1,15 @@
-import { type Context, createContext } from "../lib/context.ts";
+import { type Context, createContext, type ProgressEvent } from "../lib/context.ts";
 import { asSkillociError, SkillociError } from "../lib/errors.ts";
 import type { Reply } from "../lib/launch/hook/reply.ts";
 import { readStandardInput } from "../lib/support/runtime.ts";
 
 /** `skilloci run`: what the config entries that we write start. Its stdout belongs to the harness. */
 export async function launch([kind, ...args]: readonly string[]): Promise<void> {
-  const context = createContext();
+  // The harness keeps this in its log.
+  const onProgress = ({ message }: ProgressEvent): void => {
+    void import("./format.ts").then(({ printable }) => process.stderr.write(`skilloci: ${printable(message)}\n`));
+  };
+  const context = createContext({ onProgress });
   const isHookCall = kind === "hook" || kind === "dispatch" || kind === "router";
   try {
     if (kind === "server") {

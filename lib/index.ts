@@ -1,5 +1,8 @@
+export type { Access } from "./bundle/access.ts";
 export type { CommonOptions, ProgressEvent } from "./context.ts";
 export { type ErrorCode, SkillociError } from "./errors.ts";
+export type { ConfinementLevel } from "./launch/confine/level.ts";
+export { type AllowOptions, type AllowResult, allow, type Grant } from "./operations/allow.ts";
 export { type BuildIndexOptions, type BuildIndexResult, buildIndex } from "./operations/build-index.ts";
 export { type CacheOptions, type CacheResult, cache } from "./operations/cache.ts";
 export { type ConfigOptions, type ConfigResult, config } from "./operations/config.ts";

@@ -2,11 +2,12 @@
 // Usage: npm run build:binary                      writes build/skilloci, for this machine
 //        npm run build:binary -- PLATFORM...|all   writes build/skilloci-PLATFORM
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import crossSpawn from "cross-spawn";
 import { build } from "esbuild";
 import { bundleOptions, licencesOf } from "./bundle.mjs";
+import { fetchSandbox, sandboxLicence, sandboxName } from "./sandbox.mjs";
 
 const BUN_VERSION = "1.5.0";
 const PLATFORMS = ["linux", "macos", "windows"].flatMap((system) => [`${system}-x64`, `${system}-arm64`]);
@@ -36,7 +37,10 @@ const { metafile } = await build({
   define: { ...bundleOptions.define, "globalThis.SKILLOCI_IS_BINARY": "true" },
 });
 const runtimeNotice = `=== Bun ${BUN_VERSION} (MIT, with JavaScriptCore under the LGPL) ===\n\nhttps://bun.com/docs/project/license`;
-writeFileSync(join(outdir, "THIRD-PARTY-LICENSES.txt"), `${licencesOf(metafile)}\n\n${runtimeNotice}\n`);
+writeFileSync(
+  join(outdir, "THIRD-PARTY-LICENSES.txt"),
+  `${licencesOf(metafile)}\n\n${runtimeNotice}\n\n${sandboxLicence()}\n`,
+);
 
 if (asked.length === 0) compile(HOST, "skilloci");
 for (const platform of asked) compile(platform, `skilloci-${platform}`);
@@ -49,11 +53,24 @@ function compile(platform, name) {
   ];
   // kerberos is an optional part of a proxy library, which we never ask for.
   const options = [...COMPILE, ...NO_AUTOLOAD, "--external=kerberos", ...target];
-  execFileSync(runtimeOf(HOST), ["build", join(chunks, "main.js"), ...options, `--outfile=${outfile}`], {
-    cwd: outdir,
-    stdio: ["ignore", "ignore", "inherit"],
-  });
+  execFileSync(
+    runtimeOf(HOST),
+    ["build", join(chunks, "main.js"), ...carriedFor(platform), ...options, `--outfile=${outfile}`],
+    {
+      cwd: outdir,
+      stdio: ["ignore", "ignore", "inherit"],
+    },
+  );
   console.log(`Built ${outfile}`);
+}
+
+/** Files that go into the binary as they are. */
+function carriedFor(platform) {
+  const [system, processor] = platform.split("-");
+  if (system !== "linux") return [];
+  const file = join(chunks, sandboxName(processor));
+  copyFileSync(fetchSandbox(processor), file);
+  return [file, "--asset-naming=[name].[ext]"];
 }
 
 function runtimeOf(platform) {

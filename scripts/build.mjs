@@ -1,8 +1,9 @@
 // Builds dist/: the CLI and the library as lazily loaded chunks, with the licences of what they bundle.
-import { chmodSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { build, transform } from "esbuild";
 import { bundleOptions, licencesOf } from "./bundle.mjs";
+import { findSandbox, PROCESSORS, sandboxLicence, sandboxName } from "./sandbox.mjs";
 
 const outdir = resolve(process.env.SKILLOCI_DIST ?? "dist");
 const target = "node20.19";
@@ -31,7 +32,7 @@ const { outputFiles, metafile } = await build({
 });
 
 mkdirSync(outdir, { recursive: true });
-for (const name of readdirSync(outdir)) if (name.endsWith(".cjs")) rmSync(join(outdir, name));
+for (const name of readdirSync(outdir)) if (/\.(cjs|bin)$/.test(name)) rmSync(join(outdir, name));
 
 // esbuild splits only ES modules, but CommonJS starts faster in Node, so each chunk is converted.
 await Promise.all(
@@ -70,4 +71,6 @@ await build({
 });
 chmodSync(join(outdir, "skilloci.cjs"), 0o755);
 writeFileSync(join(outdir, "index.js"), 'export * from "./index.cjs";\n');
-writeFileSync(join(outdir, "THIRD-PARTY-LICENSES.txt"), licencesOf(metafile));
+writeFileSync(join(outdir, "THIRD-PARTY-LICENSES.txt"), `${licencesOf(metafile)}\n\n${sandboxLicence()}\n`);
+for (const processor of PROCESSORS.filter(findSandbox))
+  copyFileSync(findSandbox(processor), join(outdir, sandboxName(processor)));

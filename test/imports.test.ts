@@ -36,7 +36,7 @@ describe("imports point one way", () => {
       /^lib\/install\//,
       /^lib\/(oci|git|trust|source)\//,
     ],
-    ["the launcher never fetches", /^lib\/launch\//, /^lib\/(oci\/(?!manifest)|git\/|source\/)/],
+    ["the launcher never fetches", /^lib\/launch\//, /^lib\/(oci\/(?!manifest)|git\/(?!worktree)|source\/)/],
   ])("%s", (_, from, forbidden) => {
     const edges = inside(from).flatMap(({ path, imports }) => imports.map((to) => ({ path, to })));
     expect(edges).not.toHaveLength(0);
@@ -59,6 +59,9 @@ describe("there is one way", () => {
       "lib/git/worktree.ts",
       "lib/harness/probe/cli.ts", // a harness
       "lib/launch/hook/tool-call.ts", // skilloci
+      "lib/launch/confine/background.ts", // a shell that waits for a hook's background processes
+      "lib/launch/confine/landstrip.ts", // for launch/spawn.ts
+      "lib/launch/confine/start.ts", // the same
       "lib/launch/lifetime.ts", // a shell that waits for the launcher's end
       "lib/launch/platform-spawn.ts",
       "lib/launch/refresh.ts", // skilloci
@@ -109,8 +112,8 @@ it("only profiles, packagings and the dialect readers name a harness", async () 
   expect(ids).toContain("codex");
   // An id as a value, or a harness's dot-folder. A hint may give one as an example, and hook variables are protocol.
   const named = new RegExp(`["'\`](${ids.join("|")})["'\`]|["'\`/]\\\\?\\.(${ids.join("|")}|cursor)\\b`, "g");
-  const offenders = inside(/^(?!lib\/harness\/profiles\/|lib\/plugin\/packagings\/|lib\/source\/dialects\/)/).flatMap(
-    ({ path, code }) => (code.match(named) ?? []).map((name) => `${path}: ${name}`),
-  );
+  const offenders = inside(
+    /^(?!lib\/harness\/profiles\/|lib\/plugin\/packagings\/|lib\/source\/dialects\/|lib\/launch\/confine\/harness-places)/,
+  ).flatMap(({ path, code }) => (code.match(named) ?? []).map((name) => `${path}: ${name}`));
   expect(offenders).toEqual([]);
 });

@@ -31,6 +31,7 @@ jobs:
       - name: Check that the tag is the package's version
         run: test "$GITHUB_REF_NAME" = "v$(node --print 'require("./package.json").version')"
       - run: npm ci --ignore-scripts
+      - run: node scripts/sandbox.mjs
       - run: npm run build:binary -- all
       - run: npm pack --pack-destination build
       - name: Collect and checksum

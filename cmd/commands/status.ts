@@ -5,7 +5,7 @@ import type { ScopeOptions } from "../../lib/project/workspace.ts";
 import { describeDeprecation } from "../../lib/trust/deprecation.ts";
 import type { Command } from "../command.ts";
 import { atMost, shortPath, table } from "../format.ts";
-import { disabledLines, heading, namesOf } from "../install-report.ts";
+import { disabledLines, heading, levelLines, namesOf } from "../install-report.ts";
 import { scopeOptions } from "../options.ts";
 import type { Line } from "../terminal.ts";
 
@@ -33,7 +33,7 @@ export const run: Command = async ({ flags, common }) => {
     result.bundles.length > 0
       ? result.bundles.flatMap((bundle) => bundleLines(bundle, flags))
       : [`No bundle is installed in ${result.root}.`];
-  return { result, lines: [...bundles, ...policies, ...result.harnesses.flatMap(harnessLines)] };
+  return { result, lines: [...bundles, ...levelLines(result), ...policies, ...result.harnesses.flatMap(harnessLines)] };
 };
 
 function projectLines(project: NonNullable<StatusResult["projects"]>[number]): Line[] {

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import type { JsonObject } from "../support/json.ts";
 import { recordOf } from "../support/validate.ts";
+import { accessSchema } from "./access-schema.ts";
 import { EXTRA_KINDS, SETTING_TYPES, TOOL_KINDS } from "./model.ts";
 import { NAME_PATTERN } from "./paths.ts";
 import { pinsSchema } from "./pins.ts";
@@ -40,6 +41,7 @@ const hook = v.object({
   shell: text,
   native: asWritten,
   timeout: v.optional(v.number()),
+  access: v.optional(accessSchema),
   required: yes,
   dialect: v.optional(
     v.object({ harness: v.string(), event: v.pipe(v.string(), v.regex(/^[A-Za-z]+$/)), matcher: text }),
@@ -56,6 +58,7 @@ const server = v.variant("type", [
     env: textMap,
     cwd: text,
     installScripts: yes,
+    access: v.optional(accessSchema),
     ...serverOptions,
   }),
   v.object({ type: v.picklist(["http", "sse"]), url: v.string(), headers: textMap, ...serverOptions }),

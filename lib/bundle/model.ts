@@ -1,4 +1,5 @@
 import type { JsonObject } from "../support/json.ts";
+import type { Access } from "./access.ts";
 import type { Pins } from "./pins.ts";
 
 /** One line of the signed inventory. Paths are relative and use `/`. */
@@ -98,6 +99,7 @@ export interface Hook extends Sourced {
   readonly timeout?: number;
   /** Denies the action when the hook cannot start. */
   readonly required?: true;
+  readonly access?: Access;
   /** The harness whose protocol the script speaks, with the event and any tool matcher as they were written. */
   readonly dialect?: { readonly harness: string; readonly event: string; readonly matcher?: string };
   /** The handler's other keys, as written. */
@@ -122,6 +124,7 @@ export interface StdioServer extends ServerOptions {
   readonly cwd?: string;
   /** Lets the pinned package's install scripts run. */
   readonly installScripts?: true;
+  readonly access?: Access;
 }
 
 export interface RemoteServer extends ServerOptions {

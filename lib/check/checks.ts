@@ -11,6 +11,8 @@ export interface Check {
   readonly kind:
     | "launcher"
     | "guard"
+    | "confinement"
+    | "denial"
     | "program"
     | "secret"
     | "server"

@@ -21,25 +21,40 @@ family() {
   for child in $(cat /proc/"$1"/task/*/children || pgrep -P "$1"); do family "$child"; done
 }
 all=$(family "$1")
+spared=$2
 send() {
   sent=1
-  for pid in $all; do kill -s "$1" -- "-$pid" && sent=0; done
+  for pid in $all; do
+    if [ -z "$spared" ] || [ "$1" = KILL ] || [ "$1" = 0 ]; then kill -s "$1" -- "-$pid" && sent=0
+    elif [ "$pid" != "$spared" ]; then kill -s "$1" "$pid"; fi
+  done
   return $sent
 }
 send "$signal"
 for _ in 1 2 3 4 5 6 7 8 9 10; do send 0 || exit 0; sleep 0.2; done
 send KILL`;
 
+const supervisors = new WeakSet<ChildProcess>();
+
+/** The part needs this process in order to end cleanly, so it gets no signal but the last. */
+export function markSupervisor(child: ChildProcess): void {
+  supervisors.add(child);
+}
+
 /** Unless it is released, the child and all that it started end when this process does, however that happens. */
 export function tieToLauncher(child: ChildProcess): Lifetime {
   const watcher =
     OWN_GROUP && child.pid !== undefined
-      ? spawn("/bin/sh", ["-c", WATCHER, "skilloci-watcher", String(child.pid)], {
-          stdio: ["pipe", "ignore", "ignore"],
-          env: { PATH: `/usr/bin:/bin:${process.env.PATH ?? ""}` },
-          cwd: "/",
-          detached: true,
-        })
+      ? spawn(
+          "/bin/sh",
+          ["-c", WATCHER, "skilloci-watcher", String(child.pid), supervisors.has(child) ? String(child.pid) : ""],
+          {
+            stdio: ["pipe", "ignore", "ignore"],
+            env: { PATH: `/usr/bin:/bin:${process.env.PATH ?? ""}` },
+            cwd: "/",
+            detached: true,
+          },
+        )
       : undefined;
   watcher?.on("error", () => {}).unref();
   const pipe = watcher?.pid === undefined ? undefined : watcher.stdin?.on("error", () => {});

@@ -12,6 +12,8 @@ export interface RevocationCache {
   readonly mark: PolicyMark;
   /** The keys are the code ids and router texts of revoked bundles. Each lists every version that uses that id. */
   readonly holders: Readonly<Record<string, readonly VersionStatus[]>>;
+  /** Present when some rule requires the sandbox: the code ids that are installed only under other rules. */
+  readonly sandboxExempt?: readonly string[];
 }
 
 /** One version of a bundle. Versions that differ only in their number share their code. */
@@ -42,6 +44,12 @@ export async function refuseRevoked(id: string, context: Context, call: Launcher
   if (!context.offline && cache.mark.attempts.some(isRefreshDue)) (await import("./refresh.ts")).startRefresh(context);
   const { refusal } = callingVersion(id, cache.holders[id], call, context) ?? {};
   if (refusal) throw new SkillociError("policy-denied", refusal.message, { hint: refusal.hint });
+}
+
+/** Code that no install accounts for falls under the strictest rule. */
+export async function isSandboxRequired(codeId: string, context: Context): Promise<boolean> {
+  const standing = standingPolicies(context);
+  return standing.length > 0 && (await currentRevocations(standing, context)).sandboxExempt?.includes(codeId) === false;
 }
 
 export function revocationCachePath({ dirs }: Context): string {

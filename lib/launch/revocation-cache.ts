@@ -5,7 +5,8 @@ import { listProjects } from "../store/projects.ts";
 import { listIfPresent, realPathOf, writeAtomically } from "../support/files.ts";
 import { loadPolicy } from "../trust/policy/load.ts";
 import { stampOf } from "../trust/policy/mark.ts";
-import type { Policy } from "../trust/policy/policy.ts";
+import { type Policy, requiresSandbox } from "../trust/policy/policy.ts";
+import { LINK_SCHEME } from "../trust/policy/prefix.ts";
 import { revokesAnything } from "../trust/policy/revocation.ts";
 import { type RevocationCache, revocationCachePath, type VersionStatus } from "./policy.ts";
 import { revocationOfStored } from "./stored-revocation.ts";
@@ -17,12 +18,13 @@ export async function renewRevocations(
 ): Promise<RevocationCache> {
   const projectsFolder = join(context.dirs.store, "projects");
   const stamp = stampOf(projectsFolder);
-  const { files, problems, mark } = await loadPolicy({ ...context, offline: true });
+  const { files, problems, mark } = await loadPolicy({ ...context, offline: true, warn() {} });
   const holders = revokesAnything(files) ? versionsById(files, context) : {};
   const cache = {
     mark: { ...mark, files: { ...mark.files, [projectsFolder]: stamp } },
     // A typing mistake in a policy must neither lift a revocation nor stop every guard.
     holders: problems.length > 0 ? { ...earlier?.holders, ...holders } : holders,
+    sandboxExempt: exemptFromSandbox(files, context) ?? (problems.length > 0 ? earlier?.sandboxExempt : undefined),
   };
   try {
     writeAtomically(revocationCachePath(context), JSON.stringify(cache));
@@ -30,6 +32,18 @@ export async function renewRevocations(
     // With a read-only home, each call checks again.
   }
   return cache;
+}
+
+function exemptFromSandbox(policy: Policy, context: Context): string[] | undefined {
+  if (!requiresSandbox(policy)) return undefined;
+  const [exempt, bound] = [new Set<string>(), new Set<string>()];
+  for (const { uses, repository, linkedRoot } of listProjects(context).flatMap(({ bundles }) => [
+    ...bundles.values(),
+  ])) {
+    const ids = requiresSandbox(policy, linkedRoot ? LINK_SCHEME + linkedRoot : repository) ? bound : exempt;
+    for (const path of uses) if (path.startsWith("code/")) ids.add(basename(path));
+  }
+  return [...exempt].filter((id) => !bound.has(id));
 }
 
 function versionsById(policy: Policy, context: Context): RevocationCache["holders"] {

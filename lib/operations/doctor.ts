@@ -7,6 +7,7 @@ import {
   checkServers,
   checkWarnings,
 } from "../check/checks.ts";
+import { checkConfinement } from "../check/confinement.ts";
 import { checkGuards } from "../check/guards.ts";
 import { checkLauncher } from "../check/launcher.ts";
 import { checkSettings } from "../check/settings.ts";
@@ -51,6 +52,7 @@ export function doctor(options: DoctorOptions = {}): Promise<DoctorResult> {
       ...checkServers(desired),
       ...(await checkHarnesses(desired, context)),
       ...(await checkGuards(audited, context)),
+      ...(await checkConfinement(desired, context)),
       ...checkWarnings(warnings),
       // Asking a harness starts what is installed, so that has to be what was signed.
       ...(options.probe && drift.length === 0 ? await checkProbes(desired, context) : []),

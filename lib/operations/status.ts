@@ -9,6 +9,7 @@ import { detectHarnesses } from "../harness/detect.ts";
 import { configFiles, skillFolders } from "../harness/locations.ts";
 import type { Profile } from "../harness/profile.ts";
 import { listKeys } from "../install/editors/edit.ts";
+import { type ConfinementLevel, confinementLevel } from "../launch/confine/level.ts";
 import { forEachProject, type ProjectOutcome } from "../project/all-projects.ts";
 import { installedHarnesses, profilesOf } from "../project/harness-choice.ts";
 import { findWorkspace, readState, type ScopeOptions, type State, type Workspace } from "../project/workspace.ts";
@@ -42,6 +43,8 @@ export interface StatusResult {
   readonly harnesses: readonly HarnessStatus[];
   /** The published policies that apply here. */
   readonly policies: readonly IncludedPolicy[];
+  /** How far this machine confines hooks and servers. Absent when none is installed here. */
+  readonly confinement?: ConfinementLevel;
   /** With `all`. */
   readonly projects?: readonly ProjectOutcome<{ readonly bundles: readonly BundleStatus[] }>[];
 }
@@ -82,7 +85,11 @@ export function status(options: StatusOptions = {}): Promise<StatusResult> {
           )
         : [],
     }));
-    return { root: workspace.root, bundles, harnesses: await Promise.all(harnesses), policies, projects };
+    const runsCode = [...state.project.bundles.values()].some(({ uses }) =>
+      uses.some((path) => path.startsWith("code/")),
+    );
+    const confinement = runsCode ? await confinementLevel(context) : undefined;
+    return { root: workspace.root, confinement, bundles, harnesses: await Promise.all(harnesses), policies, projects };
   });
 }
 

@@ -1,12 +1,12 @@
 import type { Transport } from "@modelcontextprotocol/client";
 import type { PinnedServer } from "../bundle/pins/match.ts";
 import type { Context } from "../context.ts";
-import { platformSpawn } from "../launch/platform-spawn.ts";
 import { expander, type PluginFolders, serverCommand } from "../launch/server/command.ts";
 import { spawnPart } from "../launch/spawn.ts";
 import { remoteTransport } from "../mcp/remote.ts";
 import type { ServerValues } from "../settings/given.ts";
 import { ChildTransport } from "./child-transport.ts";
+import { listingSpawn } from "./confined.ts";
 
 export async function transportOf(
   bundle: string,
@@ -20,7 +20,7 @@ export async function transportOf(
   const { name, server } = pinned;
   if (server.type === "stdio") {
     const command = serverCommand(pinned, server, folders, context, values);
-    const spawn = await platformSpawn(context);
+    const spawn = await listingSpawn(bundle, pinned, folders, context);
     const start = () => spawnPart({ bundle, part: `server:${name}`, purpose: "list", ...command }, spawn);
     return new ChildTransport(start, onStderr);
   }

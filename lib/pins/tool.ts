@@ -1,9 +1,9 @@
-import { isDeepStrictEqual } from "node:util";
 import type { Context, Environment } from "../context.ts";
 import { type ErrorCode, hasCode, SkillociError } from "../errors.ts";
 import { withoutRepositoryVariables } from "../git/worktree.ts";
 import { withoutOwnSecrets } from "../launch/own-secrets.ts";
-import { type PartOfBundle, spawnPart } from "../launch/spawn.ts";
+import { type PartOfBundle, type Spawn, spawnPart } from "../launch/spawn.ts";
+import { installSpawn } from "./confined.ts";
 import { fetchLogins, variablesForScripts } from "./environment.ts";
 import { lastLines, likelySecrets } from "./secrets.ts";
 
@@ -87,15 +87,23 @@ export async function runTool(tool: Tool, args: readonly string[], job: ToolJob)
 
 export async function tryTool(tool: Tool, args: readonly string[], job: ToolJob): Promise<Output> {
   const { context, folder, subject, owner } = job;
-  const start = (env: Environment): Promise<Output | undefined> =>
-    capture(tool, [...(context.offline ? ["--offline"] : []), ...args], folder, { ...context, env }, { owner });
+  const start = async (env: Environment, hasLogins = false): Promise<Output | undefined> => {
+    const confined = await installSpawn(tool, args, job, hasLogins);
+    return capture(
+      tool,
+      [...(context.offline ? ["--offline"] : []), ...args],
+      folder,
+      { ...context, env },
+      { owner, confined },
+    );
+  };
   const basic = variablesForScripts(context.env);
   const withLogins = { ...basic, ...fetchLogins(context.env) };
   let output = await start(job.installScripts ? basic : context.env);
   // uv, and npm for a git source, fetch and build in one step. Only a private source gets the logins for fetching.
-  const mayRetry = job.installScripts && !job.isFetched && !isDeepStrictEqual(basic, withLogins);
+  const mayRetry = job.installScripts && !job.isFetched;
   if (mayRetry && output?.exitCode && NOT_FETCHED.test(output.stderr.replace(/[\s│]+/g, " ")))
-    output = await start(withLogins);
+    output = await start(withLogins, true);
   if (output) return output;
   throw new SkillociError("program-failed", `${tool} is needed for ${subject}, and is not on PATH`, {
     hint: INSTALL_HINTS[tool],
@@ -123,19 +131,26 @@ export function toolFailure(tool: string, stderr: string, job: ToolJob): Skilloc
   return new SkillociError(code, `${tool} failed for ${subject}`, { details, hint });
 }
 
+interface CaptureOptions extends Pick<ToolJob, "owner"> {
+  readonly timeout?: number;
+  readonly input?: string;
+  /** Starts it in the sandbox. */
+  readonly confined?: Spawn;
+}
+
 /** Undefined when the program is not there. */
 export async function capture(
   command: string,
   args: readonly string[],
   cwd: string,
   context: Context,
-  { timeout, input, owner }: Pick<ToolJob, "owner"> & { readonly timeout?: number; readonly input?: string } = {},
+  { timeout, input, owner, confined }: CaptureOptions = {},
 ): Promise<Output | undefined> {
   const { default: spawn } = await import("cross-spawn");
   const inherited = withoutRepositoryVariables(withoutOwnSecrets(context.env));
   const env = { ...inherited, NO_COLOR: "1", GIT_TERMINAL_PROMPT: "0" };
   const child = owner
-    ? spawnPart({ ...owner, purpose: "install", command, args, env, cwd }, spawn)
+    ? spawnPart({ ...owner, purpose: "install", command, args, env, cwd }, confined ?? spawn)
     : spawn(command, args, { cwd, env, timeout, windowsHide: true });
   child.stdin?.on("error", () => {}).end(input);
   const output = { stdout: "", stderr: "" };

@@ -103,7 +103,7 @@ async function readableOf(session: Session, artifact: Artifact, selection: Selec
     session.context.warn(
       `The earlier files of ${artifact.index.name} cannot be read, so the limits in its texts are not compared: ${error.message}`,
     );
-    return listCapabilities(artifact.index, { texts: [], hookFiles: [] }, selection);
+    return listCapabilities(artifact.index, { texts: [], hookFiles: [], secrets: [] }, selection);
   }
 }
 

@@ -13,6 +13,7 @@ import { describeSigner } from "../trust/signer.ts";
 import { type SignatureVerdict, verifySignatures } from "../trust/verify.ts";
 import type { Artifact, Repository } from "./artifact.ts";
 import { capabilitiesOf, capabilitiesOfSource } from "./capabilities.ts";
+import { requireConfinable } from "./policy/confinement.ts";
 import { requireLinkAllowed, requireNothingDenied } from "./policy/content.ts";
 
 /** An artifact that a trusted signer signed, or that was accepted unsigned on purpose. */
@@ -66,6 +67,7 @@ export async function admit(session: Session, signed: Artifact, verdict: Checked
   // The config alone may settle it, which works offline too.
   await requireNothingDenied(rules, name, async () => ({ list: programsOf(index) }));
   await requireNothingDenied(rules, name, () => capabilitiesOf(session, artifact));
+  await requireConfinable(rules, name, index, () => capabilitiesOf(session, artifact));
   const isOurs = format === "artifact" || format === "image";
   const blobs = isOurs ? metadata : [...metadata, noteOf(digest, index, artifact.codeId())];
   await refuseNewWhenOverdue(session, name, blobs);

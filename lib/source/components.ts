@@ -1,6 +1,7 @@
 import type { Components } from "../bundle/model.ts";
 import { pathInSkill } from "../bundle/paths.ts";
 import { defined, unlessEmpty } from "../support/values.ts";
+import { withAccess } from "./access.ts";
 import { markedInTexts, readSettings } from "./declared-settings.ts";
 import { claudePluginOf } from "./dialects/claude-plugin.ts";
 import { excludedBuiltIns } from "./dialects/extension.ts";
@@ -83,7 +84,7 @@ export function readComponents(
     ...instructions.map((entry) => ({ ...entry, file: entry.path })),
   ];
   return {
-    components,
+    components: withAccess(components, manifest.access),
     programs,
     skills,
     otherSkills: [...folders.chosen, ...folders.others].filter((path) => !taken.has(path)),

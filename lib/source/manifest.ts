@@ -6,6 +6,7 @@ import { NAME_PATTERN } from "../bundle/paths.ts";
 import { readYaml } from "../support/documents.ts";
 import { recordOf, validate } from "../support/validate.ts";
 import { isRecord } from "../support/values.ts";
+import { declaredAccessSchema } from "./access.ts";
 import { sourcesSchema } from "./compose/sources.ts";
 import { type LintRule, RULES } from "./findings.ts";
 import type { Tree } from "./tree.ts";
@@ -84,6 +85,10 @@ export const manifestSchema = v.strictObject({
     v.union([v.pipe(v.string(), v.regex(/^(0|\d{1,8}[smhd])$/, "takes an age such as 12h or 7d, or 0")), v.literal(0)]),
   ),
   hooks: v.optional(v.array(hook)),
+  access: about(
+    "By hook:NAME or server:NAME: all that it may read, write, connect to and take from the environment.",
+    declaredAccessSchema,
+  ),
   settings: about(
     "By name: what each user gives with `skilloci config`.",
     recordOf(settingNameSchema, v.nullable(setting)),

@@ -8,6 +8,7 @@ import { readJsonc } from "../support/documents.ts";
 import { readIfPresent } from "../support/files.ts";
 import { validate } from "../support/validate.ts";
 import { defined, listOf, unlessEmpty } from "../support/values.ts";
+import { checkAccess } from "./access.ts";
 import { type FoundComponents, readComponents } from "./components.ts";
 import { withoutSources } from "./compose/sources.ts";
 import { readDependencies } from "./dependencies.ts";
@@ -78,7 +79,11 @@ export async function readSource(folder: string, options: SourceOptions, context
   const packed = packedFiles(tree, manifest, found, mentions, findings);
   // What a composed bundle's settings name may come from its sources, so they are checked once those are read.
   const isComposed = Boolean(manifest.sources?.length);
-  const check = (): void => (isComposed ? undefined : checkSettings(components, packed, findings));
+  const check = (): void => {
+    if (isComposed) return;
+    checkSettings(components, packed, findings);
+    if (!findings.some(({ severity }) => severity === "error")) checkAccess(components, manifest.access);
+  };
   // In a fetched repository, what needs a missing part is left out with it.
   if (options.placement) attempt(findings, MANIFEST_FILE, check);
   else check();

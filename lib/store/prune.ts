@@ -7,7 +7,7 @@ import { leasedCode } from "../launch/lease.ts";
 import { listIfPresent, move, removeTree } from "../support/files.ts";
 import { changesIn } from "./changed.ts";
 import { listProjects, type ProjectRecord } from "./projects.ts";
-import { versionPath } from "./runtime.ts";
+import { shownSecretsPath, versionPath } from "./runtime.ts";
 import { readVersion } from "./versions.ts";
 
 export interface StoreItem {
@@ -58,7 +58,9 @@ export function discard(path: string, context: Context): void {
   // Renamed first, so that a kill never leaves half a folder under a name that the launcher trusts.
   move(path, `${path}.tmp`);
   removeTree(`${path}.tmp`);
-  if (kind === "code") removeTree(versionPath(context, basename(path)));
+  if (kind !== "code") return;
+  removeTree(versionPath(context, basename(path)));
+  removeTree(shownSecretsPath(basename(path), context));
 }
 
 export function sizeOf(path: string): number {

@@ -39,6 +39,11 @@ export function versionPath(context: Context, codeId: string): string {
   return join(context.dirs.store, "versions", codeId);
 }
 
+/** By part, the variables that look like secrets and were shown at review. */
+export function shownSecretsPath(codeId: string, { dirs }: Context): string {
+  return join(dirs.store, "variables", `${codeId}.json`);
+}
+
 export function blobPath(context: Context, sha256: string): string {
   return join(context.dirs.store, "blobs", sha256);
 }

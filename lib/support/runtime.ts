@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
 // All that differs between the npm package, which runs on Node, and the binary, which carries Bun.
@@ -6,7 +7,11 @@ declare global {
   var SKILLOCI_IS_BINARY: true | undefined;
 }
 
-declare const Bun: { gc(synchronously: boolean): void; readonly stdin: { arrayBuffer(): Promise<ArrayBuffer> } };
+declare const Bun: {
+  readonly embeddedFiles: readonly (Blob & { readonly name: string })[];
+  gc(synchronously: boolean): void;
+  readonly stdin: { arrayBuffer(): Promise<ArrayBuffer> };
+};
 
 const IS_BINARY = globalThis.SKILLOCI_IS_BINARY === true;
 
@@ -38,6 +43,14 @@ export function ownNode(): string | undefined {
 /** A file of the npm package's build. */
 export function besideOwnScript(name: string): string | undefined {
   return IS_BINARY ? undefined : join(__dirname, name);
+}
+
+/** A file that the build carries as it is. */
+export async function carriedFile(name: string): Promise<Buffer | undefined> {
+  const path = besideOwnScript(name);
+  if (path) return existsSync(path) ? readFileSync(path) : undefined;
+  const file = Bun.embeddedFiles.find((one) => one.name === name);
+  return file && Buffer.from(await file.arrayBuffer());
 }
 
 /** All of the standard input. On Bun, setting up `process.stdin` would be a fifth of a hook's time. */

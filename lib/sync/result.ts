@@ -3,6 +3,7 @@ import { type Capability, withSigners } from "../bundle/capabilities/model.ts";
 import type { Selection } from "../bundle/parts.ts";
 import { type BundleContents, contentsOf } from "../bundle/summary.ts";
 import type { HarnessReport } from "../harness/place/render.ts";
+import { type ConfinementLevel, confinementLevel } from "../launch/confine/level.ts";
 import { profilesOf } from "../project/harness-choice.ts";
 import type { Project } from "../project/project.ts";
 import { knownDeprecation } from "../resolve/deprecation.ts";
@@ -42,6 +43,8 @@ export interface InstallResult extends Applied {
   readonly bundles: readonly InstalledSummary[];
   /** What the user still has to do before the harnesses load it all. */
   readonly next: readonly string[];
+  /** How far this machine confines hooks and servers. Absent when the bundles have none. */
+  readonly confinement?: ConfinementLevel;
   /** From `auto`: one line on what it could not do. */
   readonly notice?: string;
 }
@@ -76,7 +79,9 @@ export async function installResult(
     ? await (await import("./approvals.ts")).approvalsOwed(desired, applied.changes, hasNewParts, context)
     : [];
   const launcher = install.some(needsLauncher) && !hasLauncher(context) ? [`${LAUNCHER_PROBLEM}. ${LAUNCHER_FIX}`] : [];
-  return { ...applied, bundles, next: [...launcher, ...approvals] };
+  const confinement = install.some(({ code }) => code) &&
+    !applied.dryRun && { confinement: await confinementLevel(context) };
+  return { ...applied, ...confinement, bundles, next: [...launcher, ...approvals] };
 }
 
 async function summaryOf(project: Project, desired: DesiredState, now: RenderedBundle): Promise<InstalledSummary> {

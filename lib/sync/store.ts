@@ -1,9 +1,11 @@
 import { rmSync } from "node:fs";
 import { basename, join } from "node:path";
+import type { Capabilities } from "../bundle/capabilities/model.ts";
 import type { BundleIndex } from "../bundle/model.ts";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import type { Difference } from "../install/difference.ts";
+import { shownSecrets } from "../launch/confine/grants.ts";
 import { type DisabledHooks, disabledHooksFolder } from "../launch/disabled.ts";
 import { linkDependencies, wrongLinks } from "../pins/dependencies.ts";
 import type { ServerInstall } from "../pins/install.ts";
@@ -11,6 +13,7 @@ import { saveChoices } from "../project/choices.ts";
 import { inspectCode, installCode } from "../store/code.ts";
 import { type ProjectRecord, saveProject, storePaths, type Usage } from "../store/projects.ts";
 import { saveRecords, unsavedRecords } from "../store/records.ts";
+import { shownSecretsPath } from "../store/runtime.ts";
 import { sha256 } from "../support/digest.ts";
 import type { DesiredState } from "./compare.ts";
 import { handOver } from "./hand-over.ts";
@@ -20,9 +23,10 @@ import type { RenderedBundle } from "./render.ts";
 /** Puts the code that the bundles run into the store. It writes nothing where that is intact. */
 export async function storeCode(desired: DesiredState, force: boolean, context: Context): Promise<void> {
   if (desired.install.some(needsLauncher)) installLauncher(context);
-  for (const { code, content, bundle, packages, linkedRoot } of desired.install) {
+  for (const { code, capabilities, content, bundle, packages, linkedRoot } of desired.install) {
     if (!code) continue;
     await installCode(code, content, force, context);
+    saveShownSecrets(basename(code.path), await capabilities(), context);
     const isFromGit = !packages && !linkedRoot;
     const goOn = isFromGit ? goingOn(bundle, context) : undefined;
     await (await import("../pins/install.ts")).installPinned(bundle, context, packages, force, goOn);
@@ -39,6 +43,15 @@ function goingOn({ components }: BundleIndex, context: Context): (error: unknown
     if (!(error instanceof SkillociError) || error.code === "digest-mismatch" || mayBeGuards) throw error;
     context.warn(`${error.message}, so \`skilloci pull\` has yet to install ${subject}. ${error.hint ?? ""}`);
   };
+}
+
+/** The launcher passes a part the secrets that its review listed. Other projects may have chosen other parts. */
+function saveShownSecrets(codeId: string, { list }: Capabilities, context: Context): void {
+  const shown = new Map<string, string[]>();
+  for (const { kind, part, name } of list)
+    if (kind === "secret" && part) shown.set(part, [...(shown.get(part) ?? []), name]);
+  const all = { ...shownSecrets(codeId, context), ...Object.fromEntries(shown) };
+  if (shown.size > 0) saveRecords(new Map([[shownSecretsPath(codeId, context), Buffer.from(JSON.stringify(all))]]));
 }
 
 export function storeRecords({ install, workspace, choices, harnesses }: DesiredState, context: Context): void {

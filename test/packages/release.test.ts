@@ -87,7 +87,7 @@ describe.skipIf(absent.length > 0)("the package", () => {
     );
     const allowed = [
       /^(LICENSE|README\.md|package\.json)$/,
-      /^dist\/([\w.-]+\.cjs|index\.js|THIRD-PARTY-LICENSES\.txt|types\/.+\.d\.ts)$/,
+      /^dist\/([\w.-]+\.(cjs|bin)|index\.js|THIRD-PARTY-LICENSES\.txt|types\/.+\.d\.ts)$/,
       /^docs\/.+\.(md|yml|json|png)$/,
       /^schemas\/.+\.schema\.json$/,
     ];

@@ -1,4 +1,5 @@
 import { defined } from "../../support/values.ts";
+import { isNoWider } from "./access.ts";
 import { type Capabilities, type Capability, type Limit, titleOfPart } from "./model.ts";
 
 export interface CapabilityChanges {
@@ -6,6 +7,8 @@ export interface CapabilityChanges {
   /** `was` is the earlier `detail`. */
   readonly changed: readonly (Capability & { readonly was: string })[];
   readonly removed: readonly Capability[];
+  /** Access that is newly declared or has changed, and gives nothing new. Absent when there is none. */
+  readonly narrowed?: readonly Capability[];
   readonly loosened: readonly Loosening[];
 }
 
@@ -22,11 +25,16 @@ export function compareCapabilities(before: Capabilities, after: Capabilities): 
   const keyOf = ({ kind, name }: Capability): string => `${kind} ${name}`;
   const gone = new Map<string, Capability[]>();
   for (const old of lacking(after, before)) gone.set(keyOf(old), [...(gone.get(keyOf(old)) ?? []), old]);
-  const fresh = lacking(before, after).map((found) => ({ found, old: gone.get(keyOf(found))?.shift() }));
+  const differing = lacking(before, after).map((found) => ({ found, old: gone.get(keyOf(found))?.shift() }));
+  const isNarrowed = ({ found: { access, part = "" }, old }: (typeof differing)[number]): boolean =>
+    access !== undefined && before.parts.includes(part) && isNoWider(access, old?.access);
+  const fresh = differing.filter((one) => !isNarrowed(one));
+  const narrowed = differing.filter(isNarrowed).map(({ found }) => found);
   return {
     added: fresh.filter(({ old }) => !old).map(({ found }) => found),
     changed: fresh.flatMap(({ found, old }) => (old ? [{ ...found, was: old.detail }] : [])),
     removed: [...gone.values()].flat(),
+    ...(narrowed.length > 0 && { narrowed }),
     loosened: loosenings(before, after),
   };
 }

@@ -3,6 +3,7 @@ import { unlessEmpty } from "../../support/values.ts";
 import type { BundleIndex } from "../model.ts";
 import { namedHooks, partsOf, type Selection, selectParts } from "../parts.ts";
 import { filesUnder, findFile } from "../paths.ts";
+import { accessOf, limitsOfAccess } from "./access.ts";
 import { asInstalled, declaredBy, type InstalledText } from "./declared.ts";
 import { guardedBy, isGuard, limitsOfPrograms, limitsOfTexts } from "./limits.ts";
 import { type Capabilities, type Capability, capability, KINDS } from "./model.ts";
@@ -40,6 +41,7 @@ export function listCapabilities(whole: BundleIndex, scan: Scan, { skills, exclu
 
   const all = [
     ...programsOf(chosen),
+    ...accessOf(chosen, scan),
     ...declared,
     ...settingsGiven(chosen, declared),
     ...harnessFiles,
@@ -52,6 +54,7 @@ export function listCapabilities(whole: BundleIndex, scan: Scan, { skills, exclu
     list: [...distinct.values()].sort((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind)),
     limits: [
       ...limitsOfPrograms(chosen, (hook) => hookFiles.get(hook)?.filter((path) => data.has(path)) ?? []),
+      ...limitsOfAccess(chosen),
       ...limitsOfTexts(texts),
     ],
     parts: partsOf(chosen).map(({ id }) => id),

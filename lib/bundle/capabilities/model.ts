@@ -1,5 +1,7 @@
 import * as v from "valibot";
 import { digestOf } from "../../support/digest.ts";
+import type { Access } from "../access.ts";
+import { accessSchema } from "../access-schema.ts";
 import { canonicalJson } from "../config.ts";
 
 /** The weightiest come first. */
@@ -7,6 +9,7 @@ export const KINDS = [
   "signer",
   "hook",
   "server",
+  "access",
   "inline-code",
   "host",
   "secret",
@@ -32,6 +35,8 @@ export interface Capability {
   readonly part?: string;
   /** Set for a server that fetches code which nothing pins. */
   readonly unpinned?: true;
+  /** What the part declares, for the kind `access`. */
+  readonly access?: Access;
 }
 
 /** A restriction that one part sets or is under. To weaken it needs a yes, as a new capability does. */
@@ -76,6 +81,7 @@ export const capabilitiesSchema: v.GenericSchema<unknown, Capabilities> = v.obje
       digest: text,
       part: v.optional(text),
       unpinned: yes,
+      access: v.optional(accessSchema),
     }),
   ),
   limits: v.array(

@@ -28,7 +28,8 @@ export function programsOf(bundle: PinnedComponents): Capability[] {
   ];
 }
 
-function ofHook({ name, ...hook }: Hook & { readonly name: string }): Capability {
+/** Its access is a capability of its own, so that to narrow it needs no yes. */
+function ofHook({ name, access: _, ...hook }: Hook & { readonly name: string }): Capability {
   const filter = hook.matcher ?? hook.tools?.join(", ");
   const action = hook.shell ?? (hook.run ? commandLine(hook.run) : JSON.stringify(hook.native));
   const options = { required: hook.required, timeout: hook.timeout, ...hook.extra };
@@ -62,7 +63,7 @@ function ofServer({ components, pins }: PinnedComponents, status: ServerStatus):
   return [
     capability("server", name, `${commandLine(words)} (${notes.join(", ")})`, {
       part,
-      substance: [server, pinned, tools !== undefined],
+      substance: [{ ...server, access: undefined }, pinned, tools !== undefined],
       unpinned: (pinnable && !pinned) || undefined,
     }),
     ...hosts.map(([, host = ""]) => capability("host", host, `reached by ${name}`, { part })),

@@ -14,7 +14,7 @@ const COUNTED: Partial<Record<Capability["kind"], string>> = {
   data: "data file",
   package: "package",
 };
-const FIRST: readonly Capability["kind"][] = ["signer", "hook", "server", "allowed-tool"];
+const FIRST: readonly Capability["kind"][] = ["signer", "hook", "server", "access", "allowed-tool"];
 const MAX_NAMED_IN_PART = 3;
 const MAX_SKILL_ROWS = 20;
 

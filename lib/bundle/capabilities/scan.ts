@@ -1,10 +1,12 @@
 import { textOf } from "../../support/files.ts";
 import { defined, unlessEmpty } from "../../support/values.ts";
+import { secretsNamedIn } from "../access.ts";
 import { LIMITS } from "../limits.ts";
 import type { Bundle } from "../model.ts";
 import { namedHooks } from "../parts.ts";
 import { filesUnder, findFile } from "../paths.ts";
 import { Mentions, wordsOfHook } from "./mentions.ts";
+import { secretFinder } from "./named-secrets.ts";
 import { foldersOfSkill, type Scan, type TextScan, textsOf } from "./scanned.ts";
 import { isProse } from "./scripts.ts";
 import { scanText } from "./text.ts";
@@ -31,10 +33,11 @@ export function scanBundle(bundle: Bundle): Scan {
     const found = unlessEmpty(scanned(path));
     return found ? [[path, found]] : [];
   });
-  return { texts, hookFiles: components.hooks.length > 0 ? hookFilesOf(bundle, mentions()) : [] };
+  const runs = components.hooks.length + Object.keys(components.mcpServers).length > 0;
+  return { texts, ...(runs ? scanPrograms(bundle, mentions()) : { hookFiles: [], secrets: [] }) };
 }
 
-function hookFilesOf(bundle: Bundle, mentions: Mentions): Scan["hookFiles"] {
+function scanPrograms(bundle: Bundle, mentions: Mentions): Omit<Scan, "texts"> {
   const { files, components } = bundle;
   const folders = components.skills.flatMap(foldersOfSkill).filter((folder) => folder !== ".");
   const inSkills = new Set(folders.flatMap((folder) => filesUnder(files, folder).map(({ path }) => path)));
@@ -46,9 +49,22 @@ function hookFilesOf(bundle: Bundle, mentions: Mentions): Scan["hookFiles"] {
     if (!named.has(path)) named.set(path, isFollowed ? mentions.in(textOf(bundle.read(path)), isTaken) : []);
     return named.get(path) ?? [];
   };
-  return namedHooks(components.hooks).map((hook) => {
-    const reached = new Set(mentions.in(wordsOfHook(hook), isTaken));
+  const filesOf = (words: string): string[] => {
+    const reached = new Set(mentions.in(words, isTaken));
     for (const path of reached) for (const next of namedBy(path)) reached.add(next);
-    return [hook.name, [...reached].sort()];
-  });
+    return [...reached].sort();
+  };
+  const hooks = namedHooks(components.hooks).map((hook) => [hook.name, wordsOfHook(hook)] as const);
+  const servers = Object.entries(components.mcpServers).flatMap(([name, server]) =>
+    server.type === "stdio" ? [[name, wordsOfHook({ on: "", run: [server.command, ...server.args] })] as const] : [],
+  );
+  const secretsIn = secretFinder(bundle);
+  const secretsOf = (words: string): string[] => [...new Set([...secretsNamedIn(words), ...secretsIn(filesOf(words))])];
+  return {
+    hookFiles: hooks.map(([name, words]) => [name, filesOf(words)]),
+    secrets: [
+      ...hooks.map(([name, words]): [string, string[]] => [`hook:${name}`, secretsOf(words)]),
+      ...servers.map(([name, words]): [string, string[]] => [`server:${name}`, secretsOf(words)]),
+    ],
+  };
 }

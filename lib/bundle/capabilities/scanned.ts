@@ -20,6 +20,8 @@ export const scanSchema = v.object({
   texts: v.array(v.tuple([v.string(), textSchema])),
   /** By hook: the files that its command names, and those that they name in turn. */
   hookFiles: v.array(v.tuple([v.string(), texts])),
+  /** By hook or server, as a part: the variables that look like secrets, and that its command or its files name. */
+  secrets: v.array(v.tuple([v.string(), texts])),
 });
 
 /** What a bundle's files say, whichever parts are chosen. */

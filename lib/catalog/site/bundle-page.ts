@@ -20,6 +20,7 @@ const CAPABILITY_TITLES: ReadonlyMap<string, string> = new Map(
   Object.entries({
     hook: "Hooks, which run by themselves",
     server: "MCP servers",
+    access: "All that a hook or server may reach",
     "inline-code": "Commands inside its text",
     workflow: "Workflows, which the harness runs",
     host: "Hosts that it reaches",
@@ -33,7 +34,7 @@ const CAPABILITY_TITLES: ReadonlyMap<string, string> = new Map(
   }),
 );
 const OPEN_UP_TO = 8;
-const ALWAYS_OPEN = ["hook", "server", "allowed-tool"];
+const ALWAYS_OPEN = ["hook", "server", "access", "allowed-tool"];
 
 /** Without `details`, the bundle itself could not be read. */
 export function bundlePage(catalog: OpenedCatalog, releases: Releases, details: Details | undefined): string {

@@ -5,12 +5,13 @@ import { asSkillociError, SkillociError } from "../../errors.ts";
 import { damagedGuardFile } from "../../store/guard-files.ts";
 import { codeFolder, dataFolder, openRuntime, type Runtime, readLaunchedField, rootOf } from "../../store/runtime.ts";
 import { callerKey } from "../caller.ts";
+import { hookSpawn } from "../confine/installed.ts";
 import { disabledHooks } from "../disabled.ts";
 import { takeLease } from "../lease.ts";
 import { withSearchPath } from "../location.ts";
-import { platformSpawn } from "../platform-spawn.ts";
 import { refuseRevoked } from "../policy.ts";
 import { restoreIfPruned } from "../restore.ts";
+import type { Spawn } from "../spawn.ts";
 import { callsOf, decide, type NamedHook } from "./call.ts";
 import { conditionHolds } from "./condition.ts";
 import { type Caller, readCaller, unclaimed } from "./entry.ts";
@@ -80,12 +81,15 @@ export async function answerOf(
 
   const first = unclaimed(calls, ({ hook }) => `${codeId} ${hook.name}`, payload, caller, context);
   const env = withSearchPath(context);
-  const spawn = await platformSpawn(context);
-  const data = dataFolder(context, callerKey(codeId, runtime.name, caller.scope, context));
+  const site = { codeId, runtime, key: callerKey(codeId, runtime.name, caller.scope, context), scope: caller.scope };
+  const spawns = new Map<Hook, Spawn>();
+  for (const { hook } of first)
+    spawns.set(hook, await hookSpawn(hook, payload.transcript_path, site, { ...context, env }));
+  const data = dataFolder(context, site.key);
   const verdict = await decide(first, payload, {
     bundle: runtime.name,
     protocol,
-    environmentOf: (hook) => ({ root: rootOf(runtime, hook), data, env, cwd: context.cwd, spawn }),
+    environmentOf: (hook) => ({ root: rootOf(runtime, hook), data, env, cwd: context.cwd, spawn: spawns.get(hook) }),
     secondsLeft: (hook) => secondsLeft(hook, caller),
   });
   const entry = `${codeId} ${positions}`;

@@ -1,3 +1,4 @@
+import { constants } from "node:os";
 import { matchPins } from "../../bundle/pins/match.ts";
 import type { Context } from "../../context.ts";
 import { SkillociError } from "../../errors.ts";
@@ -5,11 +6,11 @@ import type { Pipe } from "../../mcp/bridge.ts";
 import { serverValues } from "../../settings/given.ts";
 import { codeFolder, dataFolder, openRuntime, readLaunchedField, rootOf } from "../../store/runtime.ts";
 import { callerKey } from "../caller.ts";
+import { serverSpawn } from "../confine/installed.ts";
 import { offerDataFolder } from "../data-folder.ts";
 import { takeLease } from "../lease.ts";
 import { OWN_GROUP, tieToLauncher } from "../lifetime.ts";
 import { withSearchPath } from "../location.ts";
-import { platformSpawn } from "../platform-spawn.ts";
 import { refuseRevoked } from "../policy.ts";
 import { restoreIfPruned } from "../restore.ts";
 import { ownerOf } from "../settings.ts";
@@ -53,12 +54,14 @@ export async function runServer(
 
   const child = spawnPart(
     { bundle: runtime.name, part: `server:${name}`, purpose: "run", ...command, stdio: "inherit", detached: OWN_GROUP },
-    await platformSpawn(context),
+    await serverSpawn(name, server, { codeId, runtime, key }, around),
   );
   const { end: forward } = tieToLauncher(child);
   for (const signal of FORWARDED) process.on(signal, forward);
   return new Promise<ServerExit>((resolve, reject) => {
-    child.on("exit", (exitCode, signal) => resolve({ exitCode, signal }));
+    // The sandbox reports a signal as a shell does.
+    const signalOf = (exitCode: number | null) => FORWARDED.find((name) => exitCode === 128 + constants.signals[name]);
+    child.on("exit", (exitCode, signal) => resolve({ exitCode, signal: signal ?? signalOf(exitCode) ?? null }));
     child.on("error", ({ code }: NodeJS.ErrnoException) => {
       // The declared command is named, because the expanded one may hold a secret.
       const message = `The MCP server ${name} could not start ${server.command} (${code})`;

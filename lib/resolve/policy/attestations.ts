@@ -20,7 +20,7 @@ export async function requireAttestations(
     // Any of the rule's own signers may attest. Under `signers: any`, it is whoever may sign the bundle.
     const own = acceptance.lists.filter(({ policyFile }) => policyFile === rule.policyFile);
     const lists = own.length > 0 ? own : acceptance.lists;
-    for (const kind of rule.require ?? []) {
+    for (const kind of rule.require?.filter((one) => one === "sbom" || one === "provenance") ?? []) {
       const pathOf = (signer: Signer): string =>
         recordPath(context, "signatures", `${digest} ${kind} ${canonicalJson(signer)}`);
       const stored = (lists[0]?.signers ?? []).flatMap((signer) => readRecord(pathOf(signer), signatureSchema) ?? []);

@@ -6,6 +6,7 @@ import { type AppliedRule, applyPolicy, denied, type Policy } from "../../trust/
 import { LINK_SCHEME } from "../../trust/policy/prefix.ts";
 import { requireUnrevoked } from "../../trust/policy/revocation.ts";
 import type { Denial } from "../../trust/policy/schema.ts";
+import { requireConfinable } from "./confinement.ts";
 
 type ReadCapabilities = () => Promise<Pick<Capabilities, "list">>;
 
@@ -40,12 +41,14 @@ export async function requireNothingDenied(
 export async function requireLinkAllowed(
   policy: Policy | undefined,
   root: string,
-  { origins, pins }: Pick<BundleIndex, "origins" | "pins">,
+  { origins, pins, components }: Pick<BundleIndex, "origins" | "pins" | "components">,
   read: ReadCapabilities,
 ): Promise<void> {
   const repository = LINK_SCHEME + root.replaceAll("\\", "/");
   requireUnrevoked(policy, repository, { origins, pins });
-  await requireNothingDenied(rulesForLink(policy, repository), repository, read);
+  const rules = rulesForLink(policy, repository);
+  await requireNothingDenied(rules, repository, read);
+  await requireConfinable(rules, repository, { components }, read);
 }
 
 function rulesForLink(policy: Policy | undefined, repository: string): readonly AppliedRule[] {

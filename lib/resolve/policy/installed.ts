@@ -92,7 +92,7 @@ export async function checkLink(
     return { list: [...programsOf(recorded), ...(source ? (await capabilitiesOfSource(source.bundle)).list : [])] };
   };
   try {
-    await requireLinkAllowed(policy, root, { pins }, read);
+    await requireLinkAllowed(policy, root, recorded, read);
     return {};
   } catch (error) {
     if (!hasCode(error, "policy-denied")) throw error;

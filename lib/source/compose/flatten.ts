@@ -8,6 +8,7 @@ import type { ServerPin } from "../../bundle/pins.ts";
 import { SkillociError } from "../../errors.ts";
 import { compareText } from "../../support/json.ts";
 import { defined, listOf, sortedRecord, unlessEmpty } from "../../support/values.ts";
+import { checkAccess, withAccess } from "../access.ts";
 import { type Finding, finding } from "../findings.ts";
 import { MANIFEST_FILE } from "../manifest.ts";
 import type { Source } from "../read.ts";
@@ -51,10 +52,12 @@ export function flatten(own: Source, members: readonly ComposedMember[]): Compos
   }
   const folders = new Set(own.bundle.files.map(({ path }) => foldPath(path.split("/", 2).join("/"))));
   const placed = members.map((member) => place(member, folders));
-  const components = merge([
+  const merged = merge([
     own.bundle,
     ...placed.map(({ folder, bundle, from }) => ({ name: bundle.name, from, components: under(folder, bundle) })),
   ]);
+  checkAccess(merged, own.manifest.access);
+  const components = withAccess(merged, own.manifest.access);
   const files = [
     ...own.bundle.files,
     ...placed.flatMap(({ folder, bundle }) =>

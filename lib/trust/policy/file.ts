@@ -76,7 +76,7 @@ async function readRule(entry: RuleEntry, source: PolicySource, where: string): 
   if (entry.signers === undefined && !allowUnsigned) throw invalid(source, `${where}.signers: missing`);
   const signers = Array.isArray(entry.signers) ? await readSigners(entry.signers, source, `${where}.signers`) : "any";
   const threshold = readThreshold(entry, signers === "any" ? [] : signers, source, where);
-  if (allowUnsigned && (threshold || entry.require?.length))
+  if (allowUnsigned && (threshold || entry.require?.some((one) => one === "sbom" || one === "provenance")))
     throw invalid(source, `${where}: \`threshold\` and \`require\` need signatures, so leave out \`allowUnsigned\``);
   return {
     prefix: await at(source, `${where}.prefix`, () => normalRepository(prefix.replace(/\/$/, ""))),

@@ -39,7 +39,7 @@ export interface Rule {
   readonly allowUnsigned?: boolean;
   readonly threshold?: number;
   readonly deny?: readonly Denial[];
-  readonly require?: readonly AttestationKind[];
+  readonly require?: readonly (AttestationKind | "access" | "sandbox")[];
 }
 
 export interface Include {
@@ -115,6 +115,12 @@ export function signersNamedFor(policy: Policy, repository: string): Signer[] {
     const signers = ruleFor(file, repository)?.signers ?? [];
     return signers === "any" ? [] : signers;
   });
+}
+
+/** Without a repository: whether any rule does. */
+export function requiresSandbox(policy: Policy, repository?: string): boolean {
+  const rules = policy.flatMap((file) => (repository === undefined ? file.rules : ruleFor(file, repository)) ?? []);
+  return rules.some((rule) => rule.require?.includes("sandbox"));
 }
 
 export function denied(

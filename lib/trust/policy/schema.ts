@@ -49,7 +49,7 @@ const ruleSchema = v.strictObject({
   allowUnsigned: v.optional(v.boolean()),
   threshold: v.optional(thresholdSchema),
   deny: v.nullish(v.array(v.picklist(DENIALS))),
-  require: v.nullish(v.array(v.picklist(["sbom", "provenance"]))),
+  require: v.nullish(v.array(v.picklist(["sbom", "provenance", "access", "sandbox"]))),
 });
 
 const durationSchema = v.pipe(v.string(), v.regex(/^[1-9]\d{0,8}[smhd]$/, "must be like 90s, 30m, 24h or 7d"));

@@ -1,0 +1,64 @@
+// landstrip ends with the program that it started, and whatever is still running can then open no file.
+// So a hook runs under a shell, the keeper, which stays for as long as anything that the hook left in the background.
+import { type ChildProcess, spawn } from "node:child_process";
+import { readFileSync } from "node:fs";
+import type { Socket } from "node:net";
+import { namesIn } from "./paths.ts";
+
+export const KEEPER_FD = 4;
+
+// It reports the hook's exit code, and ends when the other end of that socket is closed.
+// Its own messages are dropped, since it would announce a hook that was killed.
+const KEEPER = `
+trap : HUP INT QUIT TERM
+mark=$1; shift
+exec 5>&2 2>&-
+(export "$mark"; exec "$@" 2>&5 4>&- 5>&-)
+code=$?
+exec <&- >&- 5>&-
+echo $code >&4
+read _ <&4
+exit $code`;
+const HOLDER = 'while grep -qsF "$1" /proc/[0-9]*/environ; do sleep 2; done';
+const LAST_OUTPUT_MS = 20;
+
+/** `mark` is a variable that all the hook's processes inherit. */
+export function underKeeper(command: string, args: readonly string[]): { words: string[]; mark: string } {
+  const mark = `SKILLOCI_CONFINED=${process.pid}-${Math.random().toString(36).slice(2)}`;
+  return { words: ["/bin/sh", "-c", KEEPER, "skilloci-keeper", mark, command, ...args], mark };
+}
+
+/** Makes `child` report its end when the hook ends, even if the sandbox has to stay. */
+export function keepBackground(child: ChildProcess, mark: string): void {
+  const socket = child.stdio[KEEPER_FD] as Socket;
+  socket.on("error", () => {});
+  socket.once("data", (code: Buffer) => {
+    if (!isAnyMarked(mark, Number(child.pid))) return void socket.end();
+    spawn("/bin/sh", ["-c", HOLDER, "skilloci-holder", mark], {
+      stdio: ["ignore", "ignore", "ignore", socket],
+      env: { PATH: "/usr/bin:/bin" },
+      cwd: "/",
+      detached: true,
+    })
+      .on("error", () => {})
+      .unref();
+    child.emit("exit", Number(code), null);
+    setTimeout(() => child.emit("close", Number(code), null), LAST_OUTPUT_MS);
+  });
+}
+
+/** Process ids rise, so only the later ones are read, unless they have started again from the bottom. */
+function isAnyMarked(mark: string, first: number): boolean {
+  const last = Number(read("/proc/loadavg").split(" ").at(-1));
+  return namesIn("/proc")
+    .map(Number)
+    .some((pid) => (last >= first ? pid > first : pid > 0) && read(`/proc/${pid}/environ`).includes(mark));
+}
+
+function read(file: string): string {
+  try {
+    return readFileSync(file, "latin1");
+  } catch {
+    return "";
+  }
+}

@@ -1,0 +1,67 @@
+import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Context } from "../../context.ts";
+import { sandboxFolder } from "./program.ts";
+
+/** Something that a part tried, and the sandbox refused. */
+export interface Denial {
+  readonly part: string;
+  /** `other` is what no grant short of `--unconfined` allows. */
+  readonly kind: "read" | "write" | "host" | "other";
+  /** A path, `HOST:PORT`, or for `other` what it tried. Empty for a host whose name is not known. */
+  readonly target: string;
+  /** The path to grant, where that is not the target. */
+  readonly grant?: string;
+  readonly at: number;
+}
+
+const MAX_FOR_PART = 50;
+const KEPT_MS = 14 * 24 * 60 * 60_000;
+
+function denialsPath(key: string, context: Context): string {
+  return join(sandboxFolder(context), "denials", `${key}.jsonl`);
+}
+
+/** Those of the last two weeks. */
+export function readDenials(key: string, context: Context): Denial[] {
+  const parsed = <Item>(parse: () => Item[]): Item[] => {
+    try {
+      return parse();
+    } catch {
+      return [];
+    }
+  };
+  const all = parsed(() => readFileSync(denialsPath(key, context), "utf8").split("\n"))
+    .flatMap((line) => parsed(() => [JSON.parse(line) as Denial]))
+    .filter((denial) => denial?.at > Date.now() - KEPT_MS);
+  return [...new Map(all.map((denial) => [idOf(denial), denial])).values()];
+}
+
+/** Says whether it is news. A line is appended, since a harness starts several launchers at once. */
+export function recordDenial(key: string, denial: Denial, context: Context): boolean {
+  const known = readDenials(key, context).filter(({ part }) => part === denial.part);
+  const alike = known.filter(({ kind }) => kind === denial.kind);
+  if (alike.length >= MAX_FOR_PART || alike.some((one) => idOf(one) === idOf(denial))) return false;
+  try {
+    mkdirSync(dirname(denialsPath(key, context)), { recursive: true });
+    appendFileSync(denialsPath(key, context), `${JSON.stringify(denial)}\n`);
+  } catch {
+    // With a read-only home, it is only reported.
+  }
+  return true;
+}
+
+export function forgetDenials(key: string, isSettled: (denial: Denial) => boolean, context: Context): void {
+  const all = readDenials(key, context);
+  const lines = all.filter((denial) => !isSettled(denial)).map((denial) => `${JSON.stringify(denial)}\n`);
+  if (lines.length < all.length) writeFileSync(denialsPath(key, context), lines.join(""));
+}
+
+export function describeDenial({ kind, target }: Denial): string {
+  if (kind === "host") return target ? `connect to ${target}` : "look up a host without the proxy";
+  return kind === "other" ? target : `${kind} ${target}`;
+}
+
+function idOf({ part, kind, target }: Denial): string {
+  return `${part} ${kind} ${target}`;
+}

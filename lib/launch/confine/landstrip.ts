@@ -1,0 +1,130 @@
+// The one file that knows landstrip. It holds each call that its policy denies, and asks over a socket what to do.
+import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
+import { closeSync, mkdirSync, openSync, unlinkSync, writeSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Duplex } from "node:stream";
+import { markSupervisor } from "../lifetime.ts";
+import { KEEPER_FD, keepBackground, underKeeper } from "./background.ts";
+import type { Confinement, Request, Rules } from "./sandbox.ts";
+
+export interface Landstrip {
+  readonly program: string;
+  /** A folder that no part can write to. */
+  readonly folder: string;
+}
+
+interface Trap {
+  readonly state?: "query" | "info";
+  readonly query_id?: string;
+  readonly operation?: "read" | "write" | "connect" | "bind";
+  readonly syscall?: string;
+  readonly path?: string;
+  readonly requested_path?: string;
+  readonly target?: string;
+  readonly process?: { readonly pid: number };
+}
+
+const TRAP_FD = 3;
+/** bash gives `<(...)` this number. landstrip cannot open it for a part, and reports that only if it has one itself. */
+const POLICY_FD = 63;
+
+export function startInSandbox(
+  { program, folder }: Landstrip,
+  confinement: Confinement,
+  [command, args, options]: readonly [string, readonly string[], SpawnOptions],
+): ChildProcess {
+  const { stdio = "pipe" } = options;
+  const streams = typeof stdio === "string" ? [stdio, stdio, stdio] : stdio.slice(0, 3);
+  const keeper = confinement.outlives ? underKeeper(command, args) : undefined;
+  const policy = unnamedFile(folder, JSON.stringify(policyOf(confinement.rules)));
+  const flags = ["--policy", `/proc/self/fd/${POLICY_FD}`, "--policy-format", "json", "--trap", String(TRAP_FD)];
+  const rest = keeper ? ["--inherit", String(KEEPER_FD), "--", ...keeper.words] : ["--", command, ...args];
+  const all = [...streams, "pipe", keeper ? "pipe" : "ignore", ...Array(POLICY_FD - 5).fill("ignore"), policy];
+  try {
+    const child = spawn(program, ["run", ...flags, ...rest], { ...options, stdio: all });
+    if (child.pid === undefined) return child;
+    markSupervisor(child);
+    answerTraps(child.stdio[TRAP_FD] as Duplex, confinement);
+    if (keeper) keepBackground(child, keeper.mark);
+    return child;
+  } finally {
+    closeSync(policy);
+  }
+}
+
+function policyOf({ read, hidden, write, sealed, patterns, pinned, network }: Rules): object {
+  const isOpen = read.includes("/");
+  return {
+    filesystem: {
+      allowRead: isOpen ? ["/"] : read,
+      denyRead: isOpen ? hidden : ["/", ...hidden],
+      // landstrip refuses to rename a folder that holds such a path, whether or not the path exists.
+      denyReadAlways: pinned.map((path) => join(path, ".skilloci-pinned")),
+      allowWrite: write,
+      denyWrite: [
+        ...sealed.flatMap((path) => (/[*?[\]]/.test(path) ? [literal(path), `${literal(path)}/**`] : path)),
+        ...patterns,
+      ],
+    },
+    network:
+      network === "open" ? { allowNetwork: true } : { httpProxyPort: network.proxyPort, allowUnixSockets: write },
+  };
+}
+
+/** A path as a glob that matches only itself. */
+export function literal(path: string): string {
+  return path.replace(/[*?[]/g, "[$&]");
+}
+
+function answerTraps(socket: Duplex, { decide, refused }: Confinement): void {
+  let rest = "";
+  socket.on("error", () => {});
+  socket.setEncoding("utf8").on("data", (text: string) => {
+    const lines = (rest + text).split("\n");
+    rest = lines.pop() ?? "";
+    for (const line of lines) {
+      const trap = JSON.parse(line) as Trap;
+      const request = requestOf(trap);
+      const isAllowed = trap.state === "query" && request !== undefined && decide(request);
+      if (request && !isAllowed) refused(request);
+      if (trap.state === "query")
+        socket.write(`${JSON.stringify({ query_id: trap.query_id, action: isAllowed ? "allow" : "deny" })}\n`);
+    }
+  });
+}
+
+function requestOf({
+  operation,
+  syscall = "",
+  path = "",
+  requested_path = "",
+  target = "",
+  process,
+}: Trap): Request | undefined {
+  if (operation === "connect" || operation === "bind")
+    return { kind: operation === "bind" ? "listen" : operation, target };
+  if (!operation) return undefined;
+  if (/^\/proc\/\d+\/fd\//.test(path)) return { kind: "descriptor", target: requested_path };
+  // Of the two paths of a rename or a hard link, landstrip tells only the first that it denies.
+  const effect = /^(rename|link)/.test(syscall) ? "move" : syscall.startsWith("symlink") ? "link" : undefined;
+  return { kind: effect ? "write" : operation, target: path, effect, pid: process?.pid };
+}
+
+/** Nothing else can open it, so nothing can change the policy before landstrip reads it. */
+function unnamedFile(folder: string, text: string): number {
+  const create = (parent: string): number => {
+    const path = join(parent, `.policy-${process.pid}-${Math.random().toString(36).slice(2)}`);
+    mkdirSync(parent, { recursive: true });
+    const file = openSync(path, "wx", 0o600);
+    unlinkSync(path);
+    writeSync(file, text);
+    return file;
+  };
+  try {
+    return create(folder);
+  } catch {
+    // The home may be read-only.
+    return create(tmpdir());
+  }
+}

@@ -1,0 +1,136 @@
+import { spawn } from "node:child_process";
+import { accessSync, constants, mkdtempSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { ACCESS_KINDS, type Access, coversHost } from "../../bundle/access.ts";
+import type { Context, Environment } from "../../context.ts";
+import { SkillociError } from "../../errors.ts";
+import { platformSpawn } from "../platform-spawn.ts";
+import type { Spawn } from "../spawn.ts";
+import { type Denial, describeDenial, recordDenial } from "./denials.ts";
+import { type FileAccess, fileAccess } from "./files.ts";
+import { readGrants } from "./grants.ts";
+import { type Landstrip, startInSandbox } from "./landstrip.ts";
+import { confinementLevel } from "./level.ts";
+import type { ConfinedPart } from "./part.ts";
+import { real } from "./paths.ts";
+import { sandboxFolder, sandboxProgram } from "./program.ts";
+import type { Request } from "./sandbox.ts";
+import { filterVariables, withOwnRoutes } from "./variables.ts";
+
+type Refusal = Omit<Denial, "part" | "at">;
+
+/** What `spawnPart` starts a part with: in the sandbox where this machine has one, and always with filtered variables. */
+export async function confinedSpawn(part: ConfinedPart, context: Context): Promise<Spawn> {
+  const grant = (part.key && readGrants(part.key, context)[part.part]) || {};
+  const plain = (await platformSpawn(context)) ?? spawn;
+  if (grant.unconfined && !part.needsSandbox) return plain;
+  const granted: Access = Object.fromEntries(
+    ACCESS_KINDS.map((kind) => [kind, [...(part.access?.[kind] ?? []), ...(grant[kind] ?? [])]]),
+  );
+  const { variables } = part;
+  const filtered = (env: Environment = {}): Environment =>
+    variables === "all"
+      ? env
+      : filterVariables(env, context.env, [...variables, ...(granted.env ?? [])], Boolean(part.access));
+  const landstrip = await findSandbox(part, context);
+  if (!landstrip) return (command, args, options) => plain(command, args, { ...options, env: filtered(options.env) });
+
+  const note = recorder(part, context);
+  const isGranted = (target: string): boolean => granted.hosts?.some((entry) => coversHost(entry, target)) ?? false;
+  const mayPass = (target: string): boolean => {
+    if (!isGranted(target)) note({ kind: "host", target });
+    return isGranted(target);
+  };
+  const proxyPort =
+    part.access && granted.hosts?.length
+      ? await (await import("./proxy.ts")).startProxy(mayPass, context.env)
+      : undefined;
+
+  return (command, args, options) => {
+    const env = filtered(options.env);
+    const program = findProgram(command, env, String(options.cwd));
+    // Nothing can start from this, and the caller gets the system's own error.
+    if (!program) return spawn(command, [], { ...options, env: { PATH: "/proc/none" } });
+    const temp = part.access && real(mkdtempSync(join(tmpdir(), "skilloci-part-")));
+    const files = fileAccess(part, granted, program, temp, context);
+    const child = startInSandbox(
+      landstrip,
+      {
+        rules: { ...files.rules, network: temp ? { proxyPort } : "open" },
+        decide: (request) =>
+          request.kind === "read" || request.kind === "write"
+            ? files.allows(request)
+            : request.kind !== "descriptor" && isGranted(request.target),
+        refused: (request) => note(refusalOf(request, files)),
+        outlives: part.part.startsWith("hook:"),
+      },
+      [command, args, { ...options, env: temp ? withOwnRoutes(env, temp, proxyPort) : env }],
+    );
+    if (temp) child.once("exit", () => removeTemp(temp));
+    return child;
+  };
+}
+
+async function findSandbox(
+  { bundle, part, needsSandbox }: ConfinedPart,
+  context: Context,
+): Promise<Landstrip | undefined> {
+  const { level, reason } = await confinementLevel(context);
+  if (level === "variables" && !needsSandbox) return undefined;
+  if (level === "variables") {
+    throw new SkillociError("policy-denied", `The policy requires a sandbox for ${part} of ${bundle}, and ${reason}`, {
+      hint: "Run it on a machine where `skilloci doctor` finds the sandbox, or ask whoever keeps the policy.",
+    });
+  }
+  const program = await sandboxProgram(context);
+  if (program) return { program, folder: sandboxFolder(context) };
+  throw new SkillociError("program-failed", "The sandbox program is missing", { hint: "Run `skilloci pull`." });
+}
+
+function recorder({ bundle, part, key }: ConfinedPart, context: Context): (refusal: Refusal) => void {
+  const seen = new Set<string>();
+  return (refusal) => {
+    const denial = { part, ...refusal, at: Date.now() };
+    const what = describeDenial(denial);
+    if (seen.has(what) || seen.add(what).size > 200) return;
+    if (key && !recordDenial(key, denial, context)) return;
+    context.warn(`${part} of ${bundle} may not ${what}${key ? ". `skilloci doctor` shows how to allow it." : ""}`);
+  };
+}
+
+function refusalOf(request: Request, files: FileAccess): Refusal {
+  const { kind, target, effect } = request;
+  if (kind === "connect" || kind === "listen")
+    return { kind: "host", target: target.endsWith(":53") ? "" : target.replace(/:0$/, "") };
+  if (kind === "descriptor") return { kind: "other", target: `open ${target}, as a shell does for <(...) and >(...)` };
+  const grant = files.grantFor(request);
+  if (grant) return { kind, target, ...(grant !== target && { grant }) };
+  return {
+    kind: "other",
+    target: `${effect === "move" ? "rename or link" : kind} ${target.replace(/^\/proc\/\d+/, "/proc/PID")}`,
+  };
+}
+
+function findProgram(command: string, { PATH = "/usr/bin:/bin" }: Environment, cwd: string): string | undefined {
+  const paths = command.includes("/")
+    ? [resolve(cwd, command)]
+    : PATH.split(":").map((one) => resolve(cwd, one, command));
+  return paths.find((path) => {
+    try {
+      if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
+      accessSync(path, constants.X_OK);
+      return true;
+    } catch {
+      return false;
+    }
+  });
+}
+
+function removeTemp(folder: string): void {
+  try {
+    rmSync(folder, { recursive: true, force: true });
+  } catch {
+    // The part made something there that cannot be removed.
+  }
+}

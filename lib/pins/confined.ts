@@ -1,0 +1,54 @@
+// A bundle's code also runs before it is installed: to list a server's tools, and in packages' install scripts.
+import { installFolder, type PinnedServer, treeOf } from "../bundle/pins/match.ts";
+import type { Context } from "../context.ts";
+import type { ConfinedPart } from "../launch/confine/part.ts";
+import { isSandboxRequired } from "../launch/policy.ts";
+import type { PluginFolders } from "../launch/server/command.ts";
+import type { Spawn } from "../launch/spawn.ts";
+import type { ToolJob } from "./tool.ts";
+
+/** Without these, npm would fetch from the public registry in place of the company's. */
+const NPM_SETTINGS = ["~/.npmrc"];
+const FETCH_LOGINS = [
+  "~/.netrc",
+  "~/.git-credentials",
+  "~/.config/git/credentials",
+  "~/.local/share/uv/credentials",
+  "~/.ssh/config",
+  "~/.ssh/known_hosts",
+];
+
+/** The server gets what it would get from a harness, but that its project is a scratch folder. */
+export function listingSpawn(
+  bundle: string,
+  { name, server, code }: PinnedServer,
+  { root, data }: PluginFolders,
+  context: Context,
+): Promise<Spawn> {
+  const access = server.type === "stdio" ? server.access : undefined;
+  const packages = code && code.kind !== "image" ? [treeOf(installFolder(code, context))] : [];
+  const project = access ? data : process.cwd();
+  return confined({ bundle, part: `server:${name}`, access, project, code: [root, ...packages], data }, context);
+}
+
+/** Undefined for a step in which no package's code can run. */
+export async function installSpawn(
+  tool: string,
+  args: readonly string[],
+  job: ToolJob,
+  hasLogins: boolean,
+): Promise<Spawn | undefined> {
+  const { owner, installScripts, isFetched, folder, context } = job;
+  if (!owner || !installScripts || (tool === "uv" && args[0] !== "pip")) return undefined;
+  const { NPM_CONFIG_USERCONFIG: upper, npm_config_userconfig: named = upper } = context.env;
+  const given = [
+    ...(tool === "npm" && !isFetched ? [...NPM_SETTINGS, ...(named ? [named] : [])] : []),
+    ...(hasLogins ? FETCH_LOGINS : []),
+  ];
+  return confined({ ...owner, project: context.cwd, code: [], data: folder, given }, context);
+}
+
+async function confined(part: Omit<ConfinedPart, "variables">, context: Context): Promise<Spawn> {
+  const { confinedSpawn } = await import("../launch/confine/start.ts");
+  return confinedSpawn({ ...part, variables: "all", needsSandbox: await isSandboxRequired("", context) }, context);
+}
