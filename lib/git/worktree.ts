@@ -50,6 +50,12 @@ export function isMainCheckoutTop(folder: string): boolean {
   return statSync(join(folder, ".git"), { throwIfNoEntry: false })?.isDirectory() ?? false;
 }
 
+/** For a folder in a linked worktree, the top of the main checkout. */
+export function mainCheckoutOf(folder: string): string | undefined {
+  const tree = findWorkingTree(folder);
+  return tree && tree.gitFolder !== tree.commonFolder ? dirname(tree.commonFolder) : undefined;
+}
+
 export function findWorkingTree(folder: string): WorkingTree | undefined {
   const marker = join(folder, ".git");
   const stats = statSync(marker, { throwIfNoEntry: false });

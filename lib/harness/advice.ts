@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Context } from "../context.ts";
+import { mainCheckoutOf } from "../git/worktree.ts";
 import { readIfPresent, textOf } from "../support/files.ts";
 import { fillText } from "../support/template.ts";
 import { formatOf, locate, type Site } from "./locations.ts";
@@ -47,13 +48,18 @@ export async function hookAdvice(site: Site): Promise<HarnessAdvice[]> {
 }
 
 export async function anyHolds(lookups: readonly SettingCondition[], site: Site): Promise<boolean> {
-  const sites = [site, { ...site, scope: "user", project: site.context.home } as const];
-  const own = locate("{own}", site);
+  const user = { ...site, scope: "user", project: site.context.home } as const;
+  const sites = [site, user];
+  const main = site.scope === "project" ? mainCheckoutOf(site.project) : undefined;
+  // Such a worktree's hooks run through the dispatch entry, which is in the user's own folder.
+  const own = locate("{own}", main && site.profile.hooks?.readsMainCheckout ? user : site);
   for (const { file, at, is } of lookups) {
     for (const path of new Set(sites.flatMap((each) => locate(file, each) ?? []))) {
       const document = await readConfig(path);
       const values = ancestors(site.project).flatMap((folder) =>
-        at.map((key) => fillText(key, { project: site.project, folder, own })).reduce(children, [document]),
+        at
+          .map((key) => fillText(key, { project: site.project, folder, own, checkout: main ?? folder }))
+          .reduce(children, [document]),
       );
       if (values.some((value) => (is ? is.some((one) => isDeepStrictEqual(one, value)) : isSet(value)))) return true;
     }

@@ -31,7 +31,7 @@ const anyHooks = {
   guest: optional(v.strictObject({ of: texts, variable })),
   offWhen: lookups,
   rootOnly: flag,
-  mainCheckoutOnly: flag,
+  readsMainCheckout: flag,
 };
 export const hookDialectSchema = v.variant("channel", [
   v.strictObject({

@@ -17,8 +17,8 @@ interface AnyDialect {
   readonly offWhen?: readonly SettingCondition[];
   /** Started in a subfolder, it runs none of the project's hooks but those of a personal file. */
   readonly rootOnly?: boolean;
-  /** In a linked worktree, it reads the main checkout's hooks in place of the worktree's. */
-  readonly mainCheckoutOnly?: boolean;
+  /** In a linked worktree, it reads the main checkout's hooks, beside or in place of the worktree's. */
+  readonly readsMainCheckout?: boolean;
 }
 
 export interface ConfigDialect extends AnyDialect {

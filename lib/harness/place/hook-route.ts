@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { findWorkingTree, isMainCheckoutTop } from "../../git/worktree.ts";
+import { isMainCheckoutTop, mainCheckoutOf } from "../../git/worktree.ts";
 import type { HookRoute, RoutedHook } from "../../store/hooks.ts";
 import { textOf } from "../../support/files.ts";
 import { DISPATCH_NAME } from "../adapter/dispatch-entry.ts";
@@ -51,8 +51,7 @@ export function personalCopies(placed: readonly Placed[], site: Installation): P
 function needsDispatch(site: Site): boolean {
   const { profile, scope } = site;
   if (scope !== "project" || !profile.hooks) return false;
-  const tree = profile.hooks.mainCheckoutOnly ? findWorkingTree(site.project) : undefined;
-  if (tree && tree.gitFolder !== tree.commonFolder) return true;
+  if (profile.hooks.readsMainCheckout && mainCheckoutOf(site.project)) return true;
   if ("folder" in profile.hooks) return profile.hooks.rootOnly === true || !locate(profile.hooks.folder, site);
   const files = hookFiles(profile).filter(({ path }) => locate(path, site));
   if (files.length === 0 || !profile.hooks.rootOnly) return files.length === 0;

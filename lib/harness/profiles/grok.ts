@@ -26,7 +26,7 @@ export const grok: Profile = {
       scope: "project",
       problem: "This folder is not trusted yet",
       fix: "Run `grok --trust` in the project.",
-      records: [{ file: { user: "{own}/trusted_folders.toml" }, at: ["folders", "{folder}", "trusted"] }],
+      records: [{ file: { user: "{own}/trusted_folders.toml" }, at: ["folders", "{checkout}", "trusted"] }],
     },
   ],
   verified: {

@@ -12,7 +12,7 @@ export const kilo: Profile = {
   commands: OPENCODE_COMMANDS,
   agents: OPENCODE_SUBAGENTS,
   router: { channel: "rules", folder: ".kilo/rules", alsoReads: [PROJECT_INSTRUCTIONS] },
-  hooks: OPENCODE_HOOKS,
+  hooks: { ...OPENCODE_HOOKS, readsMainCheckout: true },
   mcpServers: {
     files: [
       { path: { project: "kilo.json" }, at: ["mcp"], ifPresent: true },

@@ -9,7 +9,7 @@ export const CODEX_HOOKS: HookDialect = {
   entry: HOOK_GROUP,
   regex: true,
   offWhen: [{ file: "{own}/config.toml", at: ["features", "hooks"], is: [false] }],
-  mainCheckoutOnly: true,
+  readsMainCheckout: true,
   reviewedIn: "{own}/config.toml",
   protocol: {
     dialect: "codex",
