@@ -1,17 +1,32 @@
-import type { Origin } from "../../bundle/model.ts";
-import { nameAt } from "../../bundle/pins/exact.ts";
-import type { CodePin, Pins } from "../../bundle/pins.ts";
 import { type Advice, SkillociError } from "../../errors.ts";
 import { describeSigner, type Signer } from "../signer.ts";
 import type { Policy, PolicyFile, SignerList } from "./policy.ts";
+
+interface RevocableSource {
+  readonly name?: string;
+  readonly digest?: string;
+  readonly signedWith?: readonly string[];
+}
+
+/** As much of a bundle's pin as a revocation looks at. npm's packages go by folder. */
+type PinnedCode =
+  | {
+      readonly kind: "npm";
+      readonly packages: Readonly<Record<string, { readonly name?: string; readonly version?: string }>>;
+    }
+  | { readonly kind: "python"; readonly packages: readonly { readonly name: string; readonly version?: string }[] }
+  | { readonly kind: "image" };
 
 /** What is known of one version of a bundle. */
 export interface Revocable {
   readonly digest?: string;
   /** The sources that it was built from. */
-  readonly origins?: Readonly<Record<string, Partial<Pick<Origin, "name" | "digest" | "signedWith">>>>;
+  readonly origins?: Readonly<Record<string, RevocableSource>>;
   /** The packages of its servers. */
-  readonly pins?: Pick<Pins, "servers" | "dependencies">;
+  readonly pins?: {
+    readonly servers: readonly { readonly name: string; readonly code?: PinnedCode }[];
+    readonly dependencies?: readonly { readonly code: PinnedCode }[];
+  };
   /** Who signed it. It is revoked when all of them are. */
   readonly signers?: readonly Signer[];
 }
@@ -108,10 +123,10 @@ function packageRevocation(
   return undefined;
 }
 
-function packagesIn(code: CodePin | undefined): readonly { name: string; version?: string }[] {
+function packagesIn(code: PinnedCode | undefined): readonly { name: string; version?: string }[] {
   if (code?.kind !== "npm") return code?.kind === "python" ? code.packages : [];
   return Object.entries(code.packages).map(([folder, entry]) => ({
-    name: nameAt(folder, entry),
+    name: entry.name ?? folder.split("node_modules/").at(-1) ?? folder,
     version: entry.version,
   }));
 }
