@@ -15,11 +15,13 @@ import type { Spawn } from "../spawn.ts";
 import { callsOf, decide, type NamedHook } from "./call.ts";
 import { conditionHolds } from "./condition.ts";
 import { type Caller, readCaller, unclaimed } from "./entry.ts";
+import { asStarted, toolCallOf } from "./flat-names.ts";
 import { asPulled } from "./matcher.ts";
 import { readPayload } from "./payload.ts";
 import { DISPATCH_SECONDS, harnessWait, isGuard, type Payload, type StoredProtocol } from "./protocol.ts";
 import { type Reply, replyTo, SILENCE } from "./reply.ts";
 import { withNotice } from "./session-notice.ts";
+import { starterOf } from "./start.ts";
 import { combine, failureOf, type Verdict } from "./verdict.ts";
 import { isSuperseded } from "./worktree.ts";
 
@@ -90,6 +92,7 @@ export async function answerOf(
     bundle: runtime.name,
     protocol,
     environmentOf: (hook) => ({ root: rootOf(runtime, hook), data, env, cwd: context.cwd, spawn: spawns.get(hook) }),
+    start: starterOf(codeId, protocol, context),
     secondsLeft: (hook) => secondsLeft(hook, caller),
   });
   const entry = `${codeId} ${positions}`;
@@ -113,7 +116,8 @@ async function hooksAt(positions: string, runtime: Runtime, protocol: StoredProt
   const all = namedHooks(isKnown ? runtime.hooks : (await import("./earlier-hooks.ts")).storedHooks(runtime));
   return positions.split("_").map((position) => {
     const hook = /^\d+$/.test(position) ? all[Number(position)] : undefined;
-    if (hook && !hook.native) return { ...asPulled(hook, runtime.name), position: Number(position) };
+    const canStart = hook && (!hook.native || toolCallOf(hook, protocol.flat?.servers ?? []));
+    if (canStart) return { ...asPulled(asStarted(hook), runtime.name), position: Number(position) };
     throw new SkillociError("invalid-input", `${runtime.name} has no hook ${position} to start`, {
       hint: "Run `skilloci pull --force` to write its entries again.",
     });
