@@ -14,6 +14,7 @@ export async function launch([kind, ...args]: readonly string[]): Promise<void> 
   try {
     if (kind === "server") {
       const { runServer } = await import("../lib/launch/server/run.ts");
+      void stopWhenRevoked(args[0] ?? "", context);
       const { exitCode, signal } = await runServer(args, context, () => ({
         input: process.stdin,
         output: process.stdout,
@@ -40,12 +41,24 @@ export async function launch([kind, ...args]: readonly string[]): Promise<void> 
       });
     }
   } catch (error) {
-    const { printable } = await import("./format.ts");
-    const { message, hint, exitCode } = asSkillociError(error);
-    process.stderr.write(`skilloci: ${printable(`${message}. ${hint ?? ""}`)}\n`);
+    const exitCode = await report(error);
     // Exit code 2 from a hook denies the action, and only the hook's own logic may decide that.
     process.exitCode = isHookCall ? 1 : exitCode;
   }
+}
+
+/** The server's processes end with the launcher. */
+async function stopWhenRevoked(codeId: string, context: Context): Promise<void> {
+  const { untilRevoked } = await import("../lib/launch/server/recall.ts");
+  process.exit(await report(await untilRevoked(codeId, context)));
+}
+
+/** Gives the exit code. */
+async function report(error: unknown): Promise<number> {
+  const { printable } = await import("./format.ts");
+  const { message, hint, exitCode } = asSkillociError(error);
+  process.stderr.write(`skilloci: ${printable(`${message}. ${hint ?? ""}`)}\n`);
+  return exitCode;
 }
 
 async function hook(kind: string, args: readonly string[], input: Buffer, context: Context): Promise<Reply> {

@@ -1,14 +1,18 @@
 // A recall reaches a bundle whatever state its project, its sources or the machine's timers are in.
+import { once } from "node:events";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, it, vi } from "vitest";
+import { usingTarget } from "../lib/oci/open.ts";
+import { copy } from "../lib/operations/copy.ts";
 import { enforce } from "../lib/operations/enforce.ts";
+import { lint } from "../lib/operations/lint.ts";
 import { policyPush } from "../lib/operations/policy-push.ts";
 import { pull } from "../lib/operations/pull.ts";
-import { failureOf } from "./support/artifacts.ts";
+import { artifactOf, failureOf } from "./support/artifacts.ts";
 import { newPublisher, newUser } from "./support/cli.ts";
 import { startFakeRegistry } from "./support/fake-registry.ts";
-import { adopt, age, callHook, entriesOf, policyFile, runningFiles } from "./support/fleet.ts";
+import { adopt, age, callHook, callServer, entriesOf, policyFile, runningFiles } from "./support/fleet.ts";
 import { serveInFront } from "./support/http.ts";
 import { newKey } from "./support/key-pair.ts";
 import { newLayout, publish, skillFiles } from "./support/kit.ts";
@@ -16,7 +20,7 @@ import { declare, sourceWith } from "./support/mcp-bundles.ts";
 import { nodeServer } from "./support/mcp-servers.ts";
 import { startNpmRegistry } from "./support/npm-registry.ts";
 import { missing } from "./support/programs.ts";
-import { scratch, writeTree } from "./support/scratch.ts";
+import { scratch, testContext, writeTree } from "./support/scratch.ts";
 
 const SKILL = ".claude/skills/kit-review";
 let [publisher, kit] = [];
@@ -184,4 +188,43 @@ it.skipIf(missing("npm"))("revoking one transitive npm package stops every bundl
   const removed = [{ revoked: true, reason }];
   expect((await user.ok(["enforce"])).projects).toMatchObject([{ removed }, { removed }]);
   expect((await user.ok(["update", "--yes", "--harness", "claude"])).bundles).toMatchObject([{ version: "1.0.0" }]);
+});
+
+it.skipIf(missing("sh"))("a server that is running stops when its bundle is revoked", async () => {
+  const user = newUser();
+  const files = { ...runningFiles("kit"), "hooks/say.sh": "echo started >&2; sleep 600\n" };
+  const { reference, digest } = await publish(publisher, newLayout(), "1.0.0", files);
+  await install(user, reference);
+  const server = callServer(user, entriesOf(user.project).PreToolUse, "kit-docs");
+  await once(server.child.stderr, "data");
+  adopt(user, { revoked: { digests: [{ digest, reason: "Leaks tokens" }] } });
+  // Its output ends only when the server, which shares it, has ended too.
+  expect(await server).toMatchObject({ code: 3, stderr: expect.stringContaining("Leaks tokens") });
+});
+
+it("sources that share sources, and a huge lockfile, are refused at a stated limit", async () => {
+  const level = (depth) => (depth < 13 ? ["a", "b"].map((side) => ({ from: `../${side}${depth}` })) : undefined);
+  const manifests = Array.from({ length: 26 }, (_, index) => {
+    const [name, depth] = [`${"ab"[index % 2]}${index >> 1}`, index >> 1];
+    return [`${name}/skilloci.yaml`, JSON.stringify({ name, sources: level(depth + 1) })];
+  });
+  const { env, project } = newUser();
+  const dir = join(scratch(Object.fromEntries(manifests)), "a0");
+  expect((await failureOf(lint({ env, dir }))).message).toContain("more than 1000 sources");
+
+  const entry = { repository: "oci:none", wanted: "1", digest: kit.digest, unsigned: true };
+  const bundles = Object.fromEntries(Array.from({ length: 10_000 }, (_, index) => [`b${index}`, entry]));
+  writeTree(project, { "skilloci.lock.json": JSON.stringify({ lockfileVersion: 1, bundles }) });
+  expect(await failureOf(pull({ env, cwd: project }))).toMatchObject({ code: "limit-exceeded" });
+});
+
+it("a second copy into one archive fails, and does not drop the first", async () => {
+  const archive = `oci-archive:${join(scratch(), "all.tar")}`;
+  const { env } = newUser();
+  const slower = usingTarget(archive, testContext({ env }), { write: true }, async (target) => {
+    await artifactOf("other").pushTo(target, "2.0.0");
+    await copy({ env, source: kit.reference, destination: archive });
+  });
+  expect(await failureOf(slower)).toMatchObject({ code: "conflict" });
+  await install(newUser(), `${archive}:1.0.0`);
 });

@@ -41,7 +41,7 @@ function summary({ projects, dryRun }: EnforceResult): Line[] {
   const checked = count(projects.filter(({ problem, removed }) => !problem || removed.length > 0).length, "project");
   if (affected === 0) return [{ text: `Nothing forbidden is installed in ${checked}.`, style: "good" }];
   const text = `Found forbidden bundles in ${affected} of ${checked}. No lockfile ${dryRun ? "would be" : "was"} changed.`;
-  return dryRun ? [text] : [text, "Restart open agent sessions: a server that is already running is not stopped."];
+  return dryRun ? [text] : [text, "Restart open agent sessions: they keep the text that they have loaded."];
 }
 
 function unfinished({ projects }: EnforceResult): SkillociError {

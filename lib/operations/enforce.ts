@@ -73,12 +73,13 @@ async function enforceIn(
   project: WritableProject,
   dryRun: boolean,
 ): Promise<Pick<EnforcedProject, "removed" | "changes" | "backups" | "problem">> {
-  const { forbidden, confirmed } = await checkProject(project.session, project.workspace, project.state);
+  const { forbidden, confirmed, problems } = await checkProject(project.session, project.workspace, project.state);
   const leaving = forbidden.filter(({ installed }) => installed);
   const names = leaving.map(({ name }) => name);
   const eviction = names.length > 0 ? await evict(project, names, { dryRun }) : undefined;
   if (!dryRun) for (const [name, records] of confirmed) restOn(project, name, records);
-  const problem = [project.state.lockProblem, ...(eviction?.problems ?? [])].filter(Boolean).join("; ") || undefined;
+  const problem =
+    [project.state.lockProblem, ...problems, ...(eviction?.problems ?? [])].filter(Boolean).join("; ") || undefined;
   if (!eviction) return { ...UNCHANGED, problem };
   const { vendored, changes, backups } = eviction;
   const removed = leaving.map(({ name, revoked, reason }) => ({

@@ -17,6 +17,8 @@ export interface ProjectPolicyCheck {
   readonly forbidden: ForbiddenBundle[];
   /** For each install that was verified again, the store records that it now depends on. */
   readonly confirmed: Map<string, Records>;
+  /** One for each install that could not be checked. */
+  readonly problems: string[];
 }
 
 /**
@@ -32,7 +34,7 @@ export async function forbiddenBundles(
 }
 
 export async function checkProject(session: Session, workspace: Workspace, state: State): Promise<ProjectPolicyCheck> {
-  const result: ProjectPolicyCheck = { forbidden: [], confirmed: new Map() };
+  const result: ProjectPolicyCheck = { forbidden: [], confirmed: new Map(), problems: [] };
   const { files: policy } = await session.loadedPolicy();
   if (policy.length === 0) return result;
   const site = { session, workspace, policy };
@@ -45,7 +47,8 @@ export async function checkProject(session: Session, workspace: Workspace, state
     const digest = linkedRoot ? undefined : (ledger.local.bundles.get(name) ?? ledger.vendor.bundles.get(name))?.digest;
     let installed: PolicyCheck = {};
     if (linkedRoot && owned.has(name)) installed = await checkLink(site, linkedRoot, uses);
-    else if (digest) installed = await checkVersion(site, name, digest, entry, uses);
+    else if (digest)
+      installed = await checkVersion(site, name, digest, entry ?? recordedEntry(session.context, state, name), uses);
     const locked =
       entry?.digest === digest ? installed : entry && (await checkVersion(site, name, entry.digest, entry));
     // A branch that gives the entry a forbidden repository or signer must not get a sound install removed.
@@ -61,6 +64,7 @@ export async function checkProject(session: Session, workspace: Workspace, state
     const violation = installed.violation ?? locked?.violation;
     const where = { installed: Boolean(installed.violation), locked: Boolean(entry && locked?.violation) };
     if (violation) result.forbidden.push({ name, ...violation, ...where });
+    if (installed.problem) result.problems.push(installed.problem);
     if (installed.records) result.confirmed.set(name, installed.records);
   }
   return result;

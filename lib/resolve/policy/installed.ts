@@ -27,6 +27,8 @@ export interface Violation {
 
 export interface PolicyCheck {
   readonly violation?: Violation;
+  /** Why an install could not be checked. */
+  readonly problem?: string;
   /** Set when it was verified again, and passed. */
   readonly records?: Records;
 }
@@ -70,9 +72,10 @@ export async function checkVersion(
     const error = asSkillociError(caught);
     const isRefusal = hasCode(error, "policy-denied", ...(namesSigners ? ["untrusted-signer", "unsigned"] : []));
     if (violation || isRefusal) return { violation: violation ?? violationOf(error, error instanceof RevokedError) };
-    if (uses)
-      context.warn(`${name} in ${site.workspace.root} could not be checked against the policy: ${error.message}`);
-    return {};
+    if (!uses) return {};
+    const problem = `${name} in ${site.workspace.root} could not be checked against the policy: ${error.message}`;
+    context.warn(problem);
+    return { problem };
   }
 }
 
