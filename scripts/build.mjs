@@ -9,7 +9,12 @@ const outdir = resolve(process.env.SKILLOCI_DIST ?? "dist");
 const target = "node20.19";
 
 // `skilloci run` starts at every tool call, so it is one small file. What it seldom needs stays in the chunks.
-const SELDOM = { "revocation-cache": "lib/launch/revocation-cache.ts", follow: "lib/follow/run.ts" };
+const SELDOM = {
+  "revocation-cache": "lib/launch/revocation-cache.ts",
+  follow: "lib/follow/run.ts",
+  bridge: "lib/mcp/bridge.ts",
+  "machine-settings": "lib/settings/machine.ts",
+};
 const leaveOut = (files) => ({
   name: "leave-out",
   setup: ({ onResolve }) =>

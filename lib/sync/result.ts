@@ -14,6 +14,7 @@ import type { DesiredState } from "./compare.ts";
 import { hasLauncher, LAUNCHER_FIX, LAUNCHER_PROBLEM, needsLauncher } from "./launcher.ts";
 import type { Planned } from "./plan.ts";
 import type { RenderedBundle } from "./render.ts";
+import { missingLines } from "./settings.ts";
 import { describeWithheld } from "./withheld.ts";
 
 export interface InstalledSummary {
@@ -81,7 +82,8 @@ export async function installResult(
   const launcher = install.some(needsLauncher) && !hasLauncher(context) ? [`${LAUNCHER_PROBLEM}. ${LAUNCHER_FIX}`] : [];
   const confinement = install.some(({ code }) => code) &&
     !applied.dryRun && { confinement: await confinementLevel(context) };
-  return { ...applied, ...confinement, bundles, next: [...launcher, ...approvals] };
+  const unset = install.flatMap(({ name, settings }) => missingLines(name, settings));
+  return { ...applied, ...confinement, bundles, next: [...launcher, ...unset, ...approvals] };
 }
 
 async function summaryOf(project: Project, desired: DesiredState, now: RenderedBundle): Promise<InstalledSummary> {

@@ -109,17 +109,12 @@ export function timesIn({ text }, mark) {
   return text.split(mark).length - 1;
 }
 
-export async function afterOneCall(harness, scope = "project") {
+export async function afterOneCall(harness) {
   // Some harnesses connect servers in the background, and could finish first.
-  harness.model.holdUntil = () => harness.localSecret() && (harness.remoteSecret() || !carriesHeaders(harness, scope));
+  harness.model.holdUntil = () => harness.localSecret() && harness.remoteSecret();
   const last = (await harness.callShell(HARMLESS)).find(({ text }) => text.includes("sum-42"));
   expect(last, "the request that holds the command's output").toBeDefined();
   return last;
-}
-
-/** Where a header cannot carry a secret, the server is left out rather than sent the wrong text. */
-export function carriesHeaders({ name }, scope) {
-  return (profileOf(name).mcpServers.secrets?.scope ?? scope) === scope;
 }
 
 export function textOf(requests) {

@@ -3,17 +3,7 @@ import { describe, expect, it } from "vitest";
 import { BUILT_IN_PROFILES } from "../../lib/harness/catalog.ts";
 import { pluginEventName } from "../../lib/launch/hook/protocol.ts";
 import { snapshot } from "../support/scratch.ts";
-import {
-  afterOneCall,
-  carriesHeaders,
-  HARMLESS,
-  MARKS,
-  profileOf,
-  SECRET,
-  startWithKit,
-  textOf,
-  timesIn,
-} from "./loading-kit.ts";
+import { afterOneCall, HARMLESS, MARKS, profileOf, SECRET, startWithKit, textOf, timesIn } from "./loading-kit.ts";
 import { HARNESSES } from "./support/index.ts";
 import versions from "./versions.json" with { type: "json" };
 
@@ -41,9 +31,9 @@ const PROOFS = {
     expect(textOf(requests)).toContain(`${MARKS.command} with-words`);
   },
 
-  mcpServers(harness, _, scope) {
+  mcpServers(harness) {
     expect(harness.localSecret()).toBe(`is ${SECRET}`);
-    expect(harness.remoteSecret()).toBe(carriesHeaders(harness, scope) ? `Bearer ${SECRET}` : undefined);
+    expect(harness.remoteSecret()).toBe(`Bearer ${SECRET}`);
   },
 
   async hooks(harness, last) {
@@ -86,7 +76,7 @@ describe.each(HARNESSES)("%s", (name) => {
       const harness = await startWithKit(name);
       await harness.pull(scope);
       expect(JSON.stringify([snapshot(harness.project), snapshot(harness.env.SKILLOCI_HOME)])).not.toContain(SECRET);
-      return [harness, await afterOneCall(harness, scope)];
+      return [harness, await afterOneCall(harness)];
     }
 
     // Hooks go first, because any further session adds to their log.

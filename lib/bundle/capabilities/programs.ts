@@ -6,6 +6,7 @@ import { describeServers, type ServerStatus } from "../pins/status.ts";
 import type { CodePin } from "../pins.ts";
 import { secretsOf } from "../placeholders.ts";
 import { headersHelperOf, textsIn, variablesInOptions } from "../server-options.ts";
+import { ofSource } from "../settings.ts";
 import { type Capability, capability } from "./model.ts";
 
 type PinnedComponents = Pick<BundleIndex, "components" | "pins">;
@@ -59,6 +60,8 @@ function ofServer({ components, pins }: PinnedComponents, status: ServerStatus):
   // A harness signs in at these addresses.
   const options = textsIn([server.extra?.oauth, server.extra?.auth]);
   const [helper, provider] = [headersHelperOf(server), asText(server.extra?.authProviderType)];
+  const standsForSetting = (variable: string): boolean =>
+    ofSource(components.settings ?? [], server).some((setting) => setting.variable === variable);
   const hosts = [...[...words, ...Object.values(settings), ...options].join(" ").matchAll(HOST_IN_URL)];
   return [
     capability("server", name, `${commandLine(words)} (${notes.join(", ")})`, {
@@ -69,8 +72,8 @@ function ofServer({ components, pins }: PinnedComponents, status: ServerStatus):
     ...hosts.map(([, host = ""]) => capability("host", host, `reached by ${name}`, { part })),
     ...(helper ? [capability("inline-code", `server ${name}`, `${helper} (prints its headers)`, { part })] : []),
     ...(provider ? [capability("secret", provider, `given to ${name}`, { part })] : []),
-    ...[...secretsOf(server), ...variablesInOptions(server)].map(({ variable }) =>
-      capability("secret", variable, `given to ${name}`, { part }),
+    ...[...secretsOf(server).filter(({ variable }) => !standsForSetting(variable)), ...variablesInOptions(server)].map(
+      ({ variable }) => capability("secret", variable, `given to ${name}`, { part }),
     ),
     ...(pin?.surface?.lock.tools.entries ?? []).map((tool) =>
       capability("tool", `${name}/${tool.name}`, firstLine(tool.surface.description), { part, substance: tool.digest }),

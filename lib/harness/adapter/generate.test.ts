@@ -24,17 +24,15 @@ describe("servers", () => {
     ["codex", { bearer_token_env_var: "A", env_http_headers: { "X-Key": "B" } }],
     ["opencode", { type: "remote", headers: { Authorization: "Bearer {env:A}", "X-Key": "{env:B}" } }],
     ["cursor", { headers: { Authorization: "Bearer ${env:A}", "X-Key": "${env:B}" } }],
-  ])("refers to secrets as %s does", (id, fields) => {
-    const { entries } = rendered(remote({ Authorization: "Bearer ${A}", "X-Key": "${B}" }), [id]);
-    expect(entries[0].value).toEqual({ url: "https://mcp.example/", ...fields });
+  ])("keeps a server with OAuth direct, and refers to its variables as %s does", (id, fields) => {
+    const headers = { Authorization: "Bearer ${A}", "X-Key": "${B}" };
+    const server = { type: "http", url: "https://mcp.example/", headers, extra: { oauth: {} } };
+    const { entries } = rendered(bundleWith({ mcpServers: { s: server } }), [id]);
+    expect(entries[0].value).toMatchObject({ url: "https://mcp.example/", ...fields });
   });
 
   it.each([
-    ["codex", { Authorization: "Token ${A}" }, "cannot put A"],
-    ["kimi", { "X-Key": "${A}" }, "cannot put A"],
-    ["kilo", { "X-Key": "${A}" }, "cannot put A"],
     ["pi", { "X-Key": "!date" }, "expand or run"],
-    ["omp", { "X-Key": "${A:-!date}" }, "expand or run"],
     ["omp", { "X-Key": "SOME_NAME" }, "expand or run"],
     ["claude", { "X-Key": "!date" }, "expand or run"],
     ["gemini", { "X-Key": "$NAME" }, "expand or run"],
@@ -45,6 +43,14 @@ describe("servers", () => {
     expect(result.entries).toEqual([]);
     expect(result.tier("mcpServers")).toBe("unsupported");
     expect(result.warnings).toContain(why);
+  });
+
+  it("gives every harness the launcher for a server whose header needs a value", () => {
+    for (const { id } of BUILT_IN_PROFILES.filter(({ mcpServers }) => mcpServers)) {
+      const written = JSON.stringify(rendered(remote({ Authorization: "Token ${A:-!date}" }), [id]).entries);
+      expect(written).toContain(`"run","server","${CODE_ID}","s"`);
+      expect(written).not.toMatch(/mcp\.example|!date/);
+    }
   });
 
   it("keeps a default where it can, and says so where it cannot", () => {

@@ -11,6 +11,7 @@ import { takeLease } from "../lease.ts";
 import { withSearchPath } from "../location.ts";
 import { refuseRevoked } from "../policy.ts";
 import { restoreIfPruned } from "../restore.ts";
+import { apartFrom, ownerOf } from "../settings.ts";
 import type { Spawn } from "../spawn.ts";
 import { callsOf, decide, type NamedHook } from "./call.ts";
 import { conditionHolds } from "./condition.ts";
@@ -21,6 +22,7 @@ import { readPayload } from "./payload.ts";
 import { DISPATCH_SECONDS, harnessWait, isGuard, type Payload, type StoredProtocol } from "./protocol.ts";
 import { type Reply, replyTo, SILENCE } from "./reply.ts";
 import { withNotice } from "./session-notice.ts";
+import { withSettings } from "./settings.ts";
 import { starterOf } from "./start.ts";
 import { combine, failureOf, type Verdict } from "./verdict.ts";
 import { isSuperseded } from "./worktree.ts";
@@ -85,16 +87,25 @@ export async function answerOf(
   const env = withSearchPath(context);
   const site = { codeId, runtime, key: callerKey(codeId, runtime.name, caller.scope, context), scope: caller.scope };
   const spawns = new Map<Hook, Spawn>();
-  for (const { hook } of first)
-    spawns.set(hook, await hookSpawn(hook, payload.transcript_path, site, { ...context, env }));
+  const owner = ownerOf(site.key, runtime.name, context);
+  const ready = await withSettings(first, owner, runtime, { ...context, env }, (hook) => secondsLeft(hook, caller));
+  for (const [hook, values] of ready.values)
+    spawns.set(hook, await hookSpawn(hook, payload.transcript_path, site, apartFrom(values, { ...context, env })));
   const data = dataFolder(context, site.key);
-  const verdict = await decide(first, payload, {
+  const decided = await decide(ready.calls, payload, {
     bundle: runtime.name,
     protocol,
-    environmentOf: (hook) => ({ root: rootOf(runtime, hook), data, env, cwd: context.cwd, spawn: spawns.get(hook) }),
+    environmentOf: (hook) => ({
+      root: rootOf(runtime, hook),
+      data,
+      env: { ...env, ...ready.values.get(hook as NamedHook) },
+      cwd: context.cwd,
+      spawn: spawns.get(hook),
+    }),
     start: starterOf(codeId, protocol, context),
     secondsLeft: (hook) => secondsLeft(hook, caller),
   });
+  const verdict = ready.failures.length > 0 ? combine([decided, ...ready.failures]) : decided;
   const entry = `${codeId} ${positions}`;
   return answer(on === "session-start" ? withNotice(verdict, entry, payload, caller, context) : verdict);
 }

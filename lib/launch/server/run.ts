@@ -13,7 +13,7 @@ import { OWN_GROUP, tieToLauncher } from "../lifetime.ts";
 import { withSearchPath } from "../location.ts";
 import { refuseRevoked } from "../policy.ts";
 import { restoreIfPruned } from "../restore.ts";
-import { ownerOf } from "../settings.ts";
+import { apartFrom, ownerOf } from "../settings.ts";
 import { spawnPart } from "../spawn.ts";
 import { serverCommand } from "./command.ts";
 import { serveRemote } from "./remote.ts";
@@ -48,13 +48,14 @@ export async function runServer(
     await serveRemote([name, server], { ...folders, bundle: runtime.name }, readValues, ownPipe(), context);
     return { exitCode: 0, signal: null };
   }
-  const command = serverCommand(matchPins(name, server, runtime.pins), server, folders, around, await readValues());
+  const values = await readValues();
+  const command = serverCommand(matchPins(name, server, runtime.pins), server, folders, around, values);
   offerDataFolder(folders.data);
   takeLease(codeId, process.pid, context);
 
   const child = spawnPart(
     { bundle: runtime.name, part: `server:${name}`, purpose: "run", ...command, stdio: "inherit", detached: OWN_GROUP },
-    await serverSpawn(name, server, { codeId, runtime, key }, around),
+    await serverSpawn(name, server, { codeId, runtime, key }, apartFrom(values.env, around)),
   );
   const { end: forward } = tieToLauncher(child);
   for (const signal of FORWARDED) process.on(signal, forward);
