@@ -1,0 +1,71 @@
+import { describe, expect, it } from "vitest";
+import { scratch, testContext } from "../../test/support/scratch.ts";
+import { readSource } from "./read.ts";
+
+const integrity = "sha512-AAAA";
+const read = (locks) => {
+  const files = {
+    ".mcp.json": { s: { command: "node", args: ["${PLUGIN_ROOT}/server/main.js"] } },
+    "server/main.js": {},
+    "server/package.json": { dependencies: { "@x/a": "^1" }, devDependencies: { dev: "1" } },
+    ...locks,
+  };
+  const texts = Object.entries(files).map(([path, content]) => [path, JSON.stringify(content)]);
+  return readSource(scratch(Object.fromEntries(texts)), {}, testContext());
+};
+const a = { version: "1.0.0", integrity, resolved: "https://mirror.example/@x/a/-/a-1.0.0.tgz" };
+const b = { version: "2.0.0", integrity };
+
+describe("a source's npm dependencies", () => {
+  it.each([
+    [
+      "package-lock.json",
+      {
+        packages: {
+          "node_modules/@x/a": { ...a, dependencies: { b: "2" } },
+          "node_modules/@x/a/node_modules/b": b,
+          "node_modules/dev": b,
+        },
+      },
+    ],
+    [
+      "npm-shrinkwrap.json",
+      { lockfileVersion: 1, dependencies: { "@x/a": { ...a, requires: { b: "2" }, dependencies: { b } }, dev: b } },
+    ],
+    [
+      "bun.lock",
+      {
+        packages: {
+          "@x/a": ["@x/a@1.0.0", "", { dependencies: { b: "2" } }, integrity],
+          "@x/a/b": ["b@2.0.0", "", {}, integrity],
+          dev: ["dev@1.0.0", "", {}, integrity],
+        },
+      },
+    ],
+  ])("are read from %s, without those for development or a registry's address", async (name, lock) => {
+    const [{ folder, code }] = (await read({ [`server/${name}`]: lock })).bundle.pins.dependencies;
+    expect([folder, code.packages]).toEqual([
+      "server",
+      {
+        "node_modules/@x/a": { version: "1.0.0", integrity, dependencies: { b: "*" } },
+        "node_modules/@x/a/node_modules/b": b,
+      },
+    ]);
+  });
+
+  it.each([
+    ["package-lock.json", { packages: {} }, "does not lock @x/a"],
+    [
+      "package-lock.json",
+      { packages: { "node_modules/@x/a": { link: true, resolved: "../a" } } },
+      "no hash fixes @x/a",
+    ],
+    ["yarn.lock", {}, "only npm's lockfiles"],
+  ])("are named as missing where %s is %j", async (name, lock, cause) => {
+    const { bundle, findings } = await read({ [`server/${name}`]: lock });
+    expect([bundle.pins.dependencies, findings]).toMatchObject([
+      undefined,
+      [{ message: expect.stringContaining(cause) }],
+    ]);
+  });
+});
