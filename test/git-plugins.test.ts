@@ -1,14 +1,18 @@
+import { execFileSync } from "node:child_process";
+import { hash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { describe, expect, it } from "vitest";
 import { colleagueOf, lockedBy, newForge, textIn } from "./support/git.ts";
+import { serve } from "./support/http.ts";
 import { newLayout } from "./support/kit.ts";
 import { callTool, entryOf } from "./support/mcp-bundles.ts";
 import { nodeServer, startRemoteServer } from "./support/mcp-servers.ts";
+import { missing } from "./support/programs.ts";
 import { runReleased } from "./support/released.ts";
-import { skillText } from "./support/scratch.ts";
+import { scratch, skillText } from "./support/scratch.ts";
 
 const forge = newForge();
 const ACCEPT = ["--harness", "claude", "--allow-unsigned"];
@@ -169,3 +173,22 @@ async function listTools(user, name) {
     .then(({ tools }) => tools.map((tool) => tool.name))
     .finally(() => client.close());
 }
+
+it.skipIf(missing("python3"))(
+  "a marketplace's zip installs, for a colleague too, unless its bytes change",
+  async () => {
+    const folder = scratch(skills("kit-1.0/skills/zipped"));
+    execFileSync("python3", ["-m", "zipfile", "-c", "kit.zip", "kit-1.0"], { cwd: folder });
+    let body = readFileSync(join(folder, "kit.zip"));
+    const { origin } = await serve(() => ({ body }));
+    const source = { source: "archive", url: `${origin}/kit.zip`, sha256: hash("sha256", body) };
+    forge.repository("acme/zips", { [MARKETPLACE]: { plugins: [{ name: "kit", source }] } });
+    const user = forge.newUser();
+    await user.ok(["pull", "acme/zips", "--harness", "codex", "--allow-unsigned"]);
+    const colleague = colleagueOf(user, forge.newUser());
+    await colleague.ok(["pull", "--harness", "codex"]);
+    expect(skillsOf(colleague, ".agents/skills")).toEqual(["zipped"]);
+    body = Buffer.from("other");
+    expect((await colleagueOf(user, forge.newUser()).json(["pull", "--harness", "codex"])).exit).toBe(3);
+  },
+);

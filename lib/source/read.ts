@@ -121,8 +121,8 @@ export async function readSource(folder: string, options: SourceOptions, context
 
 /** Nothing to pack, and no error that would explain it. */
 export function isEmpty({ bundle, headers, programs, findings }: Source): boolean {
-  const { extras = [], languageServers = [] } = bundle.components;
-  const count = headers.size + [programs.hooks, programs.servers, extras, languageServers].flat().length;
+  const { extras = [], languageServers = [], instructions = [] } = bundle.components;
+  const count = headers.size + [programs.hooks, programs.servers, extras, languageServers, instructions].flat().length;
   return count === 0 && !findings.some(({ severity }) => severity === "error");
 }
 

@@ -8,7 +8,7 @@ import { defined } from "../../support/values.ts";
 import { RevokedError } from "../../trust/policy/revocation.ts";
 import { isPassedOver, type UnverifiedVersion } from "../policy/revoked.ts";
 import { chooseEntry, type PluginOptions, referenceOf, requireFolder } from "./marketplace.ts";
-import { checkoutOf, requireAllowed, type Snapshot, snapshotOf } from "./snapshot.ts";
+import { archiveIn, checkoutOf, requireAllowed, type Snapshot, snapshotOf } from "./snapshot.ts";
 
 export interface ResolvedSnapshot {
   readonly snapshot: Snapshot;
@@ -62,11 +62,13 @@ async function pluginIn(
   const entry = await chooseEntry(checkout, path, options, session.context);
   if (Array.isArray(entry)) return { ...snapshotOf(checkout, { path }), plugins: entry };
   if (entry.folder !== undefined) return snapshotOf(checkout, { path, plugin: entry.name });
+  const marketplace = defined({ repository: checkout.remote.repository, commit: checkout.commit, path });
+  const unpacked = await archiveIn(session, checkout, entry);
+  if (unpacked) return snapshotOf(unpacked, { plugin: entry.name, marketplace }, entry);
   const reference = referenceOf(entry, checkout.remote);
   await requireAllowed(session, reference);
   const { revisions, path: inner } = await resolveRef(reference, session.context);
   const elsewhere = await checkoutOf(session, reference, revisions[0]);
   requireFolder(elsewhere, inner ?? ".");
-  const marketplace = defined({ repository: checkout.remote.repository, commit: checkout.commit, path });
   return snapshotOf(elsewhere, { path: inner, plugin: entry.name, marketplace }, entry);
 }

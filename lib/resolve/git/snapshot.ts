@@ -8,7 +8,7 @@ import { type GitRemote, parseRepository } from "../../git/reference.ts";
 import type { Revision } from "../../git/refs.ts";
 import type { Locator } from "../../project/lockfile.ts";
 import type { Session } from "../../session.ts";
-import type { MarketplaceEntry } from "../../source/dialects/marketplace.ts";
+import { archiveOf, type MarketplaceEntry } from "../../source/dialects/marketplace.ts";
 import { digestOf } from "../../support/digest.ts";
 import { defined } from "../../support/values.ts";
 import { applyPolicy } from "../../trust/policy/policy.ts";
@@ -43,6 +43,16 @@ export async function checkoutOf(session: Session, remote: GitRemote, revision: 
   return checkout;
 }
 
+/** Undefined unless the marketplace gives that plugin as a zip. */
+export async function archiveIn(
+  session: Session,
+  marketplace: Checkout,
+  entry: MarketplaceEntry,
+): Promise<Checkout | undefined> {
+  const archive = archiveOf(entry);
+  return archive && (await import("./archive.ts")).archiveCheckout(session, marketplace, archive);
+}
+
 /**
  * The digest covers the commit's files and which of them were asked for, and nothing of how skilloci reads them.
  * Lockfiles hold it, so its form can never change.
@@ -69,7 +79,9 @@ export async function fetchSnapshot(session: Session, locator: Locator): Promise
   const fetch = (place: GitPlace): Promise<Checkout> =>
     checkoutOf(session, parseRepository(place.repository), { commit: place.commit });
   const entry = marketplace && entryNamed(await fetch(marketplace), marketplace.path, plugin, session.context);
-  const snapshot = snapshotOf(await fetch({ repository, commit }), locator, entry);
+  const checkout = await fetch({ repository, commit });
+  const unpacked = entry && (await archiveIn(session, checkout, entry));
+  const snapshot = snapshotOf(unpacked ?? checkout, locator, entry);
   if (snapshot.locator.digest === digest) return snapshot;
   throw new SkillociError("digest-mismatch", `Commit ${commit} of ${repository} does not hold the locked content`, {
     details: [`locked: ${digest}`, `fetched: ${snapshot.locator.digest}`],

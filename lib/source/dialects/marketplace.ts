@@ -77,6 +77,22 @@ export function findPlugin(tree: Tree, wanted: string): MarketplaceEntry | undef
   return undefined;
 }
 
+/** A plugin that a marketplace gives as a zip. */
+export interface PluginArchive {
+  readonly url: URL;
+  /** The SHA-256 of the zip, in hex. */
+  readonly hash?: string;
+}
+
+export function archiveOf({ name, file, fields: { source } }: MarketplaceEntry): PluginArchive | undefined {
+  if (!isRecord(source) || source.source !== "archive") return undefined;
+  const [address = "", hash] = [asText(source.url), asText(source.sha256)?.toLowerCase()];
+  if (URL.canParse(address) && (hash ? /^https?:/ : /^https:/).test(address)) return { url: new URL(address), hash };
+  throw new SkillociError("invalid-input", `${file} gives the archive of ${name} no HTTPS address`, {
+    hint: "Download that plugin yourself, and install its folder with `skilloci link`.",
+  });
+}
+
 export function remoteOf({ name, file, fields: { source } }: MarketplaceEntry): RemotePlugin {
   const fields = isRecord(source) ? source : { url: source };
   const url = asText(fields.repo) ?? asText(fields.url);
