@@ -54,6 +54,11 @@ export class SkillociError extends Error {
   /** @internal */
   declare readonly advice: Advice | undefined;
 
+  /** @internal The launcher's file has its own copy of this class, beside that of the chunks which it loads. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return value instanceof Error && value.name === "SkillociError" && "exitCode" in value;
+  }
+
   constructor(code: ErrorCode, message: string, options: ErrorOptions = {}) {
     super(message, { cause: options.cause });
     this.code = code;

@@ -12,6 +12,10 @@ const target = "node20.19";
 const SELDOM = {
   "revocation-cache": "lib/launch/revocation-cache.ts",
   follow: "lib/follow/run.ts",
+  "policy-load": "lib/trust/policy/load.ts",
+  managed: "lib/launch/hook/managed.ts",
+  "earlier-hooks": "lib/launch/hook/earlier-hooks.ts",
+  "printed-headers": "lib/launch/server/headers.ts",
   bridge: "lib/mcp/bridge.ts",
   "machine-settings": "lib/settings/machine.ts",
 };
