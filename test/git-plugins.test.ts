@@ -92,7 +92,7 @@ describe("what a repository offers", () => {
     expect(lockedBy(colleague)).toEqual(lockedBy(early));
     upstream.commit({ "README.md": "More." });
     await colleague.ok(["update"]);
-    expect(skillsOf(colleague, ".agents/skills")).toEqual(["top"]);
+    expect(skillsOf(colleague, ".agents/skills")).toEqual(["inner", "top"]);
   });
 
   it("follows pluginRoot for a bare name only, and renames", async () => {

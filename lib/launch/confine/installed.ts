@@ -1,5 +1,5 @@
 import { secretsNamedIn } from "../../bundle/access.ts";
-import type { Hook, StdioServer } from "../../bundle/model.ts";
+import type { Hook, McpServer } from "../../bundle/model.ts";
 import { installFolder, matchPins, treeOf } from "../../bundle/pins/match.ts";
 import type { Context } from "../../context.ts";
 import { findWorkingTree } from "../../git/worktree.ts";
@@ -40,11 +40,17 @@ export function hookSpawn(
   );
 }
 
-export function serverSpawn(name: string, server: StdioServer, site: LauncherSite, context: Context): Promise<Spawn> {
+export function serverSpawn(name: string, server: McpServer, site: LauncherSite, context: Context): Promise<Spawn> {
   const { code } = matchPins(name, server, site.runtime.pins);
   const packages = code && code.kind !== "image" ? [treeOf(installFolder(code, context))] : [];
   return spawnFor(
-    { part: `server:${name}`, access: server.access, named: [], set: Object.keys(server.env), packages },
+    {
+      part: `server:${name}`,
+      access: server.type === "stdio" ? server.access : undefined,
+      named: [],
+      set: server.type === "stdio" ? Object.keys(server.env) : [],
+      packages,
+    },
     site,
     context,
   );
@@ -67,7 +73,12 @@ async function spawnFor(
       ...part,
       ...{ bundle: runtime.name, key, project, data: dataFolder(context, key) },
       variables: [...set, ...shown],
-      code: [runtime.root, runtime.tree, ...packages],
+      code: [
+        runtime.root,
+        runtime.tree,
+        ...packages,
+        ...(runtime.pins.dependencies ?? []).map(({ code }) => treeOf(installFolder(code, context))),
+      ],
       needsSandbox: await isSandboxRequired(codeId, context),
     },
     context,

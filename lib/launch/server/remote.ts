@@ -4,13 +4,13 @@ import type { Context } from "../../context.ts";
 import type { Pipe } from "../../mcp/bridge.ts";
 import type { ServerValues } from "../../settings/given.ts";
 import { withSearchPath } from "../location.ts";
-import { platformSpawn } from "../platform-spawn.ts";
+import type { Spawn } from "../spawn.ts";
 import { expander, type PluginFolders } from "./command.ts";
 
 /** Serves a remote server over stdio, so that no harness's config holds its token. Only its `headersHelper` is code. */
 export async function serveRemote(
   [name, server]: readonly [string, RemoteServer],
-  folders: PluginFolders & { readonly bundle: string },
+  { helperSpawn, ...folders }: PluginFolders & { readonly bundle: string; helperSpawn(): Promise<Spawn> },
   readValues: () => Promise<ServerValues>,
   pipe: Pipe,
   context: Context,
@@ -24,7 +24,7 @@ export async function serveRemote(
       part: `server:${name}`,
       env: withSearchPath(context),
       cwd: folders.root,
-      spawn: await platformSpawn(context),
+      spawn: await helperSpawn(),
     };
     const { withPrintedHeaders } = await import("./headers.ts");
     return remoteTransport(await withPrintedHeaders([name, server], expand(server.url), around), expand, context);

@@ -45,7 +45,14 @@ export async function runServer(
   const around = { ...context, env: withSearchPath(context) };
   const readValues = () => serverValues(ownerOf(key, runtime.name, context), runtime, [name, server], around);
   if (server.type !== "stdio") {
-    await serveRemote([name, server], { ...folders, bundle: runtime.name }, readValues, ownPipe(), context);
+    const helperSpawn = () => serverSpawn(name, server, { codeId, runtime, key }, around);
+    await serveRemote(
+      [name, server],
+      { ...folders, bundle: runtime.name, helperSpawn },
+      readValues,
+      ownPipe(),
+      context,
+    );
     return { exitCode: 0, signal: null };
   }
   const values = await readValues();
