@@ -57,10 +57,12 @@ export function changeLines(applied: Applied): Line[] {
 }
 
 function dispatchLines({ dispatch = [], dryRun }: Applied): string[] {
-  return dispatch.map(({ harness, path, needed }) =>
-    needed
-      ? `${dryRun ? "Would write" : "Wrote"} a dispatch entry in ${shortPath(path)}. It runs a project's hooks where ${harness} does not read them.`
-      : `${dryRun ? "Would remove" : "Removed"} the dispatch entry in ${shortPath(path)}, which no project needs any more.`,
+  return dispatch.map(({ harness, path, needed, plugins }) =>
+    plugins
+      ? `${dryRun ? "Would update" : "Updated"} the plugin folders in ${shortPath(path)}, where ${harness} finds those of projects that are not trusted yet.`
+      : needed
+        ? `${dryRun ? "Would write" : "Wrote"} a dispatch entry in ${shortPath(path)}. It runs a project's hooks where ${harness} does not read them.`
+        : `${dryRun ? "Would remove" : "Removed"} the dispatch entry in ${shortPath(path)}, which no project needs any more.`,
   );
 }
 

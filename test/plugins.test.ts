@@ -25,8 +25,9 @@ describe("the plugin root", () => {
     const pull = await published(KIT);
     await user.ok([...pull, ...BOTH]);
     expect(runTally(join(user.project, ".agents/skills"), scratch())).toBe("tally-42 now\n");
-    expect(read(user.project, ".claude/skills/first/SKILL.md")).toContain("invoke `second`");
-    expect(read(user.project, ".agents/skilloci/kit/docs/guide.md")).toContain("Then use second.");
+    expect(read(user.project, ".agents/skills/first/SKILL.md")).toContain("invoke `second`");
+    expect(read(user.project, ".agents/skilloci/kit/skills/first/SKILL.md")).toBe(KIT["skills/first/SKILL.md"]);
+    expect(read(user.project, ".agents/skilloci/kit/docs/guide.md")).toContain("`kit:second` is unknown, use `second`");
 
     rmSync(pull[1].slice("oci:".length, -":1.0.0".length), { recursive: true });
     rmSync(user.env.SKILLOCI_CACHE, { recursive: true, force: true });
@@ -35,7 +36,8 @@ describe("the plugin root", () => {
       ".agents/skilloci/kit/docs/guide.md",
       ".agents/skilloci/kit/lib/count.sh",
       ".agents/skills/first/SKILL.md",
-      ".claude/commands/tally.md",
+      ".agents/skilloci/kit/commands/tally.md",
+      ".agents/skilloci/kit/.claude-plugin/plugin.json",
       ".codex/agents/checker.toml",
     ];
     for (const path of edited) appendFileSync(join(user.project, path), "\n# more\n");
@@ -103,7 +105,7 @@ describe("the plugin root", () => {
 
 describe("two bundles with one name for a part", () => {
   const plugin = (name) => ({
-    ".claude-plugin/plugin.json": { name },
+    "skilloci.yaml": `name: ${name}`,
     "agents/code-checker.md": agentText("code-checker", {}, `From ${name}.`),
     "commands/review.md": promptText(
       { description: "Reviews" },

@@ -62,6 +62,11 @@ export class PluginNames {
     this.plugins = [...plugins];
   }
 
+  /** Each `plugin:name`, with the part that has it first. */
+  firstParts(): Map<string, NamedPart> {
+    return new Map([...this.#parts].flatMap(([name, [part]]) => (part ? [[name, part]] : [])));
+  }
+
   mentionsIn(text: string): NameMention[] {
     if (!this.plugins.some((plugin) => text.includes(`${plugin}:`))) return [];
     return [...text.matchAll(QUALIFIED)]

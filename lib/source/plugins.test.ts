@@ -128,7 +128,7 @@ test("a copy in a harness's folder is a variant, and another plugin's skill of t
   expect(apart.problems).toContain("duplicate-name two/.claude/skills/tidy/SKILL.md");
 });
 
-test("a language server, a workflow, an output style or a rule is enough for a plugin", async () => {
+test("a language server, a workflow or an output style is enough for a plugin, and its rules are not read", async () => {
   const go = { command: "gopls", extensionToLanguage: { ".go": "go" } };
   const server = await read({ [CLAUDE]: { name: "p", lspServers: { go, broken: {} } } });
   expect([server.languageServers, server.problems]).toEqual([[{ name: "go", ...go }], [`skipped ${CLAUDE}`]]);
@@ -139,9 +139,5 @@ test("a language server, a workflow, an output style or a rule is enough for a p
     "output-styles/terse.md": "Short.",
     "rules/ts.mdc": "---\nglobs: *.ts\n---\nTypes.",
   });
-  expect(extras.map(({ kind, name }) => `${kind} ${name}`)).toEqual([
-    "workflows sweep",
-    "outputStyles terse",
-    "rules ts",
-  ]);
+  expect(extras.map(({ kind, name }) => `${kind} ${name}`)).toEqual(["workflows sweep", "outputStyles terse"]);
 });

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { listedByClaude } from "./claude.mjs";
-import { filesBelow, nativeFolder, readJson } from "./plugins.mjs";
+import { filesBelow, installedPlugins, nativeFolder, readJson } from "./plugins.mjs";
 import { checkReferences } from "./references.mjs";
 
 const dist = resolve(process.env.SKILLOCI_DIST ?? join(import.meta.dirname, "../../dist"));
@@ -81,8 +81,10 @@ function listedParts(native, installed, root) {
   const prefix = `${native.plugin}:`;
   const declared = declaredNames(root);
   const isAmong = (names, name) =>
-    [name, ...(declared.get(name.split(":").at(-1)) ?? [])].some((one) => names.includes(one));
-  const hasAgent = (name) => isAmong(installed.agents, name.split(":").at(-1));
+    [name, ...(declared.get(name.split(":").at(-1)) ?? [])].some((one) => names.includes(one)) ||
+    names.includes(prefix + name);
+  const hasAgent = (name) =>
+    installed.agents.includes(prefix + name) || isAmong(installed.agents, name.split(":").at(-1));
   return [
     ...own(native.commands, prefix).map((name) => ({
       kind: "skill or command",
@@ -93,7 +95,7 @@ function listedParts(native, installed, root) {
     ...own(native.servers, `plugin:${prefix}`).map((name) => ({
       kind: "server",
       name,
-      isThere: installed.servers.includes(name),
+      isThere: [name, `plugin:${prefix}${name}`].some((one) => installed.servers.includes(one)),
     })),
     ...(native.hasLanguageServer
       ? [{ kind: "language server", name: "LSP", isThere: installed.hasLanguageServer }]
@@ -101,7 +103,7 @@ function listedParts(native, installed, root) {
   ];
 }
 
-/** Claude Code names a plugin's skill by its folder, and `pull` by its frontmatter. */
+/** Claude Code names a plugin's skill by its folder, and a flat install by its frontmatter. */
 function declaredNames(root) {
   const names = new Map();
   for (const file of filesBelow(root).filter((path) => path.endsWith("/SKILL.md"))) {
@@ -124,7 +126,10 @@ function unlistedParts(root, project) {
   const events = Object.keys(readJson(join(root, "hooks/hooks.json"))?.hooks ?? {});
   const settings = readJson(join(project, ".claude/settings.local.json"))?.hooks ?? {};
   const styles = filesBelow(join(root, "output-styles")).map((file) => basename(file, ".md"));
-  const hasStyle = (name) => existsSync(join(project, ".claude/output-styles", `${name}.md`));
+  const hasStyle = (name) =>
+    [join(project, ".claude"), ...installedPlugins(project)].some((folder) =>
+      existsSync(join(folder, "output-styles", `${name}.md`)),
+    );
   return [
     ...events.map((name) => ({ kind: "hook", name, isThere: name in settings })),
     ...styles.map((name) => ({ kind: "output style", name, isThere: hasStyle(name) })),

@@ -7,6 +7,12 @@ export function readJson(file) {
   return existsSync(file) ? JSON.parse(readFileSync(file, "utf8").replace(/^\uFEFF/, "")) : undefined;
 }
 
+/** The folders from which Claude Code loads plugins in a project. */
+export function installedPlugins(project) {
+  const marketplaces = readJson(join(project, ".claude/settings.local.json"))?.extraKnownMarketplaces ?? {};
+  return Object.values(marketplaces).map(({ source }) => source.path);
+}
+
 /** Every file below a folder, by absolute path. */
 export function filesBelow(folder) {
   if (!existsSync(folder)) return [];

@@ -1,7 +1,7 @@
 // Shares no code with the rewriting in lib/, so that it can find what that misses.
 import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { filesBelow } from "./plugins.mjs";
+import { filesBelow, installedPlugins } from "./plugins.mjs";
 
 const FOLDERS = {
   "Claude Code": [".claude/skills", ".claude/commands", ".claude/agents", ".claude/workflows"],
@@ -46,6 +46,18 @@ export function checkReferences({ project, root, plugin, nativeNames, installedN
         !path.startsWith("../") && text.slice(0, index).split("```").length % 2 === 0;
       const isDead = (path) => !leadsSomewhere(file, path) && twins.some((twin) => worksIn(twin, path));
       check(RELATIVE, (match) => !isSample(match) && isDead(match[0]));
+    }
+  }
+  // In a plugin the variable stays, so what it names has to be in the installed folder.
+  for (const folder of installedPlugins(project)) {
+    for (const file of filesBelow(folder).filter(
+      (one) => /^(skills|commands|agents)\//.test(relative(folder, one)) && isRead(one),
+    )) {
+      for (const [whole, path = ""] of readFileSync(file, "utf8").matchAll(ROOTED)) {
+        references++;
+        if (existsSync(join(root, path)) && !existsSync(join(folder, path)))
+          dead.add(`Claude Code: ${relative(project, file)}: ${whole}`);
+      }
     }
   }
   return { references, dead: [...dead] };

@@ -45,25 +45,29 @@ describe.each(among("claude"))("%s", (name) => {
     const args = verb === "link" ? ["link", sourceFolder(KIT)] : await pullKit();
     await harness.skilloci.ok([...args, "--harness", name, ...flags], { cwd: project });
 
-    const sent = await harness.session(ask("/tally now"), inTurn(readGuide), { cwd: join(project, "apps") });
+    const sent = await harness.session(
+      ask(flags.includes("--vendor") ? "/tally now" : "/kit:tally now"),
+      inTurn(readGuide),
+      { cwd: join(project, "apps") },
+    );
     expect(sent).toContain("tally-42 now");
     expect(sent).toContain("Text-of-the-guide");
   });
 
-  it("resolves the name that stands for plugin:name, and the name that a hook prints", async () => {
+  it("resolves the name that stands for plugin:name, and the name that a hook prints, when vendored", async () => {
     const harness = await startScripted(name);
     const hook = { SessionStart: [{ hooks: [{ type: "command", command: `sh "${ROOT}/hooks/start.sh"` }] }] };
     const source = { ...KIT, "hooks/hooks.json": { hooks: hook }, "hooks/start.sh": "echo 'Start with kit:first.'\n" };
-    await harness.skilloci.ok([...(await published(source)), "--harness", name]);
+    await harness.skilloci.ok([...(await published(source)), "--harness", name, "--vendor"]);
     await harness.approve();
     const invoke = (pattern) => (request) => ({ name: "Skill", input: { skill: pattern.exec(request.text)[1] } });
-    const steps = [/Start with (\S+)\./, /Invoke the skill `(\S+)` now/, /and invoke `(\S+)`/].map(invoke);
+    const steps = [/Start with (\S+)\./, /and invoke `(\S+)`/].map(invoke);
     const sent = await harness.session(ask("Hello."), inTurn(...steps));
     expect(sent).toContain("Text-of-the-second");
     expect(sent).not.toContain("Unknown skill");
   });
 
-  it("loads workflows, rules, output styles, language servers, and both subagents of one name", async () => {
+  it("loads workflows, output styles, language servers, and both subagents of one name", async () => {
     const harness = await startScripted(name);
     const other = {
       ".claude-plugin/plugin.json": {
@@ -84,11 +88,11 @@ describe.each(among("claude"))("%s", (name) => {
     await harness.skilloci.ok(await published(other));
 
     const { agents, slash_commands, tools } = await listed(harness);
-    expect(agents).toEqual(expect.arrayContaining(["checker", "other-checker", "bare", "wordy"]));
-    expect(slash_commands).toContain("sweep");
+    expect(agents).toEqual(expect.arrayContaining(["kit:checker", "other:checker", "other:bare", "other:wordy"]));
+    expect(slash_commands).toContain("other:sweep");
     expect(tools).toContain("LSP");
-    const sent = await harness.session(ask("Hello.", "--settings", '{"outputStyle":"Terse"}'));
-    expect(sent).toContain("Text-of-the-rule");
+    const sent = await harness.session(ask("Hello.", "--settings", '{"outputStyle":"other:Terse"}'));
+    expect(sent).not.toContain("Text-of-the-rule");
     expect(sent).toContain("Text-of-the-style");
   });
 

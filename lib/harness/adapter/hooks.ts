@@ -12,6 +12,7 @@ import type { AdapterDraft } from "./draft.ts";
 import type { HookPlan } from "./hook-entries.ts";
 import { hookModule, moduleHooks } from "./hook-module.ts";
 import { lossOf, obstacleTo, plansOf, storedProtocol } from "./hook-plans.ts";
+import { flatPartNames } from "./part-names.ts";
 
 export const GENERATED = "// Written by skilloci from a signed bundle. `skilloci verify` reports any edit.\n";
 
@@ -22,7 +23,10 @@ export function addHooks(draft: AdapterDraft): void {
   const read = hooksOf(bundle);
   const flat = flatNamesOf(draft);
   const hooks = read.flatMap((given, position) => {
-    const hook = { ...asPulled(flat ? withOwnServer(given, draft) : given, bundle.name), position };
+    const hook = {
+      ...asPulled(flat ? withOwnServer(given, draft) : given, bundle.name, dialect.protocol.native),
+      position,
+    };
     const obstacle = obstacleTo(hook, dialect);
     const problem = obstacle ? `is unsupported and was skipped: ${obstacle}` : lossOf(hook, dialect);
     const what = `${hook.required ? "required " : ""}hook ${position + 1} (${hook.on})`;
@@ -46,11 +50,15 @@ export function addHooks(draft: AdapterDraft): void {
   }
 }
 
-function flatNamesOf({ bundle, profile }: AdapterDraft): FlatNames | undefined {
+function flatNamesOf(draft: AdapterDraft): FlatNames | undefined {
+  const { bundle, profile } = draft;
   const { hooks, mcpServers } = bundle.components;
   const servers = Object.keys(mcpServers);
-  if (servers.length === 0 || isPluginFor(bundle, profile)) return undefined;
+  if (hooks.length === 0 || isPluginFor(bundle, profile)) return undefined;
+  const parts = flatPartNames(draft);
+  if (servers.length === 0 && !parts) return undefined;
   return {
+    parts,
     servers,
     plugins: Object.fromEntries(hooks.map((hook) => [hook.origin ?? ".", pluginNameOf(bundle, hook)])),
   };

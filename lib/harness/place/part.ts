@@ -4,6 +4,7 @@ import { namedParts } from "../../bundle/plugin-names.ts";
 import type { AdapterFile } from "../adapter/format.ts";
 import { isInert } from "../texts/anchor.ts";
 import { type Rewriter, stemOf, type TextDestination } from "../texts/rewriter.ts";
+import { withPrefix } from "./clashes.ts";
 import { hookModuleAt } from "./entry.ts";
 import { placeLanguageServer } from "./language-server.ts";
 import { contentOf, type Installation, type Placed, placeFile } from "./placement.ts";
@@ -50,12 +51,6 @@ export function placePart(file: AdapterFile, placing: PartPlacing): Placed[] {
   const renamed = { ...file, name };
   if (isSkill) return asSkill(renamed, render(), site);
   return asPortableSkill(renamed, render, placing) ?? placeFile(renamed, render(), site);
-}
-
-/** Renames a part where its own text gives its name: in frontmatter, TOML, JSON or a workflow's `meta`. */
-function withPrefix(bytes: Buffer, prefix: string, name: string): Buffer {
-  const field = new RegExp(String.raw`\bname["']?\s*[:=]\s*["'\x60]?(?=${name.replaceAll(".", "\\.")}(?![\w.-]))`);
-  return Buffer.from(bytes.toString().replace(field, `$&${prefix}`));
 }
 
 /** A command that only the user may start goes where no other harness would offer it to the model. */

@@ -5,6 +5,7 @@ import { realPathOf } from "../../support/files.ts";
 import { locate } from "../locations.ts";
 import { SHARED_SKILLS } from "../profiles/shared.ts";
 import type { Rewriter, TextDestination } from "../texts/rewriter.ts";
+import { withPrefix } from "./clashes.ts";
 import { contentOf, type Installation } from "./placement.ts";
 import { filesOfSkill, foldersOf, variantsOf } from "./skill-folders.ts";
 
@@ -25,11 +26,14 @@ export function placeSkills(
     const [first = root] = twins;
     const [site, ...others] = readersOf(twins, sites);
     return Array.from(plain, ([skill, files]) => {
-      const path = join(root, skill.name);
-      if (!site) return { path, files };
+      if (!site) return { path: join(root, skill.name), files };
+      const readers = { sites: [site, ...others], skills: first } as const;
       const copy = variantFor(skill, first, sites);
       const source = copy === skill ? files : filesOfSkill(bundle, copy);
-      return { path, files: adapted(copy, source, { sites: [site, ...others], skills: first }, rewriter) };
+      return {
+        path: join(root, rewriter.skillName(skill.name, readers)),
+        files: adapted(copy, source, readers, rewriter),
+      };
     });
   });
 }
@@ -63,7 +67,8 @@ export function adapted(
   const needsPolicy = userOnly.includes(skill.name) && sites.some(({ profile }) => profile.userOnlySkills === "policy");
   const gated = gatedFiles(skill, sites);
   if (texts.size + gated.size === 0 && !needsPolicy) return files;
-  const own = ownFolder(join(skills, skill.name), sites);
+  const installed = rewriter.skillName(skill.name, readers);
+  const own = ownFolder(join(skills, installed), sites);
   const result = new Map(
     Array.from(files, ([name, file]) => {
       const subject = { path: String(file.from), part: skill };
@@ -73,6 +78,9 @@ export function adapted(
       return [name, contentOf(name === "SKILL.md" ? rewriter.rewrite(bytes, name, subject, around) : bytes)];
     }),
   );
+  const main = installed === skill.name ? undefined : result.get("SKILL.md")?.from;
+  const text = typeof main === "string" ? sites[0].adapter.text?.(main) : main;
+  if (text) result.set("SKILL.md", contentOf(withPrefix(text, installed.slice(0, -skill.name.length), skill.name)));
   if (needsPolicy && !result.has(POLICY_FILE)) result.set(POLICY_FILE, USER_ONLY_POLICY);
   return [...result].every(([name, file]) => files.get(name) === file) ? files : result;
 }

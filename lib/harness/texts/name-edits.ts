@@ -6,7 +6,7 @@ export interface InstalledNames {
   readonly names: PluginNames;
   /** Undefined for a part that has its native name. */
   nameOf(part: NamedPart): string | undefined;
-  /** The bundle's own commands and subagents that gave way to another bundle's. */
+  /** The bundle's own parts that gave way to another bundle's, or to the harness's. */
   readonly renamed: readonly NamedPart[];
   /** Before the names of the bundle's servers, in the names of their tools. Undefined where they are native. */
   readonly toolPrefix: string | undefined;
@@ -40,7 +40,7 @@ function meantBy({ start, end, parts }: NameMention, text: string): NamedPart | 
 function barePattern({ kind, name }: Pick<NamedPart, "kind" | "name">): RegExp {
   const word = name.replaceAll(".", "\\.").replaceAll("/", ":");
   const end = String.raw`(?![\w/:-]|\.\w)`;
-  if (kind === "commands") return new RegExp(String.raw`(?<=(?:^|[\s\x60"'(*])\/)${word}${end}`, "gm");
+  if (kind !== "agents") return new RegExp(String.raw`(?<=(?:^|[\s\x60"'(*])\/)${word}${end}`, "gm");
   return new RegExp(
     name.includes("-") ? String.raw`(?<![\w./:-])${word}${end}` : `(?<=[\x60"'])${word}(?=[\x60"'])`,
     "g",

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import type { Skill } from "../../bundle/model.ts";
 import { pathInSkill } from "../../bundle/paths.ts";
 import { fileLocationOf, holds, isScriptFile, type PathReference, referencesIn } from "../../bundle/references.ts";
+import { isBuiltInCommand } from "../profiles/built-in-commands.ts";
 import type { Anchor } from "./anchor.ts";
 import type { Edit, TextFile } from "./rewrite.ts";
 
@@ -92,7 +93,8 @@ function leadsToSibling(
   if (kind !== "relative" || !part) return false;
   const absolute = posix.join(part.origin ?? ".", target);
   const other = bundle.components.skills.find((skill) => `${absolute}/`.startsWith(`${skill.path}/`));
-  if (!other) return false;
+  // Such a skill may be installed under another name.
+  if (!other || isBuiltInCommand(other.name)) return false;
   const installed = (owner: Pick<Skill, "name" | "path">, file: string): string =>
     posix.join("/", owner.name, posix.relative(`/${owner.path}`, `/${file}`));
   const written = text.slice(start, end).replace(/^[^.]*\/(?=\.)/, "");

@@ -60,6 +60,12 @@ export class Rewriter {
     return this.#clashesIn(profile).filter(({ bundle }) => bundle === this.#input.bundle);
   }
 
+  /** The name of a skill's folder, which all its readers share. */
+  skillName(name: string, { sites }: Pick<TextDestination, "sites">): string {
+    const clashes = sites.flatMap(({ profile }) => this.renamed(profile));
+    return (clashes.find((part) => part.kind === "skills" && part.name === name)?.prefix ?? "") + name;
+  }
+
   #clashesIn(profile: Profile): readonly Renamed[] {
     const clashes = this.#clashes.get(profile) ?? settleClashes(this.#bundles, profile);
     this.#clashes.set(profile, clashes);
@@ -125,14 +131,16 @@ export class Rewriter {
       nameOf: (part) => this.nameOf(part, site),
       keepsNames,
       isInPlugin: site.plugin && !this.#inPlace(undefined),
-      renamed: this.renamed(site.profile).filter(({ kind }) => kind === "commands" || kind === "agents"),
+      renamed: this.renamed(site.profile).filter(
+        ({ kind }) => kind === "skills" || kind === "commands" || kind === "agents",
+      ),
       toolPrefix: site.plugin ? undefined : "mcp__",
       settings: sites.some(({ vendored }) => vendored) ? sharedStates(settings) : settings,
       rooted: site.index.rooted,
       data: site.vendored || !isInert(data) ? undefined : { text: withSlashes(data) },
       root: (origin) => this.root(origin, viewpoint),
-      skill(name, written) {
-        const folder = skills && join(skills, name);
+      skill: (name, written) => {
+        const folder = skills && join(skills, this.skillName(name, { sites }));
         const named = resolve(
           site.project,
           written.replace(/^(~|\$HOME)(?=\/)/, () => site.context.home),

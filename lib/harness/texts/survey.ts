@@ -8,6 +8,7 @@ import { namesIn } from "../../bundle/settings.ts";
 import { hidesFromModel } from "../../bundle/tool-lists.ts";
 import { textOf } from "../../support/files.ts";
 import { variantsOf } from "../place/skill-folders.ts";
+import { isBuiltInCommand } from "../profiles/built-in-commands.ts";
 import { nameEdits } from "./name-edits.ts";
 import { placeEdits } from "./place-edits.ts";
 import type { RewriteContext, TextFile } from "./rewrite.ts";
@@ -46,7 +47,9 @@ function takeSurvey(bundle: Bundle): ContentSurvey {
   // A made-up install in which every name and path differs, so that it finds each text that any install would rewrite.
   const anywhere: RewriteContext = {
     ...{ names, rooted, data: { text: "" }, toolPrefix: "", nameOf: () => "", skill: () => ({ text: "" }) },
-    renamed: namedParts(bundle).filter(({ kind }) => kind === "commands" || kind === "agents"),
+    renamed: namedParts(bundle).filter(
+      ({ kind, name }) => kind === "commands" || kind === "agents" || (kind === "skills" && isBuiltInCommand(name)),
+    ),
     root() {
       usesTree = true;
       return { text: "" };
@@ -62,7 +65,7 @@ function takeSurvey(bundle: Bundle): ContentSurvey {
       placeEdits(textOf(bytes), subject, anywhere);
       return true;
     }
-    if (isMain && namesForeignPart(bytes.toString("latin1"))) {
+    if (isMain && (isBuiltInCommand(subject.part?.name ?? "") || namesForeignPart(bytes.toString("latin1")))) {
       placeEdits(textOf(bytes), subject, anywhere);
       return true;
     }

@@ -25,7 +25,16 @@ export function withFlatNames(text: string, hook: Hook, { flat, mcpTools = "" }:
   const [, before = "mcp__", between = "__"] = /^\^(\w*)\(\.\+\??\)([\w-]+)\??\(\.\+\)\$$/.exec(mcpTools) ?? [];
   const rename = (all: string, server: string): string =>
     all.replaceAll(`${prefixOf(hook, flat)}${server}__`, before + server + between);
-  return flat?.servers.reduce(rename, text) ?? text;
+  return flat ? withPartNames(flat.servers.reduce(rename, text), flat.parts) : text;
+}
+
+function withPartNames(text: string, parts: FlatNames["parts"]): string {
+  // In a tool's input, the same spelling may be a script's name.
+  if (!parts || /"updated_?input"/i.test(text)) return text;
+  return text.replace(
+    /(?:(?<=\\[nt])|(?<![\w@.:\\-]))\w[\w.-]{0,127}:[\w.:-]{0,255}\w/g,
+    (name) => parts[name] ?? name,
+  );
 }
 
 /** A script's input, with the tool under the plugin's name if that is what its matcher asks for. */

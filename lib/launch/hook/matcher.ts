@@ -97,8 +97,17 @@ export function alsoSpelled(matcher: string, from: string, to: string): string {
 }
 
 /** A plugin's own servers and subagents carry its name, which they lose when `pull` installs them. */
-export function asPulled<One extends Hook>(hook: One, bundle: string): One {
+export function asPulled<One extends Hook>(hook: One, bundle: string, hasPlugins = false): One {
   const plugin = hook.origin?.split("/").at(-1) ?? bundle;
   const matcher = hook.matcher && alsoSpelled(hook.matcher, `mcp__plugin_${plugin}_`, "mcp__");
-  return matcher ? { ...hook, matcher: alsoSpelled(matcher, `${plugin}:`, "") } : hook;
+  const plain = matcher && alsoSpelled(matcher, `${plugin}:`, "");
+  return plain ? { ...hook, matcher: hasPlugins && hook.required ? alsoInPlugins(plain) : plain } : hook;
+}
+
+/** A guard on a server's tools holds too where that server is installed in a plugin, whose name its tools then carry. */
+function alsoInPlugins(matcher: string): string {
+  const bare = /mcp__(?!plugin_)(?=[\w(])/g;
+  if (matcher.search(bare) < 0) return matcher;
+  const names = listedNames(matcher);
+  return (names ? `^(${names.join("|")})$` : matcher).replace(bare, "mcp__(?:plugin_.+_)?");
 }

@@ -47,6 +47,8 @@ export interface StoredProtocol extends HookProtocol {
 
 /** For a bundle with servers that is not installed as a plugin. */
 export interface FlatNames {
+  /** The installed name of each `plugin:name`. */
+  readonly parts?: Readonly<Record<string, string>>;
   /** The plugin's name, by the origin of its hooks. `.` is the bundle's own. */
   readonly plugins: Readonly<Record<string, string>>;
   readonly servers: readonly string[];

@@ -128,7 +128,7 @@ async function hooksAt(positions: string, runtime: Runtime, protocol: StoredProt
   return positions.split("_").map((position) => {
     const hook = /^\d+$/.test(position) ? all[Number(position)] : undefined;
     const canStart = hook && (!hook.native || toolCallOf(hook, protocol.flat?.servers ?? []));
-    if (canStart) return { ...asPulled(asStarted(hook), runtime.name), position: Number(position) };
+    if (canStart) return { ...asPulled(asStarted(hook), runtime.name, protocol.native), position: Number(position) };
     throw new SkillociError("invalid-input", `${runtime.name} has no hook ${position} to start`, {
       hint: "Run `skilloci pull --force` to write its entries again.",
     });
