@@ -20,7 +20,7 @@ import { declare, sourceWith } from "./support/mcp-bundles.ts";
 import { nodeServer } from "./support/mcp-servers.ts";
 import { startNpmRegistry } from "./support/npm-registry.ts";
 import { missing } from "./support/programs.ts";
-import { scratch, testContext, writeTree } from "./support/scratch.ts";
+import { scratch, skillText, testContext, writeTree } from "./support/scratch.ts";
 
 const SKILL = ".claude/skills/kit-review";
 let [publisher, kit] = [];
@@ -203,13 +203,17 @@ it.skipIf(missing("sh"))("a server that is running stops when its bundle is revo
 });
 
 it("sources that share sources, and a huge lockfile, are refused at a stated limit", async () => {
-  const level = (depth) => (depth < 13 ? ["a", "b"].map((side) => ({ from: `../${side}${depth}` })) : undefined);
+  const level = (depth) =>
+    depth < 13 ? ["a", "b"].map((side) => ({ from: `../${side}${depth}`, only: `skill:${side}${depth}` })) : undefined;
   const manifests = Array.from({ length: 26 }, (_, index) => {
     const [name, depth] = [`${"ab"[index % 2]}${index >> 1}`, index >> 1];
-    return [`${name}/skilloci.yaml`, JSON.stringify({ name, sources: level(depth + 1) })];
+    return [
+      [`${name}/skilloci.yaml`, JSON.stringify({ name, sources: level(depth + 1) })],
+      [`${name}/skills/${name}/SKILL.md`, skillText(name)],
+    ];
   });
   const { env, project } = newUser();
-  const dir = join(scratch(Object.fromEntries(manifests)), "a0");
+  const dir = join(scratch(Object.fromEntries(manifests.flat())), "a0");
   expect((await failureOf(lint({ env, dir }))).message).toContain("more than 1000 sources");
 
   const entry = { repository: "oci:none", wanted: "1", digest: kit.digest, unsigned: true };
