@@ -4,6 +4,7 @@ import { asStarted, toolCallOf } from "../../launch/hook/flat-names.ts";
 import { asPulled } from "../../launch/hook/matcher.ts";
 import type { FlatNames, StoredProtocol } from "../../launch/hook/protocol.ts";
 import { hooksOf } from "../../source/dialects/earlier-hooks.ts";
+import { sha256 } from "../../support/digest.ts";
 import { formatJson } from "../../support/json.ts";
 import { fillObject } from "../../support/template.ts";
 import { isPluginFor } from "../plugin-dialect.ts";
@@ -80,11 +81,9 @@ export function launcherArguments(
   more?: Partial<StoredProtocol>,
 ): string[] {
   const { id, hooks } = draft.profile;
-  return [
-    "run",
-    ...what,
-    draft.addStored("protocol.json", formatJson(hooks && { ...storedProtocol(id, hooks), ...more })),
-  ];
+  const text = formatJson(hooks && { ...storedProtocol(id, hooks), ...more });
+  // A hook's and the router's may differ, and one must not replace the other.
+  return ["run", ...what, draft.addStored(more ? `${sha256(text).slice(0, 12)}.protocol.json` : "protocol.json", text)];
 }
 
 /** `matcher` is in the harness's words already. */
