@@ -227,7 +227,7 @@ it("starts a user's hooks and servers with a bare PATH, once the Node and skillo
   await user.ok(["verify", "--global"]);
 });
 
-it("runs the release's entries, which are no drift, and gives up on a slow guard before their harness would", async () => {
+it("runs the release's entries, which are only outdated, and gives up on a slow guard before their harness would", async () => {
   const [user, publisher, reference] = [userWithProgram(), await newPublisher(), `oci:${scratch()}:1.0.0`];
   const source = scratch({
     ...SOURCE,
@@ -245,14 +245,15 @@ it("runs the release's entries, which are no drift, and gives up on a slow guard
     "--harness",
     "claude,codex,opencode",
   ]);
-  await user.ok(["verify"]);
-  expect((await user.ok(["pull"])).changes).toEqual([]);
-  expect(existsSync(join(user.project, ".claude/settings.local.json"))).toBe(false);
+  const { drift } = await user.json(["verify"]);
+  expect([...new Set(drift.map(({ problem }) => problem))]).toEqual(["outdated"]);
 
   const [entry] = user.entries(".claude/settings.json");
   expect([entry.timeout, (await call(user, SHELLS.sh, entry, "ls")).code]).toEqual([4, 0]);
   const slow = await call(user, SHELLS.sh, entry, "slow");
   expect(slow).toMatchObject({ code: 2, stderr: expect.stringMatching(/timed out after [0-3]\b/) });
+  await user.ok(["pull"]);
+  expect(existsSync(join(user.project, ".claude/settings.local.json"))).toBe(true);
 });
 
 it("lint names an argument that may be the bundle's file or the project's, and a matcher that cannot match", async () => {
