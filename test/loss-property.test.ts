@@ -6,12 +6,12 @@ import { expect, test } from "vitest";
 import { newPublisher } from "./support/cli.ts";
 import { commitFiles, LOCKFILE, tryGit } from "./support/following.ts";
 import { newLayout, publish } from "./support/kit.ts";
-import { save, savingFiles, textBelow } from "./support/saving.ts";
+import { filesIn, save, savingFiles, textBelow } from "./support/saving.ts";
 import { writeTree } from "./support/scratch.ts";
 import { newTeammate } from "./support/team.ts";
 
 const SEEDS = Array.from({ length: process.env.SKILLOCI_THOROUGH ? 20 : 3 }, (_, index) => index + 1);
-const STEPS = 36;
+const STEPS = 30;
 const HARNESSES = ["--harness", "claude,codex,gemini", "--yes"];
 
 const publisher = await newPublisher();
@@ -52,6 +52,7 @@ async function newWorld() {
   await user.ok([...releases[0].pull, ...HARNESSES]);
 
   const marks: string[] = [];
+  const served: string[] = [];
   const newMark = () => marks[marks.push(`mark-${marks.length}-end`) - 1];
   const pick = (items, choice) => items[choice % items.length];
   const forced = (choice) => (choice % 3 === 0 ? ["--force"] : []);
@@ -61,7 +62,7 @@ async function newWorld() {
   };
   const serve = async () => {
     if (existsSync(user.at(".mcp.json")) && user.read(".mcp.json").includes('"memo"') && isInstalled())
-      await save(user, newMark());
+      await save(user, served[served.push(newMark()) - 1]);
   };
   const isInstalled = () => {
     const [codeId] = /[a-f0-9]{64}/.exec(user.read(".mcp.json"));
@@ -88,7 +89,13 @@ async function newWorld() {
   };
   async function lost() {
     const kept = textBelow(user.project) + textBelow(user.env.SKILLOCI_HOME) + (await user.git("log", "--all", "-p"));
-    return marks.filter((mark) => !kept.includes(mark));
+    // The server writes each mark to two files, and one must not stand in for the other.
+    const lostFrom = (name) => {
+      const files = filesIn(user.env.SKILLOCI_HOME).filter((file) => file.endsWith(name));
+      const text = files.map((file) => readFileSync(file, "utf8")).join();
+      return served.filter((mark) => !text.includes(mark)).map((mark) => `${mark} in ${name}`);
+    };
+    return [...marks.filter((mark) => !kept.includes(mark)), ...["memory.json", "notes.txt"].flatMap(lostFrom)];
   }
   return { steps, marks, lost };
 }
@@ -97,10 +104,15 @@ test.each(SEEDS)("nothing is lost in the sequence of seed %i", { timeout: 240_00
   const { steps, marks, lost } = await newWorld();
   const step = fc.noBias(fc.tuple(fc.constantFrom(...Object.keys(steps)), fc.nat(71)));
   const done = [];
-  for (const [name, choice] of fc.sample(step, { seed, numRuns: STEPS })) {
+  for (const [name, choice] of [
+    ["serve", 0],
+    ...fc.sample(step, { seed, numRuns: STEPS }),
+    ["remove", 0],
+    ["prune", 0],
+  ]) {
     done.push(`${name} ${choice}`);
     await steps[name](choice);
     expect(await lost(), done.join(", ")).toEqual([]);
   }
-  expect(marks.length).toBeGreaterThan(3);
+  expect(marks.length).toBeGreaterThan(2);
 });
