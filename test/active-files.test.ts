@@ -45,17 +45,17 @@ const PLUGIN = {
 };
 const HARNESSES = ["--harness", "claude,codex"];
 
-async function expectGated(user, args) {
+async function expectGated(user, args, root = ".agents/skilloci/kit") {
   const { warnings } = await warned(user, args);
-  expect(existsSync(join(user.project, ".claude/skills/nest/hooks/hooks.json"))).toBe(true);
-  expect(existsSync(join(user.project, ".claude/skills/nest/.claude-plugin/plugin.json"))).toBe(false);
+  expect(existsSync(join(user.project, `${root}/skills/nest/hooks/hooks.json`))).toBe(true);
+  expect(existsSync(join(user.project, `${root}/skills/nest/.claude-plugin/plugin.json`))).toBe(false);
   expect(textIn(user, ".agents/skills/needy/agents/openai.yaml")).toBe("interface:\n  display_name: Needy\n");
-  expect(Object.keys(headerIn(user, ".claude/agents/bold.md"))).toEqual(["description", "name", "tools"]);
+  expect(Object.keys(headerIn(user, `${root}/agents/bold.md`))).toEqual(["description", "name", "tools"]);
   expect(warnings).toContain("skill nest is installed without .claude-plugin/plugin.json");
   expect(warnings).toContain("skill needy is installed without the dependencies");
   expect(warnings).toContain("subagent bold runs without its permissionMode, hooks, mcpServers");
 
-  const { command } = handlerIn(user, ".claude/skills/careful/SKILL.md");
+  const { command } = handlerIn(user, `${root}/skills/careful/SKILL.md`);
   expect(command).toMatch(/^skilloci run hook /);
   expect(await callHook(user, command)).toMatchObject({ code: 2, output: expect.stringContaining("Not that") });
   return command;
@@ -67,7 +67,8 @@ describe("a plugin's hidden ways of starting code are closed", () => {
     const pushed = await runReleased(release, user, ["push", reference, scratch(PLUGIN), "--unsigned", "--json"]);
     await runReleased(release, user, ["pull", reference, "--allow-unsigned", "--yes", ...HARNESSES]);
     expect(headerIn(user, ".claude/agents/bold.md").permissionMode).toBe("acceptEdits");
-    const command = await expectGated(user, ["pull"]);
+    // The first release packed no manifest here, so nothing says that this was a plugin.
+    const command = await expectGated(user, ["pull"], release === RELEASES[0] ? ".claude" : undefined);
     await user.ok(["verify", "--offline"]);
 
     adopt(user, { rules: ANY_SIGNER, revoked: { digests: [JSON.parse(pushed.stdout).digest] } });

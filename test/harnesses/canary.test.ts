@@ -57,8 +57,8 @@ async function canariesThatRun({ name, session, cli }, ways, { gone = false } = 
     ...skills.map((skill) => ({ name: "Skill", input: { skill } })),
     ...having("subagent").map(
       (agent) =>
-        ({ tools }) =>
-          delegation(tools, agent),
+        ({ tools, text }) =>
+          delegation(tools, text.includes(`${agent}:${agent}`) ? `${agent}:${agent}` : agent),
     ),
     // The wait is for servers that start in the background.
     ({ tools }) => shellCall(tools, "sleep 1; printf sum-%s 42"),
