@@ -138,7 +138,8 @@ describe.each(among("claude"))("%s", (name) => {
     git(project, "-c", "user.name=T", "-c", "user.email=t@example.com", "commit", "--allow-empty", "-m", "First");
     git(project, "worktree", "add", worktree);
     await skilloci.ok(await pullOf("two"), { cwd: worktree });
-    expect.soft(await inForce(harness, worktree), "worktree").toEqual(["two", expect.stringContaining("two")]);
+    // The main checkout's settings win there, so its plugin cannot be switched off.
+    expect.soft(await inForce(harness, worktree), "worktree").toEqual(["one two", "two"]);
     await skilloci.ok([...(await pullOf("two")), "--global"]);
     expect.soft((await inForce(harness))[0], "beside global").toBe("one");
     expect.soft(await inForce(harness, scratch(), false), "global").toEqual(["two", "two"]);

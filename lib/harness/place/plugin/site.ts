@@ -1,7 +1,5 @@
-import { dirname, join, relative } from "node:path";
 import type { BundleIndex } from "../../../bundle/model.ts";
 import { pluginNameOf } from "../../../bundle/plugin-names.ts";
-import { findWorkingTree } from "../../../git/worktree.ts";
 import type { DesiredEntry } from "../../../install/desired.ts";
 import { sha256 } from "../../../support/digest.ts";
 import { realPathOf } from "../../../support/files.ts";
@@ -23,7 +21,7 @@ export interface PluginSite {
   readonly settings: string;
   /** Copies that the user installed with the harness, as `NAME@MARKETPLACE`, and that this install switches off. */
   readonly natives: readonly string[];
-  /** Those, and our own copies that the harness would load beside this one. */
+  /** Those, and the global install's copy, which the harness would load beside this one. */
   readonly switchedOff: readonly string[];
   /** A native copy that the user switched on in `settings` itself. It runs in place of ours. */
   readonly rival?: string;
@@ -53,12 +51,13 @@ export function pluginSiteOf(input: PluginInput, site: Site): PluginSite | undef
   const atHome = { ...site, scope: "user", project: site.context.home } as const;
   const inherited = new Map([atHome, site].flatMap((one) => enabledIn(locate(dialect.otherSettings, one))));
   const natives = [...inherited].flatMap(([id, isOn]) => (isOn && isNative(id) && !chosen.has(id) ? [id] : []));
+  const isAtHome = site.scope === "user" || realPathOf(site.project) === realPathOf(site.context.home);
   return {
     ...{ dialect, name, settings, natives },
     // A vendored copy of the tree is committed, and this folder may not be.
     folder: treeFolder(site.project, vendored.length > 0 ? `${input.name}@plugin` : input.name),
     marketplace: marketplaceName(input.name, site.project),
-    switchedOff: [...natives, ...outerProjects(site).map(idAt)],
+    switchedOff: isAtHome ? natives : [...natives, idAt(site.context.home)],
     rival: [...chosen].find(([, isOn]) => isOn)?.[0],
   };
 }
@@ -66,15 +65,6 @@ export function pluginSiteOf(input: PluginInput, site: Site): PluginSite | undef
 /** The harness keeps one folder for each name, for all of a user's projects. */
 function marketplaceName(install: string, project: string): string {
   return OURS + sha256(`${realPathOf(project)}\0${install}`).slice(0, 12);
-}
-
-/** A session in a project also gets the plugins of the global install, and in a worktree those of the main checkout. */
-function outerProjects({ scope, project, context }: Site): string[] {
-  if (scope === "user") return [];
-  const tree = findWorkingTree(project);
-  const isLinked = tree && tree.gitFolder !== tree.commonFolder;
-  const main = isLinked ? [join(dirname(tree.commonFolder), relative(tree.top, project))] : [];
-  return [context.home, ...main].filter((outer) => realPathOf(outer) !== realPathOf(project));
 }
 
 function enabledIn(file: string | undefined): [id: string, isOn: boolean][] {
