@@ -46,7 +46,7 @@ export const COMMANDS: ReadonlyMap<string, CommandSpec> = new Map(Object.entries
   enable: command("Install", "PART...", "Switch parts on again", ...SCOPE, ...WRITE, "policy", ...FETCH),
   allow: command("Install", "PART", "Let a hook or server reach more, for yourself alone", "read", "write", "host", "env", "unconfined", "reset", ...SCOPE),
   follow: command("Install", "", "Run `pull --auto` whenever git moves the lockfile, or at each session's start", "off", "harness", ...SCOPE, ...WRITE),
-  enforce: command("Install", "", "Refresh the policy, and take what it forbids out of all your projects", "dry-run", "policy", ...FETCH),
+  enforce: command("Install", "", "Refresh the policy, install what it requires, and take out what it forbids", "harness", "dry-run", "policy", ...FETCH),
   trust: command("Install", "add|remove [NAME]", "Change who may sign a locked bundle", ...SIGNER, ...SCOPE, "policy"),
 
   inspect: command("Look up", "REF", "Show what a bundle holds and who signed it", "plugin", ...TRUST, ...FETCH),
@@ -58,7 +58,7 @@ export const COMMANDS: ReadonlyMap<string, CommandSpec> = new Map(Object.entries
   harnesses: command("Look up", "", "Show what each harness supports, and which are here", "harness"),
 
   copy: command("Set up", "SRC DST", "Carry a bundle and its signatures to another place", "with-packages", "platform", "force", ...SIGNER, "policy", ...FETCH),
-  policy: command("Set up", "push REF FILE", "Publish a signed policy for a fleet", ...SIGN, "dry-run", ...REGISTRY),
+  policy: command("Set up", "push|export [REF] [FILE]", "Publish a signed policy for a fleet, or write harnesses' managed settings", "out", "harness", ...SIGN, "dry-run", ...REGISTRY),
   catalog: command("Set up", "push|site REF [REPO]...", "Publish a signed list of bundles, or write its website", "out", "well-known", "strict", "bundle-key", ...SIGN, "identity", "issuer", "source-repository", "policy", ...WRITE, ...FETCH),
   login: command("Set up", "REGISTRY", "Store credentials for a registry", "username", "password-stdin", ...REGISTRY),
   logout: command("Set up", "REGISTRY", "Forget a registry's credentials"),

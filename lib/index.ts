@@ -26,6 +26,7 @@ export { type LogoutOptions, type LogoutResult, logout } from "./operations/logo
 export { type OutdatedOptions, type OutdatedResult, outdated } from "./operations/outdated.ts";
 export { type PackOptions, type PackResult, pack } from "./operations/pack.ts";
 export { type PinOptions, type PinResult, pin } from "./operations/pin.ts";
+export { type PolicyExportOptions, type PolicyExportResult, policyExport } from "./operations/policy-export.ts";
 export { type PolicyPushOptions, type PolicyPushResult, policyPush } from "./operations/policy-push.ts";
 export { type PullOptions, type PullResult, pull } from "./operations/pull.ts";
 export { type PullPluginOptions, type PullPluginResult, pullPlugin } from "./operations/pull-plugin.ts";

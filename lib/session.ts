@@ -88,6 +88,16 @@ export class Session {
     return this.#refresh ? (await this.loadedPolicy()).included.find(({ stale }) => stale) : undefined;
   }
 
+  /** For reading what a revoked bundle holds. Every rule still applies. */
+  async withoutRevocations<Result>(action: (session: Session) => Promise<Result>): Promise<Result> {
+    const loaded = await this.loadedPolicy();
+    const none = { revokedDigests: new Map(), revokedKeys: new Map(), revokedPackages: [] };
+    const session = new Session(this.#options);
+    session.installed = this.installed;
+    session.#policy = Promise.resolve({ ...loaded, files: loaded.files.map((file) => ({ ...file, ...none })) });
+    return action(session).finally(() => session.close());
+  }
+
   async policyMark(): Promise<PolicyMark> {
     return (await this.loadedPolicy()).mark;
   }

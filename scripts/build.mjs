@@ -11,6 +11,8 @@ const target = "node20.19";
 // `skilloci run` starts at every tool call, so it is one small file. What it seldom needs stays in the chunks.
 const SELDOM = {
   "revocation-cache": "lib/launch/revocation-cache.ts",
+  "managed-entry": "lib/launch/hook/managed.ts",
+  "managed-servers": "lib/managed/servers.ts",
   follow: "lib/follow/run.ts",
   "policy-load": "lib/trust/policy/load.ts",
   managed: "lib/launch/hook/managed.ts",

@@ -14,7 +14,7 @@ const inside = (pattern) => files.filter(({ path }) => pattern.test(path));
 
 // Each imports only from those before it.
 const ORDER =
-  `errors.ts context.ts support oci git trust bundle source search install store settings mcp launch pins harness plugin
+  `errors.ts context.ts support oci git trust bundle source search install store settings mcp managed launch pins harness plugin
   session.ts project resolve sync follow check sbom publish catalog operations index.ts cmd`.split(/\s+/);
 const rankOf = (path) => ORDER.indexOf(path.replace(/^lib\//, "").split("/")[0]);
 
@@ -113,7 +113,7 @@ it("only profiles, packagings and the dialect readers name a harness", async () 
   // An id as a value, or a harness's dot-folder. A hint may give one as an example, and hook variables are protocol.
   const named = new RegExp(`["'\`](${ids.join("|")})["'\`]|["'\`/]\\\\?\\.(${ids.join("|")}|cursor)\\b`, "g");
   const offenders = inside(
-    /^(?!lib\/harness\/profiles\/|lib\/plugin\/packagings\/|lib\/source\/dialects\/|lib\/launch\/confine\/harness-places)/,
+    /^(?!lib\/harness\/profiles\/|lib\/plugin\/packagings\/|lib\/managed\/harnesses\/|lib\/source\/dialects\/|lib\/launch\/confine\/harness-places)/,
   ).flatMap(({ path, code }) => (code.match(named) ?? []).map((name) => `${path}: ${name}`));
   expect(offenders).toEqual([]);
 });

@@ -2,6 +2,7 @@ import { type Advice, hintFrom } from "../../lib/errors.ts";
 import { type BundleStatus, type HarnessStatus, type StatusResult, status } from "../../lib/operations/status.ts";
 import { scopeFlags } from "../../lib/project/scope-flags.ts";
 import type { ScopeOptions } from "../../lib/project/workspace.ts";
+import { describeStopped } from "../../lib/sync/managed.ts";
 import { describeDeprecation } from "../../lib/trust/deprecation.ts";
 import type { Command } from "../command.ts";
 import { atMost, shortPath, table } from "../format.ts";
@@ -74,11 +75,14 @@ function bundleLines(bundle: BundleStatus, scope: ScopeOptions): Line[] {
   ];
 }
 
-function harnessLines({ harness, installed, others, advice }: HarnessStatus): Line[] {
+function harnessLines({ harness, installed, others, advice, managed }: HarnessStatus): Line[] {
+  const problems = [...describeStopped(managed?.stopped ?? []), ...advice];
   return [
     "",
     heading(`${harness}: ${installed ? "installed for" : "detected, and not installed for"}`),
     ...atMost(20, table(others.map(({ kind, name, path }) => [`not ours: ${kind}`, name, shortPath(path)]))),
-    ...advice.flatMap(({ problem, fix }) => [{ text: `  ${problem}`, style: "warning" } as const, `    fix: ${fix}`]),
+    ...(managed?.files.length ? [`  managed by ${managed.files.join(", ")}; not read: ${managed.unseen}`] : []),
+    ...(managed?.problems ?? []).map((problem) => ({ text: `  ${problem}`, style: "warning" }) as const),
+    ...problems.flatMap(({ problem, fix }) => [{ text: `  ${problem}`, style: "warning" } as const, `    fix: ${fix}`]),
   ];
 }

@@ -18,6 +18,7 @@ export interface Check {
     | "server"
     | "approval"
     | "setting"
+    | "managed"
     | "probe"
     | Warning["kind"];
   /** A note is neither good nor bad. */

@@ -8,10 +8,12 @@ import { isWritten } from "../harness/tiers.ts";
 import type { Difference } from "../install/difference.ts";
 import { isGuard } from "../launch/hook/protocol.ts";
 import { launcherPath } from "../launch/location.ts";
+import { describeStop } from "../managed/servers.ts";
 import { hookRecordPath } from "../store/hooks.ts";
 import { readProject } from "../store/projects.ts";
 import { isInside, realPathOf } from "../support/files.ts";
 import type { DesiredState } from "../sync/compare.ts";
+import type { ManagedReport } from "../sync/managed.ts";
 import type { RenderedBundle } from "../sync/render.ts";
 import { describeWithheld } from "../sync/withheld.ts";
 import type { CheckDraft } from "./checks.ts";
@@ -25,6 +27,7 @@ interface GuardProblem extends Pick<CheckDraft, "status" | "fix"> {
 /** For each required hook and harness: whether it is in force for a session that starts in this folder. */
 export async function checkGuards(
   { desired, drift }: { desired: DesiredState; drift: readonly Difference[] },
+  managed: readonly ManagedReport[],
   context: Context,
 ): Promise<CheckDraft[]> {
   const { scope, root: project } = desired.workspace;
@@ -32,7 +35,13 @@ export async function checkGuards(
   for (const rendered of desired.install) {
     for (const hook of namedHooks(rendered.bundle.components.hooks).filter(isGuard)) {
       for (const profile of desired.profiles) {
-        const gaps = await gapsOf(hook, rendered, { profile, scope, project, context }, drift);
+        const { stopped = [], dispatched = [] } = managed.find(({ harness }) => harness === profile.id) ?? {};
+        const isThis = ({ bundle, part }: { bundle: string; part: string }): boolean =>
+          bundle === rendered.name && part === `hook:${hook.name}`;
+        const stop = stopped.find(isThis);
+        const gaps = stop
+          ? [failed(`${describeStop(stop)} stops it`, stop.fix)]
+          : await gapsOf(hook, rendered, { profile, scope, project, context }, drift, dispatched.some(isThis));
         const what = `${profile.title}: the required hook ${hook.name} of ${rendered.name}`;
         for (const { problem, ...rest } of gaps.length > 0
           ? gaps
@@ -50,6 +59,7 @@ async function gapsOf(
   rendered: RenderedBundle,
   site: Site,
   drift: readonly Difference[],
+  isManaged: boolean,
 ): Promise<GuardProblem[]> {
   const { profile, scope, context } = site;
   const components = rendered.reports.find(({ harness }) => harness === profile.id)?.components;
@@ -72,7 +82,10 @@ async function gapsOf(
   if (drift.some(({ path }) => places.some((place) => isInside(place, realPathOf(path))))) {
     return [failed("its config file or its code is not as it was signed", (command) => `Run ${command("pull")}.`)];
   }
-  const gaps = await settingGaps(site, dispatchIn ?? report.where, profile.hooks.events[hook.on] ?? "");
+  // A managed entry needs no review, and no setting of the user's turns it off.
+  const gaps = isManaged
+    ? []
+    : await settingGaps(site, dispatchIn ?? report.where, profile.hooks.events[hook.on] ?? "");
   const loss = lossOf(hook, profile.hooks);
   if (loss) gaps.push({ status: "warning", problem: loss });
   return gaps;

@@ -10,6 +10,7 @@ import {
 import { checkConfinement } from "../check/confinement.ts";
 import { checkGuards } from "../check/guards.ts";
 import { checkLauncher } from "../check/launcher.ts";
+import { checkManaged } from "../check/managed.ts";
 import { checkSettings } from "../check/settings.ts";
 import { resultOfAudit, type VerifyResult } from "../check/verification.ts";
 import type { CommonOptions } from "../context.ts";
@@ -18,6 +19,7 @@ import type { RegistryOptions } from "../oci/open.ts";
 import { scopeFlags } from "../project/scope-flags.ts";
 import type { ScopeOptions } from "../project/workspace.ts";
 import { withSession } from "../session.ts";
+import { managedReports } from "../sync/managed.ts";
 import type { TrustOptions } from "../trust/signer.ts";
 
 export interface DoctorOptions
@@ -45,13 +47,15 @@ export function doctor(options: DoctorOptions = {}): Promise<DoctorResult> {
     const audited = await audit(session, options, options.probe);
     const { desired, drift, warnings } = audited;
     const verification = await resultOfAudit(audited, {}, context);
+    const managed = await managedReports(desired, context);
     const drafts = [
       ...(await checkLauncher(desired, context)),
       ...(await checkRequiredPrograms(desired, context)),
       ...(await checkSettings(desired, context)),
       ...checkServers(desired),
       ...(await checkHarnesses(desired, context)),
-      ...(await checkGuards(audited, context)),
+      ...(await checkGuards(audited, managed, context)),
+      ...checkManaged(managed),
       ...(await checkConfinement(desired, context)),
       ...checkWarnings(warnings),
       // Asking a harness starts what is installed, so that has to be what was signed.

@@ -1,20 +1,26 @@
 import type { CommonOptions } from "../context.ts";
+import { messageOf } from "../errors.ts";
 import type { Backup } from "../install/backup.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import { forEachProject } from "../project/all-projects.ts";
 import { inWorkspace, type WritableProject } from "../project/project.ts";
+import { findWorkspace } from "../project/workspace.ts";
 import { checkProject } from "../resolve/policy/forbidden.ts";
 import { withSession } from "../session.ts";
 import { readProject, saveProject, storePaths } from "../store/projects.ts";
 import { type Records, saveRecords } from "../store/records.ts";
 import { evict } from "../sync/evict.ts";
+import { installMandatory, type MandatoryInstall } from "../sync/mandatory-install.ts";
 import type { Change } from "../sync/outcome.ts";
 import type { IncludedPolicy } from "../trust/policy/load.ts";
+import { mandatesOf } from "../trust/policy/mandatory.ts";
 import type { TrustOptions } from "../trust/signer.ts";
 
 export interface EnforceOptions extends CommonOptions, RegistryOptions, Pick<TrustOptions, "policy"> {
   /** Work out what would go, and change nothing. */
   readonly dryRun?: boolean;
+  /** To install mandatory bundles for. Default: those installed for, detected, or with the exported managed entry. */
+  readonly harnesses?: readonly string[];
 }
 
 export interface RemovedBundle {
@@ -24,6 +30,8 @@ export interface RemovedBundle {
   readonly reason: string;
   /** Its committed files were left, and go with a commit. */
   readonly vendored: boolean;
+  /** It is mandatory, so its guards stay, and deny. */
+  readonly guardsKept?: boolean;
 }
 
 export interface EnforcedProject {
@@ -37,19 +45,22 @@ export interface EnforcedProject {
 }
 
 export interface EnforceResult {
-  /** False when a project has a problem, or still holds committed files of a forbidden bundle. */
+  /** False when a mandatory bundle or a project has a problem, or still holds committed files of a forbidden bundle. */
   readonly ok: boolean;
   readonly dryRun: boolean;
   /** Every policy that applied: its file, or its reference and serial. */
   readonly policies: readonly string[];
   readonly included: readonly IncludedPolicy[];
+  /** One for each bundle that a policy's `install` names. */
+  readonly installed: readonly MandatoryInstall[];
   readonly projects: readonly EnforcedProject[];
 }
 
 const UNCHANGED = { removed: [], changes: [], backups: [] };
 
 /**
- * Refreshes the policy, then uninstalls what it forbids from every project of this user. No lockfile changes.
+ * Refreshes the policy, installs what it requires, and uninstalls what it forbids from every project of this user.
+ * No project's lockfile changes.
  * Where a part of the policy cannot be read, the rest is enforced before that is thrown.
  */
 export function enforce(options: EnforceOptions = {}): Promise<EnforceResult> {
@@ -57,6 +68,14 @@ export function enforce(options: EnforceOptions = {}): Promise<EnforceResult> {
     const { dryRun = false } = options;
     const { files, included } = await session.refreshPolicy("insist");
     const reading = { dryRun, salvage: true };
+    const installed: MandatoryInstall[] = [];
+    for (const mandate of mandatesOf(files, session.context)) {
+      const global = findWorkspace({ global: true }, session.context);
+      const outcome = inWorkspace(session, global, { dryRun }, (project) =>
+        installMandatory(project, mandate, options),
+      );
+      installed.push(await outcome.catch((error) => ({ reference: mandate.reference, problem: messageOf(error) })));
+    }
     const outcomes = await forEachProject(
       session.context,
       (workspace) => inWorkspace(session, workspace, reading, (project) => enforceIn(project, dryRun)),
@@ -64,8 +83,10 @@ export function enforce(options: EnforceOptions = {}): Promise<EnforceResult> {
     );
     await session.policy();
     const projects = outcomes.map((outcome): EnforcedProject => ({ ...UNCHANGED, ...outcome }));
-    const ok = !projects.some(({ problem, removed }) => problem || removed.some(({ vendored }) => vendored));
-    return { ok, dryRun, policies: files.map(({ path }) => path), included, projects };
+    const ok =
+      !installed.some(({ problem }) => problem) &&
+      !projects.some(({ problem, removed }) => problem || removed.some(({ vendored }) => vendored));
+    return { ok, dryRun, policies: files.map(({ path }) => path), included, installed, projects };
   });
 }
 
@@ -81,12 +102,13 @@ async function enforceIn(
   const problem =
     [project.state.lockProblem, ...problems, ...(eviction?.problems ?? [])].filter(Boolean).join("; ") || undefined;
   if (!eviction) return { ...UNCHANGED, problem };
-  const { vendored, changes, backups } = eviction;
+  const { vendored, guarding, changes, backups } = eviction;
   const removed = leaving.map(({ name, revoked, reason }) => ({
     name,
     revoked,
     reason,
     vendored: vendored.includes(name),
+    ...(guarding.includes(name) && { guardsKept: true }),
   }));
   return { removed, changes, backups, problem };
 }

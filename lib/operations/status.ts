@@ -16,6 +16,7 @@ import { findWorkspace, readState, type ScopeOptions, type State, type Workspace
 import { withSession } from "../session.ts";
 import { listIfPresent, readIfPresent } from "../support/files.ts";
 import { lockedState } from "../sync/desired.ts";
+import { type ManagedReport, managedReports } from "../sync/managed.ts";
 import { loadedComponents } from "../sync/render.ts";
 import type { IncludedPolicy } from "../trust/policy/load.ts";
 import type { TrustOptions } from "../trust/signer.ts";
@@ -35,6 +36,8 @@ export interface HarnessStatus {
   readonly others: readonly { readonly kind: "skill" | "server"; readonly name: string; readonly path: string }[];
   /** Approvals still owed, and settings that hide what is installed. */
   readonly advice: readonly HarnessAdvice[];
+  /** Its managed settings, and the parts that they stop. */
+  readonly managed?: ManagedReport;
 }
 
 export interface StatusResult {
@@ -71,9 +74,11 @@ export function status(options: StatusOptions = {}): Promise<StatusResult> {
     // Without the signed metadata, the advice covers every kind of component.
     const desired = await lockedState({ session, context, workspace, state }, {}).catch(() => undefined);
     const isKnown = desired && !bundles.some(({ linkedRoot }) => linkedRoot);
+    const managed = desired ? await managedReports(desired, context) : [];
     const harnesses = [...installed, ...detected].map(async (profile) => ({
       harness: profile.id,
       installed: installed.includes(profile),
+      managed: managed.find(({ harness }) => harness === profile.id),
       others: othersOf(profile, workspace, state, context),
       advice: installed.includes(profile)
         ? await harnessAdvice(

@@ -7,6 +7,7 @@ import type { Project } from "../project/project.ts";
 import { boundaryFor, compare, type DesiredState } from "./compare.ts";
 import { type DispatchChange, syncDispatch } from "./dispatch.ts";
 import type { IgnorePlan } from "./git-ignore.ts";
+import { requireMandatoryKept } from "./mandatory.ts";
 import { describeReadOnly } from "./placeable.ts";
 import { sparingTracked } from "./tracked.ts";
 
@@ -26,8 +27,8 @@ export interface Planned {
 
 export interface PlanOptions {
   readonly force?: boolean;
-  /** Remove what git tracks too, as for a revoked bundle. */
-  readonly evenTracked?: boolean;
+  /** The policy takes the bundles out, so what git tracks goes too, and so may a mandatory bundle. */
+  readonly isEviction?: boolean;
   /** Bundles that the command is not about. One with a conflict is left as it is, and stops no other. */
   readonly isBystander?: (name: string) => boolean;
 }
@@ -38,8 +39,9 @@ export async function planChanges(project: Project, desired: DesiredState, optio
   const { force = false, isBystander = () => false } = options;
   const describe = (one: Difference): string =>
     describeDifference(one, (path) => portablePath(desired.workspace.root, path));
+  if (!options.isEviction) await requireMandatoryKept(project, desired);
   const { plan: whole, readOnly } = await compare(desired, force, context);
-  const { plan, spared } = options.evenTracked ? { plan: whole, spared: [] } : sparingTracked(whole, desired, context);
+  const { plan, spared } = options.isEviction ? { plan: whole, spared: [] } : sparingTracked(whole, desired, context);
   const conflicts = force ? [] : plan.differences.filter(isConflict);
 
   const inTheWay = conflicts.filter(({ problem, entry }) => problem === "in-the-way" && entry !== undefined);

@@ -79,7 +79,7 @@ async function affectedBy(
 }
 
 /** Removing one bundle must work while another is revoked or out of reach. */
-async function tryVerifying(
+export async function tryVerifying(
   { session, workspace, state }: Project,
   names: readonly string[],
 ): Promise<ResolvedEntry[]> {

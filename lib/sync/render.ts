@@ -1,7 +1,7 @@
 import type { Capabilities } from "../bundle/capabilities/model.ts";
 import type { Content } from "../bundle/content.ts";
 import type { BundleIndex } from "../bundle/model.ts";
-import { excludedHooks, type Selection, selectParts, switchableOff } from "../bundle/parts.ts";
+import { excludedHooks, namedHooks, type Selection, selectParts, switchableOff } from "../bundle/parts.ts";
 import type { Context } from "../context.ts";
 import { type HarnessReport, type Rendered, type RenderInput, render } from "../harness/place/render.ts";
 import { withoutPlugins } from "../harness/plugin-dialect.ts";
@@ -49,6 +49,8 @@ export interface RenderedBundle {
   readonly disabled?: readonly string[];
   /** The positions of the hooks among them. */
   readonly disabledHooks?: readonly number[];
+  /** The names of all the bundle's hooks, by position. Default: those of `bundle`. */
+  readonly hookNames?: readonly string[];
   readonly digest?: string;
   readonly signer?: string;
   readonly linkedRoot?: string;
@@ -135,6 +137,7 @@ export async function renderLocked(
     capabilities: () => capabilitiesOf(session, artifact, selection),
     isFromOtherBuild: isFromOtherBuild(target, name, artifact, context),
     disabledHooks: excludedHooks(index, disabled),
+    hookNames: namedHooks(index.components.hooks).map((hook) => hook.name),
     digest: artifact.digest,
     signer: signer ?? undefined,
     content: adapters.content,

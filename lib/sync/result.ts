@@ -12,6 +12,7 @@ import type { Applied } from "./apply.ts";
 import type { PartChanges } from "./changed-parts.ts";
 import type { DesiredState } from "./compare.ts";
 import { hasLauncher, LAUNCHER_FIX, LAUNCHER_PROBLEM, needsLauncher } from "./launcher.ts";
+import { describeStopped, managedReports } from "./managed.ts";
 import type { Planned } from "./plan.ts";
 import type { RenderedBundle } from "./render.ts";
 import { missingLines } from "./settings.ts";
@@ -74,6 +75,11 @@ export async function installResult(
     );
   const unserved = install.flatMap(({ name, withheld = [] }) => withheld.map((one) => describeWithheld(name, one)));
   for (const warning of new Set([...warnings, ...unserved])) context.warn(warning);
+
+  for (const { title, stopped, problems } of await managedReports(desired, context)) {
+    const sentences = describeStopped(stopped).map(({ problem, fix }) => `${problem}. ${fix}`);
+    for (const sentence of [...problems, ...sentences]) context.warn(`${title}: ${sentence}`);
+  }
 
   const hasNewParts = (name: string): boolean => bundles.find((one) => one.name === name)?.parts?.added.length !== 0;
   const approvals = isChanged

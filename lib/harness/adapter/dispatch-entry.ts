@@ -1,6 +1,7 @@
 import type { Context } from "../../context.ts";
-import { DISPATCH_SECONDS, GRACE_SECONDS } from "../../launch/hook/protocol.ts";
+import { canDeny, DISPATCH_SECONDS, GRACE_SECONDS } from "../../launch/hook/protocol.ts";
 import { launcherPath } from "../../launch/location.ts";
+import { managedEntryArgs } from "../../managed/files.ts";
 import type { RoutedHook } from "../../store/hooks.ts";
 import { compareText, type JsonObject } from "../../support/json.ts";
 import { fillObject } from "../../support/template.ts";
@@ -9,6 +10,7 @@ import { anyOf, entriesOf, launchOf } from "./hook-entries.ts";
 import { hookModule } from "./hook-module.ts";
 
 export const DISPATCH_NAME = "skilloci-dispatch";
+const MANAGED_ADVICE = "The managed hook got no answer from skilloci. Put it on PATH, then run skilloci enforce.";
 
 /** What the projects' hooks of one event ask of the entry. It names no bundle, so a new release leaves it as it is. */
 interface EventNeeds {
@@ -33,7 +35,19 @@ export function dispatchEntries(
   });
 }
 
-/** The same as a module, for the user's own folder. */
+/** By event, the entries for managed settings. They serve every bundle, tool and user of a machine. */
+export function managedEntries(harness: string, dialect: ConfigDialect, more: readonly string[] = []): JsonObject {
+  const known = Object.entries(dialect.events).flatMap(([on, event]) =>
+    event ? [{ event, guards: canDeny(on) }] : [],
+  );
+  const entries = needsOf([...known, ...more.map((event) => ({ event }))], dialect).map(({ event, ...hook }) => {
+    const plan = { template: dialect.entry, hooks: [hook], refusal: dialect.refusal };
+    return [event, entriesOf(plan, () => ({ ...launchOf(managedEntryArgs(harness, event)), advice: MANAGED_ADVICE }))];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** As a module, for the user's own folder. */
 export function dispatchModule(
   harness: string,
   dialect: PluginDialect,

@@ -1,6 +1,6 @@
 // Runs the hooks that the store lists for a session's project, in place of entries that the harness did not read.
 import type { Context } from "../../context.ts";
-import { asSkillociError } from "../../errors.ts";
+import { asSkillociError, SkillociError } from "../../errors.ts";
 import {
   globalRecord,
   type HookRecord,
@@ -86,9 +86,22 @@ async function managedTargets(
   const all = [...targetsIn(globalRecord(context), harness), ...targetsIn(projects, harness)];
   const wanted = all.filter(({ route }) => route.hooks.some(isWanted));
   if (wanted.length === 0) return [];
-  const isNamed = await (await import("./managed.ts")).machineSignerTest(context);
+  const { namesSigner, isMandatory } = await (await import("./managed.ts")).machineTests(context);
+  for (const { bundle, scope, route } of wanted) {
+    const hasGuard = route.hooks.some((hook) => isWanted(hook) && hook.guards);
+    // Passing it over would let through what its guard stops.
+    if (scope === "user" && hasGuard && isMandatory(bundle) && !namesSigner(bundle)) {
+      throw new SkillociError(
+        "policy-denied",
+        `${bundle.name} is mandatory, and the policy no longer names its signer`,
+        {
+          hint: "Run `skilloci enforce`.",
+        },
+      );
+    }
+  }
   return firstOfEach(
-    wanted.filter(({ bundle }) => isNamed(bundle)),
+    wanted.filter(({ bundle }) => namesSigner(bundle)),
     ({ route }) => JSON.stringify([route.codeId, route.hooks]),
   );
 }

@@ -15,7 +15,7 @@ import { refuseRevoked } from "../policy.ts";
 import { restoreIfPruned } from "../restore.ts";
 import { apartFrom, ownerOf } from "../settings.ts";
 import { spawnPart } from "../spawn.ts";
-import { serverCommand } from "./command.ts";
+import { expander, serverCommand } from "./command.ts";
 import { serveRemote } from "./remote.ts";
 
 interface ServerExit {
@@ -44,18 +44,24 @@ export async function runServer(
   const folders = { root: rootOf(runtime, server), data: dataFolder(context, key) };
   const around = { ...context, env: withSearchPath(context) };
   const readValues = () => serverValues(ownerOf(key, runtime.name, context), runtime, [name, server], around);
+  const { refuseStopped, targetOf } = await import("../../managed/servers.ts");
+  const readAllowed = async () => {
+    const values = await readValues();
+    await refuseStopped(name, targetOf(server, expander(name, folders, around.env, values)), context);
+    return values;
+  };
   if (server.type !== "stdio") {
     const helperSpawn = () => serverSpawn(name, server, { codeId, runtime, key }, around);
     await serveRemote(
       [name, server],
       { ...folders, bundle: runtime.name, helperSpawn },
-      readValues,
+      readAllowed,
       ownPipe(),
       context,
     );
     return { exitCode: 0, signal: null };
   }
-  const values = await readValues();
+  const values = await readAllowed();
   const command = serverCommand(matchPins(name, server, runtime.pins), server, folders, around, values);
   offerDataFolder(folders.data);
   takeLease(codeId, process.pid, context);

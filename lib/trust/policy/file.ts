@@ -1,12 +1,13 @@
 import { dirname, resolve } from "node:path";
 import { SkillociError } from "../../errors.ts";
-import { localPathOf } from "../../oci/reference.ts";
+import { isGit } from "../../git/name.ts";
+import { localPathOf, parseReference } from "../../oci/reference.ts";
 import { validate } from "../../support/validate.ts";
 import { unlessEmpty } from "../../support/values.ts";
 import { parsePublicKey } from "../public-key.ts";
 import { countParties, readIdentitySigner, readKeySigner, type Signer } from "../signer.ts";
 import { readTrustFile } from "../trust-file.ts";
-import type { Include, PolicyFile, Rule } from "./policy.ts";
+import type { Include, MandatoryBundle, PolicyFile, Rule } from "./policy.ts";
 import { normalRepository } from "./prefix.ts";
 import { parsePolicyReference } from "./reference.ts";
 import { type IncludeEntry, MAX_POLICY_BYTES, policySchema, type RuleEntry, type SignerEntry } from "./schema.ts";
@@ -31,8 +32,9 @@ export async function readPolicyFile(path: string, onFile?: PolicySource["onFile
 
 export async function readPolicy(document: unknown, source: PolicySource): Promise<PolicyFile> {
   const { path } = source;
-  const { include, rules, revoked, expires } = validate(policySchema, document, { what: path, hint: HINT });
-  if (!rules && !include?.length && Object.keys(revoked ?? {}).length === 0) throw invalid(source, "rules: missing");
+  const { include, rules, revoked, expires, install } = validate(policySchema, document, { what: path, hint: HINT });
+  if (!rules && !include?.length && !install && Object.keys(revoked ?? {}).length === 0)
+    throw invalid(source, "rules: missing");
   const resolved = rules && (await Promise.all(rules.map((rule, index) => readRule(rule, source, `rules.${index}`))));
   const prefixes = resolved?.map(({ prefix }) => prefix) ?? [];
   const repeated = prefixes.findIndex((prefix, index) => prefixes.indexOf(prefix) < index);
@@ -56,6 +58,7 @@ export async function readPolicy(document: unknown, source: PolicySource): Promi
     revokedKeys,
     revokedPackages: await Promise.all(packages),
     expires,
+    install: unlessEmpty(await readInstall(install ?? [], source)),
     includes: await Promise.all((include ?? []).map((entry, index) => readInclude(entry, source, `include.${index}`))),
   };
 }
@@ -63,12 +66,13 @@ export async function readPolicy(document: unknown, source: PolicySource): Promi
 /** The reverse of `readPolicy`, with every key and trusted root written out. An earlier release can read it if it uses nothing new. */
 export function documentOf(file: PolicyFile): object {
   const { includes, rules } = file;
+  const install = file.install?.map(({ reference }) => reference);
   const revoked = {
     digests: Array.from(file.revokedDigests, ([digest, reason]) => (reason ? { digest, reason } : digest)),
     keys: Array.from(file.revokedKeys, ([publicKey, reason]) => ({ publicKey, reason })),
     packages: unlessEmpty(file.revokedPackages.map(({ purl, versions, reason }) => ({ purl, versions, reason }))),
   };
-  return { include: includes.length > 0 ? includes : undefined, rules, revoked };
+  return { include: includes.length > 0 ? includes : undefined, rules, revoked, install };
 }
 
 async function readRule(entry: RuleEntry, source: PolicySource, where: string): Promise<Rule> {
@@ -94,6 +98,23 @@ async function readInclude(entry: IncludeEntry, source: PolicySource, where: str
     return `${local ? `${local.scheme}:${locate(local.path, source)}` : repository}:${tag}`;
   });
   return { from, publishedAs, signers, threshold: readThreshold(entry, signers, source, where), maxAge };
+}
+
+async function readInstall(entries: readonly string[], source: PolicySource): Promise<MandatoryBundle[]> {
+  const bundles: MandatoryBundle[] = [];
+  for (const [index, text] of entries.entries()) {
+    await at(source, `install.${index}`, () => {
+      if (isGit(text)) throw new SkillociError("invalid-input", "must be a signed bundle, and not a git source");
+      const { repository: named, tag, range, digest } = parseReference(text);
+      const local = localPathOf(named);
+      const repository = local ? `${local.scheme}:${locate(local.path, source)}` : named;
+      if (bundles.some((one) => one.repository === repository))
+        throw new SkillociError("invalid-input", "an earlier entry names the same repository");
+      const selector = [range ?? tag].flatMap((one) => (one ? `:${one}` : [])).join("") + (digest ? `@${digest}` : "");
+      bundles.push({ reference: repository + selector, repository, wanted: digest ?? range ?? tag });
+    });
+  }
+  return bundles;
 }
 
 /** Undefined for one, which is the default. */

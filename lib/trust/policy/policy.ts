@@ -21,8 +21,17 @@ export interface PolicyFile {
   readonly revokedKeys: ReadonlyMap<string, string | undefined>;
   readonly revokedPackages: readonly RevokedPackage[];
   readonly includes: readonly Include[];
+  readonly install?: readonly MandatoryBundle[];
   /** As written, such as `7d`. It counts from `policy push`. */
   readonly expires?: string;
+}
+
+/** One entry of `install`. A layout's path is absolute. */
+export interface MandatoryBundle {
+  readonly reference: string;
+  readonly repository: string;
+  /** Its range, tag or digest. */
+  readonly wanted?: string;
 }
 
 export interface RevokedPackage {

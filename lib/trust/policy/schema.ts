@@ -80,6 +80,9 @@ export const policySchema = v.strictObject({
   ),
   include: v.nullish(v.array(includeSchema)),
   rules: v.optional(v.array(ruleSchema)),
+  install: v.nullish(
+    v.array(v.pipe(v.string(), v.description("A bundle that `enforce` installs, such as ghcr.io/org/base:^1"))),
+  ),
   revoked: v.nullish(
     v.strictObject({
       digests: v.nullish(
