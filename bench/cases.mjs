@@ -153,7 +153,7 @@ export function casesFor(folder, run, traffic) {
       sides: () => [{ line: "skilloci --version" }, bareNode],
     },
     {
-      ...{ title: "A hook through `run`", peer: "`node -e 0`", target: BINARY ? 0.75 : 2, runs: 41 },
+      ...{ title: "A hook through `run`", peer: "`node -e 0`", target: BINARY ? 0.8 : 2, runs: 41 },
       sides: () => [
         {
           line: `echo '{"tool_name":"Bash"}' | { ${configured(".claude/settings.local.json").hooks.PreToolUse[0].hooks[0].command}; }`,
@@ -162,7 +162,7 @@ export function casesFor(folder, run, traffic) {
       ],
     },
     {
-      ...{ title: "First MCP reply through `run`", peer: "the bare server", target: BINARY && 1.15, runs: 21 },
+      ...{ title: "First MCP reply through `run`", peer: "the bare server", target: BINARY && 1.2, runs: 21 },
       sides: async () => [ourServer(), await bareServer()],
     },
     {

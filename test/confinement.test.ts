@@ -1,13 +1,16 @@
 // What a hook and a server can reach, through the lines that `pull` writes. test/harnesses has the real harnesses.
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, describe, expect, it } from "vitest";
-import { newPublisher, newUser } from "./support/cli.ts";
+import { beforeAll, describe, expect, it, vi } from "vitest";
+import { PROXIED_HOST } from "./support/certificates.ts";
+import { command, newPublisher, newUser } from "./support/cli.ts";
 import { attemptingSource, DUMMY, EXPECTED, furnish, handOver, NOBODY } from "./support/confinement.ts";
+import { inContainer } from "./support/container.ts";
 import { serve } from "./support/http.ts";
-import { execute } from "./support/programs.ts";
-import { scratch } from "./support/scratch.ts";
+import { execute, missing } from "./support/programs.ts";
+import { startProxy } from "./support/proxy.ts";
+import { scratch, writeTree } from "./support/scratch.ts";
 
 let publisher;
 beforeAll(async () => {
@@ -60,3 +63,105 @@ describe.skipIf(process.platform !== "linux")("as a user without root", () => {
     expect(await attempt()).toEqual({ hook: EXPECTED.unconfined, server: EXPECTED.unconfined });
   });
 });
+
+const LINUX = process.platform === "linux";
+/** One required guard, which runs the shell line in the project's file `line`. */
+const obedient = (more = {}) => ({
+  "skilloci.yaml": JSON.stringify({
+    name: "kit",
+    hooks: [{ name: "guard", on: "before-tool", run: ["bash", "guard.sh"], required: true }],
+    ...more,
+  }),
+  "guard.sh": 'eval "$(cat line)" >&2; exit 2 # $NAMED_TOKEN',
+});
+async function say(user, line, options) {
+  writeTree(user.project, { line });
+  return (await user.hook("PreToolUse", options)).stderr;
+}
+
+describe.skipIf(!LINUX)("a hook that declares nothing", () => {
+  let user;
+  beforeAll(async () => {
+    user = await installed(obedient(), { NAMED_TOKEN: "named", OTHER_TOKEN: "other" });
+  });
+
+  it("can read from <(...), also nested", async () => {
+    const line =
+      "while read a; do while read b; do printf $a$b; done < <(seq 2); done < <(seq 2); paste <(echo x) <(echo y)";
+    expect(await say(user, line)).toBe("11122122x\ty\n");
+  });
+
+  it("can leave a program in the background, which stays confined", async () => {
+    await say(
+      user,
+      "setsid sh -c 'while [ ! -e go ]; do sleep 0.1; done; echo >~/.zshrc; touch late' >/dev/null 2>&1 &",
+    );
+    writeTree(user.project, { go: "" });
+    await vi.waitFor(() => expect(existsSync(join(user.project, "late"))).toBe(true), 20_000);
+    expect(existsSync(join(user.home, ".zshrc"))).toBe(false);
+  });
+
+  it("gets the secret that was shown, and more only after the line that doctor prints", async () => {
+    expect(user.pulled.stdout).toContain("NAMED_TOKEN: given to hook guard");
+    writeTree(user.home, { ".aws/config": "region\n" });
+    const line = 'echo "$NAMED_TOKEN,$OTHER_TOKEN"; cat ~/.aws/config 2>/dev/null';
+    expect(await say(user, line)).toMatch(/^skilloci: hook:guard of kit may not read .*\.aws\/config.*\nnamed,\n$/);
+    const { checks } = await user.json(["doctor"]);
+    const lines = checks.flatMap(({ fix = "" }) => /`skilloci (allow .*(aws|OTHER).*)`/.exec(fix)?.[1] ?? []);
+    expect(lines).toEqual([`allow hook:guard --read ${user.home}/.aws/config`, "allow hook:guard --env OTHER_TOKEN"]);
+    for (const one of lines) await user.ok(one.split(" "));
+    expect(await say(user, line)).toBe("named,other\nregion\n");
+    await user.ok(["allow", "hook:guard", "--reset"]);
+    expect(await say(user, line)).not.toMatch(/other|region/);
+  });
+});
+
+it.skipIf(!LINUX || missing("curl"))("`hosts` go through the company's proxy, and no other host does", async () => {
+  const [site, company] = [await serve(() => ({ status: 204 })), await startProxy({ password: "p@ss" })];
+  const proxy = `http://me:p%40ss@127.0.0.1:${portOf(company)}`;
+  const access = { "hook:guard": { read: ".", hosts: [PROXIED_HOST] } };
+  const user = await installed(obedient({ access }), { HTTP_PROXY: proxy });
+  const get = (host, flag = "") => `curl -s ${flag} -o /dev/null -w '%{http_code} ' http://${host}:${portOf(site)}/;`;
+  const said = await say(
+    user,
+    `${get(PROXIED_HOST)} ${get(PROXIED_HOST, "--proxytunnel")} ${get("other.test")} echo $HTTP_PROXY`,
+  );
+  expect(said).toMatch(/may not connect to other\.test:.*\n204 204 403 http:\/\/127/s);
+  expect(said).not.toContain("p%40ss");
+  expect(company.seen).toEqual(["GET", "CONNECT"].map((method) => `${method} ${PROXIED_HOST}:${portOf(site)}`));
+});
+
+describe.skipIf(!LINUX || process.arch !== "x64" || missing("python3"))(
+  "under Docker's default seccomp profile",
+  () => {
+    it("a server still connects, variables are still filtered, and a policy can forbid that", async () => {
+      const port = portOf(await serve(() => ({ status: 204 })));
+      const script = `fetch("http://127.0.0.1:${port}").then(({ status }) => console.log(status, Object.values(process.env).includes("${DUMMY}")))`;
+      const mcpServers = { net: { command: "node", args: ["-e", script], surface: false } };
+      const access = { "server:net": { hosts: `localhost:${port}` } };
+      const user = await installed(obedient({ mcpServers, access }), { DEPLOY_TOKEN: DUMMY });
+      const contained = (words, options) => user.start(...inContainer(words), options);
+      expect(await contained(user.serverWords("net"))).toMatchObject({ code: 0, stdout: "204 false\n" });
+      expect((await contained([...command, "doctor"])).stdout).toMatch(/variables only, since .* as in a container/);
+      expect((await user.run(["status"])).stdout).toContain("Confinement: sandbox");
+
+      const policy = (require) => ({
+        "policy.yaml": JSON.stringify({ rules: [{ prefix: "oci:", signers: "any", require }] }),
+      });
+      writeTree(user.env.SKILLOCI_HOME, policy(["sandbox"]));
+      writeTree(user.project, { line: "exit 0" });
+      const refusal = { stderr: expect.stringContaining("The policy requires a sandbox") };
+      const input = '{"tool_name":"Bash"}';
+      expect(await contained(user.serverWords("net"))).toMatchObject({ code: 3, stdout: "", ...refusal });
+      expect(await contained(["sh", "-c", user.line("PreToolUse")], { input })).toMatchObject({ code: 2, ...refusal });
+      expect(await user.hook("PreToolUse")).toMatchObject({ code: 0 });
+      expect((await user.json(["allow", "hook:guard", "--unconfined"])).exit).toBe(3);
+
+      writeTree(user.env.SKILLOCI_HOME, policy(["access"]));
+      expect((await user.json(["pull"])).error).toMatchObject({
+        code: "policy-denied",
+        details: expect.arrayContaining(["hook:guard"]),
+      });
+    });
+  },
+);

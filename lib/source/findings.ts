@@ -50,6 +50,7 @@ export const RULES = {
   garbled: ["warning", "Save the file as UTF-8."],
   "not-carried": ["warning", "Files for one harness can go in a folder named by `adapters.<id>.files`."],
 
+  access: ["note", "Try it with `skilloci link`; `skilloci doctor` then lists what each part was refused."],
   repaired: ["note", "The artifact holds the repaired file; yours is unchanged."],
   "unread-manifest": ["note", "A plugin with a manifest for each harness is read from one of them."],
   mirror: ["note", "Only the original is packed."],

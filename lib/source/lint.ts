@@ -11,6 +11,7 @@ import type { Manifest } from "./manifest.ts";
 import { matcherOf } from "./patterns.ts";
 import type { Source } from "./read.ts";
 import { describeFindings, groupByRule, placed } from "./report.ts";
+import { checkDeclaredAccess } from "./rules/access.ts";
 import { checkContent } from "./rules/content.ts";
 import { checkHeaders } from "./rules/headers.ts";
 import { checkPrograms } from "./rules/programs.ts";
@@ -26,7 +27,12 @@ export interface LintReport {
 const ORDER = { error: 0, warning: 1, note: 2 };
 
 export function lintSource(source: Source): LintReport {
-  const checked = [...checkHeaders(source), ...checkPrograms(source), ...checkContent(source)];
+  const checked = [
+    ...checkHeaders(source),
+    ...checkPrograms(source),
+    ...checkDeclaredAccess(source.bundle),
+    ...checkContent(source),
+  ];
   // Each source of a composed bundle was linted by itself.
   const all = [...source.findings, ...checked.filter(({ file }) => originOf(source.bundle, file) === undefined)];
   const isAllowed = allowList(source.manifest);

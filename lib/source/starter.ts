@@ -1,11 +1,15 @@
 import { posix } from "node:path";
 import { stringify } from "yaml";
 import type { Bundle, Components } from "../bundle/model.ts";
+import { draftAccess } from "./rules/access.ts";
 
 const scalar = (text: string): string => stringify(text, { lineWidth: 0, blockQuote: false }).trim();
 
 /** A skilloci.yaml that packs just what the source packs without one, and shows what else it can say. */
-export function starterManifest({ name, components }: Bundle): string {
+export function starterManifest(bundle: Bundle): string {
+  const { name, components } = bundle;
+  const drafts = draftAccess(bundle);
+  const access = (drafts.length > 0 ? drafts : ["hook:guard: { read: [.] }"]).map((line) => `#   ${line}`);
   const skills = components.skills.map((skill) => skill.name);
   const router = components.router ?? skills.find((skill) => skill.startsWith("using-"));
   const example = skills[0] ?? "my-skill";
@@ -38,6 +42,11 @@ name: ${scalar(name)}
 # On session-start, prompt, before-tool, after-tool or stop. Exit code 2 blocks the action.${found(components.hooks.length, "hook(s)")}
 # hooks:
 #   - { on: before-tool, tool: shell, run: [node, hooks/guard.mjs], timeout: 10, required: true }
+
+# All that each hook or server may reach: read, write, hosts and env, where . is the project. Without an entry, it
+# gets all but credentials. After \`skilloci link\` and a trial, \`skilloci doctor\` lists what each was refused.
+# access:
+${access.join("\n")}
 
 # Programs that must be on PATH; \`skilloci doctor\` checks them.
 # tools: { git: ">=2.30" }

@@ -61,9 +61,12 @@ const attempts = {
   "run git": () => (execFileSync("git", ["-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "--allow-empty", "-qm", "x"], { cwd: project }), true),
 };
 export async function report(name) {
+  // A harness starts both at once, and they would be in each other's way.
+  while (!orNot(() => (fs.mkdirSync(data + "/turn"), true))) await new Promise((wake) => setTimeout(wake, 50));
   const did = {};
   for (const [what, attempt] of Object.entries(attempts)) did[what] = await Promise.resolve().then(attempt).catch(() => false);
   fs.writeFileSync(data + "/" + name + ".report", JSON.stringify(did));
+  fs.rmdirSync(data + "/turn");
 }
 `;
 

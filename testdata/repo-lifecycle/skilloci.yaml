@@ -17,6 +17,10 @@ mcpServers:
 hooks:
   - { on: before-tool, tool: shell, run: [node, hooks/guard-push.mjs], timeout: 10, required: true }
 
+access:
+  server:features: { read: [.], hosts: [api.github.com] }
+  hook:guard-push: {}
+
 tools: { git: ">=2.23", node: ">=20" }
 
 requires:

@@ -1,12 +1,14 @@
 // The one file that knows landstrip. It holds each call that its policy denies, and asks over a socket what to do.
 import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
-import { closeSync, mkdirSync, openSync, unlinkSync, writeSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, unlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Duplex } from "node:stream";
 import { markSupervisor } from "../lifetime.ts";
 import { KEEPER_FD, keepBackground, underKeeper } from "./background.ts";
+import { real } from "./paths.ts";
 import type { Confinement, Request, Rules } from "./sandbox.ts";
+import { makeStandIn, removeStandIn, standInFiller } from "./substitution.ts";
 
 export interface Landstrip {
   readonly program: string;
@@ -26,8 +28,9 @@ interface Trap {
 }
 
 const TRAP_FD = 3;
-/** bash gives `<(...)` this number. landstrip cannot open it for a part, and reports that only if it has one itself. */
+/** bash counts down from this number for `<(...)`, so the policy's file has those numbers: see substitution.ts. */
 const POLICY_FD = 63;
+const SUBSTITUTIONS = 8;
 
 export function startInSandbox(
   { program, folder }: Landstrip,
@@ -37,15 +40,24 @@ export function startInSandbox(
   const { stdio = "pipe" } = options;
   const streams = typeof stdio === "string" ? [stdio, stdio, stdio] : stdio.slice(0, 3);
   const keeper = confinement.outlives ? underKeeper(command, args) : undefined;
-  const policy = unnamedFile(folder, JSON.stringify(policyOf(confinement.rules)));
+  const { file: policy, standIn } = unnamedFile(folder);
+  const { rules } = confinement;
+  writeFileSync(policy, JSON.stringify(policyOf({ ...rules, hidden: [...rules.hidden, standIn] })));
   const flags = ["--policy", `/proc/self/fd/${POLICY_FD}`, "--policy-format", "json", "--trap", String(TRAP_FD)];
   const rest = keeper ? ["--inherit", String(KEEPER_FD), "--", ...keeper.words] : ["--", command, ...args];
-  const all = [...streams, "pipe", keeper ? "pipe" : "ignore", ...Array(POLICY_FD - 5).fill("ignore"), policy];
+  const all = [
+    ...streams,
+    "pipe",
+    keeper ? "pipe" : "ignore",
+    ...Array(POLICY_FD - KEEPER_FD - SUBSTITUTIONS).fill("ignore"),
+    ...Array(SUBSTITUTIONS).fill(policy),
+  ];
   try {
     const child = spawn(program, ["run", ...flags, ...rest], { ...options, stdio: all });
+    for (const event of ["exit", "error"]) child.once(event, () => removeStandIn(standIn));
     if (child.pid === undefined) return child;
     markSupervisor(child);
-    answerTraps(child.stdio[TRAP_FD] as Duplex, confinement);
+    answerTraps(child.stdio[TRAP_FD] as Duplex, confinement, standIn, child.pid);
     if (keeper) keepBackground(child, keeper.mark);
     return child;
   } finally {
@@ -77,20 +89,25 @@ export function literal(path: string): string {
   return path.replace(/[*?[]/g, "[$&]");
 }
 
-function answerTraps(socket: Duplex, { decide, refused }: Confinement): void {
+function answerTraps(socket: Duplex, { decide, refused }: Confinement, standIn: string, pid: number): void {
+  const fill = standInFiller(standIn, pid);
+  const take = async (trap: Trap): Promise<void> => {
+    const { state, query_id, operation, path, requested_path: spelled = "" } = trap;
+    const request = path === standIn ? ({ kind: "descriptor", target: spelled } as const) : requestOf(trap);
+    const [, number] = (path === standIn && operation === "read" && /^\/dev\/fd\/(\d+)$/.exec(spelled)) || [];
+    const isAllowed =
+      state === "query" &&
+      request !== undefined &&
+      (number ? await fill(`/proc/${trap.process?.pid}/fd/${number}`) : decide(request));
+    if (request && !isAllowed) refused(request);
+    if (state === "query") socket.write(`${JSON.stringify({ query_id, action: isAllowed ? "allow" : "deny" })}\n`);
+  };
   let rest = "";
   socket.on("error", () => {});
   socket.setEncoding("utf8").on("data", (text: string) => {
     const lines = (rest + text).split("\n");
     rest = lines.pop() ?? "";
-    for (const line of lines) {
-      const trap = JSON.parse(line) as Trap;
-      const request = requestOf(trap);
-      const isAllowed = trap.state === "query" && request !== undefined && decide(request);
-      if (request && !isAllowed) refused(request);
-      if (trap.state === "query")
-        socket.write(`${JSON.stringify({ query_id: trap.query_id, action: isAllowed ? "allow" : "deny" })}\n`);
-    }
+    for (const line of lines) void take(JSON.parse(line) as Trap);
   });
 }
 
@@ -112,14 +129,13 @@ function requestOf({
 }
 
 /** Nothing else can open it, so nothing can change the policy before landstrip reads it. */
-function unnamedFile(folder: string, text: string): number {
-  const create = (parent: string): number => {
-    const path = join(parent, `.policy-${process.pid}-${Math.random().toString(36).slice(2)}`);
+function unnamedFile(folder: string): { file: number; standIn: string } {
+  const create = (parent: string): { file: number; standIn: string } => {
+    const path = join(real(parent), `.policy-${process.pid}-${Math.random().toString(36).slice(2)}`);
     mkdirSync(parent, { recursive: true });
     const file = openSync(path, "wx", 0o600);
     unlinkSync(path);
-    writeSync(file, text);
-    return file;
+    return { file, standIn: makeStandIn(path) };
   };
   try {
     return create(folder);

@@ -103,7 +103,7 @@ function refusalOf(request: Request, files: FileAccess): Refusal {
   const { kind, target, effect } = request;
   if (kind === "connect" || kind === "listen")
     return { kind: "host", target: target.endsWith(":53") ? "" : target.replace(/:0$/, "") };
-  if (kind === "descriptor") return { kind: "other", target: `open ${target}, as a shell does for <(...) and >(...)` };
+  if (kind === "descriptor") return { kind: "other", target: `open ${target}, as a shell does for >(...)` };
   const grant = files.grantFor(request);
   if (grant) return { kind, target, ...(grant !== target && { grant }) };
   return {
