@@ -58,10 +58,10 @@ describe("there is one way", () => {
       "lib/git/program.ts",
       "lib/git/worktree.ts",
       "lib/harness/probe/cli.ts", // a harness
-      "lib/launch/hook/tool-call.ts", // skilloci
       "lib/launch/confine/background.ts", // a shell that waits for a hook's background processes
       "lib/launch/confine/landstrip.ts", // for launch/spawn.ts
       "lib/launch/confine/start.ts", // the same
+      "lib/launch/hook/tool-call.ts", // skilloci
       "lib/launch/lifetime.ts", // a shell that waits for the launcher's end
       "lib/launch/platform-spawn.ts",
       "lib/launch/refresh.ts", // skilloci

@@ -24,6 +24,7 @@ export const run: Command = async ({ args: [reference = ""], flags, common }) =>
     ...packageLines(result.packages),
     ...section("Attestations", result.attestations.flatMap(attestationLines)),
     ...section("Can run or reach", capabilityLines(capabilities, "  ")),
+    ...undeclaredLines(result),
     ...section("Needs on PATH", table(Object.entries(tools), "  ")),
     ...section(
       "Needs these bundles too",
@@ -34,6 +35,15 @@ export const run: Command = async ({ args: [reference = ""], flags, common }) =>
   ];
   return { result, lines };
 };
+
+function undeclaredLines({ capabilities }: InspectResult): string[] {
+  const partsWith = (...kinds: string[]): string[] =>
+    capabilities.flatMap(({ kind, part }) => (part && kinds.includes(kind) ? [part] : []));
+  const silent = [...new Set(partsWith("hook", "server"))].filter((part) => !partsWith("access").includes(part));
+  return silent.length > 0
+    ? [`  No access is declared for ${silent.join(", ")}. Code that runs here then gets most files, and any host.`]
+    : [];
+}
 
 function partLines({ parts, origins }: InspectResult): string[] {
   const rows = parts.map(({ id, origin, description = "" }) => {

@@ -6,13 +6,13 @@ import { launchedParts } from "../bundle/capabilities/access.ts";
 import { NO_COMPONENTS } from "../bundle/model.ts";
 import { unknownParts } from "../bundle/parts.ts";
 import type { CommonOptions, Context } from "../context.ts";
-import { createContext } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import { type Denial, forgetDenials, readDenials } from "../launch/confine/denials.ts";
 import { type Grant, grantsPath, readGrants } from "../launch/confine/grants.ts";
 import { isOwnSecret } from "../launch/own-secrets.ts";
 import { isSandboxRequired } from "../launch/policy.ts";
 import { findWorkspace, type ScopeOptions } from "../project/workspace.ts";
+import { withSession } from "../session.ts";
 import { readProject } from "../store/projects.ts";
 import { openRuntime } from "../store/runtime.ts";
 import { isInside, realPathOf, writeAtomically } from "../support/files.ts";
@@ -47,8 +47,11 @@ interface InstalledPart extends Pick<AllowResult, "bundle" | "part" | "declared"
 }
 
 /** Grants a hook or server more, for this user, wherever its bundle is installed. With nothing to grant, it only reports. */
-export async function allow(options: AllowOptions): Promise<AllowResult> {
-  const context = createContext(options);
+export function allow(options: AllowOptions): Promise<AllowResult> {
+  return withSession(options, ({ context }) => grant(options, context));
+}
+
+async function grant(options: AllowOptions, context: Context): Promise<AllowResult> {
   const { key, codeId, ...found } = findPart(options, context);
   const asked = askedFor(options, context);
   if (options.unconfined && (await isSandboxRequired(codeId, context))) {

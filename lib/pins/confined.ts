@@ -1,10 +1,12 @@
 // A bundle's code also runs before it is installed: to list a server's tools, and in packages' install scripts.
+import { join } from "node:path";
 import { installFolder, type PinnedServer, treeOf } from "../bundle/pins/match.ts";
 import type { Context } from "../context.ts";
 import type { ConfinedPart } from "../launch/confine/part.ts";
 import { isSandboxRequired } from "../launch/policy.ts";
 import type { PluginFolders } from "../launch/server/command.ts";
 import type { Spawn } from "../launch/spawn.ts";
+import { readIfPresent } from "../support/files.ts";
 import type { ToolJob } from "./tool.ts";
 
 /** Without these, npm would fetch from the public registry in place of the company's. */
@@ -39,11 +41,14 @@ export async function installSpawn(
   hasLogins: boolean,
 ): Promise<Spawn | undefined> {
   const { owner, installScripts, isFetched, folder, context } = job;
-  if (!owner || !installScripts || (tool === "uv" && args[0] !== "pip")) return undefined;
+  // uv builds a git source that the server names even without `installScripts`.
+  const namesGit = (word: string): boolean =>
+    word.endsWith(".txt") && String(readIfPresent(join(folder, word))).includes("git+");
+  if (!owner || !(installScripts || args.some(namesGit)) || (tool === "uv" && args[0] !== "pip")) return undefined;
   const { NPM_CONFIG_USERCONFIG: upper, npm_config_userconfig: named = upper } = context.env;
   const given = [
     ...(tool === "npm" && !isFetched ? [...NPM_SETTINGS, ...(named ? [named] : [])] : []),
-    ...(hasLogins ? FETCH_LOGINS : []),
+    ...(hasLogins || !installScripts ? FETCH_LOGINS : []),
   ];
   return confined({ ...owner, project: context.cwd, code: [], data: folder, given }, context);
 }

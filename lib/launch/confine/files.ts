@@ -1,5 +1,5 @@
 // Which files one part may read and write: the sandbox's rules, and the answer to what those rules hold back.
-import { dirname, isAbsolute, resolve } from "node:path";
+import { basename, dirname, isAbsolute, resolve } from "node:path";
 import type { Access } from "../../bundle/access.ts";
 import type { Context } from "../../context.ts";
 import { HARNESS_CONFIG, HARNESS_RUNS } from "./harness-places.ts";
@@ -39,8 +39,9 @@ export function fileAccess(
     grants.some((grant) => isUnder(path, grant) && closed.every((one) => !isUnder(path, one) || isUnder(grant, one)));
 
   const secret = unless(reads, places.credentials);
-  const guarded = unless(writes, [...places.credentials, ...places.runLater]);
-  const harnessFolders = unless(writes, places.harnessFolders);
+  const harnessFolders = unless(writes, places.harnessFolders.filter(statOf));
+  const unused = places.harnessFolders.filter((folder) => !harnessFolders.includes(folder));
+  const guarded = unless(writes, [...places.credentials, ...places.runLater, ...unused]);
   const own = [...places.own, ...places.ownSecrets];
   const scratch = [real(part.data), ...(temp ? [temp] : [])];
   const write = temp ? [...scratch, ...DEVICES, ...writes] : ["/"];
@@ -50,6 +51,10 @@ export function fileAccess(
   const read = [...new Set(wanted)].filter((path) => !isUnderAny(path, hidden) && !isUnder(path, "/proc"));
   const closed = [...guarded, ...harnessFolders, ...own].filter((path) => overlaps(path, write));
   const sealed = outermost(closed.map(firstMissing(scratch)));
+  // The sandbox is slow to resolve a hundred paths. No link can lead to one that is missing, so its name is enough.
+  const byName = new Set(guarded.filter((path) => /\/\.[\w.-]+$/.test(path) && sealed.includes(path) && !statOf(path)));
+  // A hook is over before a login could appear.
+  const isThere = (path: string): unknown => statOf(part.part.startsWith("hook:") ? path : dirname(path));
   const isBesideCode = temp ? () => false : besideOwnCode(part.code, context);
 
   const mayRead = ({ target, pid }: Request): boolean => {
@@ -77,10 +82,13 @@ export function fileAccess(
   return {
     rules: {
       read,
-      hidden: [...hidden.filter((path) => overlaps(path, read) && statOf(dirname(path))), "/proc"],
+      hidden: [...hidden.filter((path) => overlaps(path, read) && isThere(path)), "/proc"],
       write,
-      sealed: [...sealed, "/proc"],
-      patterns: temp && writes.length === 0 ? [] : places.patterns,
+      sealed: [...sealed.filter((path) => !byName.has(path)), "/proc"],
+      patterns: [
+        ...(temp && writes.length === 0 ? [] : places.patterns),
+        ...new Set([...byName].map((path) => `/**/${basename(path)}`)),
+      ],
       pinned: [...new Set([...scratch, ...[...sealed, ...hidden.filter(statOf)].map((path) => dirname(path))])].filter(
         (folder) => folder !== "/" && overlaps(folder, write),
       ),
