@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { installFolder, type PinnedServer, treeOf } from "../bundle/pins/match.ts";
 import type { Context } from "../context.ts";
+import { confinementLevel } from "../launch/confine/level.ts";
 import type { ConfinedPart } from "../launch/confine/part.ts";
 import { isSandboxRequired } from "../launch/policy.ts";
 import type { PluginFolders } from "../launch/server/command.ts";
@@ -50,7 +51,10 @@ export async function installSpawn(
     ...(tool === "npm" && !isFetched ? [...NPM_SETTINGS, ...(named ? [named] : [])] : []),
     ...(hasLogins || !installScripts ? FETCH_LOGINS : []),
   ];
-  return confined({ ...owner, project: context.cwd, code: [], data: folder, given }, context);
+  const start = await confined({ ...owner, project: context.cwd, code: [], data: folder, given }, context);
+  // uv updates its cache by renaming links, which the sandbox gets wrong. Offline, it only reads there.
+  const noCache = tool === "uv" && !context.offline && (await confinementLevel(context)).level === "sandbox";
+  return (command, words, options) => start(command, noCache ? ["--no-cache", ...words] : words, options);
 }
 
 async function confined(part: Omit<ConfinedPart, "variables">, context: Context): Promise<Spawn> {

@@ -19,7 +19,10 @@ exec <&- >&- 5>&-
 echo $code >&4
 read _ <&4
 exit $code`;
-const HOLDER = 'while grep -qsF "$1" /proc/[0-9]*/environ; do sleep 2; done';
+// A process shows no variables while it changes program, so one look is not enough.
+const HOLDER = `
+marked() { grep -qsF "$1" /proc/[0-9]*/environ; }
+while marked "$1" || { sleep 0.2; marked "$1"; } || { sleep 0.5; marked "$1"; }; do sleep 2; done`;
 const LAST_OUTPUT_MS = 20;
 
 /** `mark` is a variable that all the hook's processes inherit. */
@@ -49,16 +52,22 @@ export function keepBackground(child: ChildProcess, mark: string): void {
 
 /** Process ids rise, so only the later ones are read, unless they have started again from the bottom. */
 function isAnyMarked(mark: string, first: number): boolean {
-  const last = Number(read("/proc/loadavg").split(" ").at(-1));
+  const last = Number(read("/proc/loadavg")?.split(" ").at(-1));
+  const mayBeMarked = (pid: number): boolean => {
+    const variables = read(`/proc/${pid}/environ`);
+    return variables === ""
+      ? !/^State:\s[ZX]|^Kthread:\s1/m.test(read(`/proc/${pid}/status`) ?? "")
+      : Boolean(variables?.includes(mark));
+  };
   return namesIn("/proc")
     .map(Number)
-    .some((pid) => (last >= first ? pid > first : pid > 0) && read(`/proc/${pid}/environ`).includes(mark));
+    .some((pid) => (last >= first ? pid > first : pid > 0) && mayBeMarked(pid));
 }
 
-function read(file: string): string {
+function read(file: string): string | undefined {
   try {
     return readFileSync(file, "latin1");
   } catch {
-    return "";
+    return undefined;
   }
 }

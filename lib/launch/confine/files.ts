@@ -126,7 +126,8 @@ function firstMissing(scratch: readonly string[]): (path: string) => string {
     const folder = dirname(path);
     if (!exists.has(folder))
       exists.set(folder, statOf(folder) !== undefined || scratch.some((one) => isUnder(one, folder)));
-    return exists.get(folder) ? path : first(folder);
+    // Nothing runs from the cache folder, and most programs fill it by renaming, which cannot be judged.
+    return exists.get(folder) || basename(folder) === ".cache" ? path : first(folder);
   };
   return first;
 }
