@@ -113,7 +113,7 @@ it("only profiles, packagings and the dialect readers name a harness", async () 
   // An id as a value, or a harness's dot-folder. A hint may give one as an example, and hook variables are protocol.
   const named = new RegExp(`["'\`](${ids.join("|")})["'\`]|["'\`/]\\\\?\\.(${ids.join("|")}|cursor)\\b`, "g");
   const offenders = inside(
-    /^(?!lib\/harness\/profiles\/|lib\/plugin\/packagings\/|lib\/managed\/harnesses\/|lib\/source\/dialects\/|lib\/launch\/confine\/harness-places)/,
+    /^(?!lib\/harness\/profiles\/|lib\/plugin\/packagings\/|lib\/managed\/harnesses\/|lib\/source\/dialects\/|lib\/bundle\/hook-dialects\/|lib\/launch\/confine\/harness-places)/,
   ).flatMap(({ path, code }) => (code.match(named) ?? []).map((name) => `${path}: ${name}`));
   expect(offenders).toEqual([]);
 });

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { LIMITS } from "./limits.ts";
 import type { FileEntry, Skill } from "./model.ts";
 
@@ -79,4 +80,9 @@ function firstAtOrAfter(files: readonly Pick<FileEntry, "path">[], path: string)
     else high = middle;
   }
   return low;
+}
+
+/** A manifest's `./skills/` or `skills\a` as a path of the tree; `.` is the root. */
+export function cleanPath(written: string): string {
+  return posix.normalize(written.replaceAll("\\", "/")).replace(/(.)\/$/, "$1");
 }

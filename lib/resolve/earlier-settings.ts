@@ -1,5 +1,6 @@
 // Releases up to 0.2 left a plugin's settings out of the config, and wrote `${user_config.api_key}` as `${API_KEY}`.
 import { settingsSchema } from "../bundle/config-schema.ts";
+import { MANIFESTS } from "../bundle/hook-dialects/manifest.ts";
 import type { Bundle, BundleIndex, Setting } from "../bundle/model.ts";
 import { findFile, pathInSkill } from "../bundle/paths.ts";
 import { secretsOf } from "../bundle/placeholders.ts";
@@ -7,7 +8,6 @@ import { asVariableName, namedBy, namesIn, ofSource, SECRET_NAME } from "../bund
 import { hasCode } from "../errors.ts";
 import type { Session } from "../session.ts";
 import { markedInTexts } from "../source/declared-settings.ts";
-import { MANIFESTS } from "../source/dialects/plugin.ts";
 import { pluginSettings } from "../source/dialects/user-config.ts";
 import { runsCode } from "../store/code.ts";
 import { type Records, readRecord, recordPath } from "../store/records.ts";

@@ -1,3 +1,4 @@
+import type { Declaration } from "../bundle/hook-dialects/manifest.ts";
 import type { Components } from "../bundle/model.ts";
 import { pathInSkill } from "../bundle/paths.ts";
 import { defined, unlessEmpty } from "../support/values.ts";
@@ -6,7 +7,7 @@ import { markedInTexts, readSettings } from "./declared-settings.ts";
 import { claudePluginOf } from "./dialects/claude-plugin.ts";
 import { excludedBuiltIns } from "./dialects/extension.ts";
 import { readLanguageServers } from "./dialects/language-servers.ts";
-import { type Declaration, foreignParts, routerOf } from "./dialects/plugin.ts";
+import { foreignParts, routerOf } from "./dialects/plugin.ts";
 import { readExtras } from "./extras.ts";
 import type { Finding } from "./findings.ts";
 import { readInstructions } from "./instructions.ts";

@@ -1,9 +1,9 @@
+import { type Declaration, misshapen } from "../bundle/hook-dialects/manifest.ts";
 import type { Setting } from "../bundle/model.ts";
 import { asVariableName, namesIn } from "../bundle/settings.ts";
 import { textOf } from "../support/files.ts";
 import { compareText } from "../support/json.ts";
 import { defined } from "../support/values.ts";
-import { type Declaration, misshapen } from "./dialects/plugin.ts";
 import { pluginSettings } from "./dialects/user-config.ts";
 import { attempt, type Finding } from "./findings.ts";
 import { MANIFEST_FILE, type Manifest } from "./manifest.ts";

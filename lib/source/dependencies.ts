@@ -1,12 +1,13 @@
 import { posix } from "node:path";
 import { canonicalJson } from "../bundle/config.ts";
+import { misshapen } from "../bundle/hook-dialects/manifest.ts";
 import { nameAt } from "../bundle/pins/exact.ts";
 import { type DependencyPin, dependencyPinSchema, type NpmPackage, type NpmPin } from "../bundle/pins.ts";
 import { digestOf } from "../support/digest.ts";
 import { validate } from "../support/validate.ts";
 import { defined, isRecord, sortedRecord, unlessEmpty } from "../support/values.ts";
 import { lockedPackages, NPM_LOCKS, UNREAD_LOCKS } from "./dialects/npm-locks.ts";
-import { misshapen, readDeclaration } from "./dialects/plugin.ts";
+import { readDeclaration } from "./dialects/plugin.ts";
 import { attempt, type Finding, finding } from "./findings.ts";
 import type { ScriptMention } from "./mentions.ts";
 import { type Programs, templatesOf } from "./programs.ts";

@@ -1,11 +1,12 @@
 import { posix } from "node:path";
+import { type Declaration, misshapen } from "../bundle/hook-dialects/manifest.ts";
 import { LIMITS } from "../bundle/limits.ts";
+import { cleanPath } from "../bundle/paths.ts";
 import { codeBlockAt } from "../bundle/references.ts";
 import { textOf } from "../support/files.ts";
 import { contextFilesOf } from "./dialects/extension.ts";
-import { type Declaration, misshapen } from "./dialects/plugin.ts";
 import { attempt, type Finding } from "./findings.ts";
-import { cleanPath, type Tree } from "./tree.ts";
+import type { Tree } from "./tree.ts";
 
 interface SourceInstructions {
   readonly path: string;

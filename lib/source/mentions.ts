@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { namedHooks } from "../bundle/parts.ts";
+import { cleanPath } from "../bundle/paths.ts";
 import { headersHelperOf } from "../bundle/server-options.ts";
 import { pathsUnderRoot } from "./dialects/spellings.ts";
 import { type Finding, finding } from "./findings.ts";
 import { isScript, type Programs, templatesOf } from "./programs.ts";
-import { cleanPath, type Tree } from "./tree.ts";
+import type { Tree } from "./tree.ts";
 
 /** A path of the source that a hook or server names. */
 export interface ScriptMention {

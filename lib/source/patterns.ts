@@ -1,5 +1,6 @@
 import picomatch from "picomatch";
-import { cleanPath, enclosing } from "./tree.ts";
+import { cleanPath } from "../bundle/paths.ts";
+import { enclosing } from "./tree.ts";
 
 type Matcher = (path: string) => boolean;
 

@@ -1,16 +1,17 @@
+import { type Declaration, misshapen } from "../bundle/hook-dialects/manifest.ts";
 import type { Hook, McpServer } from "../bundle/model.ts";
+import { cleanPath } from "../bundle/paths.ts";
 import { compareText } from "../support/json.ts";
 import { defined, isRecord, listOf, unlessEmpty } from "../support/values.ts";
 import { withExcludedTools } from "./dialects/extension.ts";
 import { type DeclaredHook, readPluginHooks } from "./dialects/hooks.ts";
-import { type Declaration, misshapen } from "./dialects/plugin.ts";
 import { pluginServerEntries, readServer, registryEntries } from "./dialects/servers.ts";
 import { anchored, shellLine } from "./dialects/shell-lines.ts";
 import { PLUGIN_ROOT } from "./dialects/spellings.ts";
 import { attempt, type Finding, finding } from "./findings.ts";
 import { MANIFEST_FILE, type Manifest } from "./manifest.ts";
 import { asName } from "./names.ts";
-import { cleanPath, type Tree } from "./tree.ts";
+import type { Tree } from "./tree.ts";
 
 interface DeclaredServer {
   readonly file: string;

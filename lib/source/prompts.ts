@@ -1,17 +1,18 @@
 import { posix } from "node:path";
 import { LOOSE_SUBAGENT_FIELDS } from "../bundle/active.ts";
+import type { Declaration } from "../bundle/hook-dialects/manifest.ts";
 import type { Prompt } from "../bundle/model.ts";
-import { foldPath, NAME_PATTERN, pathProblem } from "../bundle/paths.ts";
+import { cleanPath, foldPath, NAME_PATTERN, pathProblem } from "../bundle/paths.ts";
 import { compareText } from "../support/json.ts";
 import { asText, listOf } from "../support/values.ts";
-import { type Declaration, listedPaths } from "./dialects/plugin.ts";
+import { listedPaths } from "./dialects/plugin.ts";
 import { attempt, type Finding, finding } from "./findings.ts";
 import { grantsOf } from "./header.ts";
 import { MANIFEST_FILE, type Manifest } from "./manifest.ts";
 import { asName } from "./names.ts";
 import { choose } from "./patterns.ts";
 import { readPromptFile } from "./prompt-file.ts";
-import { cleanPath, type Tree } from "./tree.ts";
+import type { Tree } from "./tree.ts";
 
 export interface SourcePrompt {
   readonly prompt: Prompt;

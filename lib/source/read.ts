@@ -1,5 +1,6 @@
 import { join, posix } from "node:path";
 import * as v from "valibot";
+import type { Declaration } from "../bundle/hook-dialects/manifest.ts";
 import type { Bundle } from "../bundle/model.ts";
 import { NO_PINS, type Pins, pinsSchema } from "../bundle/pins.ts";
 import type { Context } from "../context.ts";
@@ -13,7 +14,7 @@ import { type FoundComponents, readComponents } from "./components.ts";
 import { withoutSources } from "./compose/sources.ts";
 import { readDependencies } from "./dependencies.ts";
 import { locatePlugin, type Placement } from "./dialects/marketplace.ts";
-import { type Declaration, metadataOf, readPluginManifest } from "./dialects/plugin.ts";
+import { metadataOf, readPluginManifest } from "./dialects/plugin.ts";
 import { attempt, type Finding } from "./findings.ts";
 import { type Inventory, takeInventory } from "./inventory.ts";
 import { MANIFEST_FILE, type Manifest, manifestFileOf, readManifest } from "./manifest.ts";

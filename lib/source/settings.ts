@@ -1,9 +1,10 @@
 import type { Components } from "../bundle/model.ts";
+import { cleanPath } from "../bundle/paths.ts";
 import { SkillociError } from "../errors.ts";
 import { defined, sortedRecord } from "../support/values.ts";
 import type { Finding } from "./findings.ts";
 import { MANIFEST_FILE, type Manifest } from "./manifest.ts";
-import { cleanPath, type Tree } from "./tree.ts";
+import type { Tree } from "./tree.ts";
 
 /** The components that only skilloci.yaml can declare. */
 export function settingsOf(manifest: Manifest): Pick<Components, "tools" | "requires" | "adapters"> {

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { dirname, join, posix, relative, resolve, sep } from "node:path";
+import { dirname, join, relative, resolve, sep } from "node:path";
 import { LIMITS } from "../bundle/limits.ts";
 import { filesUnder } from "../bundle/paths.ts";
 import type { Context } from "../context.ts";
@@ -125,11 +125,6 @@ export function readTree(folder: string, context: Context, modes?: ReadonlyMap<s
 function targetOf({ location, link }: ListedFile): string | undefined {
   const path = link === "text" ? resolve(dirname(location), readFileSync(location, "utf8")) : location;
   return existsSync(path) ? realpathSync(path) : undefined;
-}
-
-/** A manifest's `./skills/` or `skills\a` as a path of the tree; `.` is the root. */
-export function cleanPath(written: string): string {
-  return posix.normalize(written.replaceAll("\\", "/")).replace(/(.)\/$/, "$1");
 }
 
 /** True for the folder itself too. */

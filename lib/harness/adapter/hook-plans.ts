@@ -1,4 +1,6 @@
 // The one translation of hooks, for `pull` and for native plugins.
+
+import { isHomeOnly } from "../../bundle/hook-dialects/index.ts";
 import type { Hook, ToolKind } from "../../bundle/model.ts";
 import { listedNames, matcherOf, matches, TOOLS_OF_KIND } from "../../launch/hook/matcher.ts";
 import {
@@ -9,7 +11,6 @@ import {
   type StoredProtocol,
   timeLimit,
 } from "../../launch/hook/protocol.ts";
-import { isHomeOnly } from "../../source/dialects/hook-dialects/index.ts";
 import { compiled } from "../../support/patterns.ts";
 import { mayBeSlow } from "../../support/slow-patterns.ts";
 import { fillObject, hasSlot } from "../../support/template.ts";

@@ -1,9 +1,9 @@
+import { hooksOf } from "../../bundle/hook-dialects/earlier.ts";
 import type { Hook } from "../../bundle/model.ts";
 import { pluginNameOf } from "../../bundle/plugin-names.ts";
 import { asStarted, toolCallOf } from "../../launch/hook/flat-names.ts";
 import { asPulled } from "../../launch/hook/matcher.ts";
 import type { FlatNames, StoredProtocol } from "../../launch/hook/protocol.ts";
-import { hooksOf } from "../../source/dialects/earlier-hooks.ts";
 import { sha256 } from "../../support/digest.ts";
 import { formatJson } from "../../support/json.ts";
 import { fillObject } from "../../support/template.ts";

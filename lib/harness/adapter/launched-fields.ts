@@ -1,10 +1,10 @@
 // A hook or a server in frontmatter stays there, so that it is active when it would be natively. Its command moves
 // into the store, and the launcher starts it from there.
 import { posix } from "node:path";
+import { triggerOf } from "../../bundle/hook-dialects/events.ts";
 import type { Prompt, StdioServer } from "../../bundle/model.ts";
 import { PluginNames } from "../../bundle/plugin-names.ts";
 import { GRACE_SECONDS, type StoredProtocol } from "../../launch/hook/protocol.ts";
-import { triggerOf } from "../../source/dialects/hook-events.ts";
 import { neutralTemplate } from "../../source/dialects/spellings.ts";
 import type { LaunchedField } from "../../store/runtime.ts";
 import { sha256 } from "../../support/digest.ts";

@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { builtIn } from "../../../test/support/adapters.ts";
 import { scratch } from "../../../test/support/scratch.ts";
+import { triggerOf } from "../../bundle/hook-dialects/events.ts";
 import { storedProtocol } from "../../harness/adapter/hook-plans.ts";
-import { triggerOf } from "../../source/dialects/hook-events.ts";
 import { testInSteps } from "../../support/slow-patterns.ts";
 import { callsOf, decide } from "./call.ts";
 import { conditionHolds } from "./condition.ts";

@@ -1,6 +1,7 @@
 // Between the plugin protocol and a script that was written for another harness.
+
+import { dialectOf, toolIn } from "../../bundle/hook-dialects/index.ts";
 import type { Hook } from "../../bundle/model.ts";
-import { dialectOf, toolIn } from "../../source/dialects/hook-dialects/index.ts";
 import type { JsonObject } from "../../support/json.ts";
 import { testPattern } from "../../support/patterns.ts";
 import { TOOLS_OF_KIND } from "./matcher.ts";

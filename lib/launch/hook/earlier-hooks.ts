@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { withDialects } from "../../bundle/hook-dialects/earlier.ts";
 import type { Hook } from "../../bundle/model.ts";
-import { withDialects } from "../../source/dialects/earlier-hooks.ts";
 import type { Runtime } from "../../store/runtime.ts";
 
 /** For a bundle that an earlier release published or installed. The readers are heavy, so this loads on demand. */

@@ -1,5 +1,5 @@
+import { dialectOf } from "../../bundle/hook-dialects/index.ts";
 import type { Hook } from "../../bundle/model.ts";
-import { dialectOf } from "../../source/dialects/hook-dialects/index.ts";
 import { replyFromDialect } from "./dialect.ts";
 import { isTooDeep } from "./input.ts";
 import type { Exit } from "./process.ts";

@@ -1,6 +1,7 @@
 // A native plugin's hooks: the entries that `pull` writes, starting a launcher that the plugin carries.
 import launcher from "../../../embedded/plugin-launcher.ts?module";
 import runtime from "../../../embedded/plugin-runtime.ts?library";
+import { hooksOf } from "../../bundle/hook-dialects/earlier.ts";
 import type { Hook } from "../../bundle/model.ts";
 import { namedHooks } from "../../bundle/parts.ts";
 import { entriesOf } from "../../harness/adapter/hook-entries.ts";
@@ -11,7 +12,6 @@ import type { NamedHook } from "../../launch/hook/call.ts";
 import { asPulled } from "../../launch/hook/matcher.ts";
 import type { StoredProtocol } from "../../launch/hook/protocol.ts";
 import { isGuard } from "../../launch/hook/protocol.ts";
-import { hooksOf } from "../../source/dialects/earlier-hooks.ts";
 import type { JsonObject } from "../../support/json.ts";
 import { type Draft, SUPPORT } from "../packaging.ts";
 import { contextText } from "../prompts.ts";

@@ -1,7 +1,9 @@
+import type { Declaration } from "../../bundle/hook-dialects/manifest.ts";
 import type { PluginSource } from "../../bundle/model.ts";
+import { cleanPath } from "../../bundle/paths.ts";
 import { defined } from "../../support/values.ts";
-import { cleanPath, type Tree } from "../tree.ts";
-import { type Declaration, listedPaths } from "./plugin.ts";
+import type { Tree } from "../tree.ts";
+import { listedPaths } from "./plugin.ts";
 
 /** Undefined unless Claude Code's manifest or marketplace declares the source. */
 export function claudePluginOf(declarations: readonly Declaration[]): PluginSource | undefined {

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
+import type { Declaration } from "../../bundle/hook-dialects/manifest.ts";
 import type { McpServer } from "../../bundle/model.ts";
 import { toolFilterOf } from "../../bundle/server-options.ts";
 import { asText, listOf } from "../../support/values.ts";
 import { type Finding, finding } from "../findings.ts";
-import type { Declaration } from "./plugin.ts";
 
 const USUAL_CONTEXT = new Map([
   ["gemini-extension.json", "GEMINI.md"],

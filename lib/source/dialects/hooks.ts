@@ -1,15 +1,17 @@
 import * as v from "valibot";
+import { authorOf, type Handler, triggerOf } from "../../bundle/hook-dialects/events.ts";
+import { handlersOf, hookSources, optionsOf } from "../../bundle/hook-dialects/files.ts";
+import { dialectOf } from "../../bundle/hook-dialects/index.ts";
+import { type Declaration, misshapen } from "../../bundle/hook-dialects/manifest.ts";
 import type { Hook } from "../../bundle/model.ts";
+import { cleanPath } from "../../bundle/paths.ts";
 import type { JsonObject } from "../../support/json.ts";
 import { compiled } from "../../support/patterns.ts";
 import { recordOf, validate } from "../../support/validate.ts";
 import { defined } from "../../support/values.ts";
 import { attempt, type Finding, finding } from "../findings.ts";
-import { cleanPath, type Tree } from "../tree.ts";
-import { dialectOf } from "./hook-dialects/index.ts";
-import { authorOf, type Handler, triggerOf } from "./hook-events.ts";
-import { handlersOf, hookSources, optionsOf } from "./hook-files.ts";
-import { type Declaration, misshapen, REQUIRED_GUARD, readDeclaration, unlessGuard } from "./plugin.ts";
+import type { Tree } from "../tree.ts";
+import { REQUIRED_GUARD, readDeclaration, unlessGuard } from "./plugin.ts";
 import { anchored, shellLine } from "./shell-lines.ts";
 
 export interface DeclaredHook {

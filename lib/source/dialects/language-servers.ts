@@ -1,12 +1,14 @@
 import * as v from "valibot";
+import { type Declaration, misshapen } from "../../bundle/hook-dialects/manifest.ts";
 import type { LanguageServer } from "../../bundle/model.ts";
+import { cleanPath } from "../../bundle/paths.ts";
 import type { JsonObject } from "../../support/json.ts";
 import { recordOf } from "../../support/validate.ts";
 import { defined, isRecord, listOf, unlessEmpty } from "../../support/values.ts";
 import { attempt, type Finding, finding } from "../findings.ts";
 import { asName } from "../names.ts";
-import { cleanPath, type Tree } from "../tree.ts";
-import { type Declaration, misshapen, readDeclaration } from "./plugin.ts";
+import type { Tree } from "../tree.ts";
+import { readDeclaration } from "./plugin.ts";
 
 const USUAL_FILE = ".lsp.json";
 

@@ -1,10 +1,12 @@
 import { posix } from "node:path";
+import { type Declaration, misshapen } from "../../bundle/hook-dialects/manifest.ts";
+import { cleanPath } from "../../bundle/paths.ts";
 import { SkillociError } from "../../errors.ts";
 import { asText, isRecord, listOf } from "../../support/values.ts";
 import { type Finding, finding } from "../findings.ts";
 import { manifestFileOf } from "../manifest.ts";
-import { cleanPath, type Tree } from "../tree.ts";
-import { type Declaration, misshapen, readDeclaration } from "./plugin.ts";
+import type { Tree } from "../tree.ts";
+import { readDeclaration } from "./plugin.ts";
 
 const MARKETPLACES = [
   ".claude-plugin/marketplace.json",

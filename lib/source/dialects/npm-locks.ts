@@ -1,8 +1,8 @@
 import * as v from "valibot";
+import type { Declaration } from "../../bundle/hook-dialects/manifest.ts";
 import { type NpmPackage, npmPackageSchema } from "../../bundle/pins.ts";
 import { recordOf, validate } from "../../support/validate.ts";
 import { defined, isRecord } from "../../support/values.ts";
-import type { Declaration } from "./plugin.ts";
 
 /** In order of precedence. */
 export const NPM_LOCKS = ["npm-shrinkwrap.json", "package-lock.json", "bun.lock"];

@@ -1,5 +1,5 @@
+import { type Declaration, MANIFESTS, misshapen } from "../../bundle/hook-dialects/manifest.ts";
 import type { Metadata } from "../../bundle/model.ts";
-import { SkillociError } from "../../errors.ts";
 import { readJsonc } from "../../support/documents.ts";
 import { textOf } from "../../support/files.ts";
 import { asText, defined, isRecord, listOf, unlessEmpty } from "../../support/values.ts";
@@ -7,25 +7,6 @@ import { attempt, type Finding, finding } from "../findings.ts";
 import { asName } from "../names.ts";
 import type { Tree } from "../tree.ts";
 import { declaresVariables } from "./user-config.ts";
-
-/** A plugin manifest, or a marketplace's entry for the plugin. */
-export interface Declaration {
-  readonly file: string;
-  readonly fields: Readonly<Record<string, unknown>>;
-}
-
-/** A repository often has one for each harness, all for the same plugin. The first is read. */
-export const MANIFESTS = [
-  ".claude-plugin/plugin.json",
-  "plugin.json",
-  ".github/plugin/plugin.json",
-  ".plugin/plugin.json",
-  ".codex-plugin/plugin.json",
-  ".cursor-plugin/plugin.json",
-  ".kimi-plugin/plugin.json",
-  "gemini-extension.json",
-  "qwen-extension.json",
-];
 
 const FOREIGN_FIELDS = [
   "settings",
@@ -128,10 +109,4 @@ export function foreignParts(tree: Tree, declarations: readonly Declaration[]): 
       finding("not-carried", path, message),
     ),
   ];
-}
-
-export function misshapen(file: string, cause: string): SkillociError {
-  return new SkillociError("invalid-input", `${file}: ${cause}`, {
-    hint: "Correct that file; docs/manifest.md shows the forms that are read.",
-  });
 }

@@ -1,12 +1,14 @@
 import { posix } from "node:path";
 import * as v from "valibot";
+import { type Declaration, misshapen } from "../../bundle/hook-dialects/manifest.ts";
 import type { McpServer, RemoteServer, StdioServer } from "../../bundle/model.ts";
+import { cleanPath } from "../../bundle/paths.ts";
 import type { JsonObject } from "../../support/json.ts";
 import { recordOf, validate } from "../../support/validate.ts";
 import { defined, isRecord, listOf, sortedRecord, unlessEmpty } from "../../support/values.ts";
 import { attempt, type Finding } from "../findings.ts";
-import { cleanPath, type Tree } from "../tree.ts";
-import { type Declaration, misshapen, readDeclaration } from "./plugin.ts";
+import type { Tree } from "../tree.ts";
+import { readDeclaration } from "./plugin.ts";
 import { fromServerJson, isServerJson } from "./server-json.ts";
 import { keepingShellVariables } from "./shell-script.ts";
 import { neutralTemplate, neutralValue } from "./spellings.ts";

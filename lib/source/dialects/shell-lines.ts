@@ -1,4 +1,5 @@
-import { cleanPath, type Tree } from "../tree.ts";
+import { cleanPath } from "../../bundle/paths.ts";
+import type { Tree } from "../tree.ts";
 import { PLUGIN_ROOT } from "./spellings.ts";
 
 const ROOT = "${CLAUDE_PLUGIN_ROOT}";

@@ -1,10 +1,10 @@
 // A plugin's own way to declare settings: Claude's `userConfig`, and a Gemini extension's `settings`.
 import * as v from "valibot";
 import { settingNameSchema, variableSchema } from "../../bundle/config-schema.ts";
+import type { Declaration } from "../../bundle/hook-dialects/manifest.ts";
 import { SETTING_TYPES, type Setting } from "../../bundle/model.ts";
 import { recordOf, validate } from "../../support/validate.ts";
 import { defined, isRecord, listOf } from "../../support/values.ts";
-import type { Declaration } from "./plugin.ts";
 
 const scalar = v.union([v.string(), v.number(), v.boolean()]);
 const [text, flag, number] = [v.nullish(v.string()), v.nullish(v.boolean()), v.nullish(v.number())];

@@ -1,4 +1,4 @@
-import { CODEX_SCRIPTS } from "../../../source/dialects/hook-dialects/index.ts";
+import { CODEX_SCRIPTS } from "../../../bundle/hook-dialects/index.ts";
 import type { HookDialect } from "../../hook-dialect.ts";
 import { eventsWith, HALT, HOOK_GROUP, MCP_TOOLS, NESTED_CONTEXT, SYSTEM_MESSAGE } from "./shared.ts";
 

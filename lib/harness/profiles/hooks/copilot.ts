@@ -1,4 +1,4 @@
-import { COPILOT_SCRIPTS } from "../../../source/dialects/hook-dialects/copilot.ts";
+import { COPILOT_SCRIPTS } from "../../../bundle/hook-dialects/copilot.ts";
 import type { HookDialect } from "../../hook-dialect.ts";
 import { eventsOf } from "./shared.ts";
 

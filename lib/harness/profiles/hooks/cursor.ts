@@ -1,4 +1,4 @@
-import { CURSOR_SCRIPTS } from "../../../source/dialects/hook-dialects/cursor.ts";
+import { CURSOR_SCRIPTS } from "../../../bundle/hook-dialects/cursor.ts";
 import type { HookDialect } from "../../hook-dialect.ts";
 import { eventsOf } from "./shared.ts";
 

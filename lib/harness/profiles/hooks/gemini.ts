@@ -1,4 +1,4 @@
-import { GEMINI_SCRIPTS } from "../../../source/dialects/hook-dialects/gemini.ts";
+import { GEMINI_SCRIPTS } from "../../../bundle/hook-dialects/gemini.ts";
 import type { HookDialect } from "../../hook-dialect.ts";
 import { eventsOf, HALT, NESTED_CONTEXT, SYSTEM_MESSAGE } from "./shared.ts";
 

@@ -1,5 +1,5 @@
+import { QWEN_SCRIPTS } from "../../../bundle/hook-dialects/index.ts";
 import { PERMISSION_DENIAL, PLUGIN_REPLIES } from "../../../launch/hook/protocol.ts";
-import { QWEN_SCRIPTS } from "../../../source/dialects/hook-dialects/index.ts";
 import type { HookDialect } from "../../hook-dialect.ts";
 import { eventsWith, HOOK_GROUP, MCP_TOOLS } from "./shared.ts";
 

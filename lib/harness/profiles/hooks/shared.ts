@@ -1,5 +1,5 @@
+import type { ScriptDialect } from "../../../bundle/hook-dialects/model.ts";
 import { PLUGIN_REPLIES, pluginEventName } from "../../../launch/hook/protocol.ts";
-import type { ScriptDialect } from "../../../source/dialects/hook-dialects/model.ts";
 
 export const EVENTS = {
   "session-start": "SessionStart",

@@ -1,6 +1,6 @@
-import type { Hook } from "../../../bundle/model.ts";
-import type { Json } from "../../../support/json.ts";
-import { isRecord } from "../../../support/values.ts";
+import type { Json } from "../../support/json.ts";
+import { isRecord } from "../../support/values.ts";
+import type { Hook } from "../model.ts";
 
 export type Fields = Readonly<Record<string, Json | undefined>>;
 export type HookTrigger = Pick<Hook, "on" | "tools" | "matcher">;

@@ -1,5 +1,5 @@
 // The launcher loads these, so they import nothing heavy.
-import type { Hook } from "../../../bundle/model.ts";
+import type { Hook } from "../model.ts";
 import { COPILOT_SCRIPTS } from "./copilot.ts";
 import { CURSOR_SCRIPTS } from "./cursor.ts";
 import { GEMINI_SCRIPTS } from "./gemini.ts";

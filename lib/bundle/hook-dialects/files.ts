@@ -1,11 +1,12 @@
 // Where a plugin declares its hooks, and the forms that it may do so in.
-import type { Hook } from "../../bundle/model.ts";
+
 import type { JsonObject } from "../../support/json.ts";
 import { defined, isRecord, listOf, unlessEmpty } from "../../support/values.ts";
-import { cleanPath } from "../tree.ts";
-import { dialectOf } from "./hook-dialects/index.ts";
-import type { Handler } from "./hook-events.ts";
-import { type Declaration, misshapen } from "./plugin.ts";
+import type { Hook } from "../model.ts";
+import { cleanPath } from "../paths.ts";
+import type { Handler } from "./events.ts";
+import { dialectOf } from "./index.ts";
+import { type Declaration, misshapen } from "./manifest.ts";
 
 const USUAL_FILES = ["hooks/hooks.json", "hooks.json"];
 /** The keys of a handler that become fields of the hook. */

@@ -1,7 +1,7 @@
-import type { Hook } from "../../bundle/model.ts";
 import { defined, isRecord } from "../../support/values.ts";
-import { SCRIPT_DIALECTS, SIMILAR_TOOLS, toolIn } from "./hook-dialects/index.ts";
-import type { HookTrigger, ScriptDialect } from "./hook-dialects/model.ts";
+import type { Hook } from "../model.ts";
+import { SCRIPT_DIALECTS, SIMILAR_TOOLS, toolIn } from "./index.ts";
+import type { HookTrigger, ScriptDialect } from "./model.ts";
 
 /** An event's name and one of its handlers, as a hooks file has them. */
 export type Handler = readonly [event: string, handler: unknown];

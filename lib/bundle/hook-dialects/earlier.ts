@@ -1,13 +1,13 @@
 // Earlier releases signed hooks without their dialect. The plugin's own files, which they signed too, still tell it.
 import { posix } from "node:path";
-import type { Bundle, Hook } from "../../bundle/model.ts";
-import { findFile } from "../../bundle/paths.ts";
 import { hasCode } from "../../errors.ts";
 import { readJsonc } from "../../support/documents.ts";
 import { asText, defined, isRecord, listOf } from "../../support/values.ts";
-import { authorOf, type Handler, triggerOf } from "./hook-events.ts";
-import { handlersOf, hookSources, optionsOf } from "./hook-files.ts";
-import { MANIFESTS } from "./plugin.ts";
+import type { Bundle, Hook } from "../model.ts";
+import { findFile } from "../paths.ts";
+import { authorOf, type Handler, triggerOf } from "./events.ts";
+import { handlersOf, hookSources, optionsOf } from "./files.ts";
+import { MANIFESTS } from "./manifest.ts";
 
 /** Gives nothing for a file that the bundle does not have. */
 type Read = (path: string) => Buffer | undefined;
