@@ -6,7 +6,7 @@ import { registryOptions, scopeOptions, writeOptions } from "./options.ts";
 import { askSetting } from "./setting-question.ts";
 
 /** What `pull`, `update` and `link` share, with the questions that need a terminal. */
-export async function installOptions({ flags, common, terminal }: Invocation): Promise<PullOptions> {
+export async function installOptions({ flags, common, terminal }: Invocation): Promise<Omit<PullOptions, "plugin">> {
   const options = {
     ...common,
     ...scopeOptions(flags),
@@ -14,7 +14,6 @@ export async function installOptions({ flags, common, terminal }: Invocation): P
     ...registryOptions(flags),
     harnesses: flags.harness,
     policy: flags.policy,
-    plugin: flags.plugin,
     allowUnpinned: flags["allow-unpinned"],
   };
   // An agent may have a terminal too, and could type the answer.

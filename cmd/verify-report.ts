@@ -1,5 +1,5 @@
 import { SkillociError } from "../lib/errors.ts";
-import { describeDifference } from "../lib/install/difference.ts";
+import { describeDifference, isEditedFile, OFFER_PATCH } from "../lib/install/difference.ts";
 import type { VerifyResult } from "../lib/operations/verify.ts";
 import { shortPath } from "./format.ts";
 import { disabledLines, titleOf } from "./install-report.ts";
@@ -30,11 +30,12 @@ export function driftFailure({ ok, drift, servers, warnings }: VerifyResult): Sk
   if (ok) return undefined;
   if (drift.length > 0) {
     const needsForce = drift.some(({ problem }) => ["modified", "added", "in-the-way"].includes(problem));
+    const isEdited = drift.some(isEditedFile);
     return new SkillociError("drift", "The install is not what was signed", {
       details: drift.map((difference) => describeDifference(difference, shortPath)),
       advice: (command) =>
         needsForce
-          ? `Run ${command("pull", "--force")}, which backs up your changes and restores the rest.`
+          ? `Run ${command("pull", "--force")}, which backs up your changes and restores the rest.${isEdited ? ` ${OFFER_PATCH(command)}` : ""}`
           : `Run ${command("pull")}.`,
     });
   }

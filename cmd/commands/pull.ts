@@ -5,6 +5,7 @@ import { shortPath } from "../format.ts";
 import { installOptions } from "../install-options.ts";
 import { installReport, titleOf } from "../install-report.ts";
 import { trustOptions } from "../options.ts";
+import { evenIfPartial } from "../partial.ts";
 
 export const run: Command = async (invocation) => {
   const { args, flags } = invocation;
@@ -13,14 +14,15 @@ export const run: Command = async (invocation) => {
     ...trustOptions(flags),
     reference: args[0],
     as: flags.as,
+    plugin: flags.plugin?.split(/\s*,\s*/),
     skills: flags.skill,
     exclude: flags.exclude,
     vendor: flags.vendor,
   };
   if (flags.auto) return (await import("../pull-auto.ts")).pullAuto({ ...options, auto: true });
   if (flags["plugin-dir"]) return unpackPlugin(options, flags["plugin-dir"]);
-  const result = await pull(options);
-  return { result, lines: installReport(result) };
+  const { result, failure } = await evenIfPartial(pull(options));
+  return { result, failure, lines: installReport(result) };
 };
 
 async function unpackPlugin(options: PullOptions, pluginDir: string): Promise<Outcome> {

@@ -10,5 +10,7 @@ export const LIMITS = {
   configBytes: 64 * MIB,
   /** A file that is parsed whole: SKILL.md, a command, a manifest. */
   textBytes: 16 * MIB,
+  /** A patch, and a file that one changes. */
+  patchBytes: MIB,
   contentLayers: 32,
 } as const;

@@ -23,11 +23,17 @@ export interface DesiredFolder {
   readonly files: ReadonlyMap<string, FileContent>;
   /** Makes it a link to a working tree instead of a copy. */
   readonly linkTo?: string;
+  /** The folder of the inventory that it copies. Default: the top. */
+  readonly source?: string;
+  /** For a command that is delivered as a skill, that command's file in the inventory. */
+  readonly sourceFile?: string;
 }
 
 /** A file of ours in a folder that we share. */
 export interface DesiredFile extends FileContent {
   readonly path: string;
+  /** The command's or subagent's file in the inventory that it is made from. */
+  readonly sourceFile?: string;
 }
 
 /** Our part of a file that is the user's. */

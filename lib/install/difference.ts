@@ -1,3 +1,5 @@
+import type { Advice } from "../errors.ts";
+
 export type Problem =
   /** Signed, and not there. */
   | "missing"
@@ -37,6 +39,9 @@ const WORDING: Readonly<Record<Problem, string>> = {
   debris: "is runtime debris",
 };
 
+export const OFFER_PATCH: Advice = (command) =>
+  `To keep an edit of a skill, command or subagent, run ${command("patch", "PART")}; ${command("diff")} shows your edits.`;
+
 export function describeDifference({ path, entry, problem }: Difference, shorten: (path: string) => string): string {
   return `${shorten(path)}${entry ? `: ${entry}` : ""} ${WORDING[problem]}`;
 }
@@ -44,4 +49,8 @@ export function describeDifference({ path, entry, problem }: Difference, shorten
 /** Whether putting it right would cost the user something. */
 export function isConflict({ problem }: Pick<Difference, "problem">): boolean {
   return problem === "modified" || problem === "in-the-way";
+}
+
+export function isEditedFile({ problem, entry }: Difference): boolean {
+  return problem === "modified" && entry === undefined;
 }

@@ -6,8 +6,10 @@ import { chooseHarnesses } from "../project/harness-choice.ts";
 import { type Project, withProject } from "../project/project.ts";
 import { nothingLocked, refuseHomeAsProject, type ScopeOptions } from "../project/workspace.ts";
 import type { EntryOptions, ResolvedEntry } from "../resolve/lock-entry.ts";
+import { Unreachable } from "../resolve/unreachable.ts";
+import { listOf } from "../support/values.ts";
 import { apply, preview, type WriteOptions } from "../sync/apply.ts";
-import { renderAll, verifyAll } from "../sync/desired.ts";
+import { lockWith, renderAll, verifyAll } from "../sync/desired.ts";
 import { type GateOptions, passGate, rememberPassed } from "../sync/gate/gate.ts";
 import type { Move } from "../sync/gate/questions.ts";
 import { besides, planChanges } from "../sync/plan.ts";
@@ -19,13 +21,15 @@ export interface PullOptions
   extends CommonOptions,
     ScopeOptions,
     HarnessOptions,
-    EntryOptions,
+    Omit<EntryOptions, "plugin">,
     GateOptions,
     SettingsOptions,
     WriteOptions,
     RegistryOptions {
   /** A bundle to add to the lockfile or move in it. Without one, the locked digests are installed. */
   readonly reference?: string;
+  /** One plugin of a marketplace in git, or several. Each becomes a bundle. */
+  readonly plugin?: string | readonly string[];
   /** Record that the installed files of these harnesses are committed. */
   readonly vendor?: boolean;
   /** For automation: install the lockfile as far as this user accepted it before, and overwrite no edit. */
@@ -38,24 +42,27 @@ export type PullResult = InstallResult;
 export async function pull(options: PullOptions = {}): Promise<PullResult> {
   refuseMixedOptions(options);
   if (options.auto) return (await import("../sync/auto.ts")).pullAuto(options);
-  return withProject(options, async (project) => {
+  const [result, unreachable] = await withProject({ ...options, merge: true }, async (project) => {
+    const unreachable = new Unreachable();
     const { reference, dryRun } = options;
     requireSomethingToPull(project, options);
     await project.session.refreshPolicy();
-    const added = reference === undefined ? [] : [await resolveNamed(project, reference, options)];
+    const added = reference === undefined ? [] : await resolveNamed(project, reference, options);
+    for (const { name } of added) unreachable.needed.add(name);
     // Without a reference, a signer's flags are a further demand on what is locked.
     const alsoSignedBy = reference === undefined ? await signersFromOptions(options, project.context) : [];
-    const bundles = await verifyAll(project, added, alsoSignedBy);
+    const bundles = await verifyAll(project, added, alsoSignedBy, unreachable);
     const moves = dryRun ? [] : await Promise.all(added.map((entry) => moveOf(project, entry, options)));
     const passed = dryRun ? undefined : await passGate(project, bundles, moves, options);
     const harnesses = await chooseHarnesses(project, options);
-    const desired = await renderAll(project, bundles, harnesses, options);
+    const desired = await renderAll(project, bundles, harnesses, options, unreachable);
     const planned = await planChanges(project, desired, { ...options, isBystander: besides(added) });
-    if (!passed) return installResult(project, planned, preview(planned));
-    const applied = await apply(project, planned);
-    await rememberPassed(project, passed, planned);
-    return installResult(project, planned, applied);
+    const applied = passed ? await apply(project, planned) : preview(planned);
+    if (passed) await rememberPassed(project, passed, planned);
+    return [await installResult(project, planned, applied), unreachable] as const;
   });
+  unreachable.requireNone(result);
+  return result;
 }
 
 function refuseMixedOptions(options: PullOptions): void {
@@ -68,6 +75,11 @@ function refuseMixedOptions(options: PullOptions): void {
         advice: (command) => `Name the bundle, as in ${command("pull", "ghcr.io/org/skills:1.2.3 --skill NAME")}.`,
       },
     );
+  }
+  if (listOf(plugin).length > 1 && (skills?.length || exclude?.length || as)) {
+    throw new SkillociError("invalid-input", "--skill, --exclude and --as are for one bundle, and each plugin is one", {
+      hint: "Pull that plugin on its own.",
+    });
   }
   const { auto, force, vendor, dryRun, key, identity, allowUnsigned } = options;
   if (auto && (reference !== undefined || force || vendor || dryRun || key || identity || allowUnsigned)) {
@@ -87,8 +99,15 @@ async function resolveNamed(
   { session, workspace, state }: Project,
   reference: string,
   options: PullOptions,
-): Promise<ResolvedEntry> {
-  return (await import("../resolve/lock-entry.ts")).resolveEntry(session, workspace, state, reference, options);
+): Promise<ResolvedEntry[]> {
+  const { resolveEntry } = await import("../resolve/lock-entry.ts");
+  const plugins = new Set(listOf(options.plugin));
+  const entries: ResolvedEntry[] = [];
+  for (const plugin of plugins.size > 0 ? plugins : [undefined]) {
+    const soFar = { ...state, lock: lockWith(state.lock, entries) };
+    entries.push(await resolveEntry(session, workspace, soFar, reference, { ...options, plugin }));
+  }
+  return entries;
 }
 
 /** Moving a bundle that is locked already is an update, and is reviewed like one unless its signer is named. */

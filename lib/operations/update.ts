@@ -2,12 +2,13 @@ import type { CommonOptions } from "../context.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import type { HarnessOptions } from "../project/harness-choice.ts";
 import { chooseHarnesses, findHarnesses } from "../project/harness-choice.ts";
-import { type Project, withProject } from "../project/project.ts";
+import type { LockedBundle } from "../project/lockfile.ts";
+import { type Project, type WritableProject, withProject } from "../project/project.ts";
 import { type ScopeOptions, selectLocked } from "../project/workspace.ts";
 import type { EntryOptions, ResolvedEntry } from "../resolve/lock-entry.ts";
 import { type Review, review } from "../resolve/review.ts";
 import { successorOf } from "../resolve/successor.ts";
-import { settle } from "../session.ts";
+import { Unreachable } from "../resolve/unreachable.ts";
 import { apply, applyToLockfile, preview, type WriteOptions } from "../sync/apply.ts";
 import { lockWith, renderAll, verifyAll } from "../sync/desired.ts";
 import { type GateOptions, passGate, rememberPassed } from "../sync/gate/gate.ts";
@@ -40,40 +41,54 @@ export interface UpdateResult extends InstallResult {
 }
 
 /** Resolves what the lockfile wants, verifies it with the locked signers, has it approved, and installs. */
-export function update(options: UpdateOptions = {}): Promise<UpdateResult> {
-  return withProject(options, async (project) => {
-    const { dryRun, lockfileOnly } = options;
-    await project.session.refreshPolicy();
-    const { moved, updates } = await findUpdates(project, options);
-    // A preview is of use where no harness is installed too.
-    if (lockfileOnly || (dryRun && (await findHarnesses(project, options)).length === 0)) {
-      return {
-        ...(await applyToLockfile(project, lockWith(project.state.lock, moved), options)),
-        bundles: [],
-        next: [],
-        updates,
-      };
-    }
-    const bundles = await verifyAll(project, moved);
-    const moves = updates.map((one) => ({ name: one.name, review: one }));
-    const passed = dryRun ? undefined : await passGate(project, bundles, moves, options);
-    const desired = await renderAll(project, bundles, await chooseHarnesses(project, options), options);
-    const planned = await planChanges(project, desired, { ...options, isBystander: besides(moved) });
-    const applied = dryRun ? preview(planned) : await apply(project, planned);
-    if (passed) await rememberPassed(project, passed, planned);
-    return { ...(await installResult(project, planned, applied)), updates };
+export async function update(options: UpdateOptions = {}): Promise<UpdateResult> {
+  const [result, unreachable] = await withProject(options, async (project) => {
+    const unreachable = new Unreachable();
+    return [await updateReachable(project, options, unreachable), unreachable] as const;
   });
+  unreachable.requireNone(result);
+  return result;
+}
+
+async function updateReachable(
+  project: WritableProject,
+  options: UpdateOptions,
+  unreachable: Unreachable,
+): Promise<UpdateResult> {
+  const { dryRun, lockfileOnly } = options;
+  await project.session.refreshPolicy();
+  const { moved, updates } = await findUpdates(project, options, unreachable);
+  for (const { name } of moved) unreachable.needed.add(name);
+  // A preview is of use where no harness is installed too.
+  if (lockfileOnly || (dryRun && (await findHarnesses(project, options)).length === 0)) {
+    return {
+      ...(await applyToLockfile(project, lockWith(project.state.lock, moved), options)),
+      bundles: [],
+      next: [],
+      updates,
+    };
+  }
+  const bundles = await verifyAll(project, moved, [], unreachable);
+  const moves = updates.map((one) => ({ name: one.name, review: one }));
+  const passed = dryRun ? undefined : await passGate(project, bundles, moves, options);
+  const desired = await renderAll(project, bundles, await chooseHarnesses(project, options), options, unreachable);
+  const planned = await planChanges(project, desired, { ...options, isBystander: besides(moved) });
+  const applied = dryRun ? preview(planned) : await apply(project, planned);
+  if (passed) await rememberPassed(project, passed, planned);
+  return { ...(await installResult(project, planned, applied)), updates };
 }
 
 async function findUpdates(
   { session, workspace, state }: Project,
   options: UpdateOptions,
+  unreachable: Unreachable,
 ): Promise<{ moved: ResolvedEntry[]; updates: Review[] }> {
-  const found = await settle(
-    selectLocked(workspace, state, options.name).map(async ([name, earlier]) => {
-      const entry = await successorOf(session, workspace, name, earlier, options);
-      return entry ? [{ entry, review: await review(session, workspace, earlier, entry) }] : [];
-    }),
+  const updateOf = async (name: string, earlier: LockedBundle) => {
+    const entry = await successorOf(session, workspace, name, earlier, options);
+    return entry ? [{ entry, review: await review(session, workspace, earlier, entry) }] : [];
+  };
+  const found = await unreachable.settle(
+    selectLocked(workspace, state, options.name).map(([name, earlier]) => [name, updateOf(name, earlier)]),
   );
   return { moved: found.flat().map(({ entry }) => entry), updates: found.flat().map((one) => one.review) };
 }

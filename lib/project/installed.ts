@@ -35,8 +35,9 @@ export function inferredEntry(context: Context, state: State, name: string): Loc
   return {
     ...locked,
     digest,
-    // A release that records no entry made no pins.
+    // A release that records no entry made no pins or patches.
     serverPins: undefined,
+    patches: undefined,
     version: digest === locked.digest ? locked.version : undefined,
     signers: locked.signers.filter((signer) => isUsed(signaturePath(context, digest, signer))),
     unsigned: usage.uses.some((path) => path.startsWith("signatures/")) ? undefined : true,

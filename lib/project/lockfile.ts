@@ -40,12 +40,16 @@ export interface LockedBundle extends Locator {
   readonly skills?: readonly string[];
   /** Parts that the team leaves out. */
   readonly exclude?: readonly string[];
+  /** By part, the digest of its file in skilloci.patches/. */
+  readonly patches?: Readonly<Record<string, string>>;
 }
 
 export interface Lockfile {
   readonly bundles: ReadonlyMap<string, LockedBundle>;
   /** The harnesses whose installed files are committed. */
   readonly vendor: readonly string[];
+  /** By digest, the patches whose files are written with it. */
+  readonly newPatches?: ReadonlyMap<string, string>;
 }
 
 export const EMPTY_LOCKFILE: Lockfile = { bundles: new Map(), vendor: [] };
@@ -55,7 +59,7 @@ const FIELD_ORDER = [
   "name", "repository", "path", "plugin", "marketplace", "wanted",
   "version", "commit", "digest",
   "signatures", "signers", "unsigned", "signersFromPolicy",
-  "skills", "exclude", "serverPins",
+  "skills", "exclude", "patches", "serverPins",
 ] as const satisfies readonly (keyof LockedBundle)[];
 
 const digest = v.pipe(v.string(), v.regex(DIGEST_PATTERN, "expected sha256: and 64 hex digits"));
@@ -82,18 +86,25 @@ export const lockfileSchema = v.strictObject({
       exclude: v.optional(
         v.array(v.pipe(v.string(), v.regex(PART_PATTERN, "expected KIND:NAME, such as skill:review"))),
       ),
+      patches: v.optional(
+        recordOf(
+          v.pipe(
+            v.string(),
+            v.regex(/^(skill|command|agent):\S.*$/, "expected a skill, command or agent, such as skill:review"),
+          ),
+          digest,
+        ),
+      ),
     }),
   ),
 });
 
 export function parseLockfile(bytes: Buffer, file: string): Lockfile {
   const origin = { what: file, hint: "Restore it from version control, or upgrade skilloci if a newer one wrote it." };
-  const conflict = textOf(bytes)
-    .split("\n")
-    .findIndex((line) => /^(<{7}|>{7}) /.test(line));
+  const conflict = firstMarkerIn(bytes);
   if (conflict >= 0) {
     throw new SkillociError("invalid-input", `${file}:${conflict + 1} has a merge-conflict marker`, {
-      advice: (command) => `Keep one side's entry whole, then run ${command("pull")}.`,
+      advice: (command) => `Run ${command("pull")}, which merges the two sides.`,
     });
   }
   const document = parseJson(v.looseObject({ lockfileVersion: v.number() }), bytes, origin);
@@ -112,6 +123,13 @@ export function parseLockfile(bytes: Buffer, file: string): Lockfile {
     throw new SkillociError("untrusted-signer", `${file} must give ${name} ${choices}`, origin);
   }
   return { bundles: new Map(Object.entries(bundles).sort(([a], [b]) => compareText(a, b))), vendor };
+}
+
+/** The line of the first merge-conflict marker, counted from 0, or -1. */
+export function firstMarkerIn(bytes: Buffer): number {
+  return textOf(bytes)
+    .split("\n")
+    .findIndex((line) => /^(<{7,}|>{7,})(\s|$)/.test(line));
 }
 
 /** Sorted, with fields in one order, so that a diff shows only what changed. */

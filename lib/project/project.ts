@@ -49,7 +49,7 @@ export function readProjectAt(session: Session, workspace: Workspace, options?: 
 
 /** Runs a command in the project that the options name. */
 export function withProject<Result>(
-  options: SessionOptions & ScopeOptions & { readonly dryRun?: boolean },
+  options: SessionOptions & ScopeOptions & ReadOptions & { readonly dryRun?: boolean },
   action: Action<Result>,
 ): Promise<Result> {
   return withSession(options, async (session) =>
@@ -70,10 +70,10 @@ export function inWorkspace<Result>(
 async function tryInWorkspace<Result>(
   session: Session,
   workspace: Workspace,
-  { dryRun, salvage }: ReadOptions & { readonly dryRun?: boolean },
+  { dryRun, salvage, merge }: ReadOptions & { readonly dryRun?: boolean },
   action: Action<Result>,
 ): Promise<Result> {
-  const first = readProjectAt(session, workspace, { salvage });
+  const first = readProjectAt(session, workspace, { salvage, merge });
   if (dryRun || first.state.ledger.tidy) {
     let isWriting = false;
     const whileLocked: WritableProject["whileLocked"] = (isCurrent, write) =>
@@ -89,7 +89,7 @@ async function tryInWorkspace<Result>(
     }
   }
   return exclusively(workspace, session.context, (recovered) =>
-    action({ ...readProjectAt(session, workspace, { salvage }), recovered, whileLocked: (_, write) => write() }),
+    action({ ...readProjectAt(session, workspace, { salvage, merge }), recovered, whileLocked: (_, write) => write() }),
   );
 }
 

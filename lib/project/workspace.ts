@@ -10,7 +10,15 @@ import { findRoot, STATE_FOLDER } from "../store/project-root.ts";
 import { type ProjectRecord, readProject } from "../store/projects.ts";
 import { readIfPresent, realPathOf } from "../support/files.ts";
 import { type Choices, readChoices } from "./choices.ts";
-import { EMPTY_LOCKFILE, LOCKFILE_NAME, type LockedBundle, type Lockfile, parseLockfile } from "./lockfile.ts";
+import {
+  EMPTY_LOCKFILE,
+  firstMarkerIn,
+  LOCKFILE_NAME,
+  type LockedBundle,
+  type Lockfile,
+  parseLockfile,
+} from "./lockfile.ts";
+import { mergeLockfile } from "./merge-lockfile.ts";
 import { lockOrRecorded, receiptCopy } from "./salvage.ts";
 
 export interface ScopeOptions {
@@ -37,6 +45,8 @@ export interface State {
   readonly lock: Lockfile;
   /** Why the lockfile cannot be read, where `lock` was salvaged. */
   readonly lockProblem?: string;
+  /** `lock` is the merge of two sides, and is yet to be written. */
+  readonly isMerged?: boolean;
   readonly ledger: Ledger;
   readonly project: ProjectRecord;
   readonly choices: Choices;
@@ -47,6 +57,8 @@ export interface State {
 export interface ReadOptions {
   /** For a recall, which no damage to the project may stop: the store's records stand in for its lockfile and receipt. */
   readonly salvage?: boolean;
+  /** Read a lockfile with conflict markers as the merge of its sides. */
+  readonly merge?: boolean;
 }
 
 export function findWorkspace(options: ScopeOptions, context: Context): Workspace {
@@ -73,7 +85,7 @@ export function findWorkspace(options: ScopeOptions, context: Context): Workspac
   return { scope: "project", root, folder: root, lockfile, stateFolder };
 }
 
-export function readState(workspace: Workspace, context: Context, { salvage }: ReadOptions = {}): State {
+export function readState(workspace: Workspace, context: Context, { salvage, merge }: ReadOptions = {}): State {
   const lockBytes = readIfPresent(workspace.lockfile);
   const tree = workspace.scope === "project" ? findWorkingTree(workspace.root) : undefined;
   const project = readProject(context, workspace.folder);
@@ -82,11 +94,14 @@ export function readState(workspace: Workspace, context: Context, { salvage }: R
     workspace.root,
     salvage ? receiptCopy(context, workspace, project) : undefined,
   );
-  const readLock = (): Lockfile => (lockBytes ? parseLockfile(lockBytes, workspace.lockfile) : EMPTY_LOCKFILE);
+  const isMerged = merge && lockBytes && firstMarkerIn(lockBytes) >= 0;
+  const readLock = (): Lockfile =>
+    lockBytes ? (isMerged ? mergeLockfile : parseLockfile)(lockBytes, workspace.lockfile, context) : EMPTY_LOCKFILE;
   const state = {
     tree,
     choices: readChoices(context, workspace.folder, tree),
     lockBytes,
+    isMerged,
     lock: EMPTY_LOCKFILE,
     ledger,
     project,

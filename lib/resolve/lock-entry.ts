@@ -12,6 +12,7 @@ import { refuseFolder } from "./folder-reference.ts";
 import type { PluginOptions } from "./git/marketplace.ts";
 import { entryOf, withServersPinned } from "./locking.ts";
 import { describeSource, isSameSource, resolverFor } from "./resolver.ts";
+import { choosesOnlyParts, lockedResolution } from "./same-version.ts";
 import type { Verified } from "./signature.ts";
 import { isAsked, trustAmong, trustFromOptions } from "./verified.ts";
 
@@ -35,7 +36,7 @@ export interface GitOptions extends PluginOptions {
 export interface EntryOptions extends TrustOptions, GitOptions {
   /** Lock the bundle under this name instead of its own. */
   readonly as?: string;
-  /** Install only these skills and what they require. `["*"]` takes all again. */
+  /** Install only these skills, those chosen before, and what they require. `["*"]` takes all again. */
   readonly skills?: readonly string[];
   /** Parts to leave out, besides those that the lockfile lists. `"none"` empties that list first. */
   readonly exclude?: readonly string[];
@@ -63,7 +64,8 @@ export async function resolveEntry(
   }
   refuseFolder(text, session.context);
   const asked = await trustFromOptions(options, session);
-  const found = await (await resolverFor(session, workspace, text)).resolve(
+  const resolver = await resolverFor(session, workspace, text);
+  const found = await resolver.resolve(
     text,
     options,
     trustAmong(asked, () => lock.bundles.values()),
@@ -81,7 +83,9 @@ export async function resolveEntry(
   const [earlierName, earlier] = siblings[0] ?? [];
   const trust = earlier && !isAsked(asked) ? earlier : asked;
 
-  const pinned = await withServersPinned(session, workspace, found, earlier, options);
+  const staysPut = earlierName && earlier && (await choosesOnlyParts(text, found, earlier, options));
+  const chosen = staysPut ? lockedResolution(resolver, earlierName, earlier) : found;
+  const pinned = await withServersPinned(session, workspace, chosen, earlier, options);
   const verified = await pinned.verify(trust, true);
   const { format } = verified.artifact;
   const name = options.as ?? earlierName ?? firstName(verified.artifact, found.locator, lock);
@@ -93,11 +97,11 @@ export async function resolveEntry(
       { advice: (command) => `Add \`--as OTHER-NAME\` to keep both, or run ${command("remove", name)} first.` },
     );
   }
-  const entry = await entryOf(session, { name, found: pinned, verified, trust, earlier }, options);
+  const entry = await entryOf(session, workspace, { name, found: pinned, verified, trust, earlier }, options);
   if (format === "git" && !trust.unsigned)
     await (await import("./git/checks.ts")).requireConsent(
       session,
-      found.locator,
+      chosen.locator,
       verified.artifact,
       entry.locked,
       options,

@@ -22,6 +22,7 @@ interface Candidate {
 /** The entry that locks a verified bundle. What the options do not choose stays as `earlier` has it. */
 export async function entryOf(
   session: Session,
+  workspace: Workspace,
   { name, found, verified, trust, earlier }: Candidate,
   options: EntryOptions,
 ): Promise<ResolvedEntry> {
@@ -39,7 +40,10 @@ export async function entryOf(
     ...vouchingOf(verified, trust, earlier),
   };
   if (artifact.format === "git") (await import("./git/checks.ts")).requireSound(artifact, locked, session.context);
-  return { name, locked, verified };
+  const entry = { name, locked, verified };
+  return earlier?.patches
+    ? (await import("./patches/rebase.ts")).rebasePatches(session, workspace, earlier, entry)
+    : entry;
 }
 
 /** A git source with its chosen servers pinned. It comes before the policy's checks, so that those see the packages. */
@@ -68,8 +72,12 @@ function selectionOf(
     index,
     typed.filter((id) => !earlier?.exclude?.includes(id)),
   );
-  const exclude = [...new Set([...(options.exclude?.includes("none") ? [] : (earlier?.exclude ?? [])), ...typed])];
-  const skills = options.skills?.length ? [...new Set(options.skills)] : offeredOf(index, earlier?.skills);
+  const staying = options.exclude?.includes("none") ? [] : (earlier?.exclude ?? []);
+  const exclude = [
+    ...new Set([...staying.filter((id) => !options.skills?.some((name) => id === `skill:${name}`)), ...typed]),
+  ];
+  const chosen = offeredOf(index, earlier?.skills);
+  const skills = options.skills?.length ? [...new Set([...(chosen ?? []), ...options.skills])] : chosen;
   return { skills: skills?.includes("*") ? undefined : skills, exclude: exclude.length > 0 ? exclude : undefined };
 }
 

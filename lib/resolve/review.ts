@@ -74,12 +74,15 @@ export function reviewLines(review: Review): string[] {
 export async function earlierVersion(
   session: Session,
   workspace: Workspace,
-  earlier: Locator & Pick<LockedBundle, "version">,
+  earlier: Locator & Pick<LockedBundle, "version" | "patches">,
   selection: Selection,
   next: Pick<BundleIndex, "name">,
 ): Promise<Pick<DiffSide, "bundle" | "capabilities">> {
   try {
-    const artifact = await (await resolverFor(session, workspace, earlier.repository)).readLocked(earlier);
+    const original = await (await resolverFor(session, workspace, earlier.repository)).readLocked(earlier);
+    const artifact = earlier.patches
+      ? await (await import("./patches/locked.ts")).asPatched(session, workspace, original, earlier)
+      : original;
     return {
       bundle: chosenOf(artifact.index, selection),
       capabilities: await readableOf(session, artifact, selection),

@@ -6,7 +6,7 @@ import type { Session } from "../session.ts";
 import { noteOf, signaturePath } from "../store/bundles.ts";
 import { blobRecords, type Records, readRecord, readStoredBlob } from "../store/records.ts";
 import { sha256 } from "../support/digest.ts";
-import { type Acceptance, applyPolicy, type TrustRequest } from "../trust/policy/policy.ts";
+import { type Acceptance, type AppliedRule, applyPolicy, type TrustRequest } from "../trust/policy/policy.ts";
 import { requireUnrevoked } from "../trust/policy/revocation.ts";
 import { findSignatures, type Signature, signatureSchema } from "../trust/signatures.ts";
 import { describeSigner } from "../trust/signer.ts";
@@ -23,6 +23,9 @@ export interface Verified {
   /** Null when it is unsigned. */
   readonly signer: string | null;
   readonly records: Records;
+  /** Where patches were applied to `artifact`: their texts by part, and the bundle without them. */
+  readonly patches?: ReadonlyMap<string, string>;
+  readonly unpatched?: Verified;
 }
 
 /** A verdict, with what `admit` still has to check once the bundle is read. */
@@ -64,10 +67,7 @@ export async function admit(session: Session, signed: Artifact, verdict: Checked
   const { repository, rules = [] } = verdict.acceptance;
   const name = `${repository}@${digest}`;
   requireUnrevoked(await session.policy(), name, { origins: index.origins, pins: index.pins });
-  // The config alone may settle it, which works offline too.
-  await requireNothingDenied(rules, name, async () => ({ list: programsOf(index) }));
-  await requireNothingDenied(rules, name, () => capabilitiesOf(session, artifact));
-  await requireConfinable(rules, name, index, () => capabilitiesOf(session, artifact));
+  await requireContentAllowed(session, rules, name, artifact);
   const isOurs = format === "artifact" || format === "image";
   const blobs = isOurs ? metadata : [...metadata, noteOf(digest, index, artifact.codeId())];
   await refuseNewWhenOverdue(session, name, blobs);
@@ -81,6 +81,19 @@ export async function admit(session: Session, signed: Artifact, verdict: Checked
     for (const [path, bytes] of await requireAttestations(digest, verdict, context)) records.set(path, bytes);
   }
   return { artifact, verdict, signer: describeSigner(verdict.signer), records };
+}
+
+export async function requireContentAllowed(
+  session: Session,
+  rules: readonly AppliedRule[],
+  name: string,
+  artifact: Artifact,
+): Promise<void> {
+  const { index } = artifact;
+  // The config alone may settle it, which works offline too.
+  await requireNothingDenied(rules, name, async () => ({ list: programsOf(index) }));
+  await requireNothingDenied(rules, name, () => capabilitiesOf(session, artifact));
+  await requireConfinable(rules, name, index, () => capabilitiesOf(session, artifact));
 }
 
 /** The first release wrote no descriptions, and did not say what it left out. */

@@ -50,5 +50,5 @@ export async function successorOf(
       },
     );
   }
-  return entryOf(session, { name, found: pinned, verified, trust: earlier, earlier }, {});
+  return entryOf(session, workspace, { name, found: pinned, verified, trust: earlier, earlier }, {});
 }

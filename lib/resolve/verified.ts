@@ -8,6 +8,7 @@ import { applyPolicy, type TrustRequest } from "../trust/policy/policy.ts";
 import { type Signer, signersFromOptions, type TrustOptions } from "../trust/signer.ts";
 import { Repository, readArtifact, requireSame } from "./artifact.ts";
 import { findDeprecation } from "./deprecation.ts";
+import { requirePatchesAllowed } from "./policy/patches.ts";
 import { resolverFor, type TrustFor } from "./resolver.ts";
 import { admit, checkSignature, type Verified } from "./signature.ts";
 
@@ -86,8 +87,16 @@ export async function verifyLocked(
   prefetch = false,
 ): Promise<Verified> {
   // A policy's refusal comes before any request to a host that the lockfile names.
-  applyPolicy(await session.policy(), locked);
-  return (await resolverFor(session, workspace, locked.repository)).verifyLocked(name, locked, prefetch);
+  requirePatchesAllowed(applyPolicy(await session.policy(), locked).rules ?? [], locked);
+  const verified = await (await resolverFor(session, workspace, locked.repository)).verifyLocked(
+    name,
+    locked,
+    prefetch,
+  );
+  if (!locked.patches) return verified;
+  const { lockedPatches, withPatches } = await import("./patches/locked.ts");
+  return (await withPatches(session, { name, locked, verified }, lockedPatches(session, workspace, name, locked)))
+    .verified;
 }
 
 /** A signer named by flags is a further demand on a locked bundle, never a way around the lockfile. */

@@ -45,6 +45,11 @@ export function textOf(bytes: Uint8Array): string {
   return UTF8.decode(bytes);
 }
 
+/** The same text whatever line endings an editor or a checkout gave it. */
+export function plainTextOf(bytes: Uint8Array): string {
+  return textOf(bytes).replace(/(?<!\r)\r+\n/g, "\n");
+}
+
 /** A reader sees the old file or the new one, never a part, even after a power cut. */
 export function writeAtomically(path: string, data: Uint8Array | string, mode = 0o666, stageIn = dirname(path)): void {
   replaceFile(path, data, { mode, flush: true }, stageIn);

@@ -1,11 +1,13 @@
 import { existsSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
+import type { Context } from "../context.ts";
 import type { Backup } from "../install/backup.ts";
 import { removeIfEmpty } from "../install/journal.ts";
 import type { Plan } from "../install/plan.ts";
 import { isCurrent, transact } from "../install/transaction.ts";
 import { saveChoices } from "../project/choices.ts";
 import { formatLockfile, type Lockfile } from "../project/lockfile.ts";
+import { removeOldPatches, writeNewPatches } from "../project/patch-files.ts";
 import type { WritableProject } from "../project/project.ts";
 import { saveReceiptCopy } from "../project/salvage.ts";
 import type { Workspace } from "../project/workspace.ts";
@@ -89,15 +91,16 @@ export async function applyToLockfile(
 ): Promise<Applied> {
   const { workspace, state, recovered } = project;
   const lockfileChanged = changesLock({ lock, state });
+  const backups = [...recovered];
   if (lockfileChanged && !dryRun)
     await project.whileLocked(
       () => true,
       async () => {
         project.session.requireSamePolicy();
-        writeLockfile(workspace, lock);
+        backups.push(...replaceLockfile({ workspace, state, lock }, project.context));
       },
     );
-  return { dryRun, lockfile: workspace.lockfile, lockfileChanged, changes: [], backups: recovered, committable: [] };
+  return { dryRun, lockfile: workspace.lockfile, lockfileChanged, changes: [], backups, committable: [] };
 }
 
 function report(planned: Planned, dryRun: boolean, backups: readonly Backup[]): Applied {
@@ -126,6 +129,16 @@ export function writeLockfile({ lockfile, stateFolder }: Workspace, lock: Lockfi
     writeAtomically(lockfile, formatLockfile(lock), statSync(lockfile, { throwIfNoEntry: false })?.mode, stateFolder);
 }
 
+/** With its patches. Gives the backups of those that go. */
+function replaceLockfile(
+  { workspace, state, lock }: Pick<DesiredState, "workspace" | "state" | "lock">,
+  context: Context,
+): Backup[] {
+  writeNewPatches(workspace, lock);
+  writeLockfile(workspace, lock);
+  return removeOldPatches(workspace, state.lock, lock, context);
+}
+
 async function write(planned: Planned, requireSamePolicy: () => void): Promise<readonly Backup[]> {
   const { desired, force, context } = planned;
   const plan = wholePlan(planned);
@@ -137,6 +150,7 @@ async function write(planned: Planned, requireSamePolicy: () => void): Promise<r
   if (install.some(({ code }) => code)) saveProjectInTransit(state.project, project);
   await storeCode(desired, force, context);
   let id = "";
+  let dropped: Backup[] = [];
   const contents = new Map(install.map(({ name, content }) => [name, content]));
   const { edits, made, backups } = await transact(
     {
@@ -151,7 +165,7 @@ async function write(planned: Planned, requireSamePolicy: () => void): Promise<r
           pendingReceipt(desired, receiptsAfter(desired, plan.edits, [...madeBefore, ...folders])),
         );
         // From here on, a plain `pull` finishes the work.
-        if (changesLock(desired)) writeLockfile(workspace, desired.lock);
+        if (changesLock(desired)) dropped = replaceLockfile(desired, context);
       },
     },
     context,
@@ -164,7 +178,7 @@ async function write(planned: Planned, requireSamePolicy: () => void): Promise<r
   // Again, since the record knows a moved project by its receipt.
   saveChoices(context, workspace.folder, { ...desired.choices, harnesses: desired.harnesses });
   if (state.tree && !existsSync(state.tree.excludeFile)) removeIfEmpty([dirname(state.tree.excludeFile)]);
-  return backups;
+  return [...dropped, ...backups];
 }
 
 function isSettled({ desired, plan, ignores }: Planned): boolean {
@@ -174,5 +188,5 @@ function isSettled({ desired, plan, ignores }: Planned): boolean {
 }
 
 function changesLock({ lock, state }: Pick<DesiredState, "lock" | "state">): boolean {
-  return lock !== state.lock && formatLockfile(lock) !== formatLockfile(state.lock);
+  return Boolean(state.isMerged) || (lock !== state.lock && formatLockfile(lock) !== formatLockfile(state.lock));
 }

@@ -1,12 +1,14 @@
 import { SkillociError } from "../errors.ts";
 import { isSettled } from "../launch/stamp.ts";
 import { counts, findHarnesses, type HarnessOptions, installedHarnesses } from "../project/harness-choice.ts";
+import type { LockedBundle } from "../project/lockfile.ts";
 import { inWorkspace, type Project, type WritableProject } from "../project/project.ts";
 import { findWorkspace, type ScopeOptions } from "../project/workspace.ts";
 import type { ResolvedEntry } from "../resolve/lock-entry.ts";
 import { type ForbiddenBundle, forbiddenBundles } from "../resolve/policy/forbidden.ts";
+import { Unreachable } from "../resolve/unreachable.ts";
 import { verifyLocked } from "../resolve/verified.ts";
-import { type SessionOptions, settle, withSession } from "../session.ts";
+import { type SessionOptions, withSession } from "../session.ts";
 import { type Applied, apply } from "./apply.ts";
 import { renderAll } from "./desired.ts";
 import { evict } from "./evict.ts";
@@ -72,18 +74,23 @@ async function follow(
       },
     );
   }
-  const { bundles, held } = await verifyAccepted(project, forbidden);
+  const unreachable = new Unreachable();
+  const { bundles, held } = await verifyAccepted(project, forbidden, unreachable);
   const harnesses = await harnessesFor(project, options);
   if (bundles.length > 0 && harnesses.length === 0) {
     throw new SkillociError("invalid-input", "No harness was found on this machine", {
       hint: "Name one, as in `skilloci pull --harness claude`.",
     });
   }
-  const desired = await renderAll(project, bundles, harnesses);
+  const desired = await renderAll(project, bundles, harnesses, {}, unreachable);
   const remove = desired.remove.filter((name) => !held.some((one) => one.name === name));
   const plan = await planChanges(project, { ...desired, remove }, { isBystander: () => true });
   const waiting = held.length > 0 ? [`${held.map(leftAsItIs).join("; ")}. Run \`skilloci pull\` to review it`] : [];
-  const planned = { ...plan, skipped: [...waiting, ...plan.skipped] };
+  const missed =
+    unreachable.names.length > 0
+      ? [`${unreachable.names.join(", ")} could not be reached. Run \`skilloci pull\` to try again`]
+      : [];
+  const planned = { ...plan, skipped: [...waiting, ...missed, ...plan.skipped] };
   const applied = await apply(project, planned);
   await rememberPassed(project, { bundles }, planned);
   const [unserved] = desired.install.flatMap(({ name, withheld = [] }) =>
@@ -97,20 +104,21 @@ async function follow(
 async function verifyAccepted(
   project: Project,
   forbidden: readonly ForbiddenBundle[],
+  unreachable: Unreachable,
 ): Promise<{ bundles: ResolvedEntry[]; held: Question[] }> {
   const { session, workspace, state } = project;
   const isLeftOut = (name: string): boolean =>
     forbidden.some((one) => one.name === name && one.locked) ||
     (state.project.bundles.get(name)?.linkedRoot !== undefined && state.ledger.local.bundles.has(name));
   const wanted = [...state.lock.bundles].filter(([name]) => !isLeftOut(name));
-  const outcomes = await settle(
-    wanted.map(async ([name, locked]) => {
-      const known = await withKnownSigners(project, name, locked);
-      return known ? [{ name, locked, verified: await verifyLocked(session, workspace, name, known, true) }] : [];
-    }),
+  const verify = async (name: string, locked: LockedBundle): Promise<ResolvedEntry[]> => {
+    const known = await withKnownSigners(project, name, locked);
+    return known ? [{ name, locked, verified: await verifyLocked(session, workspace, name, known, true) }] : [];
+  };
+  const verified = (await unreachable.settle(wanted.map(([name, locked]) => [name, verify(name, locked)]))).flat();
+  const strangers = wanted.flatMap(([name]) =>
+    unreachable.names.includes(name) || verified.some((one) => one.name === name) ? [] : [{ name }],
   );
-  const verified = outcomes.flat();
-  const strangers = wanted.flatMap(([name]) => (verified.some((one) => one.name === name) ? [] : [{ name }]));
   const held = [...(await openQuestions(project, verified)), ...strangers];
   return { bundles: verified.filter(({ name }) => !held.some((one) => one.name === name)), held };
 }

@@ -15,6 +15,7 @@ import { requireHonestReceipts } from "./honest-receipts.ts";
 import { leftoverSearches } from "./leftovers.ts";
 import { withoutReadOnly } from "./placeable.ts";
 import type { InstallTarget, RenderedBundle } from "./render.ts";
+import { claimingPatched, type KnownEdits, withoutKept } from "./spare-edits.ts";
 
 /** What a workspace should hold. */
 export interface DesiredState extends InstallTarget {
@@ -32,6 +33,7 @@ export interface DesiredState extends InstallTarget {
   readonly unreadable?: readonly string[];
   /** Entries that an earlier version wrote and a colleague committed, by bundle. */
   readonly committed?: readonly (readonly [bundle: string, entries: Claims["entries"]])[];
+  readonly edits?: KnownEdits;
   /** Copies of the profile files that are installed for. */
   readonly profileRecords?: Records;
   /**
@@ -47,16 +49,17 @@ export async function compare(
   force: boolean,
   context: Context,
 ): Promise<{ plan: Plan; readOnly: string[] }> {
-  const { workspace, state, install, remove } = desired;
+  const { workspace, state, install, remove, edits } = desired;
   if (workspace.scope === "project") requireHonestReceipts(desired, context);
   const wanted = new Map([
     ...remove.map((name) => [name, NOTHING] as const),
-    ...install.map((bundle) => [bundle.name, bundle.desired] as const),
+    ...install.map((bundle) => [bundle.name, edits ? withoutKept(bundle.desired, edits) : bundle.desired] as const),
   ]);
   const owned = state.ledger.owned.map(([name, claims]) => {
     const committed = desired.keepsVendored ? state.ledger.vendor.bundles.get(name) : undefined;
     const entries = claims.entries.filter(({ file }) => !desired.unreadable?.includes(file));
-    return [name, without({ ...claims, entries }, committed, desired.isSource)] as const;
+    const own = edits ? claimingPatched(claims, edits) : claims;
+    return [name, without({ ...own, entries }, committed, desired.isSource)] as const;
   });
   for (const [name, entries] of desired.committed ?? []) owned.push([name, { ...claimsOf(NOTHING), entries }]);
   const boundary = boundaryFor(desired);

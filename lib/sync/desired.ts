@@ -13,13 +13,14 @@ import {
   recordedNames,
 } from "../project/harness-choice.ts";
 import { harnessHomes } from "../project/harness-homes.ts";
-import { type Lockfile, withBundle } from "../project/lockfile.ts";
+import { type LockedBundle, type Lockfile, withBundle } from "../project/lockfile.ts";
 import { profileRecords } from "../project/named-profiles.ts";
 import type { Project } from "../project/project.ts";
 import type { Workspace } from "../project/workspace.ts";
 import type { ResolvedEntry } from "../resolve/lock-entry.ts";
+import { settleBundles, type Unreachable } from "../resolve/unreachable.ts";
 import { requireAlsoSignedBy, verifyLocked } from "../resolve/verified.ts";
-import { settle } from "../session.ts";
+import { digestOf } from "../support/digest.ts";
 import type { Signer } from "../trust/signer.ts";
 import type { DesiredState } from "./compare.ts";
 import { type InstallTarget, renderLocked } from "./render.ts";
@@ -30,15 +31,19 @@ export function verifyAll(
   { session, workspace, state }: Project,
   added: readonly ResolvedEntry[],
   alsoSignedBy: readonly Signer[] = [],
+  unreachable?: Unreachable,
 ): Promise<ResolvedEntry[]> {
-  return settle(
-    Array.from(lockWith(state.lock, added).bundles, async ([name, locked]) => {
-      const entry = added.find((one) => one.name === name);
-      if (entry) return entry;
-      const verified = await verifyLocked(session, workspace, name, locked, true);
-      await requireAlsoSignedBy(session, workspace, locked, alsoSignedBy);
-      return { name, locked, verified };
-    }),
+  const verify = async (name: string, locked: LockedBundle): Promise<ResolvedEntry> => {
+    const entry = added.find((one) => one.name === name);
+    if (entry) return entry;
+    const verified = await verifyLocked(session, workspace, name, locked, true);
+    await requireAlsoSignedBy(session, workspace, locked, alsoSignedBy);
+    return { name, locked, verified };
+  };
+  const { bundles } = lockWith(state.lock, added);
+  return settleBundles(
+    Array.from(bundles, ([name, locked]) => [name, verify(name, locked)]),
+    unreachable,
   );
 }
 
@@ -48,6 +53,7 @@ export async function renderAll(
   bundles: readonly ResolvedEntry[],
   harnesses: readonly string[],
   options: HarnessOptions & SettingsOptions & { readonly vendor?: boolean } = {},
+  unreachable?: Unreachable,
 ): Promise<DesiredState> {
   const { session, context, workspace, state } = project;
   const named = recordedNames(options.harnesses ?? [], workspace, context);
@@ -61,7 +67,10 @@ export async function renderAll(
     bundle: selectParts(verified.artifact.index, locked),
   }));
   const asking = oneAtATime(options);
-  const install = await settle(bundles.map((entry) => renderLocked(session, target, entry, neighbours, asking)));
+  const install = await settleBundles(
+    bundles.map((entry) => [entry.name, renderLocked(session, target, entry, neighbours, asking)]),
+    unreachable,
+  );
   const isGone = (name: string): boolean => !lock.bundles.has(name) && !state.project.bundles.get(name)?.linkedRoot;
   const remove = [...new Set(state.ledger.owned.map(([name]) => name))].filter(isGone);
   return { ...target, lock, install, remove };
@@ -134,7 +143,10 @@ export async function without(project: Project, remove: readonly string[]): Prom
 
 export function lockWith(lock: Lockfile, entries: readonly ResolvedEntry[]): Lockfile {
   const changed = entries.filter(({ name, locked }) => lock.bundles.get(name) !== locked);
-  return changed.reduce((all, { name, locked }) => withBundle(all, name, locked), lock);
+  const patches = changed.flatMap(({ verified }) => [...(verified.patches?.values() ?? [])]);
+  const start =
+    patches.length > 0 ? { ...lock, newPatches: new Map(patches.map((text) => [digestOf(text), text])) } : lock;
+  return changed.reduce((all, { name, locked }) => withBundle(all, name, locked), start);
 }
 
 function withVendor(lock: Lockfile, harnesses: readonly string[], { scope }: Workspace): Lockfile {

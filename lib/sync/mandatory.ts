@@ -44,6 +44,7 @@ function refusedChange(name: string, mandate: Mandate, desired: DesiredState): s
   const isSameSource = mandateFor([mandate], after.repository, workspace.folder);
   if (rendered.linkedRoot || !isSameSource) return "nothing can take its place";
   if (!isWhole(after)) return "no part of it can be left out";
+  if (after.patches) return "no part of it can be patched";
   const isMoved = before && before.wanted !== after.wanted && after.wanted !== (mandate.wanted ?? after.wanted);
   return isMoved ? "the policy chooses its version" : undefined;
 }

@@ -1,6 +1,6 @@
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
-import { type Difference, describeDifference, isConflict } from "../install/difference.ts";
+import { type Difference, describeDifference, isConflict, isEditedFile, OFFER_PATCH } from "../install/difference.ts";
 import type { Plan } from "../install/plan.ts";
 import { portablePath } from "../install/receipt.ts";
 import type { Project } from "../project/project.ts";
@@ -58,7 +58,8 @@ export async function planChanges(project: Project, desired: DesiredState, optio
         "Going on would overwrite or delete something of yours, so nothing was changed",
         {
           details: conflicts.map(describe),
-          hint: "Move it away, or add --force to back it up and go on.",
+          advice: (command) =>
+            `Move it away, or add --force to back it up and go on.${conflicts.some(isEditedFile) ? ` ${OFFER_PATCH(command)}` : ""}`,
         },
       );
     }
@@ -70,7 +71,7 @@ export async function planChanges(project: Project, desired: DesiredState, optio
     );
     const skipped = [...blocked].map(
       ([name, conflict]) =>
-        `${name} was left as it is, because ${describe(conflict)}; \`skilloci pull --force\` backs that up and goes on`,
+        `${name} was left as it is, because ${describe(conflict)}; \`skilloci pull --force\` backs that up and goes on${isEditedFile(conflict) ? ", and `skilloci patch PART` keeps it" : ""}`,
     );
     return { ...rest, skipped: [...skipped, ...rest.skipped] };
   }

@@ -49,8 +49,15 @@ export function placePart(file: AdapterFile, placing: PartPlacing): Placed[] {
     return clash ? withPrefix(text, clash.prefix, stemOf(file, site.profile)) : text;
   };
   const renamed = { ...file, name };
-  if (isSkill) return asSkill(renamed, render(), site);
-  return asPortableSkill(renamed, render, placing) ?? placeFile(renamed, render(), site);
+  const placed = isSkill
+    ? asSkill(renamed, render(), site)
+    : (asPortableSkill(renamed, render, placing) ?? placeFile(renamed, render(), site));
+  const sourceFile = isRouter ? undefined : part.path;
+  return placed.map((one) => ({
+    ...one,
+    ...(one.file && { file: { ...one.file, sourceFile } }),
+    ...(one.folder && { folder: { ...one.folder, sourceFile } }),
+  }));
 }
 
 /** A command that only the user may start goes where no other harness would offer it to the model. */

@@ -26,13 +26,14 @@ export function placeSkills(
     const [first = root] = twins;
     const [site, ...others] = readersOf(twins, sites);
     return Array.from(plain, ([skill, files]) => {
-      if (!site) return { path: join(root, skill.name), files };
+      if (!site) return { path: join(root, skill.name), files, source: skill.path };
       const readers = { sites: [site, ...others], skills: first } as const;
       const copy = variantFor(skill, first, sites);
       const source = copy === skill ? files : filesOfSkill(bundle, copy);
       return {
         path: join(root, rewriter.skillName(skill.name, readers)),
         files: adapted(copy, source, readers, rewriter),
+        source: copy.path,
       };
     });
   });

@@ -17,6 +17,7 @@ import { RevokedError } from "../../trust/policy/revocation.ts";
 import { capabilitiesOfSource } from "../capabilities.ts";
 import { verifyLocked } from "../verified.ts";
 import { requireLinkAllowed } from "./content.ts";
+import { requirePatchesAllowed } from "./patches.ts";
 
 export interface Violation {
   /** True for a revocation, false for a broken rule. */
@@ -64,6 +65,7 @@ export async function checkVersion(
   const namesSigners = policyNamesSigners(site.policy, asked);
   try {
     const { rules = [] } = applyPolicy(site.policy, asked);
+    requirePatchesAllowed(rules, asked);
     const asksMore = rules.some(({ deny, require }) => deny?.length || require?.length);
     // What was never pulled here is left to `pull`, so that a lockfile alone causes no request.
     if (!stored || !(violation || namesSigners || asksMore)) return { violation };

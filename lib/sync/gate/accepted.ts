@@ -28,9 +28,13 @@ const releaseSchema = v.object({
   skills: texts,
   exclude: texts,
   serverPins: lockedPinsSchema,
+  patches: v.optional(v.record(v.string(), v.string())),
 });
 const recordSchema = v.object({ releases: v.array(releaseSchema) });
-type AcceptedRelease = Pick<LockedBundle, "name" | "digest" | "version" | "skills" | "exclude" | "serverPins">;
+type AcceptedRelease = Pick<
+  LockedBundle,
+  "name" | "digest" | "version" | "skills" | "exclude" | "serverPins" | "patches"
+>;
 
 /** The releases of this bundle that this user accepted from this signer: the installed one, then the latest first. */
 export function acceptedReleases(
@@ -49,16 +53,16 @@ export function acceptedReleases(
     for (const selection of unrecordedSelections(project.context, name, locked.digest, signer))
       known.push({ digest: locked.digest, version: locked.version, ...selection });
   }
-  return known.map(({ digest, version, skills, exclude, serverPins }) => ({
+  return known.map(({ digest, version, skills, exclude, serverPins, patches }) => ({
     ...locked,
-    ...{ digest, version, skills, exclude, serverPins },
+    ...{ digest, version, skills, exclude, serverPins, patches },
   }));
 }
 
 /** Whether two releases are the same parts of the same content. */
 export function isSameRelease(accepted: AcceptedRelease, next: AcceptedRelease): boolean {
-  const keyOf = ({ digest, skills, exclude = [], serverPins }: AcceptedRelease): string =>
-    canonicalJson([digest, skills?.toSorted(), exclude.toSorted(), serverPins]);
+  const keyOf = ({ digest, skills, exclude = [], serverPins, patches }: AcceptedRelease): string =>
+    canonicalJson([digest, skills?.toSorted(), exclude.toSorted(), serverPins, patches]);
   return keyOf(accepted) === keyOf(next);
 }
 
@@ -82,8 +86,9 @@ export function isKnown(project: Project, name: string, locked: LockedBundle, si
   return hasRecord(project, locked, signer) || installedRelease(project, name, locked, signer) !== undefined;
 }
 
+/** A policy vouches for what its signers signed, and so for no patch. */
 export async function isNamedByPolicy({ session }: Project, locked: LockedBundle): Promise<boolean> {
-  return policyNamesSigners(await session.policy(), locked);
+  return !locked.patches && policyNamesSigners(await session.policy(), locked);
 }
 
 export function saveAccepted(
@@ -93,12 +98,12 @@ export function saveAccepted(
   signer: Signer | undefined,
   reach: Reach,
 ): void {
-  const { digest, version, skills, exclude, serverPins } = locked;
+  const { digest, version, skills, exclude, serverPins, patches } = locked;
   const holds = (path: string): boolean =>
     releasesAt(path).some((one) => one.name === name && isSameRelease(one, locked));
   if (reach === "clone" && allPaths(project, locked, signer).some(holds)) return;
   for (const path of pathsOf(project, locked, signer, reach).filter((one) => !holds(one))) {
-    const releases = [{ name, digest, version, skills, exclude, serverPins }, ...releasesAt(path)].slice(
+    const releases = [{ name, digest, version, skills, exclude, serverPins, patches }, ...releasesAt(path)].slice(
       0,
       MAX_RELEASES,
     );

@@ -70,8 +70,8 @@ export async function requireYes(
   const { context } = project;
   const signers = confirmSigners ? questions.flatMap(({ newSigner }) => newSigner ?? []) : [];
   if (signers.length > 0 && !(await confirmSigners?.(signers))) throw await refusal(project, questions);
-  const isAnswered = ({ newSigner, isOwnChange, lostGuards = [] }: Question): boolean =>
-    Boolean(confirmSigners && newSigner && !isOwnChange && lostGuards.length === 0);
+  const isAnswered = ({ newSigner, newPatches, isOwnChange, lostGuards = [] }: Question): boolean =>
+    Boolean(confirmSigners && newSigner && !newPatches && !isOwnChange && lostGuards.length === 0);
   const open = questions.filter((question) => !isAnswered(question));
   if (open.length === 0 || approve === true) return questions.map(({ name }) => name);
   if (approve) {
@@ -84,6 +84,9 @@ export async function requireYes(
   for (const { name, lostGuards, misplaced } of open)
     if (lostGuards?.length || misplaced)
       for (const reason of reasonsOf({ name, lostGuards, misplaced })) context.warn(reason);
+  for (const { name, newPatches = {} } of open)
+    for (const part of Object.keys(newPatches))
+      context.warn(`${name}: ${part} has an UNSIGNED patch that you have not reviewed`);
   return signers.map(({ name }) => name);
 }
 

@@ -25,6 +25,8 @@ export interface Question {
   readonly capabilities?: () => Promise<Capabilities>;
   /** What it can do that was not accepted, or which limit is looser. */
   readonly review?: Review;
+  /** The texts of the patches that this user has not accepted, by part. */
+  readonly newPatches?: Readonly<Record<string, string>>;
   /** Required guards that would go, as parts. */
   readonly lostGuards?: readonly string[];
   readonly misplaced?: Misplacement;
@@ -70,7 +72,9 @@ export async function questionAbout(
     move &&
     earlier &&
     acceptedReleases(project, name, earlier, signerOf(verified)).some((one) => isSameRelease(one, earlier));
-  const isCovered = isNamed || byPolicy || move?.named !== undefined || startsFromAccepted;
+  // Naming a signer says nothing of a patch that a branch brought.
+  const isVouched = (isNamed || byPolicy || move?.named !== undefined) && !(earlier?.patches && locked.patches);
+  const isCovered = isVouched || startsFromAccepted;
   const unaccepted = isCovered ? undefined : await beyondAccepted(project, entry);
 
   if (!own && !unaccepted && !misplaced && lost.length === 0) return undefined;
@@ -93,6 +97,21 @@ export function signerOf({ verdict }: Pick<Verified, "verdict">): Signer | undef
 
 /** Nothing, if one accepted release can do all that this one can, within limits that are no tighter. */
 export async function beyondAccepted(
+  project: Project,
+  entry: ResolvedEntry,
+): Promise<Pick<Question, "newSigner" | "capabilities" | "review" | "newPatches"> | undefined> {
+  const { name, locked, verified } = entry;
+  const beyond = await beyondReleases(project, entry);
+  if (!verified.patches) return beyond;
+  // Nobody signed a patch, so even one that adds no capability needs a yes.
+  const releases = acceptedReleases(project, name, locked, signerOf(verified));
+  const unknown = [...verified.patches].filter(
+    ([part]) => !releases.some(({ patches }) => patches?.[part] === locked.patches?.[part]),
+  );
+  return unknown.length > 0 ? { ...beyond, newPatches: Object.fromEntries(unknown) } : beyond;
+}
+
+async function beyondReleases(
   project: Project,
   entry: ResolvedEntry,
 ): Promise<Pick<Question, "newSigner" | "capabilities" | "review"> | undefined> {

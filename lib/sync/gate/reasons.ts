@@ -1,7 +1,15 @@
 import type { Question } from "./questions.ts";
 
 /** Why a bundle needs a yes, beside what its review lists. */
-export function reasonsOf({ name, newSigner, review, lostGuards = [], misplaced, getsSecrets }: Question): string[] {
+export function reasonsOf({
+  name,
+  newSigner,
+  review,
+  lostGuards = [],
+  misplaced,
+  getsSecrets,
+  newPatches = {},
+}: Question): string[] {
   const signed = newSigner?.signer ? `signed by ${newSigner.signer}` : "UNSIGNED";
   const reasons = [
     ...(newSigner
@@ -14,6 +22,13 @@ export function reasonsOf({ name, newSigner, review, lostGuards = [], misplaced,
           `${misplaced.repository} holds a bundle that ${misplaced.claim}, so it may have been copied there from elsewhere`,
         ]
       : []),
+    ...Object.entries(newPatches).flatMap(([part, text]) => [
+      `${name}: ${part} has an UNSIGNED patch that you have not accepted before`,
+      ...text
+        .trimEnd()
+        .split("\n")
+        .map((line) => `  ${line}`),
+    ]),
   ];
   return reasons.length > 0 || review ? reasons : [`${name} is a bundle that you have not accepted before`];
 }
@@ -27,12 +42,14 @@ export async function capabilityLines({ name, capabilities }: Question): Promise
 }
 
 /** For the one line of `pull --auto`. That may reach the model, so it quotes nothing that a branch wrote but the name. */
-export function leftAsItIs({ name, review, lostGuards = [] }: Question): string {
+export function leftAsItIs({ name, review, newPatches, lostGuards = [] }: Question): string {
   const why =
     lostGuards.length > 0
       ? `the lockfile would take away its required guard ${lostGuards.join(", ")}`
-      : review
-        ? "the lockfile asks for more than you accepted"
-        : "its signer, source or name is new to you";
+      : newPatches
+        ? "it has a patch that is new to you"
+        : review
+          ? "the lockfile asks for more than you accepted"
+          : "its signer, source or name is new to you";
   return `${name} was left as it is, because ${why}`;
 }
