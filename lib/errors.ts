@@ -56,6 +56,8 @@ export class SkillociError extends Error {
 
   /** @internal The launcher's file has its own copy of this class, beside that of the chunks which it loads. */
   static override [Symbol.hasInstance](value: unknown): boolean {
+    // biome-ignore lint/complexity/noThisInStatic: a subclass inherits this method, and must not match every error
+    if (this !== SkillociError) return Function.prototype[Symbol.hasInstance].call(this, value);
     return value instanceof Error && value.name === "SkillociError" && "exitCode" in value;
   }
 
