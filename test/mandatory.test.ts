@@ -32,7 +32,7 @@ async function newFleet() {
 
 describe("a mandatory bundle", () => {
   it("is installed and repaired by enforce, and nothing else takes any of it away", async () => {
-    const { user, repository, release, policy, hasSkill, settings } = await newFleet();
+    const { publisher, user, repository, release, policy, hasSkill, settings } = await newFleet();
     await release("1.0.0", "one");
     await release("2.0.0", "two");
     expect((await user.ok([...ENFORCE, "--dry-run"])).installed).toMatchObject([{ changed: true }]);
@@ -53,6 +53,9 @@ describe("a mandatory bundle", () => {
     await user.ok(["enforce"]);
     expect(readFileSync(settings, "utf8")).toContain("run hook");
     await user.ok(["verify", "--global"]);
+    const staged = await publish(publisher, `oci:${scratch()}/base`, "1.5.0", guardFiles("base", "staged"));
+    policy({ install: [staged.reference] });
+    expect((await user.ok(["enforce"])).installed).toMatchObject([{ name: "base", version: "1.5.0" }]);
     policy({ install: [] });
     await user.ok(["remove", "base", "--global"]);
     expect(hasSkill()).toBe(false);

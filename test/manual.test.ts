@@ -45,7 +45,7 @@ it("the demo prints what the README shows", async () => {
 });
 
 describe.skipIf(missing("bash", "git"))("the commands of", () => {
-  it.each(["README.md", "docs/publishing.md", "docs/onboarding.md", "docs/teams.md"])(
+  it.each(["README.md", "docs/publishing.md", "docs/onboarding.md", "docs/teams.md", "docs/rollout.md"])(
     "%s run as written",
     async (page) => {
       // test/packages/release.test.ts covers the blocks that install.

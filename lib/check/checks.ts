@@ -4,6 +4,7 @@ import type { Advice } from "../errors.ts";
 import { harnessAdvice } from "../harness/advice.ts";
 import { checkPrograms, programsOf } from "../pins/programs.ts";
 import type { DesiredState } from "../sync/compare.ts";
+import { leftToUser, type ManagedReport } from "../sync/managed.ts";
 import { loadedComponents } from "../sync/render.ts";
 import { UNLINK, type Warning } from "./audit.ts";
 
@@ -61,6 +62,7 @@ export function checkServers({ install }: DesiredState): CheckDraft[] {
 
 export async function checkHarnesses(
   { workspace, profiles, install }: DesiredState,
+  managed: readonly ManagedReport[],
   context: Context,
 ): Promise<CheckDraft[]> {
   const checks = profiles.map(async (profile) => {
@@ -69,7 +71,7 @@ export async function checkHarnesses(
       workspace.scope,
       workspace.root,
       context,
-      loadedComponents(install, profile),
+      leftToUser(loadedComponents(install, profile), profile, managed),
     );
     return advice.map(
       ({ kind, problem, fix }): CheckDraft => ({

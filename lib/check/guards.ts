@@ -2,7 +2,7 @@ import type { Hook } from "../bundle/model.ts";
 import { namedHooks } from "../bundle/parts.ts";
 import type { Context } from "../context.ts";
 import { lossOf } from "../harness/adapter/hook-plans.ts";
-import { hookAdvice } from "../harness/advice.ts";
+import { harnessAdvice, hookAdvice } from "../harness/advice.ts";
 import type { Site } from "../harness/locations.ts";
 import { isWritten } from "../harness/tiers.ts";
 import type { Difference } from "../install/difference.ts";
@@ -35,13 +35,14 @@ export async function checkGuards(
   for (const rendered of desired.install) {
     for (const hook of namedHooks(rendered.bundle.components.hooks).filter(isGuard)) {
       for (const profile of desired.profiles) {
-        const { stopped = [], dispatched = [] } = managed.find(({ harness }) => harness === profile.id) ?? {};
+        const report = managed.find(({ harness }) => harness === profile.id);
         const isThis = ({ bundle, part }: { bundle: string; part: string }): boolean =>
           bundle === rendered.name && part === `hook:${hook.name}`;
-        const stop = stopped.find(isThis);
+        const stop = report?.stopped.find(isThis);
+        const entry = report?.dispatched.some(isThis) ? report : undefined;
         const gaps = stop
           ? [failed(`${describeStop(stop)} stops it`, stop.fix)]
-          : await gapsOf(hook, rendered, { profile, scope, project, context }, drift, dispatched.some(isThis));
+          : await gapsOf(hook, rendered, { profile, scope, project, context }, drift, entry);
         const what = `${profile.title}: the required hook ${hook.name} of ${rendered.name}`;
         for (const { problem, ...rest } of gaps.length > 0
           ? gaps
@@ -59,7 +60,7 @@ async function gapsOf(
   rendered: RenderedBundle,
   site: Site,
   drift: readonly Difference[],
-  isManaged: boolean,
+  managed: ManagedReport | undefined,
 ): Promise<GuardProblem[]> {
   const { profile, scope, context } = site;
   const components = rendered.reports.find(({ harness }) => harness === profile.id)?.components;
@@ -82,13 +83,22 @@ async function gapsOf(
   if (drift.some(({ path }) => places.some((place) => isInside(place, realPathOf(path))))) {
     return [failed("its config file or its code is not as it was signed", (command) => `Run ${command("pull")}.`)];
   }
-  // A managed entry needs no review, and no setting of the user's turns it off.
-  const gaps = isManaged
-    ? []
+  const gaps = managed
+    ? await managedEntryGaps(site, managed)
     : await settingGaps(site, dispatchIn ?? report.where, profile.hooks.events[hook.on] ?? "");
   const loss = lossOf(hook, profile.hooks);
   if (loss) gaps.push({ status: "warning", problem: loss });
   return gaps;
+}
+
+/** A managed entry needs no review, and the exported files keep the user from switching hooks off. */
+async function managedEntryGaps(
+  { profile, scope, project, context }: Site,
+  { needsTrust }: ManagedReport,
+): Promise<GuardProblem[]> {
+  const folder = scope === "user" ? context.cwd : project;
+  const advice = needsTrust ? await harnessAdvice(profile, "project", folder, context, ["hooks"]) : [];
+  return advice.map(({ problem, fix }) => ({ ...failed(problem, fix), status: "warning" }));
 }
 
 /** A missing approval is only a warning, since a harness may keep it where we cannot see it. */

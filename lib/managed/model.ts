@@ -49,6 +49,8 @@ export interface ManagedHarness {
   read(context: Context): Promise<ManagedSettings>;
   /** The managed file that holds these entries, by event. Its path is that on Linux. */
   exported(hooks: JsonObject): { readonly path: string; readonly document: JsonObject };
+  /** It runs no hook in a folder that is not trusted, not even a managed one. */
+  readonly needsTrust?: boolean;
   /** Events beyond those of its profile that get an entry too. */
   readonly moreEvents?: readonly string[];
   /** The lists that the launcher has to apply, since the harness sees only the launcher. */

@@ -53,7 +53,7 @@ export function doctor(options: DoctorOptions = {}): Promise<DoctorResult> {
       ...(await checkRequiredPrograms(desired, context)),
       ...(await checkSettings(desired, context)),
       ...checkServers(desired),
-      ...(await checkHarnesses(desired, context)),
+      ...(await checkHarnesses(desired, managed, context)),
       ...(await checkGuards(audited, managed, context)),
       ...checkManaged(managed),
       ...(await checkConfinement(desired, context)),

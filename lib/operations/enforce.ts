@@ -1,5 +1,5 @@
 import type { CommonOptions } from "../context.ts";
-import { messageOf } from "../errors.ts";
+import { asSkillociError } from "../errors.ts";
 import type { Backup } from "../install/backup.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import { forEachProject } from "../project/all-projects.ts";
@@ -74,7 +74,11 @@ export function enforce(options: EnforceOptions = {}): Promise<EnforceResult> {
       const outcome = inWorkspace(session, global, { dryRun }, (project) =>
         installMandatory(project, mandate, options),
       );
-      installed.push(await outcome.catch((error) => ({ reference: mandate.reference, problem: messageOf(error) })));
+      const failure = (error: unknown): MandatoryInstall => {
+        const { message, hint } = asSkillociError(error);
+        return { reference: mandate.reference, problem: [message, hint].filter(Boolean).join(". ") };
+      };
+      installed.push(await outcome.catch(failure));
     }
     const outcomes = await forEachProject(
       session.context,

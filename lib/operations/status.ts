@@ -16,7 +16,7 @@ import { findWorkspace, readState, type ScopeOptions, type State, type Workspace
 import { withSession } from "../session.ts";
 import { listIfPresent, readIfPresent } from "../support/files.ts";
 import { lockedState } from "../sync/desired.ts";
-import { type ManagedReport, managedReports } from "../sync/managed.ts";
+import { leftToUser, type ManagedReport, managedReports } from "../sync/managed.ts";
 import { loadedComponents } from "../sync/render.ts";
 import type { IncludedPolicy } from "../trust/policy/load.ts";
 import type { TrustOptions } from "../trust/signer.ts";
@@ -86,7 +86,7 @@ export function status(options: StatusOptions = {}): Promise<StatusResult> {
             workspace.scope,
             workspace.root,
             context,
-            isKnown ? loadedComponents(desired.install, profile) : undefined,
+            isKnown ? leftToUser(loadedComponents(desired.install, profile), profile, managed) : undefined,
           )
         : [],
     }));

@@ -3,6 +3,7 @@ import type { PinnedServer } from "../bundle/pins/match.ts";
 import type { Context } from "../context.ts";
 import { expander, type PluginFolders, serverCommand } from "../launch/server/command.ts";
 import { spawnPart } from "../launch/spawn.ts";
+import { refuseStopped, targetOf } from "../managed/servers.ts";
 import { remoteTransport } from "../mcp/remote.ts";
 import type { ServerValues } from "../settings/given.ts";
 import { ChildTransport } from "./child-transport.ts";
@@ -18,6 +19,7 @@ export async function transportOf(
   onUnreachable: () => void,
 ): Promise<Transport> {
   const { name, server } = pinned;
+  await refuseStopped(name, targetOf(server, expander(name, folders, context.env, values)), context);
   if (server.type === "stdio") {
     const command = serverCommand(pinned, server, folders, context, values);
     const spawn = await listingSpawn(bundle, pinned, folders, context);

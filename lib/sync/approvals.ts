@@ -1,7 +1,9 @@
 import type { Context } from "../context.ts";
 import { harnessAdvice, hookAdvice } from "../harness/advice.ts";
+import { COMPONENTS } from "../harness/profile.ts";
 import { isInside, realPathOf } from "../support/files.ts";
 import type { DesiredState } from "./compare.ts";
+import { leftToUser, type ManagedReport } from "./managed.ts";
 import type { Change } from "./outcome.ts";
 
 /**
@@ -12,6 +14,7 @@ export async function approvalsOwed(
   { workspace, state, profiles, install }: DesiredState,
   changes: readonly Change[],
   hasNewParts: (bundle: string) => boolean,
+  managed: readonly ManagedReport[],
   context: Context,
 ): Promise<string[]> {
   const written = changes.filter(({ action }) => action !== "remove");
@@ -19,7 +22,8 @@ export async function approvalsOwed(
   for (const profile of written.length > 0 ? profiles : []) {
     const advice = await harnessAdvice(profile, workspace.scope, workspace.root, context);
     const routes = install.flatMap((bundle) => bundle.routes).filter(({ harness }) => harness === profile.id);
-    if (routes.some(({ hooks }) => hooks.some(({ guards }) => guards))) {
+    const open = leftToUser(COMPONENTS, profile, managed);
+    if (open.includes("hooks") && routes.some(({ hooks }) => hooks.some(({ guards }) => guards))) {
       const stopping = await hookAdvice({ profile, scope: workspace.scope, project: workspace.root, context });
       for (const { problem, fix } of stopping.filter(({ kind }) => kind === "setting"))
         owed.add(`${profile.title}: no required guard runs, since ${problem}. ${fix}`);
@@ -27,7 +31,8 @@ export async function approvalsOwed(
     for (const { name, reports } of install) {
       const report = reports.find(({ harness }) => harness === profile.id);
       const changed = (report?.components ?? []).filter(
-        ({ where }) => where && written.some(({ path }) => isInside(realPathOf(where), path)),
+        ({ component, where }) =>
+          open.includes(component) && where && written.some(({ path }) => isInside(realPathOf(where), path)),
       );
       const isNew = hasNewParts(name) || !state.ledger.harnesses.includes(profile.id);
       for (const { components, fix, records, renews } of profile.approvals ?? []) {

@@ -62,7 +62,7 @@ export async function otherOutcomes(
       ? (settings?.allHooks ?? settings?.ownHooks)
       : settings?.component?.(component, IN_PLUGIN.includes(component) ? plugin : undefined);
     if (component !== "mcpServers") {
-      outcomes.push({ part: component === "router" ? "the router and instructions" : component, stop });
+      outcomes.push({ part: component, stop });
       continue;
     }
     for (const [name, declared] of Object.entries(rendered.bundle.components.mcpServers)) {

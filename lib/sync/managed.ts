@@ -1,5 +1,7 @@
 // What a company's managed settings keep from running. The install itself is the same as on any machine.
+
 import type { Context } from "../context.ts";
+import type { Component, Profile } from "../harness/profile.ts";
 import { MANAGED_HARNESSES } from "../managed/harnesses/index.ts";
 import { describeStop, fixFor } from "../managed/servers.ts";
 import type { DesiredState } from "./compare.ts";
@@ -27,6 +29,10 @@ export interface ManagedReport {
   readonly stopped: readonly StoppedPart[];
   /** The hooks that the exported entry runs. */
   readonly dispatched: readonly Pick<StoppedPart, "bundle" | "part">[];
+  /** Even those run only in a trusted folder. */
+  readonly needsTrust?: boolean;
+  /** The components that no approval or setting of the user's has a say in. */
+  readonly settled: readonly Component[];
 }
 
 /** One for each harness that is installed for. */
@@ -35,10 +41,12 @@ export function managedReports({ profiles, install, lock }: DesiredState, contex
     const harness = MANAGED_HARNESSES.find(({ id }) => id === profile.id);
     const settings = await harness?.read(context);
     const [stopped, dispatched]: [StoppedPart[], Pick<StoppedPart, "bundle" | "part">[]] = [[], []];
+    let hasOwnHooks = false;
     for (const rendered of install) {
       const { name: bundle, digest } = rendered;
       const repository = digest && lock.bundles.get(bundle)?.repository;
       const hooks = settings ? await hookOutcomes(rendered, repository, profile, settings, context) : [];
+      hasOwnHooks ||= hooks.some(({ byEntry }) => !byEntry);
       for (const { part, isGuard, stop, byEntry } of [
         ...hooks,
         ...(await otherOutcomes(rendered, profile, settings, context)),
@@ -48,9 +56,33 @@ export function managedReports({ profiles, install, lock }: DesiredState, contex
       }
     }
     const { files = [], problems = [] } = settings ?? {};
-    return { harness: profile.id, title: profile.title, files, problems, unseen: harness?.unseen, stopped, dispatched };
+    const { unseen, needsTrust } = harness ?? {};
+    const byHook: Component[] = profile.router?.channel === "hook" ? ["hooks", "router", "bindings"] : ["hooks"];
+    const areAllManaged = dispatched.length > 0 && !hasOwnHooks && !needsTrust;
+    const settled: Component[] = (settings?.allHooks ?? settings?.ownHooks) ? byHook : areAllManaged ? ["hooks"] : [];
+    return {
+      harness: profile.id,
+      title: profile.title,
+      files,
+      problems,
+      unseen,
+      stopped,
+      dispatched,
+      needsTrust,
+      settled,
+    };
   });
   return Promise.all(reports);
+}
+
+/** Of a harness's components, those for which the user's own approvals and settings count. */
+export function leftToUser(
+  components: readonly Component[],
+  { id }: Profile,
+  reports: readonly ManagedReport[],
+): Component[] {
+  const { settled = [] } = reports.find(({ harness }) => harness === id) ?? {};
+  return components.filter((component) => !settled.includes(component));
 }
 
 /** One sentence for each bundle and setting. */

@@ -1,4 +1,4 @@
-import { asSkillociError, hasCode } from "../errors.ts";
+import { asSkillociError, hasCode, messageOf, SkillociError } from "../errors.ts";
 import { MANAGED_HARNESSES } from "../managed/harnesses/index.ts";
 import { chooseHarnesses, findHarnesses } from "../project/harness-choice.ts";
 import type { Project, WritableProject } from "../project/project.ts";
@@ -61,11 +61,19 @@ export async function installMandatory(
 
 async function entryFor(project: Project, mandate: Mandate): Promise<ResolvedEntry> {
   const { session, workspace, state, context } = project;
-  const [name] = [...(await mandatoryBundles(project))].find(([, one]) => one.reference === mandate.reference) ?? [];
+  const mandatory = await mandatoryBundles(project);
+  const [name] = [...mandatory].find(([, one]) => one.reference === mandate.reference) ?? [];
   const locked = name === undefined ? undefined : state.lock.bundles.get(name);
   if (!name || !locked?.signersFromPolicy || !isWhole(locked) || locked.wanted !== mandate.wanted) {
     const options = { as: name, signersFromPolicy: true, exclude: ["none"], skills: ["*"] };
-    return resolveEntry(session, workspace, state, mandate.reference, options);
+    // When a machine moves to another group's policy, the bundle takes the place of its namesake from the last one.
+    const others = [...state.lock.bundles].filter(([other, one]) => !one.signersFromPolicy || mandatory.has(other));
+    const lock = { ...state.lock, bundles: new Map(others) };
+    return resolveEntry(session, workspace, { ...state, lock }, mandate.reference, options).catch((error: unknown) => {
+      if (!hasCode(error, "conflict")) throw error;
+      const hint = "Take the other bundle out with `skilloci remove --global NAME`; it can come back with `--as`.";
+      throw new SkillociError("conflict", messageOf(error), { hint });
+    });
   }
   const successor = await successorOf(session, workspace, name, locked, {}).catch((error: unknown) => {
     const { exitCode, message } = asSkillociError(error);

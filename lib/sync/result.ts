@@ -76,14 +76,15 @@ export async function installResult(
   const unserved = install.flatMap(({ name, withheld = [] }) => withheld.map((one) => describeWithheld(name, one)));
   for (const warning of new Set([...warnings, ...unserved])) context.warn(warning);
 
-  for (const { title, stopped, problems } of await managedReports(desired, context)) {
+  const managed = await managedReports(desired, context);
+  for (const { title, stopped, problems } of managed) {
     const sentences = describeStopped(stopped).map(({ problem, fix }) => `${problem}. ${fix}`);
     for (const sentence of [...problems, ...sentences]) context.warn(`${title}: ${sentence}`);
   }
 
   const hasNewParts = (name: string): boolean => bundles.find((one) => one.name === name)?.parts?.added.length !== 0;
   const approvals = isChanged
-    ? await (await import("./approvals.ts")).approvalsOwed(desired, applied.changes, hasNewParts, context)
+    ? await (await import("./approvals.ts")).approvalsOwed(desired, applied.changes, hasNewParts, managed, context)
     : [];
   const launcher = install.some(needsLauncher) && !hasLauncher(context) ? [`${LAUNCHER_PROBLEM}. ${LAUNCHER_FIX}`] : [];
   const confinement = install.some(({ code }) => code) &&

@@ -64,8 +64,17 @@ function folderOf({ platform }: Context): string {
 function filesOf(context: Context): Promise<ManagedFiles> {
   const main = join(folderOf(context), "managed-settings.json");
   const folder = join(folderOf(context), "managed-settings.d");
-  const more = listIfPresent(folder).filter((name) => /^[^.].*\.json$/.test(name));
-  return readManagedFiles("claude", [main, ...more.sort().map((name) => join(folder, name))]);
+  return readManagedFiles("claude", [main, ...dropIns(folder)]);
+}
+
+function dropIns(folder: string): string[] {
+  try {
+    const names = listIfPresent(folder).filter((name) => /^[^.].*\.json$/.test(name));
+    return names.sort().map((name) => join(folder, name));
+  } catch {
+    // Reading it fails too, and is reported.
+    return [folder];
+  }
 }
 
 function pluginOnly(found: ManagedFiles, surface: string): Stop | undefined {

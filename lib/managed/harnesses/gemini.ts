@@ -11,6 +11,7 @@ const FILES: Partial<Record<NodeJS.Platform, string>> = {
 export const gemini: ManagedHarness = {
   id: "gemini",
   unseen: "the admin controls of the management console",
+  needsTrust: true,
   exported: (hooks) => ({ path: "etc/gemini-cli/settings.json", document: { hooksConfig: { enabled: true }, hooks } }),
 
   async read({ platform, env }) {
