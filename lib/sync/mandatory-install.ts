@@ -68,7 +68,8 @@ async function entryFor(project: Project, mandate: Mandate): Promise<ResolvedEnt
     const options = { as: name, signersFromPolicy: true, exclude: ["none"], skills: ["*"] };
     // When a machine moves to another group's policy, the bundle takes the place of its namesake from the last one.
     const others = [...state.lock.bundles].filter(([other, one]) => !one.signersFromPolicy || mandatory.has(other));
-    const lock = { ...state.lock, bundles: new Map(others) };
+    const unpatched = others.map(([other, one]) => [other, { ...one, patches: undefined }] as const);
+    const lock = { ...state.lock, bundles: new Map(unpatched) };
     return resolveEntry(session, workspace, { ...state, lock }, mandate.reference, options).catch((error: unknown) => {
       if (!hasCode(error, "conflict")) throw error;
       const hint = "Take the other bundle out with `skilloci remove --global NAME`; it can come back with `--as`.";

@@ -21,8 +21,8 @@ export async function mandatoryBundles({ session, context, workspace, state }: P
   );
 }
 
-export function isWhole({ exclude, skills }: LockedBundle): boolean {
-  return !exclude?.length && !skills;
+export function isWhole({ exclude, skills, patches = {} }: LockedBundle): boolean {
+  return !exclude?.length && !skills && Object.keys(patches).length === 0;
 }
 
 export async function requireMandatoryKept(project: Project, desired: DesiredState): Promise<void> {
@@ -43,7 +43,7 @@ function refusedChange(name: string, mandate: Mandate, desired: DesiredState): s
   if (!rendered || !after) return rendered && "nothing can take its place";
   const isSameSource = mandateFor([mandate], after.repository, workspace.folder);
   if (rendered.linkedRoot || !isSameSource) return "nothing can take its place";
-  if (!isWhole(after)) return "no part of it can be left out";
+  if (!isWhole(after)) return "no part of it can be left out or patched";
   if (after.patches) return "no part of it can be patched";
   const isMoved = before && before.wanted !== after.wanted && after.wanted !== (mandate.wanted ?? after.wanted);
   return isMoved ? "the policy chooses its version" : undefined;

@@ -110,7 +110,7 @@ it.each(forms)(
       const sent = await session(harness, machine, `touch ${marker}`);
       const isOff = {
         guard: existsSync(marker),
-        skill: !sent.includes("kit-skill"),
+        skill: !sent.includes("needs kit-skill"),
         server: readFileSync(log, "utf8") === "",
       };
       const { checks } = await machine.json(["doctor"]);
