@@ -40,7 +40,7 @@ export const COMMANDS: ReadonlyMap<string, CommandSpec> = new Map(Object.entries
   status: command("Install", "", "Show what is installed where, and what is not ours", ...SCOPE, "all", "policy"),
   outdated: command("Install", "", "List locked bundles that have a newer version", ...SCOPE, ...FETCH),
   update: command("Install", "[NAME]", "Review and install newer versions", "latest", "lockfile-only", "allow-unpinned", "harness", ...SCOPE, ...WRITE, "yes", "format", "policy", ...FETCH),
-  remove: command("Install", "[NAME]", "Uninstall a bundle and take it out of the lockfile, or stop installing for a harness", "harness", ...SCOPE, ...WRITE),
+  remove: command("Install", "[NAME]", "Uninstall a bundle and take it out of the lockfile, or stop installing for a harness", "all", "everywhere", "harness", ...SCOPE, ...WRITE),
   config: command("Install", "BUNDLE [KEY] [VALUE]", "List or set your own values for a bundle's settings", "stdin", "command", "unset", ...SCOPE, ...FETCH),
   disable: command("Install", "PART...", "Switch parts off for yourself alone", ...SCOPE, ...WRITE, "policy", ...FETCH),
   enable: command("Install", "PART...", "Switch parts on again", ...SCOPE, ...WRITE, "policy", ...FETCH),

@@ -33,6 +33,12 @@ export { type PullPluginOptions, type PullPluginResult, pullPlugin } from "./ope
 export { type PushOptions, type PushResult, push } from "./operations/push.ts";
 export { type PushCatalogOptions, type PushCatalogResult, pushCatalog } from "./operations/push-catalog.ts";
 export { type RemoveOptions, type RemoveResult, remove } from "./operations/remove.ts";
+export { type RemoveAllOptions, type RemoveAllResult, removeAll } from "./operations/remove-all.ts";
+export {
+  type RemoveEverywhereOptions,
+  type RemoveEverywhereResult,
+  removeEverywhere,
+} from "./operations/remove-everywhere.ts";
 export { type RemoveHarnessOptions, type RemoveHarnessResult, removeHarness } from "./operations/remove-harness.ts";
 export { type SbomOptions, type SbomResult, sbom } from "./operations/sbom.ts";
 export { type SearchOptions, type SearchResult, search } from "./operations/search.ts";

@@ -15,6 +15,8 @@ export interface Config {
   readonly kept: readonly BundleEntry[];
   readonly searches?: readonly Search[];
   readonly trace: Trace | undefined;
+  /** Some of `owned` are another installer's entries. */
+  readonly isTakenOver?: boolean;
 }
 
 export interface ConfigEdit extends Config {
@@ -51,7 +53,7 @@ export function planConfig(config: Config): ConfigEdit {
   };
 
   const strays = findStrays(before, path, config.searches ?? [], [...wanted, ...owned, ...config.kept], owned);
-  let keepsCopy = strays.length > 0;
+  let keepsCopy = strays.length > 0 || config.isTakenOver === true;
   for (const stray of strays) {
     const slot = slotOf(stray.entry);
     if (!stray.edited) claims.push({ ...stray, slot, state: "same" });

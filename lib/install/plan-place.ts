@@ -15,6 +15,8 @@ export interface ManagedPath {
   readonly wanted: ReadonlyMap<string, FileContent> | string | undefined;
   /** What each receipt says that we put there. */
   readonly owned: readonly (Readonly<Record<string, string>> | string)[];
+  /** Another installer's, which is backed up and replaced whatever it holds. */
+  readonly isTakenOver?: boolean;
 }
 
 export interface Replacement extends ManagedPath {
@@ -36,6 +38,13 @@ export function planPlace(
   rules: PlaceRules,
 ): { differences: Difference[]; replacement?: Replacement } {
   const observation = observe(place.path);
+  if (place.isTakenOver && observation.kind !== "absent") {
+    const { bundle, path, wanted } = place;
+    return {
+      differences: [{ bundle, path, problem: wanted === undefined ? "stale" : "outdated" }],
+      replacement: { ...place, fingerprint: fingerprintOf(observation), carried: [], backUp: true },
+    };
+  }
   const problems = compare(place, observation, rules);
   const differences = Array.from(problems, ([name, problem]) => ({
     bundle: place.bundle,

@@ -21,6 +21,13 @@ export interface PlanInput extends PlaceRules {
   readonly traces: ReadonlyMap<string, Trace>;
   readonly boundary: Boundary;
   readonly searches?: readonly Search[];
+  readonly takenOver?: TakenOver;
+}
+
+/** What another installer wrote, and the user has agreed to replace. It goes to the backups. */
+export interface TakenOver {
+  readonly paths: readonly string[];
+  readonly entries: readonly DesiredEntry[];
 }
 
 export interface Plan {
@@ -30,6 +37,9 @@ export interface Plan {
   /** What already held the desired content without being ours, and now becomes ours. */
   readonly adopted: readonly string[];
 }
+
+/** Stands for a bundle's name, as the owner of what is taken over. */
+const OTHER_INSTALLER = "another installer";
 
 /** Compares what is desired with what we own and what is on disk. Writes nothing. */
 export async function plan(input: PlanInput): Promise<Plan> {
@@ -44,7 +54,7 @@ export async function plan(input: PlanInput): Promise<Plan> {
   };
 }
 
-function placesOf({ desired, owned, boundary }: PlanInput): ManagedPath[] {
+function placesOf({ desired, owned, boundary, takenOver }: PlanInput): ManagedPath[] {
   const places = new Map<string, ManagedPath>();
   for (const [bundle, { folders, files }] of desired) {
     const wishes = [
@@ -75,6 +85,10 @@ function placesOf({ desired, owned, boundary }: PlanInput): ManagedPath[] {
       else keptByOthers.add(realPathOf(dirname(path)) + basename(path));
     }
   }
+  for (const path of takenOver?.paths.map((one) => boundary.locate(one)) ?? []) {
+    const place = byPath.get(path) ?? { path, bundle: OTHER_INSTALLER, wanted: undefined, owned: [] };
+    if (place.owned.length === 0) byPath.set(path, { ...place, isTakenOver: true });
+  }
   return [...byPath.values()].filter(
     (place) => !keptByOthers.has(dirname(place.path) + basename(place.path)) && !isLinkToTwin(place, byPath),
   );
@@ -89,7 +103,7 @@ function spelledAsWanted(path: string, places: ReadonlyMap<string, ManagedPath>)
 
 /** The user's own link from one harness's skill folder to another's copy of the same skill is honoured. */
 function isLinkToTwin(place: ManagedPath, places: ReadonlyMap<string, ManagedPath>): boolean {
-  if (!lstatSync(place.path, { throwIfNoEntry: false })?.isSymbolicLink()) return false;
+  if (place.isTakenOver || !lstatSync(place.path, { throwIfNoEntry: false })?.isSymbolicLink()) return false;
   const twin = places.get(realPathOf(place.path));
   return twin !== undefined && contentKey(twin) === contentKey(place);
 }
@@ -113,7 +127,7 @@ function refuseNesting(places: ReadonlyMap<string, ManagedPath>): void {
 
 type GrowingConfig = Config & { wanted: BundleEntry[]; owned: BundleEntry[]; searches: Search[] };
 
-function configsOf({ desired, owned, traces, boundary, searches = [] }: PlanInput): Config[] {
+function configsOf({ desired, owned, traces, boundary, searches = [], takenOver }: PlanInput): Config[] {
   const others = owned.flatMap(([bundle, { entries }]) =>
     desired.has(bundle) ? [] : entries.map((entry) => ({ bundle, entry })),
   );
@@ -151,6 +165,11 @@ function configsOf({ desired, owned, traces, boundary, searches = [] }: PlanInpu
   for (const [bundle, { entries }] of owned) {
     for (const entry of desired.has(bundle) ? entries : [])
       if (!heldByOther(entry)) configOf(entry).owned.push({ bundle, entry });
+  }
+  for (const entry of takenOver?.entries ?? []) {
+    const config = configOf(entry);
+    config.owned.push({ bundle: OTHER_INSTALLER, entry });
+    configs.set(config.path, { ...config, isTakenOver: true });
   }
   for (const search of searches) configOf(search).searches.push(search);
   return [...configs.values()];

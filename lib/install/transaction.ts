@@ -109,12 +109,13 @@ async function stageAndCommit(
     if (fingerprint !== "absent") move(path, old);
     if (wanted !== undefined || carried.length > 0) move(staged, path);
   };
-  // Files arrive before the entries that name them, and leave after.
-  places.filter(({ wanted }) => wanted !== undefined).forEach(swap);
+  // Files arrive before the entries that name them, and leave after. Another installer's leave before its records do.
+  const isEarly = ({ wanted, isTakenOver }: (typeof places)[number]): boolean => wanted !== undefined || !!isTakenOver;
+  places.filter(isEarly).forEach(swap);
   const written = planConfig
     ? configs.map((edit) => commitConfig(edit, planConfig, transaction, backups, context))
     : [];
-  places.filter(({ wanted }) => wanted === undefined).forEach(swap);
+  places.filter((place) => !isEarly(place)).forEach(swap);
   return written;
 }
 

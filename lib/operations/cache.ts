@@ -1,10 +1,8 @@
-import { rmSync } from "node:fs";
 import type { CommonOptions } from "../context.ts";
 import { gitCacheFolder } from "../git/cache.ts";
-import { cacheUsage, clearCache } from "../oci/cache.ts";
+import { cacheUsage } from "../oci/cache.ts";
 import { withSession } from "../session.ts";
-import { discard, sizeOf, surveyStore } from "../store/prune.ts";
-import { removeTree } from "../support/files.ts";
+import { emptyCaches, sizeOf, surveyStore } from "../store/prune.ts";
 
 export interface CacheOptions extends CommonOptions {
   /** Empty the download cache, and delete from the store what no project uses. Backups are never touched. */
@@ -44,11 +42,7 @@ export function cache(options: CacheOptions = {}): Promise<CacheResult> {
       vanished: vanished.map(({ folder }) => folder).sort(),
       pruned: options.prune === true && !options.dryRun,
     };
-    if (!result.pruned) return result;
-    clearCache(context);
-    removeTree(gitCacheFolder(context));
-    for (const { path } of unused) discard(path, context);
-    for (const { file } of options.force ? vanished : []) rmSync(file, { force: true });
+    if (result.pruned) emptyCaches({ items, projects, vanished }, options.force === true, context);
     return result;
   });
 }

@@ -1,5 +1,6 @@
 import type { CommonOptions } from "../context.ts";
 import { followClone } from "../follow/clone.ts";
+import { recordFollowed } from "../follow/followed.ts";
 import type { HookFile } from "../follow/git-hooks.ts";
 import { approvalsFor, followSessions } from "../follow/sessions.ts";
 import { loadProfiles } from "../harness/catalog.ts";
@@ -45,6 +46,7 @@ export function follow(options: FollowOptions = {}): Promise<FollowResult> {
     }
     const harnesses = recordedNames(named, workspace, context);
     const { following, changes, backups } = await followClone(workspace.root, { ...options, harnesses }, context);
+    if (!dryRun) recordFollowed(context, workspace.root, !off);
     return { dryRun, hooks: following.hooks, harnesses: [], next: [], changes, backups };
   });
 }

@@ -1,9 +1,11 @@
-import { existsSync, lstatSync } from "node:fs";
+import { existsSync, lstatSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Context } from "../context.ts";
+import { gitCacheFolder } from "../git/cache.ts";
 import { backUp } from "../install/backup.ts";
 import { observe } from "../install/observe.ts";
 import { leasedCode } from "../launch/lease.ts";
+import { clearCache } from "../oci/cache.ts";
 import { listIfPresent, move, removeTree } from "../support/files.ts";
 import { changesIn } from "./changed.ts";
 import { listProjects, type ProjectRecord } from "./projects.ts";
@@ -46,6 +48,14 @@ export function surveyStore(context: Context, force: boolean): StoreSurvey {
     return { path, bytes: isBeingWritten ? 0 : sizeOf(path), inUse: used.has(name) || isBeingWritten };
   });
   return { items, projects, vanished };
+}
+
+/** Empties the download caches, and takes from the store what the survey found unused. */
+export function emptyCaches({ items, vanished }: StoreSurvey, force: boolean, context: Context): void {
+  clearCache(context);
+  removeTree(gitCacheFolder(context));
+  for (const { path, inUse } of items) if (!inUse) discard(path, context);
+  for (const { file } of force ? vanished : []) rmSync(file, { force: true });
 }
 
 /** What was written beside the code is the user's, so it goes to the backups. */

@@ -22,7 +22,7 @@ export function readStoredBlob(context: Context, hash: string): Buffer | undefin
 
 export function recordPath(
   context: Context,
-  kind: "signatures" | "adapters" | "projects" | "choices" | "accepted" | "readings" | "scans",
+  kind: "signatures" | "adapters" | "projects" | "followed" | "choices" | "accepted" | "readings" | "scans",
   key: string,
 ): string {
   return join(context.dirs.store, kind, `${sha256(key)}.json`);

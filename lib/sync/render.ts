@@ -8,6 +8,7 @@ import { withoutPlugins } from "../harness/plugin-dialect.ts";
 import type { Component, Profile } from "../harness/profile.ts";
 import { unionOf } from "../install/claims.ts";
 import type { Desired } from "../install/desired.ts";
+import type { TakenOver } from "../install/plan.ts";
 import type { ManagedPath } from "../install/plan-place.ts";
 import { withGitAttributes } from "../install/vendor.ts";
 import type { PackageSource } from "../pins/carry/lookup.ts";
@@ -79,7 +80,8 @@ export interface RenderedBundle {
 /** Where, and for which harnesses. */
 export interface InstallTarget {
   readonly workspace: Workspace;
-  readonly state: State;
+  /** `import` adds what it takes over. */
+  readonly state: State & { readonly takenOver?: TakenOver };
   /** As the receipt names them: ids, and paths of YAML profiles. */
   readonly harnesses: readonly string[];
   readonly profiles: readonly Profile[];
@@ -180,6 +182,7 @@ export function renderAt(
     project,
     ownedPaths,
     ownedEntries,
+    takenEntries: state.takenOver?.entries,
     alsoAtUserScope,
     vendored,
     ...more,

@@ -12,7 +12,9 @@ import { boundaryFor, type DesiredState } from "./compare.ts";
 export function sparingTracked(plan: Plan, desired: DesiredState, context: Context): { plan: Plan; spared: string[] } {
   const { tree, ledger } = desired.state;
   const boundary = boundaryFor(desired);
-  const removals = plan.replacements.filter(({ wanted }) => wanted === undefined).map(({ path }) => path);
+  const removals = plan.replacements
+    .filter(({ wanted, isTakenOver }) => wanted === undefined && !isTakenOver)
+    .map(({ path }) => path);
   if (!tree || removals.length === 0) return { plan, spared: [] };
   const claimed = [...ledger.vendor.bundles.values()].flatMap(({ folders, files }) => [
     ...folders.keys(),

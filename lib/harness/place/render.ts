@@ -31,6 +31,8 @@ export interface RenderInput extends BundleToRewrite {
   /** Files and folders that the receipt says we own or edited. */
   readonly ownedPaths: ReadonlySet<string>;
   readonly ownedEntries?: readonly DesiredEntry[];
+  /** Another installer's entries, which go with this install. */
+  readonly takenEntries?: readonly DesiredEntry[];
   /** Positions, among the whole bundle's hooks, of those that the team left out. */
   readonly excludedHooks?: readonly number[];
   /** The harnesses whose files are committed, and so have to be the same on every machine. */

@@ -31,7 +31,7 @@ export function literalTokens(server: McpServer): string[] {
   return named.filter(([name, value]) => holdsSecret(name, value)).map(([name]) => name);
 }
 
-function holdsSecret(name: string, template: string): boolean {
+export function holdsSecret(name: string, template: string): boolean {
   const literal = fillTemplate(template, ({ fallback = "" }) => fallback);
   const address = /^[a-z][\w+]*:\/\/(?:[^/:@]*:([^/@]+)@)?(?:([^/?]*)[^?]*)(?:\?(.*))?/.exec(literal);
   if (KNOWN_TOKEN.test(literal) && !STAND_IN.test(KNOWN_TOKEN.exec(literal)?.[0] ?? "")) return true;

@@ -33,20 +33,22 @@ interface PluginInput {
   readonly bundle: BundleIndex;
   readonly vendored?: readonly string[];
   readonly ownedEntries?: readonly DesiredEntry[];
+  readonly takenEntries?: readonly DesiredEntry[];
 }
 
 const OURS = "skilloci-";
 
 export function pluginSiteOf(input: PluginInput, site: Site): PluginSite | undefined {
-  const { bundle, vendored = [], ownedEntries = [] } = input;
+  const { bundle, vendored = [], ownedEntries = [], takenEntries = [] } = input;
   const dialect = site.profile.plugins;
   const settings = dialect && isPluginFor(bundle, site.profile) && locate(dialect.settings, site);
   if (!settings) return undefined;
   const name = pluginNameOf(bundle, {});
   const idAt = (project: string): string => `${name}@${marketplaceName(input.name, project)}`;
   const isNative = (id: string): boolean => id.startsWith(`${name}@`) && !id.startsWith(`${name}@${OURS}`);
-  const isOurEntry = (id: string): boolean =>
-    ownedEntries.some((entry) => entry.file === settings && "at" in entry && entry.at.at(-1) === id);
+  const isOurEntry = (id: string): boolean => lists(ownedEntries, settings, id);
+  const enabledIn = (file: string | undefined): [id: string, isOn: boolean][] =>
+    pluginsIn(file).filter(([id]) => !lists(takenEntries, file, id));
   const chosen = new Map(enabledIn(settings).filter(([id, isOn]) => isNative(id) && (isOn || !isOurEntry(id))));
   const atHome = { ...site, scope: "user", project: site.context.home } as const;
   const inherited = new Map([atHome, site].flatMap((one) => enabledIn(locate(dialect.otherSettings, one))));
@@ -67,7 +69,11 @@ function marketplaceName(install: string, project: string): string {
   return OURS + sha256(`${realPathOf(project)}\0${install}`).slice(0, 12);
 }
 
-function enabledIn(file: string | undefined): [id: string, isOn: boolean][] {
+function lists(entries: readonly DesiredEntry[], file: string | undefined, id: string): boolean {
+  return entries.some((entry) => entry.file === file && "at" in entry && entry.at.at(-1) === id);
+}
+
+function pluginsIn(file: string | undefined): [id: string, isOn: boolean][] {
   const enabled = file && readJsonSettings(file).enabledPlugins;
   return Object.entries(isRecord(enabled) ? enabled : {}).map(([id, value]) => [id, Boolean(value)]);
 }
