@@ -82,6 +82,8 @@ export interface ImagePin extends ResolvedPackage {
 
 export interface SurfacePin extends ResolvedPackage {
   readonly lock: SurfaceLock;
+  /** The capabilities that the client offered when it asked. Absent if it offered none. */
+  readonly offered?: readonly string[];
 }
 
 export type SurfaceKind = "tools" | "resources" | "prompts" | "instructions";
@@ -189,7 +191,7 @@ const serverPins = v.object({
     v.object({
       name: v.string(),
       code: v.optional(code),
-      surface: v.optional(v.object({ declaration: digest, lock })),
+      surface: v.optional(v.object({ declaration: digest, lock, offered: v.optional(v.array(v.string())) })),
     }),
   ),
 });

@@ -31,6 +31,16 @@ export function toolFilterOf({ extra = {} }: McpServer): ToolFilter {
   };
 }
 
+export function limitsTools(server: McpServer): boolean {
+  const { included, excluded } = toolFilterOf(server);
+  return included !== undefined || excluded.length > 0;
+}
+
+/** Whether the launcher stands in for a harness that cannot limit this server's tools. It cannot log in with OAuth. */
+export function isLimitedByLauncher(server: McpServer): boolean {
+  return limitsTools(server) && (server.type === "stdio" || !OPTION_KEYS.oauth.some((key) => server.extra?.[key]));
+}
+
 export function isSwitchedOff({ extra = {} }: McpServer): boolean {
   return extra.enabled === false || extra.disabled === true;
 }

@@ -3,7 +3,7 @@ import { describeAccess } from "../bundle/access.ts";
 import { launchedParts } from "../bundle/capabilities/access.ts";
 import type { Context } from "../context.ts";
 import type { Advice } from "../errors.ts";
-import { type Denial, describeDenial, readDenials } from "../launch/confine/denials.ts";
+import { type Denial, describeDenial, isRelayed, readDenials } from "../launch/confine/denials.ts";
 import { readGrants } from "../launch/confine/grants.ts";
 import { confinementLevel, describeLevel } from "../launch/confine/level.ts";
 import { isSecret } from "../launch/confine/variables.ts";
@@ -15,6 +15,11 @@ import type { RenderedBundle } from "../sync/render.ts";
 import type { CheckDraft } from "./checks.ts";
 
 const MAX_SHOWN = 12;
+const RELAY_FIXES: Partial<Record<Denial["kind"], Advice | string>> = {
+  tool: (command) =>
+    `Run ${command("verify", "--servers")} to see what differs. If that is harmless, ask the bundle's author to pin it again.`,
+  line: "Tell the server's author: only MCP messages belong on its standard output.",
+};
 
 /** The level in force, what this user granted, and what the sandbox refused. */
 export async function checkConfinement({ install }: DesiredState, context: Context): Promise<CheckDraft[]> {
@@ -78,9 +83,11 @@ function denialChecks({ name, key }: RenderedBundle, nameOf: Namer, context: Con
     const shown = own.slice(-MAX_SHOWN).map(
       (denial): CheckDraft => ({
         kind: "denial",
-        status: "warning",
+        status: denial.kind === "excluded" ? "note" : "warning",
         message: `${part} of ${name} was not allowed to ${describeDenial(denial)}`,
-        fix: allowLine("If it should be", nameOf(part), [flagOf(denial)]),
+        fix: isRelayed(denial)
+          ? RELAY_FIXES[denial.kind]
+          : allowLine("If it should be", nameOf(part), [flagOf(denial)]),
       }),
     );
     const message = `${part} of ${name} was refused ${own.length - MAX_SHOWN} more things before those`;

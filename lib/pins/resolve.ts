@@ -8,7 +8,7 @@ import { diffSurfaces } from "../bundle/surface/diff.ts";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import type { RegistryOptions } from "../oci/open.ts";
-import { serverValues } from "../settings/given.ts";
+import { STAND_IN, serverValues } from "../settings/given.ts";
 import { linkKey } from "../store/key.ts";
 import { realPathOf } from "../support/files.ts";
 import { findProgram } from "../support/programs.ts";
@@ -18,6 +18,9 @@ import { resolveNpm } from "./npm.ts";
 import { resolvePython } from "./python.ts";
 import { inScratchFolder } from "./scratch.ts";
 import { serverJob } from "./tool.ts";
+
+/** A server may list more tools for a client that has these, as harnesses do. */
+const OFFERED = ["elicitation", "roots", "sampling"];
 
 export interface PinContext {
   /** The bundle's name. */
@@ -40,8 +43,10 @@ export async function pinServer(known: PinnedServer, pinning: PinContext): Promi
   const code = request && (!known.code || pinning.update) ? await resolveCode(known, request, pinning) : known.code;
   const kept = canonicalize(code) === canonicalize(known.code) ? known.surface : undefined;
   const asks = server.surface !== false && (!kept || pinning.update || isBundled(known));
-  const lock = (asks && (await recordSurface({ ...known, code }, pinning))) || kept;
-  return { name, code, surface: lock && { declaration: serverDigest(server), lock } };
+  const asked = asks ? await recordSurface({ ...known, code, offered: OFFERED }, pinning) : undefined;
+  const lock = asked ?? kept;
+  const offered = asked && (pinning.update || asked.root !== kept?.root) ? OFFERED : known.offered;
+  return { name, code, surface: lock && { declaration: serverDigest(server), lock, ...(offered && { offered }) } };
 }
 
 /** Why `pin` would change this server's entry. Fetches nothing. */
@@ -119,6 +124,6 @@ async function recordSurface(
   const { askSurface } = await import("./surface-client.ts");
   // The author's values are those of the linked working tree. Most servers list their tools with any token.
   const owner = { name: bundle, key: linkKey(bundle, realPathOf(root)) };
-  const values = await serverValues(owner, { settings, hooks: [], mcpServers: {} }, [name, server], context, "not-set");
+  const values = await serverValues(owner, { settings, hooks: [], mcpServers: {} }, [name, server], context, STAND_IN);
   return askSurface(bundle, pinned, root, context, values);
 }

@@ -1,3 +1,4 @@
+import { formsOf } from "../bundle/surface/tool.ts";
 import type { Environment } from "../context.ts";
 
 const SECRET_NAME = /token|secret|passw|credential|key|auth/i;
@@ -6,14 +7,7 @@ const SECRET_NAME = /token|secret|passw|credential|key|auth/i;
 export function masker(values: readonly (readonly [name: string, value: string])[]): (text: string) => string {
   const names = new Map<string, string>();
   for (const [name, value] of values) {
-    const forms = [
-      value,
-      value.trim(),
-      encodeURIComponent(value),
-      encodeURI(value),
-      JSON.stringify(value).slice(1, -1),
-    ];
-    for (const form of forms) if (form && !names.has(form)) names.set(form, name);
+    for (const form of formsOf(value)) if (form && !names.has(form)) names.set(form, name);
   }
   if (names.size === 0) return (text) => text;
   const longestFirst = [...names.keys()].sort((a, b) => b.length - a.length);

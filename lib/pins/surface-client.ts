@@ -47,6 +47,7 @@ export function askSurface(
       listWithin(
         seconds,
         mode,
+        pinned.offered ?? [],
         await transportOf(bundle, pinned, { root, data }, values, context, onStderr, onUnreachable),
       );
     try {

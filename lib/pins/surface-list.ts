@@ -13,9 +13,13 @@ const pageSchema = v.looseObject({ nextCursor: v.nullish(v.string()) });
 export async function listWithin(
   seconds: number,
   mode: VersionNegotiationMode,
+  offered: readonly string[],
   transport: Transport,
 ): Promise<Listing> {
-  const client = new Client({ name: "skilloci", version }, { versionNegotiation: { mode } });
+  const capabilities = Object.fromEntries(offered.map((name) => [name, {}]));
+  const client = new Client({ name: "skilloci", version }, { capabilities, versionNegotiation: { mode } });
+  // A request to sample or to elicit gets an error.
+  if (offered.includes("roots")) client.setRequestHandler("roots/list", () => ({ roots: [] }));
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise<never>((_, reject) => {
     timer = setTimeout(() => reject(new Error(`No answer within ${seconds} s`)), seconds * 1000);

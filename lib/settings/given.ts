@@ -27,6 +27,9 @@ export interface ServerValues {
   readonly env: Environment;
 }
 
+/** What `pin` gives a server for a required setting that has no value. */
+export const STAND_IN = "not-set";
+
 export const NO_VALUES: ServerValues = { placeholders: new Map(), secrets: [], env: {} };
 
 interface Fetched {

@@ -6,6 +6,7 @@ import { canonicalJson } from "../bundle/config.ts";
 import type { Content } from "../bundle/content.ts";
 import type { BundleIndex } from "../bundle/model.ts";
 import { filesUnder } from "../bundle/paths.ts";
+import { isLimitedByLauncher } from "../bundle/server-options.ts";
 import { isBridged } from "../bundle/settings.ts";
 import type { Context } from "../context.ts";
 import { hasCode } from "../errors.ts";
@@ -27,7 +28,9 @@ export function runsCode({ components }: BundleIndex): boolean {
   return (
     hooks.length > 0 ||
     inFrontmatter ||
-    Object.values(mcpServers).some((one) => one.type === "stdio" || isBridged(one, settings))
+    Object.values(mcpServers).some(
+      (one) => one.type === "stdio" || isBridged(one, settings) || isLimitedByLauncher(one),
+    )
   );
 }
 

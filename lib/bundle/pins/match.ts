@@ -13,6 +13,8 @@ export interface PinnedServer {
   readonly request?: CodeRequest;
   readonly code?: CodePin;
   readonly surface?: SurfaceLock;
+  /** The client's capabilities with which `surface` was recorded. */
+  readonly offered?: readonly string[];
   /** Some pin was made for another declaration. */
   readonly stale: boolean;
 }
@@ -23,7 +25,8 @@ export function matchPins(name: string, server: McpServer, pins: Pins): PinnedSe
   const code = request && pin?.code?.declaration === requestDigest(server, request) ? pin.code : undefined;
   const recorded = server.surface !== false && pin?.surface?.declaration === serverDigest(server);
   const surface = recorded ? pin?.surface?.lock : undefined;
-  return { name, server, request, code, surface, stale: pin?.code !== code || pin?.surface?.lock !== surface };
+  const stale = pin?.code !== code || pin?.surface?.lock !== surface;
+  return { name, server, request, code, surface, offered: surface && pin?.surface?.offered, stale };
 }
 
 export function matchAll(servers: Readonly<Record<string, McpServer>>, pins: Pins): PinnedServer[] {

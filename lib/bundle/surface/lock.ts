@@ -6,6 +6,7 @@ import { compareText } from "../../support/json.ts";
 import { validate } from "../../support/validate.ts";
 import { isRecord } from "../../support/values.ts";
 import type { SurfaceEntry, SurfaceKind, SurfaceLock, SurfaceSection } from "../pins.ts";
+import { toolFields } from "./tool.ts";
 
 // The hashes are SurfacePin's, profile surfacepin-jcs-v2: https://github.com/yellowgram/surfacepin/blob/main/SPEC.md
 
@@ -30,15 +31,10 @@ const argument = v.pipe(
 );
 
 const DESCRIPTORS: Readonly<Record<SurfaceKind, v.GenericSchema<unknown, Record<string, unknown>>>> = {
-  tools: v.object({
-    ...named,
-    inputSchema: v.nullish(anyObject, {}),
-    outputSchema: v.nullish(anyObject),
-    annotations: v.pipe(
-      v.nullish(v.unknown(), {}),
-      v.transform((value) => (v.is(anyObject, value) && Object.keys(value).length > 0 ? value : undefined)),
-    ),
-  }),
+  tools: v.pipe(
+    v.looseObject({ ...named, inputSchema: v.nullish(anyObject), outputSchema: v.nullish(anyObject) }),
+    v.transform((tool) => toolFields(tool)),
+  ),
   resources: v.object({ ...named, uri: v.string(), mimeType: optionalText }),
   prompts: v.object({
     ...named,

@@ -33,7 +33,6 @@ export function translateOptions(server: McpServer, template: JsonObject): Trans
   const limits = [...OPTION_KEYS.included, ...OPTION_KEYS.excluded, ...OPTION_KEYS.enabled];
   // The launcher runs it, and its entry is a local server's.
   const launched = server.type === "stdio" ? ["headersHelper"] : [];
-  const dropsFilter = (included && !isWritten("included")) || (excluded.length > 0 && !isWritten("excluded"));
   const isOff = included?.length === 0 || (isSwitchedOff(server) && !isWritten("enabled"));
   return {
     values: Object.assign({}, ...Object.values(slots)),
@@ -42,10 +41,17 @@ export function translateOptions(server: McpServer, template: JsonObject): Trans
     ),
     obstacle: isOff
       ? "its author switched it off"
-      : dropsFilter
+      : dropsToolFilter(server, template)
         ? "its author limits its tools, and the harness cannot"
         : undefined,
   };
+}
+
+export function dropsToolFilter(server: McpServer, template: JsonObject): boolean {
+  const { included, excluded } = toolFilterOf(server);
+  return (
+    (included && !hasSlot(template, "includedTools")) || (excluded.length > 0 && !hasSlot(template, "excludedTools"))
+  );
 }
 
 function oauthValues({ extra = {} }: McpServer): Values {

@@ -1,12 +1,14 @@
 import type { Components, McpServer, RemoteServer, StdioServer } from "../../bundle/model.ts";
 import { secretsOf } from "../../bundle/placeholders.ts";
+import { isLimitedByLauncher, OPTION_KEYS, toolFilterOf } from "../../bundle/server-options.ts";
 import { isBridged, knownSettings, ofSource, withSettings } from "../../bundle/settings.ts";
 import { urlSlot } from "../../settings/texts.ts";
-import { compareText } from "../../support/json.ts";
-import { sortedRecord } from "../../support/values.ts";
+import { compareText, type JsonObject } from "../../support/json.ts";
+import { isRecord, sortedRecord } from "../../support/values.ts";
 import { SCOPES } from "../profile.ts";
 import type { AdapterDraft } from "./draft.ts";
 import { serverEntry } from "./server-entry.ts";
+import { dropsToolFilter } from "./server-options.ts";
 
 /** Where the launcher finds the store and the policy. A harness that passes on only listed variables has to list these. */
 const FOLDER_VARIABLES = ["SKILLOCI_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"];
@@ -20,14 +22,27 @@ export function addServers(draft: AdapterDraft): void {
   for (const scope of all.scope ? SCOPES : [undefined]) {
     const secrets = scope === all.scope ? all : { inherited: all.inherited };
     for (const [name, declared] of servers) {
-      const isDirect = declared.type !== "stdio" && !isBridged(declared, components.settings);
-      const server = isDirect ? direct(declared, components) : launched(declared, components, draft.codeId, name);
+      const isDirect =
+        declared.type !== "stdio" &&
+        !isBridged(declared, components.settings) &&
+        !(isLimitedByLauncher(declared) && dropsToolFilter(declared, dialect[declared.type] ?? {}));
+      const server = isDirect
+        ? direct(declared, components)
+        : launched(withoutUnwritable(declared, dialect.stdio), components, draft.codeId, name);
       const { value, problems } = serverEntry(name, server, { ...dialect, secrets, variables: FOLDER_VARIABLES });
       const part = { component: "mcpServers", item: name, scope } as const;
       if (value) draft.entries.push({ ...part, slot: "servers", name, value });
       draft.notes.push(...problems.map((text) => ({ ...part, text })));
     }
   }
+}
+
+/** The launcher applies the limits on tools that the harness cannot. A server with no tool left stays switched off. */
+function withoutUnwritable(server: McpServer, template: JsonObject): McpServer {
+  if (!dropsToolFilter(server, template) || toolFilterOf(server).included?.length === 0) return server;
+  const keys: readonly string[] = [...OPTION_KEYS.included, ...OPTION_KEYS.excluded];
+  const rest = Object.entries(server.extra ?? {}).filter(([key, value]) => !keys.includes(key) || isRecord(value));
+  return { ...server, extra: Object.fromEntries(rest) };
 }
 
 /** The install fills each slot with this user's value. */

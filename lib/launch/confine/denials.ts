@@ -3,12 +3,12 @@ import { dirname, join } from "node:path";
 import type { Context } from "../../context.ts";
 import { sandboxFolder } from "./program.ts";
 
-/** Something that a part tried, and the sandbox refused. */
+/** Something that a part tried, and the sandbox or the relay refused. */
 export interface Denial {
   readonly part: string;
-  /** `other` is what no grant short of `--unconfined` allows. */
-  readonly kind: "read" | "write" | "host" | "other";
-  /** A path, `HOST:PORT`, or for `other` what it tried. Empty for a host whose name is not known. */
+  /** `other` is what no grant short of `--unconfined` allows. The last three are the relay's, and no grant allows them. */
+  readonly kind: "read" | "write" | "host" | "other" | "tool" | "excluded" | "line";
+  /** A path, `HOST:PORT`, or for the other kinds what it tried. Empty for a host whose name is not known. */
   readonly target: string;
   /** The path to grant, where that is not the target. */
   readonly grant?: string;
@@ -51,6 +51,27 @@ export function recordDenial(key: string, denial: Denial, context: Context): boo
   return true;
 }
 
+/** Tells the user of each refusal once. Without a `key`, nothing is kept for `doctor`. */
+export function recorder(
+  { bundle, part, key }: { readonly bundle: string; readonly part: string; readonly key?: string },
+  context: Context,
+): (refusal: Omit<Denial, "part" | "at">) => void {
+  const seen = new Set<string>();
+  return (refusal) => {
+    const denial = { part, ...refusal, at: Date.now() };
+    const what = describeDenial(denial);
+    if (seen.size >= 200 || seen.has(what)) return;
+    seen.add(what);
+    const isNews = !key || recordDenial(key, denial, context);
+    const next = key && !isRelayed(denial) ? ". `skilloci doctor` shows how to allow it." : "";
+    if (isNews || isRelayed(denial)) context.warn(`${part} of ${bundle} may not ${what}${next}`);
+  };
+}
+
+export function isRelayed({ kind }: Denial): boolean {
+  return kind === "tool" || kind === "excluded" || kind === "line";
+}
+
 export function forgetDenials(key: string, isSettled: (denial: Denial) => boolean, context: Context): void {
   const all = readDenials(key, context);
   const lines = all.filter((denial) => !isSettled(denial)).map((denial) => `${JSON.stringify(denial)}\n`);
@@ -59,7 +80,7 @@ export function forgetDenials(key: string, isSettled: (denial: Denial) => boolea
 
 export function describeDenial({ kind, target }: Denial): string {
   if (kind === "host") return target ? `connect to ${target}` : "look up a host without the proxy";
-  return kind === "other" ? target : `${kind} ${target}`;
+  return kind === "read" || kind === "write" ? `${kind} ${target}` : target;
 }
 
 function idOf({ part, kind, target }: Denial): string {

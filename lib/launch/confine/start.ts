@@ -7,7 +7,7 @@ import type { Context, Environment } from "../../context.ts";
 import { SkillociError } from "../../errors.ts";
 import { platformSpawn } from "../platform-spawn.ts";
 import type { Spawn } from "../spawn.ts";
-import { type Denial, describeDenial, recordDenial } from "./denials.ts";
+import { type Denial, recorder } from "./denials.ts";
 import { type FileAccess, fileAccess } from "./files.ts";
 import { readGrants } from "./grants.ts";
 import { type Landstrip, startInSandbox } from "./landstrip.ts";
@@ -86,17 +86,6 @@ async function findSandbox(
   const program = await sandboxProgram(context);
   if (program) return { program, folder: sandboxFolder(context) };
   throw new SkillociError("program-failed", "The sandbox program is missing", { hint: "Run `skilloci pull`." });
-}
-
-function recorder({ bundle, part, key }: ConfinedPart, context: Context): (refusal: Refusal) => void {
-  const seen = new Set<string>();
-  return (refusal) => {
-    const denial = { part, ...refusal, at: Date.now() };
-    const what = describeDenial(denial);
-    if (seen.has(what) || seen.add(what).size > 200) return;
-    if (key && !recordDenial(key, denial, context)) return;
-    context.warn(`${part} of ${bundle} may not ${what}${key ? ". `skilloci doctor` shows how to allow it." : ""}`);
-  };
 }
 
 function refusalOf(request: Request, files: FileAccess): Refusal {

@@ -1,11 +1,14 @@
 import { constants } from "node:os";
 import { matchPins } from "../../bundle/pins/match.ts";
+import type { LocalTexts } from "../../bundle/surface/tool.ts";
 import type { Context } from "../../context.ts";
 import { SkillociError } from "../../errors.ts";
 import type { Pipe } from "../../mcp/bridge.ts";
-import { serverValues } from "../../settings/given.ts";
+import { relay } from "../../mcp/relay.ts";
+import { NO_VALUES, serverValues } from "../../settings/given.ts";
 import { codeFolder, dataFolder, openRuntime, readLaunchedField, rootOf } from "../../store/runtime.ts";
 import { callerKey } from "../caller.ts";
+import { recorder } from "../confine/denials.ts";
 import { serverSpawn } from "../confine/installed.ts";
 import { offerDataFolder } from "../data-folder.ts";
 import { takeLease } from "../lease.ts";
@@ -14,9 +17,12 @@ import { withSearchPath } from "../location.ts";
 import { refuseRevoked } from "../policy.ts";
 import { restoreIfPruned } from "../restore.ts";
 import { apartFrom, ownerOf } from "../settings.ts";
-import { spawnPart } from "../spawn.ts";
+import { type Launch, spawnPart } from "../spawn.ts";
 import { expander, serverCommand } from "./command.ts";
+import { localTexts } from "./local-texts.ts";
+import { joinChild } from "./relay.ts";
 import { serveRemote } from "./remote.ts";
+import { toolGuard } from "./tool-guard.ts";
 
 interface ServerExit {
   readonly exitCode: number | null;
@@ -45,32 +51,47 @@ export async function runServer(
   const around = { ...context, env: withSearchPath(context) };
   const readValues = () => serverValues(ownerOf(key, runtime.name, context), runtime, [name, server], around);
   const { refuseStopped, targetOf } = await import("../../managed/servers.ts");
+  const pinned = matchPins(name, server, runtime.pins);
+  let values = NO_VALUES;
+  let local: LocalTexts | undefined;
+  const guard = toolGuard(
+    // The author of a linked working tree is changing its tools, and nothing there is signed.
+    runtime.linkedRoot ? { server } : pinned,
+    () => (local ??= localTexts(pinned, runtime.settings ?? [], folders, values, around)),
+    recorder({ bundle: runtime.name, part: `server:${name}`, key }, context),
+  );
   const readAllowed = async () => {
-    const values = await readValues();
+    values = await readValues();
     await refuseStopped(name, targetOf(server, expander(name, folders, around.env, values)), context);
     return values;
   };
   if (server.type !== "stdio") {
     const helperSpawn = () => serverSpawn(name, server, { codeId, runtime, key }, around);
+    const pipe = guard ? relay(ownPipe(), guard) : ownPipe();
     await serveRemote(
       [name, server],
       { ...folders, bundle: runtime.name, helperSpawn },
       readAllowed,
-      ownPipe(),
+      pipe,
       context,
-    );
+    ).catch((error: unknown) => {
+      pipe.input.destroy();
+      throw error;
+    });
     return { exitCode: 0, signal: null };
   }
-  const values = await readAllowed();
-  const command = serverCommand(matchPins(name, server, runtime.pins), server, folders, around, values);
+  await readAllowed();
+  const command = serverCommand(pinned, server, folders, around, values);
   offerDataFolder(folders.data);
   takeLease(codeId, process.pid, context);
 
+  const stdio: Launch["stdio"] = guard ? ["pipe", "pipe", "inherit"] : "inherit";
   const child = spawnPart(
-    { bundle: runtime.name, part: `server:${name}`, purpose: "run", ...command, stdio: "inherit", detached: OWN_GROUP },
+    { bundle: runtime.name, part: `server:${name}`, purpose: "run", ...command, stdio, detached: OWN_GROUP },
     await serverSpawn(name, server, { codeId, runtime, key }, apartFrom(values.env, around)),
   );
   const { end: forward } = tieToLauncher(child);
+  const drain = guard && joinChild(child, relay(ownPipe(), guard));
   for (const signal of FORWARDED) process.on(signal, forward);
   return new Promise<ServerExit>((resolve, reject) => {
     // The sandbox reports a signal as a shell does.
@@ -84,5 +105,6 @@ export async function runServer(
   }).finally(() => {
     for (const signal of FORWARDED) process.off(signal, forward);
     forward("SIGTERM");
+    return drain?.();
   });
 }
