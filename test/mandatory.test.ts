@@ -37,6 +37,9 @@ describe("a mandatory bundle", () => {
     await release("2.0.0", "two");
     expect((await user.ok([...ENFORCE, "--dry-run"])).installed).toMatchObject([{ changed: true }]);
     expect(hasSkill()).toBe(false);
+    await user.ok(["pull", `${repository}:2.0.0`, "--harness", "claude"]);
+    const { exit, checks } = await user.json(["doctor"]);
+    expect([exit, JSON.stringify(checks)]).toEqual([4, expect.stringContaining("is mandatory, and is not installed")]);
     expect((await user.ok(ENFORCE)).installed).toMatchObject([{ name: "base", version: "1.0.0", changed: true }]);
     for (const args of [
       ["remove", "base"],

@@ -1,4 +1,7 @@
+import { findWorkspace, readState } from "../project/workspace.ts";
+import type { Session } from "../session.ts";
 import { describeStopped, type ManagedReport } from "../sync/managed.ts";
+import { mandateFor, mandatesOf } from "../trust/policy/mandatory.ts";
 import type { CheckDraft } from "./checks.ts";
 
 /** Which managed settings were read, which cannot be, and what they stop. `checkGuards` speaks of the guards. */
@@ -23,4 +26,24 @@ export function checkManaged(reports: readonly ManagedReport[]): CheckDraft[] {
       ),
     ];
   });
+}
+
+/** One for each mandatory bundle that this user does not have. */
+export async function checkMandatory(session: Session): Promise<CheckDraft[]> {
+  const { context } = session;
+  const mandates = mandatesOf((await session.loadedPolicy()).files, context);
+  if (mandates.length === 0) return [];
+  const workspace = findWorkspace({ global: true }, context);
+  const { lock, ledger } = readState(workspace, context, { salvage: true });
+  const installed = [...lock.bundles].flatMap(([name, { repository }]) =>
+    ledger.local.bundles.has(name) ? [mandateFor(mandates, repository, workspace.folder)] : [],
+  );
+  return mandates
+    .filter((mandate) => !installed.includes(mandate))
+    .map(({ reference }) => ({
+      kind: "managed",
+      status: "failed",
+      message: `${reference} is mandatory, and is not installed`,
+      fix: "Run `skilloci enforce`.",
+    }));
 }

@@ -10,7 +10,7 @@ import {
 import { checkConfinement } from "../check/confinement.ts";
 import { checkGuards } from "../check/guards.ts";
 import { checkLauncher } from "../check/launcher.ts";
-import { checkManaged } from "../check/managed.ts";
+import { checkManaged, checkMandatory } from "../check/managed.ts";
 import { checkSettings } from "../check/settings.ts";
 import { resultOfAudit, type VerifyResult } from "../check/verification.ts";
 import type { CommonOptions } from "../context.ts";
@@ -56,6 +56,7 @@ export function doctor(options: DoctorOptions = {}): Promise<DoctorResult> {
       ...(await checkHarnesses(desired, managed, context)),
       ...(await checkGuards(audited, managed, context)),
       ...checkManaged(managed),
+      ...(await checkMandatory(session)),
       ...(await checkConfinement(desired, context)),
       ...checkWarnings(warnings),
       // Asking a harness starts what is installed, so that has to be what was signed.

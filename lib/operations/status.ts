@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type BundleStatus, bundleStatuses } from "../check/bundle-status.ts";
+import { checkMandatory } from "../check/managed.ts";
 import type { CommonOptions, Context } from "../context.ts";
 import { hasCode, messageOf } from "../errors.ts";
 import { type HarnessAdvice, harnessAdvice } from "../harness/advice.ts";
@@ -65,6 +66,7 @@ export function status(options: StatusOptions = {}): Promise<StatusResult> {
     );
     const { included: policies, problems } = await session.loadedPolicy();
     for (const { message } of problems) context.warn(message);
+    for (const { message } of await checkMandatory(session)) context.warn(`${message}. Run \`skilloci enforce\`.`);
     const bundles = await bundleStatuses({ session, workspace, state });
     const projects = options.all
       ? await forEachProject(context, async (workspace, state) => ({
