@@ -23,6 +23,8 @@ interface Row extends ReviewRow {
 const SIGNS = { added: "+", changed: "~", removed: "-" } as const;
 const STYLES = { added: "good", changed: "warning", removed: "bad" } as const;
 const NOTHING_NEW = "Nothing new can run or reach out.";
+const MAX_BRIEF_LINES = 24;
+const MAX_BRIEF_NAMES = 5;
 const NO_CHANGES = "No differences.";
 
 export function diffFormat(flags: Flags): DiffFormat {
@@ -30,8 +32,9 @@ export function diffFormat(flags: Flags): DiffFormat {
 }
 
 /** This is what a person approves, so nothing is left out. A part's many scripts are counted. */
-export function diffReport(diff: BundleDiff, format: DiffFormat = "text"): Line[] {
+export function diffReport(diff: BundleDiff, format: DiffFormat | "brief" = "text"): Line[] {
   const sections = sectionsOf(diff).filter(({ rows }) => rows.length > 0);
+  const isLong = format === "brief" && sections.reduce((sum, { rows }) => sum + rows.length + 2, 0) > MAX_BRIEF_LINES;
   const verdict = sections.length === 0 ? [NO_CHANGES] : needsYes(diff.capabilities) ? [] : [NOTHING_NEW];
   const [before = "", after = ""] = [diff.before, diff.after].map(({ name, version }) =>
     version ? `${name} ${version}` : name,
@@ -42,7 +45,23 @@ export function diffReport(diff: BundleDiff, format: DiffFormat = "text"): Line[
         ...verdict.flatMap((line) => ["", line]),
         ...sections.flatMap(asMarkdown),
       ]
-    : [{ text: `${before} -> ${after}`, style: "heading" }, ...verdict, ...sections.flatMap(asText)];
+    : [
+        { text: `${before} -> ${after}`, style: "heading" },
+        ...verdict,
+        ...sections.flatMap(isLong ? asOneLine : asText),
+      ];
+}
+
+/** For an update that is done. It still names each hook and server, and each limit that was loosened. */
+function asOneLine({ title, rows }: ReportSection): Line[] {
+  const isNamed = ({ label }: Row, index: number): boolean =>
+    index < MAX_BRIEF_NAMES || title === "Loosened" || label === "hook" || label === "server";
+  const named = rows
+    .filter(isNamed)
+    .map(({ change, label, name }) => [SIGNS[change], label, name].filter(Boolean).join(" "));
+  return [
+    `  ${title}: ${named.join(", ")}${rows.length > named.length ? ` and ${rows.length - named.length} more` : ""}`,
+  ];
 }
 
 /** What a person says yes to before a git source is installed. */

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import type { Capability } from "../lib/bundle/capabilities/model.ts";
-import { reviewRows } from "../lib/bundle/capabilities/review.ts";
+import { type ReviewRow, reviewRows } from "../lib/bundle/capabilities/review.ts";
 import type { BundleContents } from "../lib/bundle/summary.ts";
 import type { HarnessReport } from "../lib/harness/place/render.ts";
 import { describeLevel } from "../lib/launch/confine/level.ts";
@@ -10,6 +10,8 @@ import { atMost, count, shortDigest, shortPath, table } from "./format.ts";
 import type { Line } from "./terminal.ts";
 
 const MAX_NAMED = 60;
+const MAX_NAMED_IN_REPORT = 8;
+const MAX_RUNNABLE_ROWS = 8;
 
 export function installReport(result: InstallResult): Line[] {
   const changed = result.changes.length > 0;
@@ -39,10 +41,10 @@ export function lockfileLines({ dryRun, lockfile, lockfileChanged }: Applied): L
 
 export function changeLines(applied: Applied): Line[] {
   const { changes, dryRun, committable } = applied;
-  const shared = committable.map(
-    (path) =>
-      `Changed ${shortPath(path)}, which git shows. skilloci's part of it is the same on every machine, so you can commit it.`,
-  );
+  const shown = committable.map(shortPath).join(", ");
+  const shared = shown
+    ? [`Changed ${shown}, which git shows. skilloci's part is the same on every machine, so you can commit it.`]
+    : [];
   const lock = [...lockfileLines(applied), ...(dryRun ? [] : shared), ...dispatchLines(applied)];
   if (changes.length === 0 && dryRun && lock.length > 0) return lock;
   if (changes.length === 0) return [{ text: "Everything is in place.", style: "good" }, ...lock];
@@ -92,10 +94,31 @@ export function describeContents(contents: BundleContents): string {
 }
 
 export function capabilityLines(capabilities: readonly Capability[], indent: string): string[] {
+  return rowLines(reviewRows(capabilities), indent);
+}
+
+function rowLines(rows: readonly ReviewRow[], indent: string): string[] {
   return table(
-    reviewRows(capabilities).map(({ label, name, detail }) => [label, `${name}${detail && `: ${detail}`}`]),
+    rows.map(({ label, name, detail }) => [label, `${name}${detail && `: ${detail}`}`]),
     indent,
   );
+}
+
+/** Where there are many rows, each kind gets one. Hooks and servers are the last to share a row, and are all named. */
+function runnableLines(capabilities: readonly Capability[]): string[] {
+  const all = reviewRows(capabilities);
+  const startsCode = (label: string): boolean => label === "hook" || label === "server";
+  const folded = (isKept: (label: string) => boolean): ReviewRow[] =>
+    [...new Set(all.map(({ label }) => label))].flatMap((label) => {
+      const rows = all.filter((row) => row.label === label);
+      if (rows.length === 1 || isKept(label)) return rows;
+      const names = [...new Set(rows.map(({ name }) => name))];
+      const amount = capabilities.filter(({ kind }) => kind === label).length;
+      return { label, name: `${amount} in all`, detail: namesOf(names, startsCode(label) ? names.length : 4) };
+    });
+  const rows = [all, folded(startsCode)].find(({ length }) => length <= MAX_RUNNABLE_ROWS) ?? folded(() => false);
+  const title = rows.length < all.length ? "  New here (`skilloci inspect` shows each):" : "  New here:";
+  return rows.length > 0 ? [title, ...rowLines(rows, "    ")] : [];
 }
 
 export function heading(text: string): Line {
@@ -103,12 +126,13 @@ export function heading(text: string): Line {
 }
 
 function bundleLines(bundle: InstalledSummary, changed: boolean): Line[] {
-  const runnable = bundle.newCapabilities.filter(({ kind }) => kind !== "data");
-  const fresh = runnable.length > 0 ? ["  New here:", ...capabilityLines(runnable, "    ")] : [];
+  const fresh = runnableLines(bundle.newCapabilities.filter(({ kind }) => kind !== "data"));
   const { parts, newHarnesses, disabled, loosened = [] } = bundle;
   const looser = loosened.map(({ name, detail }) => `  loosened: ${name}: ${detail}`);
   const what = parts
-    ? Object.entries(parts).flatMap(([change, ids]) => (ids.length > 0 ? [`  ${change}: ${namesOf(ids)}`] : []))
+    ? Object.entries(parts).flatMap(([change, ids]) =>
+        ids.length > 0 ? [`  ${change}: ${namesOf(ids, MAX_NAMED_IN_REPORT)}`] : [],
+      )
     : changed
       ? [`  ${describeContents(bundle.contents)}`]
       : [];
@@ -120,16 +144,27 @@ export function disabledLines(disabled: readonly string[]): string[] {
   return disabled.length > 0 ? [`  switched off by you: ${disabled.join(", ")}`] : [];
 }
 
-export function namesOf(parts: readonly string[]): string {
-  const more = parts.length - MAX_NAMED;
-  return more > 0 ? `${parts.slice(0, MAX_NAMED).join(", ")} and ${more} more` : parts.join(", ");
+export function namesOf(parts: readonly string[], limit = MAX_NAMED): string {
+  const more = parts.length - limit;
+  return more > 0 ? `${parts.slice(0, limit).join(", ")} and ${more} more` : parts.join(", ");
 }
 
+/** One line for what a harness got, and one for what it cannot take. */
 function harnessLines({ harness, components }: HarnessReport): string[] {
-  const rows = components.map(({ component, tier, where, note }) => [
-    component,
-    tier,
-    [where && shortPath(where), note && (where ? `(${note})` : note)].filter(Boolean).join(" "),
-  ]);
-  return [`  ${harness}:`, ...table(rows, "    ")];
+  const placed = components.flatMap(({ component, tier, where }) =>
+    where ? `${component}${tier === "verified" ? "" : ` (${tier})`}` : [],
+  );
+  const tops = new Set(components.flatMap(({ where }) => (where ? topOf(shortPath(where)) : [])));
+  const lacking = components.flatMap(({ component, where, note }) =>
+    where ? [] : component + (note ? ` (${note})` : ""),
+  );
+  return [
+    ...(placed.length > 0 ? [`  ${harness}: ${placed.join(", ")}; in ${[...tops].join(", ")}`] : []),
+    ...(lacking.length > 0 ? [`  ${harness} gets no ${lacking.join(", ")}`] : []),
+  ];
+}
+
+/** The file or folder at the top of the project or the home folder. */
+function topOf(path: string): string {
+  return /^(~[/\\])?\.[\w-]+(?=[/\\])/.exec(path)?.[0] ?? path;
 }

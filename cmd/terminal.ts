@@ -17,13 +17,26 @@ export class Terminal {
   readonly interactive: boolean;
   readonly #redraws: boolean;
   #stepShown = false;
+  #step = "";
+  #ticker: NodeJS.Timeout | undefined;
+  #isAsking = false;
 
   constructor(json: boolean) {
     this.interactive = !json && isatty(0) && isatty(STDERR) && process.env.CI !== "true";
     this.#redraws = isatty(STDERR) && process.env.TERM !== "dumb";
   }
 
+  /** Until the result is printed, a terminal shows the step at hand and the seconds so far. */
+  keepBusy(step: string): void {
+    if (!this.#redraws) return;
+    this.#step = step;
+    const start = Date.now();
+    const tick = (): void => this.#showStep(` ${Math.round((Date.now() - start) / 1000)}s`);
+    this.#ticker = setInterval(tick, 1000).unref();
+  }
+
   print(lines: readonly Line[]): void {
+    clearInterval(this.#ticker);
     this.#write(STDOUT, this.#render(STDOUT, lines));
   }
 
@@ -33,6 +46,7 @@ export class Terminal {
   }
 
   printJson(document: object): void {
+    clearInterval(this.#ticker);
     this.#write(STDOUT, `${JSON.stringify(document, null, 2).split("\n").map(printable).join("\n")}\n`);
   }
 
@@ -40,39 +54,53 @@ export class Terminal {
     if (kind === "warning") this.tell([{ text: `warning: ${message}`, style: "warning" }]);
     else if (!this.#redraws) this.tell([message]);
     else {
-      this.#write(STDERR, `${printable(message)}...`.slice(0, (process.stderr.columns || 80) - 1));
-      this.#stepShown = true;
+      this.#step = message;
+      this.#showStep("");
     }
   }
 
   async confirm(message: string): Promise<boolean> {
-    const { confirm } = await this.#prompts();
-    return (await confirm({ message: printable(message), initialValue: false, output: process.stderr })) === true;
+    const options = { message: printable(message), initialValue: false, output: process.stderr };
+    return (await this.#ask(({ confirm }) => confirm(options))) === true;
   }
 
   async select(message: string, choices: readonly { value: string; label: string; hint?: string }[]): Promise<string> {
-    const { autocomplete } = await this.#prompts();
     const options = choices.map(({ value, label, hint }) => ({
       value,
       label: printable(label),
       hint: hint && printable(hint),
     }));
-    return answered(await autocomplete({ message: printable(message), options, maxItems: 12, output: process.stderr }));
+    return answered(
+      await this.#ask(({ autocomplete }) =>
+        autocomplete({ message: printable(message), options, maxItems: 12, output: process.stderr }),
+      ),
+    );
   }
 
   async password(message: string): Promise<string> {
-    const { password } = await this.#prompts();
-    return answered(await password({ message: printable(message), output: process.stderr }));
+    return answered(
+      await this.#ask(({ password }) => password({ message: printable(message), output: process.stderr })),
+    );
   }
 
   async text(message: string): Promise<string> {
-    const { text } = await this.#prompts();
-    return answered(await text({ message: printable(message), output: process.stderr }));
+    return answered(await this.#ask(({ text }) => text({ message: printable(message), output: process.stderr })));
   }
 
-  #prompts(): Promise<typeof import("@clack/prompts")> {
+  async #ask<Answer>(prompt: (prompts: typeof import("@clack/prompts")) => Promise<Answer>): Promise<Answer> {
     this.#write(STDERR, "");
-    return import("@clack/prompts");
+    this.#isAsking = true;
+    try {
+      return await prompt(await import("@clack/prompts"));
+    } finally {
+      this.#isAsking = false;
+    }
+  }
+
+  #showStep(suffix: string): void {
+    if (this.#isAsking) return;
+    this.#write(STDERR, `${printable(this.#step)}...${suffix}`.slice(0, (process.stderr.columns || 80) - 1));
+    this.#stepShown = true;
   }
 
   #render(descriptor: number, lines: readonly Line[]): string {

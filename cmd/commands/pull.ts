@@ -21,6 +21,7 @@ export const run: Command = async (invocation) => {
   };
   if (flags.auto) return (await import("../pull-auto.ts")).pullAuto({ ...options, auto: true });
   if (flags["plugin-dir"]) return unpackPlugin(options, flags["plugin-dir"]);
+  invocation.terminal.keepBusy("Pulling");
   const { result, failure } = await evenIfPartial(pull(options));
   return { result, failure, lines: installReport(result) };
 };

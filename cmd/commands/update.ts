@@ -11,6 +11,7 @@ export const run: Command = async (invocation) => {
   const format = diffFormat(flags);
   const { approve, ...options } = await installOptions(invocation);
   const shown = new Set<Review>();
+  invocation.terminal.keepBusy("Updating");
   const { result, failure } = await evenIfPartial(
     update({
       ...options,
@@ -27,9 +28,10 @@ export const run: Command = async (invocation) => {
     }),
   );
   const { updates } = result;
+  const style = format === "text" && !result.dryRun && !flags["lockfile-only"] ? "brief" : format;
   const diffs = updates
     .filter((one) => format === "markdown" || !shown.has(one))
-    .flatMap((one) => [...diffReport(one.diff, format), ...remarksOf(one).flatMap((remark) => ["", remark]), ""]);
+    .flatMap((one) => [...diffReport(one.diff, style), ...remarksOf(one).flatMap((remark) => ["", remark]), ""]);
   if (format === "markdown") return { result, failure, lines: diffs };
   const none = `Nothing newer${flags.latest ? "" : " is in range; `skilloci update --latest` looks past it"}.`;
   return {
