@@ -42,6 +42,7 @@ export const COMMANDS: ReadonlyMap<string, CommandSpec> = new Map(Object.entries
   update: command("Install", "[NAME]", "Review and install newer versions", "latest", "lockfile-only", "allow-unpinned", "harness", ...SCOPE, ...WRITE, "yes", "format", "policy", ...FETCH),
   remove: command("Install", "[NAME]", "Uninstall a bundle and take it out of the lockfile, or stop installing for a harness", "all", "everywhere", "harness", ...SCOPE, ...WRITE),
   config: command("Install", "BUNDLE [KEY] [VALUE]", "List or set your own values for a bundle's settings", "stdin", "command", "unset", ...SCOPE, ...FETCH),
+  patch: command("Install", "PART...", "Keep your edit of a skill, command or subagent through every pull and update", "remove", ...SCOPE, ...WRITE, "yes", "policy", ...FETCH),
   disable: command("Install", "PART...", "Switch parts off for yourself alone", ...SCOPE, ...WRITE, "policy", ...FETCH),
   enable: command("Install", "PART...", "Switch parts on again", ...SCOPE, ...WRITE, "policy", ...FETCH),
   allow: command("Install", "PART", "Let a hook or server reach more, for yourself alone", "read", "write", "host", "env", "unconfined", "reset", ...SCOPE),
@@ -51,7 +52,7 @@ export const COMMANDS: ReadonlyMap<string, CommandSpec> = new Map(Object.entries
 
   inspect: command("Look up", "REF", "Show what a bundle holds and who signed it", "plugin", ...TRUST, ...FETCH),
   versions: command("Look up", "REPO", "List a repository's versions", ...FETCH),
-  diff: command("Look up", "REF REF", "Show what one version can do that another cannot", "plugin", "format", "patch", ...TRUST, ...FETCH),
+  diff: command("Look up", "[REF] [REF]", "Show your own edits, or what one version can do that another cannot", "plugin", "format", "patch", ...SCOPE, ...TRUST, ...FETCH),
   sbom: command("Look up", "[REF]", "Print a CycloneDX bill of materials for a bundle, or for the lockfile", "plugin", "output", ...SCOPE, ...TRUST, ...FETCH),
   index: command("Look up", "", "Write the locked skills as JSON Lines for retrieval", "output", ...SCOPE, "policy", ...FETCH),
   search: command("Look up", "QUERY...", "Search the locked skills, or a catalogue", "catalog", "bundle-key", "limit", ...SCOPE, ...TRUST, ...FETCH),

@@ -4,6 +4,8 @@ export interface Flag {
   readonly value?: string;
   /** May be repeated, and takes commas. */
   readonly list?: true;
+  /** The one command for which it may be repeated. The values arrive joined by commas. */
+  readonly listFor?: string;
   readonly short?: string;
 }
 
@@ -11,7 +13,7 @@ export const FLAGS = {
   json: { help: "Print one JSON document on stdout, failures included" },
   help: { help: "Show this help", short: "h" },
 
-  plugin: { value: "NAME", help: "Take one plugin of a marketplace" },
+  plugin: { value: "NAME", listFor: "pull", help: "Take one plugin of a marketplace; `pull` takes a list" },
   "allow-unpinned": { help: "Accept servers that could be pinned and are not" },
   shape: { value: "SHAPE", help: "`artifact` (default), or `image` for a registry that refuses custom types" },
   output: { value: "PATH", help: "Where to write", short: "o" },
@@ -53,7 +55,11 @@ export const FLAGS = {
   harness: { value: "NAMES", list: true, help: "Harness ids or YAML profiles (default: installed and detected)" },
   global: { help: "Use the user's own lockfile and folders, not a project's", short: "g" },
   project: { value: "DIR", help: "The project's folder (default: found from here)" },
-  skill: { value: "NAMES", list: true, help: "Install only these skills and what they require; `*` for all" },
+  skill: {
+    value: "NAMES",
+    list: true,
+    help: "Install only these skills, those chosen before and what they require; `*` for all",
+  },
   exclude: { value: "PARTS", list: true, help: "Leave out these parts, each as KIND:NAME; `none` for all again" },
   as: { value: "NAME", help: "Lock the bundle under this name" },
   vendor: { help: "Prepare the installed files to be committed" },
@@ -63,6 +69,7 @@ export const FLAGS = {
   yes: { help: "Accept new capabilities without asking", short: "y" },
   auto: { help: "For automation: install only what was accepted before, quietly, and always exit 0" },
   "lockfile-only": { help: "Write only the lockfile" },
+  remove: { help: "Drop the patch" },
   off: { help: "Undo it" },
   latest: { help: "Move past the locked range, to the highest stable version" },
   servers: { help: "Also start each MCP server and compare what it offers" },

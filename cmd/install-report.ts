@@ -73,11 +73,13 @@ export function titleOf({
   version,
   digest,
   signer,
-}: Pick<InstalledSummary, "name" | "version" | "digest" | "signer">): Line {
+  patched,
+}: Pick<InstalledSummary, "name" | "version" | "digest" | "signer" | "patched">): Line {
   const title = [name, version, digest && `(${shortDigest(digest)})`].filter(Boolean).join(" ");
+  const patches = patched ? `, with an unsigned patch of ${patched.join(", ")}` : "";
   return signer
-    ? heading(`${title}, signed by ${signer}`)
-    : { text: `${title}, UNSIGNED${digest ? "" : " and local"}`, style: "warning" };
+    ? heading(`${title}, signed by ${signer}${patches}`)
+    : { text: `${title}, UNSIGNED${digest ? "" : " and local"}${patches}`, style: "warning" };
 }
 
 export function describeContents(contents: BundleContents): string {

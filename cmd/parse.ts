@@ -30,7 +30,8 @@ export function parseCommandLine(name: string, spec: CommandSpec, argv: readonly
   }
 
   const flags: Record<string, unknown> = {};
-  for (const [flag, { list, value }] of known) {
+  for (const [flag, { list: isAlwaysList, listFor, value }] of known) {
+    const list = isAlwaysList || listFor === name;
     const given = parsed.values[flag];
     if (!given) continue;
     const values = list
@@ -43,7 +44,7 @@ export function parseCommandLine(name: string, spec: CommandSpec, argv: readonly
     // An unset shell variable must not quietly switch a restriction off.
     if (values.includes("")) throw refuse(`--${flag} was given an empty value`);
     if (value && !list && given.length > 1) throw refuse(`--${flag} was given more than once`);
-    flags[flag] = list ? values : values[0];
+    flags[flag] = isAlwaysList ? values : list ? values.join(",") : values[0];
   }
 
   const args = parsed.positionals;

@@ -15,6 +15,7 @@ const SURFACES = {
 export function verifyReport({ ok, bundles, harnesses, checked, servers }: VerifyResult): Line[] {
   const where = harnesses.length > 0 ? ` for ${harnesses.join(", ")}` : "";
   const what = bundles.every(({ signer }) => signer) ? "what was signed" : "the locked digest";
+  const patches = bundles.some(({ patched }) => patched) ? ", with the locked patches" : "";
   const tally = checked === 1 ? `1 file${where} matches` : `${checked} files and entries${where} match`;
   return [
     ...bundles.flatMap((bundle) => [titleOf(bundle), ...disabledLines(bundle.disabled ?? [])]),
@@ -22,7 +23,7 @@ export function verifyReport({ ok, bundles, harnesses, checked, servers }: Verif
       `  MCP server ${server} ${SURFACES[status]}`,
       ...changes.map((change) => `    ${change}`),
     ]),
-    ...(ok && bundles.length > 0 ? [{ text: `Verified: ${tally} ${what}.`, style: "good" } as const] : []),
+    ...(ok && bundles.length > 0 ? [{ text: `Verified: ${tally} ${what}${patches}.`, style: "good" } as const] : []),
   ];
 }
 

@@ -21,10 +21,12 @@ export { type InspectOptions, type InspectResult, inspect } from "./operations/i
 export { type KeygenOptions, type KeygenResult, keygen } from "./operations/keygen.ts";
 export { type LinkOptions, type LinkResult, link } from "./operations/link.ts";
 export { type LintOptions, type LintResult, lint } from "./operations/lint.ts";
+export { type ListEditsOptions, type ListEditsResult, listEdits } from "./operations/list-edits.ts";
 export { type LoginOptions, type LoginResult, login } from "./operations/login.ts";
 export { type LogoutOptions, type LogoutResult, logout } from "./operations/logout.ts";
 export { type OutdatedOptions, type OutdatedResult, outdated } from "./operations/outdated.ts";
 export { type PackOptions, type PackResult, pack } from "./operations/pack.ts";
+export { type PatchOptions, type PatchResult, patch } from "./operations/patch.ts";
 export { type PinOptions, type PinResult, pin } from "./operations/pin.ts";
 export { type PolicyExportOptions, type PolicyExportResult, policyExport } from "./operations/policy-export.ts";
 export { type PolicyPushOptions, type PolicyPushResult, policyPush } from "./operations/policy-push.ts";

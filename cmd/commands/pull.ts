@@ -14,7 +14,7 @@ export const run: Command = async (invocation) => {
     ...trustOptions(flags),
     reference: args[0],
     as: flags.as,
-    plugin: flags.plugin?.split(/\s*,\s*/),
+    plugin: flags.plugin?.split(","),
     skills: flags.skill,
     exclude: flags.exclude,
     vendor: flags.vendor,

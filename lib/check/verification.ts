@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Context } from "../context.ts";
 import type { Difference } from "../install/difference.ts";
 import type { SurfaceCheck } from "../pins/surface.ts";
+import { defined, unlessEmpty } from "../support/values.ts";
 import type { Audit, Warning } from "./audit.ts";
 
 export interface VerifiedBundle {
@@ -10,6 +11,8 @@ export interface VerifiedBundle {
   readonly digest?: string;
   /** Null when it is unsigned. */
   readonly signer: string | null;
+  /** The parts that an unsigned patch changes, if any. */
+  readonly patched?: readonly string[];
   /** The parts that this user switched off, if any. */
   readonly disabled?: readonly string[];
 }
@@ -58,6 +61,7 @@ export async function resultOfAudit(
       version: bundle.version,
       digest,
       signer,
+      ...defined({ patched: unlessEmpty(Object.keys(desired.lock.bundles.get(name)?.patches ?? {})) }),
       ...(disabled?.length ? { disabled } : {}),
     })),
     harnesses: desired.profiles.map(({ id }) => id),

@@ -26,6 +26,8 @@ export interface InstalledSummary {
   readonly digest?: string;
   /** Null when it is unsigned. */
   readonly signer: string | null;
+  /** The parts that an unsigned patch changes, if any. */
+  readonly patched?: readonly string[];
   readonly deprecated?: Deprecation;
   readonly contents: BundleContents;
   /** What can run or reach out, and whom it trusts, that the install before could not. */
@@ -101,6 +103,7 @@ async function summaryOf(project: Project, desired: DesiredState, now: RenderedB
   return {
     name,
     repository: locked?.repository,
+    ...(locked?.patches && { patched: Object.keys(locked.patches) }),
     deprecated: locked && (await knownDeprecation(project.session, locked)),
     version: bundle.version,
     digest,
