@@ -84,6 +84,16 @@ const JOBS = {
     run: (user) => skilloci.pull({ cwd: user.project, env: user.env, auto: true }),
     args: () => ["pull", "--auto"],
   },
+  patching: {
+    async start(user) {
+      await pull(user, 0);
+      // With CRLF, so that the folder is replaced too.
+      writeTree(user.project, { ".claude/skills/kit-review/SKILL.md": EDIT.replaceAll("\n", "\r\n") });
+    },
+    run: (user) => skilloci.patch({ cwd: user.project, env: user.env, parts: ["skill:kit-review"] }),
+    args: () => ["patch", "skill:kit-review"],
+    keeps: EDIT,
+  },
   disabling: {
     start: (user) => pull(user, 0),
     run: (user) => skilloci.disable({ cwd: user.project, env: user.env, parts: ["skill:kit-review", "hook:guard"] }),
@@ -230,6 +240,26 @@ describe("changes made while a pull runs", () => {
       writeTree(user.project, { ".claude/skills/kit-review/SKILL.md": EDIT }),
     );
     expect(backups.map(({ backup }) => readFileSync(join(backup, "SKILL.md"), "utf8"))).toEqual([EDIT]);
+  });
+
+  test("a further edit while patching stays on disk", async () => {
+    const user = newUser();
+    await JOBS.patching.start(user);
+    const later = `${EDIT}And more.\n`;
+    let done = false;
+    const stop = inject((_, path) => {
+      if (done || !path.includes(".skilloci-")) return;
+      done = true;
+      writeTree(user.project, { ".claude/skills/kit-review/SKILL.md": later });
+    });
+    await JOBS.patching
+      .run(user)
+      .catch((error) => expect(error.code).toBe("conflict"))
+      .finally(stop);
+    expect([done, readFileSync(join(user.project, ".claude/skills/kit-review/SKILL.md"), "utf8")]).toEqual([
+      true,
+      later,
+    ]);
   });
 
   test("an edit during staging stops the pull", async () => {
