@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { newPublisher, newUser } from "./support/cli.ts";
@@ -101,6 +101,24 @@ describe("search", () => {
   it("works offline after a pull", async () => {
     const result = await user.json(["search", "smoke", "--offline"]);
     expect(result).toMatchObject({ exit: 0, hits: [{ path: "skills/release/references/checks.md" }] });
+  });
+
+  it("keeps its index, and shows only signed text whatever became of it", async () => {
+    const someone = await userAt("1.0.0", "--skill", "release");
+    const excerpts = async (query) => (await someone.ok(["search", query])).hits.map(({ excerpt }) => excerpt);
+    expect(await excerpts("review")).toEqual([]);
+    const folder = join(someone.env.SKILLOCI_CACHE, "search");
+    const path = join(folder, readdirSync(folder)[0]);
+    const whole = readFileSync(path, "latin1");
+    // The control: the kept list of words decides what matches.
+    writeFileSync(path, whole.replace('"smoke"', '"zebra"'), "latin1");
+    expect(await excerpts("zebra")).toEqual(["Smoke tests."]);
+    for (const damaged of [whole.replace("Smoke tests", "Smoke pipes"), whole.slice(0, -9), ""]) {
+      writeFileSync(path, damaged, "latin1");
+      expect(await excerpts("smoke")).toEqual(["Smoke tests."]);
+    }
+    await someone.ok(["cache", "prune"]);
+    expect(readdirSync(someone.env.SKILLOCI_CACHE)).not.toContain("search");
   });
 
   it("succeeds with no hits, and explains bad input", async () => {

@@ -1,8 +1,8 @@
 import { partsOf } from "../bundle/parts.ts";
+import type { LockedArtifact } from "../resolve/open.ts";
 import { bundleRankerOf } from "../search/bundles.ts";
 import type { Deprecation } from "../trust/deprecation.ts";
 import { describeSigner } from "../trust/signer.ts";
-import type { LockedChunks } from "./locked.ts";
 import { isOffered, offeredByRepository } from "./offer.ts";
 import type { OpenedCatalog } from "./open.ts";
 import { type PullLine, pullLine } from "./pull-line.ts";
@@ -38,7 +38,7 @@ interface Query {
 export async function searchCatalog(
   catalog: OpenedCatalog,
   { query, limit, words }: Query,
-  locked: readonly LockedChunks[],
+  locked: readonly LockedArtifact[],
 ): Promise<AvailableHit[]> {
   const reader = { ...catalog.reader, words: [...catalog.reader.words, ...words] };
   const matches = bundleRankerOf<CatalogPart, Release>(await firstChoices(catalog))(query).flatMap((match) => {

@@ -1,6 +1,7 @@
 import type { CommonOptions } from "../context.ts";
 import { gitCacheFolder } from "../git/cache.ts";
 import { cacheUsage } from "../oci/cache.ts";
+import { searchCacheFolder } from "../search/kept.ts";
 import { withSession } from "../session.ts";
 import { emptyCaches, sizeOf, surveyStore } from "../store/prune.ts";
 
@@ -35,7 +36,10 @@ export function cache(options: CacheOptions = {}): Promise<CacheResult> {
     const unused = items.filter(({ inUse }) => !inUse);
     const total = (some: typeof items): number => some.reduce((sum, { bytes }) => sum + bytes, 0);
     const result = {
-      cache: { path: dirs.cache, bytes: cacheUsage(context).bytes + sizeOf(gitCacheFolder(context)) },
+      cache: {
+        path: dirs.cache,
+        bytes: cacheUsage(context).bytes + sizeOf(gitCacheFolder(context)) + sizeOf(searchCacheFolder(context)),
+      },
       store: { path: dirs.store, bytes: total(items), unusedBytes: total(unused) },
       backups: { path: dirs.backups, bytes: sizeOf(dirs.backups) },
       projects: projects.map(({ folder }) => folder).sort(),

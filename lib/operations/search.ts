@@ -1,13 +1,13 @@
 import type { AvailableHit } from "../catalog/available.ts";
-import { lockedChunks } from "../catalog/locked.ts";
 import { type CatalogTrustOptions, flagWords } from "../catalog/signers.ts";
 import type { CommonOptions } from "../context.ts";
 import { asSkillociError, SkillociError } from "../errors.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import { loadSettings } from "../oci/settings.ts";
 import { findWorkspace, readState, type ScopeOptions } from "../project/workspace.ts";
+import { lockedBundles } from "../resolve/open.ts";
 import { rank, type SearchHit } from "../search/rank.ts";
-import { wordsOf } from "../search/ranker.ts";
+import { wordsOf } from "../search/words.ts";
 import { withSession } from "../session.ts";
 
 /** The signers are those of the catalogue. Locked bundles are checked against the lockfile's. */
@@ -38,12 +38,11 @@ export function search({ query, limit = 10, ...options }: SearchOptions): Promis
     if (reference === undefined) refuseSigners(options);
     const hasLocked = (): boolean => readState(findWorkspace(options, context), context).lock.bundles.size > 0;
     const searchesLocked = reference === undefined || (options.catalog === undefined && hasLocked());
-    const locked = searchesLocked ? await lockedChunks(session, options) : [];
-    const hits = rank(
-      locked.flatMap(({ chunks }) => chunks),
-      query,
-      limit,
-    );
+    const locked = searchesLocked ? await lockedBundles(session, options) : [];
+    const searched = locked.map(({ name, index, artifact: { digest, parseId = digest, content, index: whole } }) => {
+      return { name, digest, index, whole, content, id: parseId };
+    });
+    const hits = await rank(searched, query, limit, context);
     if (reference === undefined) return { hits };
 
     const [{ openCatalog }, { searchCatalog }] = await Promise.all([

@@ -1,13 +1,6 @@
-import MiniSearch from "minisearch";
-
-/** The fields that are searched, weightiest first. */
-export interface Searchable {
-  readonly name: string;
-  readonly headings: string;
-  /** Says when to use it, which is what most searches ask. */
-  readonly summary: string;
-  readonly text: string;
-}
+// A catalogue's site runs this in the browser too.
+import { countOf, FIELDS, postingsOf, type Searchable, type Segment, segmentOf, slotOf, sumOf } from "./postings.ts";
+import { spellingsOf, subjectOf } from "./words.ts";
 
 export interface Match<Item> {
   readonly item: Item;
@@ -16,45 +9,71 @@ export interface Match<Item> {
   readonly terms: readonly string[];
 }
 
-/** Chinese and Japanese have no spaces, so each of their characters counts as a word. */
-const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/gu;
-/** A question is mostly these, and matching many of them would outweigh matching its subject. */
-const FILLER = new Set(
-  "a an and are as at be by can do does for from how i in is it me my not of on or that the this to what when why with".split(
-    " ",
-  ),
-);
+export interface Indexed<Item> {
+  readonly segment: Segment;
+  /** By document. One that is undefined is never a match. */
+  readonly items: readonly (Item | undefined)[];
+}
 
-/**
- * Best first, by BM25. Case and accents are ignored; longer words also match by their start or with a typing mistake.
- * While someone is still `typing`, the last word matches by its start however short it is.
- * A catalogue's site runs this in the browser.
- */
+export interface QueryOptions {
+  /** Someone is still typing, so the last word matches by its start however short it is. */
+  readonly typing?: boolean;
+}
+
+const BOOSTS = [2, 1.5, 1, 1];
+/** The parameters of BM25+. */
+const [K, B, DELTA] = [1.2, 0.7, 0.5];
+
 export function rankerOf<Item>(
   items: readonly Item[],
   fieldsOf: (item: Item) => Searchable,
-): (query: string, options?: { readonly typing?: boolean }) => Match<Item>[] {
-  const index = new MiniSearch({ fields: ["name", "headings", "summary", "text"], tokenize: wordsOf });
-  index.addAll(items.map((item, id) => ({ id, ...fieldsOf(item) })));
-  return (query, { typing = false } = {}) => {
-    const subject = wordsOf(query).filter((word) => !FILLER.has(word));
-    const results = index.search(subject.join(" ") || query, {
-      boost: { name: 2, headings: 1.5 },
-      prefix: (word, position, words) => word.length >= 4 || (typing && position === words.length - 1),
-      fuzzy: (word) => (word.length >= 5 ? 0.2 : false),
-    });
-    return results.flatMap(({ id, score, terms }) => {
-      const item = items[id];
-      return item === undefined ? [] : [{ item, score: Number(score.toFixed(3)), terms }];
-    });
-  };
+): (query: string, options?: QueryOptions) => Match<Item>[] {
+  const indexed = [{ segment: segmentOf(items.map(fieldsOf)), items }];
+  return (query, options) => matchesIn(indexed, query, options);
 }
 
-export function wordsOf(text: string): string[] {
-  const plain = text
-    .normalize("NFKD")
-    .replace(/[\u0300-\u036f]/g, "")
-    .normalize("NFC")
-    .toLowerCase();
-  return plain.replace(UNSPACED, " $& ").match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+/** Best first, by BM25 over all the segments together, times the number of the query's words that matched. */
+export function matchesIn<Item>(
+  indexed: readonly Indexed<Item>[],
+  query: string,
+  { typing = false }: QueryOptions = {},
+): Match<Item>[] {
+  const segments = indexed.map(({ segment }) => segment);
+  const known = [...new Set(segments.flatMap(({ words }) => words))];
+  const total = sumOf(indexed.map(({ items }) => items.length));
+  const meanLengths = FIELDS.map(
+    (_, field) => sumOf(segments.map(({ lengths }) => sumOf(lengths.filter((_, at) => fieldOf(at) === field)))) / total,
+  );
+  const found = new Map<Item, { score: number; terms: Set<string>; typed: Set<string> }>();
+  const subject = subjectOf(query);
+  for (const typed of subject) {
+    for (const [word, weight] of spellingsOf(typed, known, typing && typed === subject.at(-1))) {
+      const lists = segments.map((segment) => postingsOf(segment, word));
+      const rarities = FIELDS.map((_, field) => {
+        const having = sumOf(lists.map((list) => list.filter((posting) => fieldOf(slotOf(posting)) === field).length));
+        return Math.log(1 + (total - having + 0.5) / (having + 0.5));
+      });
+      for (const [position, { segment, items }] of indexed.entries()) {
+        for (const posting of lists[position] ?? []) {
+          const [slot, count] = [slotOf(posting), countOf(posting)];
+          const [item, field] = [items[Math.floor(slot / FIELDS.length)], fieldOf(slot)];
+          if (item === undefined) continue;
+          const length = (segment.lengths[slot] ?? 0) / (meanLengths[field] ?? 1);
+          const frequency = DELTA + (count * (K + 1)) / (count + K * (1 - B + B * length));
+          const match = found.get(item) ?? { score: 0, terms: new Set(), typed: new Set() };
+          found.set(item, match);
+          match.score += weight * (BOOSTS[field] ?? 1) * (rarities[field] ?? 0) * frequency;
+          match.terms.add(word);
+          match.typed.add(typed);
+        }
+      }
+    }
+  }
+  return Array.from(found, ([item, { score, terms, typed }]) => {
+    return { item, score: Number((score * typed.size).toFixed(3)), terms: [...terms] };
+  }).sort((a, b) => b.score - a.score);
+}
+
+function fieldOf(slot: number): number {
+  return slot % FIELDS.length;
 }

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { rank } from "./rank.ts";
+import { segmentOf } from "./postings.ts";
+import { matchesIn, rankerOf } from "./ranker.ts";
 import { sectionsOf } from "./sections.ts";
 
 const outline = (text) => sectionsOf(text).map(({ anchor, startLine, endLine }) => `${anchor} ${startLine}-${endLine}`);
@@ -65,8 +66,11 @@ describe("ranking", () => {
     release: "# Steps\nFirst build.\nThen run `deploy` for the café.",
     review: "Read the changelog before a release.",
     translate: "翻訳する",
-  }).map(([skill, text]) => ({ skill, text, headings: [], path: "SKILL.md", startLine: 5 }));
-  const found = (query, limit = 10) => rank(chunks, query, limit).map(({ skill }) => skill);
+    port: "Port C++ to C#, or to plain C.",
+    clean: "Clean C code.",
+  }).map(([name, text]) => ({ name, text, headings: "", summary: "" }));
+  const find = rankerOf(chunks, (chunk) => chunk);
+  const found = (query) => find(query).map(({ item }) => item.name);
 
   it.each([
     ["release", ["release", "review"]],
@@ -77,13 +81,16 @@ describe("ranking", () => {
     ["change", ["review"]],
     ["chnagelog", ["review"]],
     ["翻訳", ["translate"]],
+    ["C++", ["port"]],
+    ["c#", ["port"]],
     ["constructor __proto__", []],
   ])("%s", (query, skills) => {
     expect(found(query)).toEqual(skills);
   });
 
-  it("keeps to the limit and shows the matching line", () => {
-    expect(found("release", 1)).toEqual(["release"]);
-    expect(rank(chunks, "deploy", 1)[0].excerpt).toBe("Then run `deploy` for the café.");
+  it("is the same however the documents are split into segments", () => {
+    const split = [chunks.slice(0, 1), chunks.slice(1)].map((items) => ({ items, segment: segmentOf(items) }));
+    expect(matchesIn(split, "relase deploy")).toHaveLength(2);
+    expect(matchesIn(split, "relase deploy")).toEqual(find("relase deploy"));
   });
 });

@@ -6,6 +6,7 @@ import { backUp } from "../install/backup.ts";
 import { observe } from "../install/observe.ts";
 import { leasedCode } from "../launch/lease.ts";
 import { clearCache } from "../oci/cache.ts";
+import { searchCacheFolder } from "../search/kept.ts";
 import { listIfPresent, move, removeTree } from "../support/files.ts";
 import { changesIn } from "./changed.ts";
 import { listProjects, type ProjectRecord } from "./projects.ts";
@@ -54,6 +55,7 @@ export function surveyStore(context: Context, force: boolean): StoreSurvey {
 export function emptyCaches({ items, vanished }: StoreSurvey, force: boolean, context: Context): void {
   clearCache(context);
   removeTree(gitCacheFolder(context));
+  removeTree(searchCacheFolder(context));
   for (const { path, inUse } of items) if (!inUse) discard(path, context);
   for (const { file } of force ? vanished : []) rmSync(file, { force: true });
 }
