@@ -1,11 +1,16 @@
 import { dirname } from "node:path";
 import { partsOf, selectParts } from "../bundle/parts.ts";
+import type { Context } from "../context.ts";
+import { readGrants } from "../launch/confine/grants.ts";
+import { type ConfinementLevel, confinementLevel } from "../launch/confine/level.ts";
 import { disabledIn } from "../project/choices.ts";
 import type { Project } from "../project/project.ts";
 import type { State } from "../project/workspace.ts";
 import { knownDeprecation } from "../resolve/deprecation.ts";
 import { forbiddenBundles } from "../resolve/policy/forbidden.ts";
 import { verifyLocked } from "../resolve/verified.ts";
+import type { Usage } from "../store/projects.ts";
+import { unlessEmpty } from "../support/values.ts";
 import type { Deprecation } from "../trust/deprecation.ts";
 
 export interface BundleStatus {
@@ -15,6 +20,10 @@ export interface BundleStatus {
   readonly repository?: string;
   readonly version?: string;
   readonly digest?: string;
+  /** The one on disk, when it is `behind`. */
+  readonly installedDigest?: string;
+  /** How far its hooks and servers are confined, and those that this user lets run unconfined. Absent if it has none. */
+  readonly confinement?: ConfinementLevel & { readonly unconfined?: readonly string[] };
   readonly unsigned: boolean;
   readonly linkedRoot?: string;
   /** The folders and config files that hold its parts. */
@@ -33,7 +42,11 @@ export interface BundleStatus {
 
 export async function bundleStatuses({ session, workspace, state }: Omit<Project, "context">): Promise<BundleStatus[]> {
   const forbidden = await forbiddenBundles(session, workspace, state);
-  const statuses = recordedBundles(state).map(async (bundle): Promise<BundleStatus> => {
+  const statuses = recordedBundles(state).map(async (recorded): Promise<BundleStatus> => {
+    const bundle = {
+      ...recorded,
+      confinement: await confinementOf(state.project.bundles.get(recorded.name), session.context),
+    };
     const found = forbidden.find(({ name }) => name === bundle.name);
     if (found) {
       const objection = { reason: found.reason, hint: found.hint, isOnDisk: found.installed };
@@ -57,6 +70,13 @@ export async function bundleStatuses({ session, workspace, state }: Omit<Project
   return Promise.all(statuses);
 }
 
+async function confinementOf(usage: Usage | undefined, context: Context): Promise<BundleStatus["confinement"]> {
+  if (!usage?.uses.some((path) => path.startsWith("code/"))) return undefined;
+  const grants = Object.entries(usage.key ? readGrants(usage.key, context) : {});
+  const unconfined = unlessEmpty(grants.flatMap(([part, grant]) => (grant.unconfined ? [part] : [])));
+  return { ...(await confinementLevel(context)), unconfined };
+}
+
 function recordedBundles({ lock, ledger, project }: State): BundleStatus[] {
   const installed = new Map([...ledger.vendor.bundles, ...ledger.local.bundles]);
   return [...new Set([...lock.bundles.keys(), ...installed.keys()])].sort().map((name) => {
@@ -68,6 +88,7 @@ function recordedBundles({ lock, ledger, project }: State): BundleStatus[] {
     if (!locked) return { name, state: "unlocked", digest: claims?.digest, unsigned: !claims?.signer, places };
     const state = claims ? (claims.digest === locked.digest ? "installed" : "behind") : "not-installed";
     const { repository, version, digest, unsigned = false } = locked;
-    return { name, state, repository, version, digest, unsigned, places };
+    const installedDigest = state === "behind" ? claims?.digest : undefined;
+    return { name, state, repository, version, digest, installedDigest, unsigned, places };
   });
 }
