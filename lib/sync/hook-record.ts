@@ -20,7 +20,7 @@ export function hookRecordAfter(
   const installed = install.flatMap(({ name, digest, signer, routes, desired }) => {
     const repository = digest && lock.bundles.get(name)?.repository;
     const listed = profiles.flatMap((profile) =>
-      listedMarketplaces(desired.entries, { profile, scope, project: workspace.root, context }),
+      listedMarketplaces(desired, { profile, scope, project: workspace.root, context }),
     );
     const marketplaces = listed.length > 0 ? listed : undefined;
     return routes.length > 0 || inWorktree || marketplaces

@@ -28,7 +28,9 @@ export function needsLauncher({ code, desired }: RenderedBundle): boolean {
 /** Whether some entry can find skilloci only on PATH. A hook in a shared file also looks in the script's usual place. */
 export function reliesOnPath({ desired }: RenderedBundle, { env, platform }: Context): boolean {
   const isUsual = platform !== "win32" && Boolean(env.SKILLOCI_HOME || !env.XDG_DATA_HOME);
-  const entries = desired.entries.map((entry) => ("value" in entry ? JSON.stringify(entry.value) : ""));
+  const entries = desired.entries
+    .map((entry) => ("value" in entry ? JSON.stringify(entry.value) : ""))
+    .filter((text) => !text.includes('"/bin/sh"'));
   const modules = desired.files.flatMap(({ path, from }) => (path.endsWith("-hooks.js") ? [String(from)] : []));
   return (
     entries.some((text) => /"skilloci[" ]/.test(text) && !(isUsual && text.includes("/bin/skilloci"))) ||
@@ -62,9 +64,14 @@ export function installLauncher(context: Context): void {
     const value = context.env[name];
     return value ? [[name, resolve(context.cwd, value)] as const] : [];
   });
+  // A synced home may have another path on the next machine.
+  const word = (path: string): string =>
+    path.startsWith(`${context.home}/`) ? `"$home"${shellWord(path.slice(context.home.length))}` : shellWord(path);
   const forShell = [
-    ...Object.entries(programs).map(([name, path]) => `${name}=${shellWord(path)}`),
-    ...folders.map(([name, path]) => `[ -n "$${name}" ] || export ${name}=${shellWord(path)}`),
+    `home=${shellWord(context.home)}`,
+    `[ -f ${word(script)} ] || home=$HOME`,
+    ...Object.entries(programs).map(([name, path]) => `${name}=${word(path)}`),
+    ...folders.map(([name, path]) => `[ -n "$${name}" ] || export ${name}=${word(path)}`),
   ];
   // cmd.exe does not read the script as UTF-8, so it would garble an accent in the user's name.
   const set = ([name, path]: readonly [string, string]): string => {

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { namedHooks } from "../bundle/parts.ts";
 import { pluginNameOf } from "../bundle/plugin-names.ts";
 import type { Context } from "../context.ts";
+import { marketplaceOf } from "../harness/place/plugin/marketplace.ts";
 import { IN_PLUGIN } from "../harness/place/plugin/place.ts";
 import type { Profile } from "../harness/profile.ts";
 import { readJsonSettings } from "../harness/settings-file.ts";
@@ -86,9 +87,6 @@ export async function otherOutcomes(
 
 /** Undefined where the bundle is not installed as a plugin. */
 function pluginOf({ bundle, desired }: RenderedBundle, { plugins }: Profile): PluginPlace | undefined {
-  const [place] = desired.entries.flatMap((entry) => {
-    const folder = "at" in entry ? fieldOf(fieldOf(entry.value, "source"), "path") : undefined;
-    return "at" in entry && typeof folder === "string" ? [{ marketplace: entry.at.at(-1) ?? "", folder }] : [];
-  });
-  return plugins && place && { ...place, name: pluginNameOf(bundle, {}) };
+  const place = plugins && marketplaceOf(desired, plugins);
+  return place && { marketplace: place.name, folder: place.folder, name: pluginNameOf(bundle, {}) };
 }

@@ -1,7 +1,8 @@
 // A Claude plugin, installed as a plugin, in the real Claude Code.
-import { existsSync, mkdirSync, readdirSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { newUser } from "../support/cli.ts";
 import { agentText, promptText, published, ROOT, warned } from "../support/plugins.ts";
 import { scratch, skillText } from "../support/scratch.ts";
 import { git, sourceFolder } from "../support/source.ts";
@@ -66,6 +67,24 @@ describe.each(among("claude"))("%s", (name) => {
     skills: "./extra",
   };
   const elsewhere = { "more/one.md": "One", "more/unlisted.md": "No", "extra/far/SKILL.md": skillText("far") };
+
+  it("loads a plugin after a pull from another home, where the checkout has another path", async () => {
+    const harness = await startHarness(name);
+    const pullInContainer = async () => {
+      renameSync(harness.project, inside);
+      await container.ok(["pull"], { cwd: inside });
+      renameSync(inside, harness.project);
+    };
+    const [container, inside] = [newUser(), `${harness.project}-mounted`];
+    mergeConfig(harness.home, ".claude.json", { projects: { [harness.project]: { hasTrustDialogAccepted: true } } });
+    await harness.skilloci.ok(["pull", ...(await pullOf("one"))]);
+    expect(await listed(harness)).toEqual(["kit:one"]);
+    await pullInContainer();
+    expect(await listed(harness)).toEqual(["kit:one"]);
+    await harness.skilloci.ok(["pull"]);
+    await pullInContainer();
+    expect(await listed(harness)).toEqual(["kit:one"]);
+  });
 
   it.each([
     ["the usual folders", { ...parts, ...manifest() }, "kit:sub:checker"],

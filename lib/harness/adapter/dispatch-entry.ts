@@ -6,8 +6,9 @@ import type { RoutedHook } from "../../store/hooks.ts";
 import { compareText, type JsonObject } from "../../support/json.ts";
 import { fillObject } from "../../support/template.ts";
 import type { ConfigDialect, HookDialect, PluginDialect } from "../hook-dialect.ts";
-import { anyOf, entriesOf, launchOf } from "./hook-entries.ts";
+import { anyOf, entriesOf } from "./hook-entries.ts";
 import { hookModule } from "./hook-module.ts";
+import { launchOf } from "./launcher-words.ts";
 
 export const DISPATCH_NAME = "skilloci-dispatch";
 const MANAGED_ADVICE = "The managed hook got no answer from skilloci. Put it on PATH, then run skilloci enforce.";

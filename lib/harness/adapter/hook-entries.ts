@@ -1,11 +1,11 @@
 import type { Context } from "../../context.ts";
 import { listedNames, matches } from "../../launch/hook/matcher.ts";
 import { GRACE_SECONDS } from "../../launch/hook/protocol.ts";
-import { launcherPath } from "../../launch/location.ts";
 import type { JsonObject } from "../../support/json.ts";
 import { fillObject } from "../../support/template.ts";
 import type { ConfigDialect } from "../hook-dialect.ts";
-import { type HookLine, hookLine, programWord } from "./hook-line.ts";
+import { type HookLine, hookLine } from "./hook-line.ts";
+import { launchOf } from "./launcher-words.ts";
 
 export type PlannedHook = {
   /** Among the bundle's hooks. The router has none. */
@@ -33,20 +33,6 @@ export type HookPlan = {
 
 /** Gives the launcher's command line for the hooks at these positions. */
 export type LauncherCommandFor = (positions: string) => Omit<HookLine, "guards" | "refusal" | "cmd">;
-
-const INSTALL_ADVICE =
-  "skilloci did not start. Put its binary on PATH or use npm install --global, then run skilloci pull.";
-const USUAL_LAUNCHER = '"${SKILLOCI_HOME:-$HOME/.local/share/skilloci}/bin/skilloci"';
-
-/** Without a context, the entry is the same on every machine. */
-export function launchOf(args: string, context?: Context): ReturnType<LauncherCommandFor> {
-  if (!context) {
-    const programs = ['"$(command -v skilloci)"', USUAL_LAUNCHER];
-    return { command: `skilloci ${args}`, otherwise: `${USUAL_LAUNCHER} ${args}`, programs, advice: INSTALL_ADVICE };
-  }
-  const program = programWord(launcherPath(context), context.platform);
-  return { command: `${program} ${args}`, programs: [program], advice: INSTALL_ADVICE };
-}
 
 /** No tool matches two of the entries. */
 export function entriesOf(plan: HookPlan, launch: LauncherCommandFor): JsonObject[] {

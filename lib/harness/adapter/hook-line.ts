@@ -20,6 +20,8 @@ export interface HookLine {
   readonly guards: boolean;
   /** What the user is then told. It holds no quote, and nothing that a harness would expand. */
   readonly advice: string;
+  /** The agent is told as well, since the harness gives it what this event's hooks print. */
+  readonly tellsAgent?: boolean;
   /** A reply template with `{text}`, for a harness that does not show stderr. */
   readonly refusal?: JsonObject;
   /** The harness may use cmd.exe. */
@@ -33,14 +35,17 @@ const LEAVE_OUTSIDE_PROJECT =
   "until [ -f .skilloci/receipt.json ]; do [ . -ef .. ] && exit 0; cd -P .. || break; done; ";
 
 export function hookLine(line: HookLine): string {
-  const { command, otherwise, programs = [], onlyInProject, guards, advice, refusal, cmd } = line;
+  const { command, otherwise, programs = [], onlyInProject, guards, advice, tellsAgent, refusal, cmd } = line;
   const [first = "", second = ""] = guards ? programs.map((program) => `&& [ -s ${program} ] `) : [];
   const denial = "[ $? = 2 ] && exit 2";
-  const answered = otherwise ? `case $? in 2) exit 2;; 127) ${otherwise} ${second}&& exit; ${denial};; esac` : denial;
+  const answered = otherwise
+    ? `case $? in 2) exit 2;; 126|127) ${otherwise} ${second}&& exit; ${denial};; esac`
+    : denial;
   const reply = guards && refusal && `echo '${JSON.stringify(fillObject(refusal, { text: advice }))}'`;
+  const isHeard = tellsAgent && !guards;
   const exit = guards ? "exit 2" : "exit 0";
-  const forSh = `${first}&& exit; ${answered}; ${onlyInProject ? LEAVE_OUTSIDE_PROJECT : ""}${reply || `echo '${advice}' >&2`}; ${exit}`;
-  const forPowerShell = `switch (${LAST_EXIT_CODE}) { 0 { exit 0 } 2 { exit 2 } }; ${reply || `Write-Error '${advice}'`}; ${exit}`;
+  const forSh = `${first}&& exit; ${answered}; ${onlyInProject ? LEAVE_OUTSIDE_PROJECT : ""}${reply || `echo '${advice}'${isHeard ? "" : " >&2"}`}; ${exit}`;
+  const forPowerShell = `switch (${LAST_EXIT_CODE}) { 0 { exit 0 } 2 { exit 2 } }; ${reply || `Write-${isHeard ? "Output" : "Error"} '${advice}'`}; ${exit}`;
   // Only cmd.exe looks inside single quotes.
   const forCmd = cmd ? ` ' ${guards ? "|| exit 2" : "& exit"} & rem '` : "";
   return `${command}${forCmd} \`# <#\` ${forSh} \`#>; ${forPowerShell} #\``;

@@ -14,9 +14,9 @@ import { claude } from "../profiles/claude.ts";
 import { CLAUDE_HOOKS } from "../profiles/hooks/claude.ts";
 import { rewriteFile } from "../texts/rewrite.ts";
 import type { AdapterDraft } from "./draft.ts";
-import { launchOf } from "./hook-entries.ts";
 import { hookLine } from "./hook-line.ts";
 import { storedProtocol } from "./hook-plans.ts";
+import { launchOf } from "./launcher-words.ts";
 
 /** The part whose frontmatter it is. */
 export interface Declarer {

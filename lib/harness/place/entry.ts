@@ -5,8 +5,9 @@ import { textOf } from "../../support/files.ts";
 import type { Json } from "../../support/json.ts";
 import { validate } from "../../support/validate.ts";
 import type { AdapterEntry } from "../adapter/format.ts";
-import { entriesOf, launchOf } from "../adapter/hook-entries.ts";
+import { entriesOf } from "../adapter/hook-entries.ts";
 import type { ModuleHook } from "../adapter/hook-module.ts";
+import { launchOf, serverWords } from "../adapter/launcher-words.ts";
 import { hookFiles } from "../locations.ts";
 import { flag, optional, template } from "../profile-fields.ts";
 import { type ChosenFile, chooseFile } from "./config-choice.ts";
@@ -99,9 +100,10 @@ function hookValues(entry: AdapterEntry, site: Installation, config: ChosenFile)
   const { args, hooks, ...plan } = hookPlanOf(entry, site);
   const wanted = hooks.filter(({ position = -1 }) => !site.excludedHooks.includes(position));
   const context = isPersonal(site, config) ? site.context : undefined;
-  return entriesOf({ ...plan, hooks: wanted }, (positions) =>
-    launchOf(`${args.join(" ").replace("{positions}", positions)} ${caller}`, context),
-  );
+  return entriesOf({ ...plan, hooks: wanted }, (positions) => ({
+    ...launchOf(`${args.join(" ").replace("{positions}", positions)} ${caller}`, context, site.scope),
+    tellsAgent: entry.name === site.profile.hooks?.events["session-start"],
+  }));
 }
 
 /** A server's entry for a file of ours that no colleague gets. */
@@ -112,7 +114,10 @@ export function personalServer(value: Json, site: Installation): Json {
 function placeServer(value: Json, site: Installation, config: ChosenFile): { value: Json; warning?: string } {
   if (site.context.platform === "win32") return windowsServer(value, config.file, isPersonal(site, config), site);
   if (!isPersonal(site, config) || !JSON.stringify(value).includes('"run","server"')) return { value };
-  const program = JSON.stringify(launcherPath(site.context));
-  // Only the server's name can also be `skilloci`, so the pattern must not match that.
-  return { value: JSON.parse(JSON.stringify(value).replace(/(?<!"name":)"skilloci"(?!\])/, () => program)) as Json };
+  const [program, ...args] = serverWords(site.context).map((word) => JSON.stringify(word));
+  const text = JSON.stringify(value)
+    // Only the server's name can also be `skilloci`, so the pattern must not match that.
+    .replace(/(?<!"name":)"skilloci"(?!\])/, () => `${program}`)
+    .replace('"run","server"', (call) => [...args, call].join(","));
+  return { value: JSON.parse(text) as Json };
 }

@@ -1,5 +1,5 @@
 import { findWorkingTree } from "../../../git/worktree.ts";
-import type { DesiredEntry } from "../../../install/desired.ts";
+import type { Desired, DesiredEntry } from "../../../install/desired.ts";
 import type { ListedMarketplace } from "../../../store/hooks.ts";
 import type { Json } from "../../../support/json.ts";
 import { isRecord } from "../../../support/values.ts";
@@ -8,9 +8,8 @@ import { readJsonSettings } from "../../settings-file.ts";
 import { withSlashes } from "../../texts/anchor.ts";
 import { accessEntry } from "../../texts/tree.ts";
 import type { Installation } from "../placement.ts";
+import { MARKETPLACES, marketplaceOf } from "./marketplace.ts";
 import type { PluginSite } from "./site.ts";
-
-const MARKETPLACES = "extraKnownMarketplaces";
 
 /** Switches the plugin on, and every other copy of it off. */
 export function entriesOf(
@@ -19,8 +18,8 @@ export function entriesOf(
 ): DesiredEntry[] {
   const key = (at: string[], value: Json): DesiredEntry => ({ file: settings, format: "json", kind: "key", at, value });
   return [
-    marketplaceEntry({ file: settings, name: marketplace, folder }),
-    key(["enabledPlugins", `${name}@${marketplace}`], true),
+    ...(marketplace.isShared ? [] : [marketplaceEntry({ file: settings, name: marketplace.name, folder })]),
+    key(["enabledPlugins", `${name}@${marketplace.name}`], true),
     ...switchedOff.map((id) => key(["enabledPlugins", id], false)),
     ...[accessEntry(folder, site) ?? []].flat(),
   ];
@@ -31,18 +30,17 @@ export function marketplaceEntry({ file, name, folder }: Omit<ListedMarketplace,
   return { file, format: "json", kind: "key", at: [MARKETPLACES, name], value };
 }
 
-/** A project that is not trusted cannot add a marketplace, so the user's own settings have to list those in `entries`. */
-export function listedMarketplaces(entries: readonly DesiredEntry[], site: Site): ListedMarketplace[] {
+/** The user's own settings list a bundle's marketplace where the project's do not, or are not trusted to. */
+export function listedMarketplaces(desired: Desired, site: Site): ListedMarketplace[] {
   const { profile, scope, project, context } = site;
-  const ours = entries.flatMap((entry) => ("at" in entry && entry.at[0] === MARKETPLACES ? [entry] : []));
-  if (!profile.plugins || scope === "user" || ours.length === 0) return [];
+  const { plugins } = profile;
+  const marketplace = plugins && marketplaceOf(desired, plugins);
+  if (!marketplace || scope === "user") return [];
   const atHome = { ...site, scope: "user", project: context.home } as const;
-  const [file, records] = [locate(profile.plugins.settings, atHome), locate(profile.plugins.trustedFolders, atHome)];
-  if (!file || !records || isTrusted(project, records)) return [];
-  return ours.map(({ at: [, name = ""], value }) => {
-    const { source } = value as { source: { path: string } };
-    return { harness: profile.id, file, name, folder: source.path };
-  });
+  const [file, records] = [locate(plugins.settings, atHome), locate(plugins.trustedFolders, atHome)];
+  const isInProject = desired.entries.some((entry) => "at" in entry && entry.at[0] === MARKETPLACES);
+  if (!file || !records || (isInProject && isTrusted(project, records))) return [];
+  return [{ harness: profile.id, file, ...marketplace }];
 }
 
 function isTrusted(project: string, records: string): boolean {

@@ -61,7 +61,7 @@ export function placePlugin(plugin: PluginSite, chosen: Chosen, placing: PartPla
     )
     .set(
       dialect.marketplace,
-      json({ name: marketplace, owner: { name: "skilloci" }, plugins: [{ name, source: "./" }] }),
+      json({ name: marketplace.name, owner: { name: "skilloci" }, plugins: [{ name, source: "./" }] }),
     );
   if (servers.length > 0) files.set(dialect.servers, json({ mcpServers: Object.fromEntries(servers) }));
 

@@ -1,13 +1,13 @@
 import type { BundleIndex } from "../../../bundle/model.ts";
 import { pluginNameOf } from "../../../bundle/plugin-names.ts";
 import type { DesiredEntry } from "../../../install/desired.ts";
-import { sha256 } from "../../../support/digest.ts";
 import { realPathOf } from "../../../support/files.ts";
 import { isRecord } from "../../../support/values.ts";
 import { locate, type Site } from "../../locations.ts";
 import { isPluginFor, type PluginDialect } from "../../plugin-dialect.ts";
 import { readJsonSettings } from "../../settings-file.ts";
 import { treeFolder } from "../../texts/tree.ts";
+import { globalMarketplace, type Marketplace, ourMarketplaceIn, projectMarketplace } from "./marketplace.ts";
 
 /** Where a bundle is installed as a plugin. */
 export interface PluginSite {
@@ -16,7 +16,7 @@ export interface PluginSite {
   readonly name: string;
   /** The plugin's root, and that of a marketplace which lists nothing else. */
   readonly folder: string;
-  readonly marketplace: string;
+  readonly marketplace: Marketplace;
   /** The settings file that switches it on. */
   readonly settings: string;
   /** Copies that the user installed with the harness, as `NAME@MARKETPLACE`, and that this install switches off. */
@@ -36,16 +36,13 @@ interface PluginInput {
   readonly takenEntries?: readonly DesiredEntry[];
 }
 
-const OURS = "skilloci-";
-
 export function pluginSiteOf(input: PluginInput, site: Site): PluginSite | undefined {
   const { bundle, vendored = [], ownedEntries = [], takenEntries = [] } = input;
   const dialect = site.profile.plugins;
   const settings = dialect && isPluginFor(bundle, site.profile) && locate(dialect.settings, site);
   if (!settings) return undefined;
   const name = pluginNameOf(bundle, {});
-  const idAt = (project: string): string => `${name}@${marketplaceName(input.name, project)}`;
-  const isNative = (id: string): boolean => id.startsWith(`${name}@`) && !id.startsWith(`${name}@${OURS}`);
+  const isNative = (id: string): boolean => id.startsWith(`${name}@`) && !ourMarketplaceIn(id);
   const isOurEntry = (id: string): boolean => lists(ownedEntries, settings, id);
   const enabledIn = (file: string | undefined): [id: string, isOn: boolean][] =>
     pluginsIn(file).filter(([id]) => !lists(takenEntries, file, id));
@@ -54,19 +51,16 @@ export function pluginSiteOf(input: PluginInput, site: Site): PluginSite | undef
   const inherited = new Map([atHome, site].flatMap((one) => enabledIn(locate(dialect.otherSettings, one))));
   const natives = [...inherited].flatMap(([id, isOn]) => (isOn && isNative(id) && !chosen.has(id) ? [id] : []));
   const isAtHome = site.scope === "user" || realPathOf(site.project) === realPathOf(site.context.home);
+  const global = globalMarketplace(input.name);
+  const owned = ownedEntries.filter(({ file }) => file === settings);
   return {
     ...{ dialect, name, settings, natives },
     // A vendored copy of the tree is committed, and this folder may not be.
     folder: treeFolder(site.project, vendored.length > 0 ? `${input.name}@plugin` : input.name),
-    marketplace: marketplaceName(input.name, site.project),
-    switchedOff: isAtHome ? natives : [...natives, idAt(site.context.home)],
+    marketplace: isAtHome ? global : projectMarketplace(input.name, name, owned, site),
+    switchedOff: isAtHome ? natives : [...natives, `${name}@${global.name}`],
     rival: [...chosen].find(([, isOn]) => isOn)?.[0],
   };
-}
-
-/** The harness keeps one folder for each name, for all of a user's projects. */
-function marketplaceName(install: string, project: string): string {
-  return OURS + sha256(`${realPathOf(project)}\0${install}`).slice(0, 12);
 }
 
 function lists(entries: readonly DesiredEntry[], file: string | undefined, id: string): boolean {
