@@ -1,8 +1,9 @@
 import { SkillociError } from "../errors.ts";
+import { defined, unlessEmpty } from "../support/values.ts";
 import type { BundleIndex, Components, Hook, Sourced } from "./model.ts";
 import { selectSkills } from "./subset.ts";
 
-const PART_KINDS = ["skill", "command", "agent", "hook", "server"] as const;
+const PART_KINDS = ["skill", "command", "agent", "hook", "server", "rule", "instructions"] as const;
 export type PartKind = (typeof PART_KINDS)[number];
 export const PART_PATTERN = new RegExp(`^(${PART_KINDS.join("|")}):\\S.*$`);
 
@@ -25,7 +26,7 @@ export interface Selection {
 }
 
 export function partsOf({ components }: Pick<BundleIndex, "components">): Part[] {
-  const { skills, commands, agents, hooks, mcpServers } = components;
+  const { skills, commands, agents, hooks, mcpServers, extras = [], instructions = [] } = components;
   const of = (kind: PartKind, items: readonly (Sourced & { readonly name: string })[]): Part[] =>
     items.map(({ name, origin }) => ({ id: `${kind}:${name}`, kind, name, ...(origin && { origin }) }));
   return [
@@ -36,6 +37,14 @@ export function partsOf({ components }: Pick<BundleIndex, "components">): Part[]
     ...of(
       "server",
       Object.entries(mcpServers).map(([name, { origin }]) => ({ name, origin })),
+    ),
+    ...of(
+      "rule",
+      extras.filter(({ kind }) => kind === "rules"),
+    ),
+    ...of(
+      "instructions",
+      instructions.map(({ path, origin }) => ({ name: path, origin })),
     ),
   ];
 }
@@ -65,7 +74,7 @@ export function selectParts(bundle: BundleIndex, { skills, only, exclude = [] }:
   const stays = (id: string): boolean => (!only || only.includes(id)) && !exclude.includes(id);
   const keep = <Item extends { readonly name: string }>(kind: PartKind, items: readonly Item[]): Item[] =>
     items.filter(({ name }) => stays(`${kind}:${name}`));
-  const { router, ...all } = chosen.components;
+  const { router, extras = [], instructions = [], ...all } = chosen.components;
   const components: Components = {
     ...all,
     skills: keep("skill", all.skills),
@@ -73,6 +82,10 @@ export function selectParts(bundle: BundleIndex, { skills, only, exclude = [] }:
     agents: keep("agent", all.agents),
     hooks: keep("hook", namedHooks(all.hooks)),
     mcpServers: Object.fromEntries(Object.entries(all.mcpServers).filter(([name]) => stays(`server:${name}`))),
+    ...defined({
+      extras: unlessEmpty(extras.filter(({ kind, name }) => kind !== "rules" || stays(`rule:${name}`))),
+      instructions: unlessEmpty(instructions.filter(({ path }) => stays(`instructions:${path}`))),
+    }),
     ...(router && stays(`skill:${router}`) && { router }),
   };
   return { ...chosen, components };

@@ -1,7 +1,7 @@
 import { posix, win32 } from "node:path";
 import { splitTemplate } from "../bundle/placeholders.ts";
 import type { Context } from "../context.ts";
-import type { ConfigFile, Place, Profile, RuleDialect, Scope } from "./profile.ts";
+import type { Component, ConfigFile, Place, Profile, RouterChannel, RuleDialect, Scope } from "./profile.ts";
 
 /** One harness in one scope on one machine: all that is needed to turn a place into a path. */
 export interface Site {
@@ -50,7 +50,17 @@ export function configFiles(profile: Profile, scope: Scope, project: string, con
 /** Every folder in which we may put single files. */
 export function ownFolders(profile: Profile, scope: Scope, project: string, context: Context): string[] {
   const { commands, agents, router, hooks, workflows, outputStyles, rules, languageServers } = profile;
-  const slots = [commands, agents, router, hooks, workflows, outputStyles, rules, languageServers];
+  const slots = [
+    commands,
+    agents,
+    router,
+    profile.instructions,
+    hooks,
+    workflows,
+    outputStyles,
+    rules,
+    languageServers,
+  ];
   const places = slots.flatMap((slot) => (slot && "folder" in slot ? [slot.folder] : []));
   return locateAll(["{own}", TREES, ...places], { profile, scope, project, context });
 }
@@ -63,9 +73,18 @@ export function hookFiles({ hooks }: Profile): readonly ConfigFile[] {
   return hooks && "files" in hooks ? hooks.files : [];
 }
 
-export function routerFiles({ router }: Profile): readonly ConfigFile[] {
-  if (router?.channel === "block") return router.files;
-  return (router?.channel === "rules" && router.listedIn) || [];
+/** The way by which a text that is always in context reaches the model. */
+export function channelOf({ router, instructions }: Profile, component: Component): RouterChannel | undefined {
+  return component === "router" || component === "bindings" ? router : (instructions ?? router);
+}
+
+export function channelFiles(channel: RouterChannel | undefined): readonly ConfigFile[] {
+  if (channel?.channel === "block") return channel.files;
+  return (channel?.channel === "rules" && channel.listedIn) || [];
+}
+
+export function routerFiles({ router, instructions }: Profile): readonly ConfigFile[] {
+  return [router, instructions].flatMap(channelFiles);
 }
 
 export function formatOf(file: string): ConfigLocation["format"] {

@@ -29,6 +29,7 @@ export const configFiles = v.array(
     needs: optional(template),
     personal: flag,
     ifPresent: flag,
+    wins: flag,
     ifHolds: optional(text),
     replaces: optional(place),
     hides: places,

@@ -54,6 +54,7 @@ const anyChannel = {
   limit: optional(v.pipe(v.number("must be a number, without quotes"), v.minValue(1))),
   alsoReads: places,
   mayRead: places,
+  prefers: places,
 };
 const router = v.variant("channel", [
   v.strictObject({ ...anyChannel, channel: v.literal("hook"), matcher: pattern }),
@@ -111,6 +112,7 @@ export const profileSchema = v.strictObject({
     ]),
   ),
   router: optional(router),
+  instructions: optional(router),
   hooks: optional(hookDialectSchema),
   mcpServers: optional(servers),
   unsupported: optional(v.record(v.picklist(COMPONENTS), text)),

@@ -18,6 +18,7 @@ export const COMPONENTS = [
   "workflows",
   "outputStyles",
   "rules",
+  "instructions",
   "languageServers",
 ] as const;
 export type Component = (typeof COMPONENTS)[number];
@@ -64,6 +65,8 @@ export interface Profile {
   readonly rules?: RuleDialect;
   readonly languageServers?: LanguageServerDialect;
   readonly router?: RouterChannel;
+  /** For instructions, and for rules where it has no folder for them. Default: the router's channel. */
+  readonly instructions?: RouterChannel;
   readonly hooks?: HookDialect;
   readonly mcpServers?: ServerDialect;
   /** Why a component is not installed where the profile has no place for it. */
@@ -169,6 +172,8 @@ export interface ConfigFile {
   readonly personal?: boolean;
   /** Never created. */
   readonly ifPresent?: boolean;
+  /** The harness reads no other of the files once this one is there. */
+  readonly wins?: boolean;
   /** Never created, and used only when it has this key. */
   readonly ifHolds?: string;
   /** Not created while this other file is there, as it would take its place. */
@@ -185,6 +190,8 @@ export type RouterChannel = {
   readonly alsoReads?: readonly Place[];
   /** Instruction files that it reads only in some projects, so that a block there cannot be relied on. */
   readonly mayRead?: readonly Place[];
+  /** Its own instruction files. It does read those of `mayRead` if none of these is there, or one imports them. */
+  readonly prefers?: readonly Place[];
 } /** `matcher` picks the kinds of session start that come without the text. */ & (
   | { readonly channel: "hook"; readonly matcher?: string }
   /** `source` is JavaScript that finds the text in `TEXT`. */

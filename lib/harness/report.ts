@@ -49,10 +49,8 @@ export function componentsOf({ components }: BundleIndex, { id }: Profile): Map<
     ["skills", names(skills)],
     ["commands", names(commands)],
     ["agents", names(agents)],
-    [
-      "router",
-      [...names(skills).filter((name) => name === router), ...(components.instructions ?? []).map(({ path }) => path)],
-    ],
+    ["router", names(skills).filter((name) => name === router)],
+    ["instructions", (components.instructions ?? []).map(({ path }) => path)],
     ["bindings", Object.values(adapters[id]?.bindings ?? {}).flatMap(Object.keys)],
     ["hooks", hooks.map(({ on }) => on)],
     ["mcpServers", Object.keys(mcpServers)],
@@ -83,6 +81,9 @@ export function reportOf(
   const isFile = outcome.sharesRouter || profile.router?.channel === "rules" || profile.router?.channel === "block";
   if (isFile && written.includes("router") && scope === "project" && alsoAtUserScope.includes(profile.id)) {
     warnings.push("the router is also installed at user scope, so the model may get it twice: remove one of the two");
+  }
+  if (written.includes("instructions") && scope === "project" && alsoAtUserScope.includes(profile.id)) {
+    warnings.push("the instructions are also installed at user scope, so the model may get them twice");
   }
   return { harness: profile.id, components, approvals, warnings: [...new Set(warnings)] };
 }

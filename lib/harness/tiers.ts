@@ -1,5 +1,5 @@
 import { listOf } from "../support/values.ts";
-import { hookFiles, routerFiles, rulesOf, templateOf } from "./locations.ts";
+import { channelFiles, channelOf, hookFiles, rulesOf, templateOf } from "./locations.ts";
 import type { Component, Place, Profile, Scope, Tier } from "./profile.ts";
 
 export interface Support {
@@ -20,22 +20,28 @@ export function supportOf(profile: Profile, component: Component, scope: Scope):
   const hasPlace = (at: Scope): boolean => placesOf(profile, component).some((place) => templateOf(place, at));
   const isDispatched = component === "hooks" && !hasPlace(scope) && hasPlace("user");
   if (!hasPlace(scope) && !isDispatched) {
-    const note = profile.unsupported?.[component === "bindings" ? "router" : component];
+    const note = profile.unsupported?.[component === "bindings" || component === "instructions" ? "router" : component];
     return { tier: "unsupported", note: note ?? `no place for this is known at ${scope} scope` };
   }
   const tier = profile.verified?.[scope].includes(component) ? "verified" : "declared";
   if (isDispatched) return { tier, note: "by a dispatch entry" };
   if (component === "commands" && !profile.commands) return { tier, note: "delivered as skills" };
-  const isText = component === "router" || component === "bindings";
-  return isText && profile.router ? { tier, note: CHANNELS[profile.router.channel] } : { tier };
+  const text = ["router", "bindings", "instructions"].includes(component) && channelOf(profile, component);
+  return text ? { tier, note: CHANNELS[text.channel] } : { tier };
 }
 
 export function isWritten({ tier }: Support): boolean {
   return tier === "verified" || tier === "declared";
 }
 
+function textPlaces(profile: Profile, component: Component): readonly Place[] {
+  const text = channelOf(profile, component);
+  if (text && "folder" in text) return [text.folder];
+  return (text?.channel === "hook" ? hookFiles(profile) : channelFiles(text)).map(({ path }) => path);
+}
+
 function placesOf(profile: Profile, component: Component): readonly Place[] {
-  const { router, hooks, languageServers } = profile;
+  const { hooks, languageServers } = profile;
   switch (component) {
     case "skills":
       return profile.skills.map((folder) => (typeof folder === "object" && "path" in folder ? folder.path : folder));
@@ -45,8 +51,8 @@ function placesOf(profile: Profile, component: Component): readonly Place[] {
       return profile.agents ? [profile.agents.folder] : [];
     case "router":
     case "bindings":
-      if (router?.channel === "hook") return hookFiles(profile).map(({ path }) => path);
-      return router && "folder" in router ? [router.folder] : routerFiles(profile).map(({ path }) => path);
+    case "instructions":
+      return textPlaces(profile, component);
     case "hooks":
       return hooks && "folder" in hooks ? [hooks.folder] : hookFiles(profile).map(({ path }) => path);
     case "mcpServers":
@@ -55,7 +61,7 @@ function placesOf(profile: Profile, component: Component): readonly Place[] {
     case "outputStyles":
       return listOf(profile[component]?.folder);
     case "rules":
-      return listOf(rulesOf(profile)?.folder);
+      return rulesOf(profile) ? listOf(rulesOf(profile)?.folder) : textPlaces(profile, component);
     case "languageServers":
       if (!languageServers) return [];
       return "folder" in languageServers ? [languageServers.folder] : languageServers.files.map(({ path }) => path);

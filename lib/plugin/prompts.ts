@@ -2,7 +2,7 @@ import { parseFrontmatter } from "../bundle/frontmatter.ts";
 import type { Bundle, Prompt } from "../bundle/model.ts";
 import { AdapterDraft } from "../harness/adapter/draft.ts";
 import { addPrompts } from "../harness/adapter/prompts.ts";
-import { bindingsText, routerText } from "../harness/adapter/router.ts";
+import { bindingsText, instructionTexts, routerText } from "../harness/adapter/router.ts";
 import { limitTools } from "../harness/adapter/tool-limits.ts";
 import type { Profile } from "../harness/profile.ts";
 import { claude } from "../harness/profiles/claude.ts";
@@ -67,10 +67,12 @@ export function addPromptFolder(draft: Draft, profile: Profile, kind: PromptKind
   return prompts.length > 0 ? `./${folder}/` : undefined;
 }
 
-/** The router and the harness's bindings: what has to be in context all the time. */
+/** The router, the instructions and the harness's bindings: what has to be in context all the time. */
 export function contextText(draft: Draft, profile: Profile): string | undefined {
   const adapter = new AdapterDraft(draft.bundle, profile, "");
-  const text = [routerText(adapter), bindingsText(adapter)].filter(Boolean).join("\n");
+  const text = [routerText(adapter), ...instructionTexts(adapter).values(), bindingsText(adapter)]
+    .filter(Boolean)
+    .join("\n");
   const limit = profile.router?.limit;
   if (limit && Buffer.byteLength(text) > limit) {
     draft.omit("Part of the router text", `${profile.title} keeps only ${limit} bytes whole`);

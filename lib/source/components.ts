@@ -54,7 +54,7 @@ export function readComponents(
   const search = { tree, manifest, plugin, isOneSkill: plugin.length === 0 && folders.chosen[0] === "." };
   const [commands, agents] = [readPrompts("commands", search, findings), readPrompts("agents", search, findings)];
   const extras = readExtras(search, findings);
-  const instructions = readInstructions(tree, plugin, findings);
+  const instructions = readInstructions(tree, manifest, plugin, findings);
   const programs = readPrograms(tree, manifest, plugin, findings);
   const languageServers = readLanguageServers(tree, plugin, findings);
   const settings = markedInTexts(readSettings(manifest, plugin, findings), () =>

@@ -51,6 +51,7 @@ export const RULES = {
   "not-carried": ["warning", "Files for one harness can go in a folder named by `adapters.<id>.files`."],
 
   access: ["note", "Try it with `skilloci link`; `skilloci doctor` then lists what each part was refused."],
+  "unused-instructions": ["note", "If it is for those who install the bundle, name it under `instructions:` in skilloci.yaml."],
   repaired: ["note", "The artifact holds the repaired file; yours is unchanged."],
   "unread-manifest": ["note", "A plugin with a manifest for each harness is read from one of them."],
   mirror: ["note", "Only the original is packed."],

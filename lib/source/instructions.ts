@@ -4,8 +4,10 @@ import { LIMITS } from "../bundle/limits.ts";
 import { cleanPath } from "../bundle/paths.ts";
 import { codeBlockAt } from "../bundle/references.ts";
 import { textOf } from "../support/files.ts";
+import { listOf } from "../support/values.ts";
 import { contextFilesOf } from "./dialects/extension.ts";
-import { attempt, type Finding } from "./findings.ts";
+import { attempt, type Finding, finding } from "./findings.ts";
+import type { Manifest } from "./manifest.ts";
 import type { Tree } from "./tree.ts";
 
 interface SourceInstructions {
@@ -20,6 +22,7 @@ const MAX_DEPTH = 5;
 /** The texts that are always in context. The files that one imports with `@path` are put into it. */
 export function readInstructions(
   tree: Tree,
+  manifest: Manifest,
   plugin: readonly Declaration[],
   findings: Finding[],
 ): SourceInstructions[] {
@@ -39,6 +42,10 @@ export function readInstructions(
     const text = whole(path, []);
     return { path, repaired: text === textOf(tree.read(path)) ? undefined : Buffer.from(text) };
   };
-  const paths = new Set(contextFilesOf(plugin).map(cleanPath));
+  const named = listOf(manifest.instructions).map(cleanPath);
+  for (const path of named.filter((one) => !tree.has(one))) {
+    findings.push(finding("missing-file", path, "is named by `instructions:`, and is not a file of the source"));
+  }
+  const paths = new Set(manifest.instructions ? named : contextFilesOf(plugin).map(cleanPath));
   return [...paths].flatMap((path) => (tree.has(path) && attempt(findings, path, () => read(path))) || []);
 }

@@ -4,9 +4,10 @@ import { originOf } from "../bundle/references.ts";
 import { type TokenEstimate, tokenEstimate } from "../bundle/tokens.ts";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
+import { textOf } from "../support/files.ts";
 import { compareText } from "../support/json.ts";
 import { asText, listOf } from "../support/values.ts";
-import type { Finding } from "./findings.ts";
+import { type Finding, finding } from "./findings.ts";
 import type { Manifest } from "./manifest.ts";
 import { matcherOf } from "./patterns.ts";
 import type { Source } from "./read.ts";
@@ -32,6 +33,7 @@ export function lintSource(source: Source): LintReport {
     ...checkPrograms(source),
     ...checkDeclaredAccess(source.bundle),
     ...checkContent(source),
+    ...unusedInstructions(source),
   ];
   // Each source of a composed bundle was linted by itself.
   const all = [...source.findings, ...checked.filter(({ file }) => originOf(source.bundle, file) === undefined)];
@@ -63,7 +65,7 @@ export function requireClean(report: LintReport, context: Context, options: { st
   const failure = lintFailure(report, options.strict);
   if (failure) throw failure;
   for (const [rule, [first, ...rest]] of groupByRule(report.findings)) {
-    if (!first || rule === "mirror") continue;
+    if (!first || rule === "mirror" || rule === "unused-instructions") continue;
     const more = rest.length > 0 ? ` (and ${rest.length} more; \`skilloci lint\` lists them)` : "";
     context.warn(`${rule}: ${placed(first)}${more}`);
   }
@@ -80,6 +82,13 @@ export function lintFailure({ findings }: LintReport, strict = false): SkillociE
       hint: "Fix what is listed. If a finding is mistaken, add its rule and file under `lint.allow` in skilloci.yaml.",
     },
   );
+}
+
+function unusedInstructions({ bundle: { files, components } }: Source): Finding[] {
+  const isUnused = ({ path }: { path: string }): boolean => path === "AGENTS.md" && !components.instructions;
+  return files
+    .filter(isUnused)
+    .map(({ path }) => finding("unused-instructions", path, "is packed, and no harness gets it"));
 }
 
 function allowList({ lint }: Manifest): (finding: Finding) => boolean {
@@ -100,5 +109,6 @@ function estimateTokens({ bundle, headers }: Source): TokenEstimate {
   const routerFile = listed.find(({ name }) => name === routerName)?.path;
   const routerText = routerFile ? parseFrontmatter(bundle.read(routerFile), routerFile).body : "";
   const described = listed.map(({ name, path }) => ({ name, description: asText(headers.get(path)?.description) }));
-  return tokenEstimate(described, routerText);
+  const instructions = bundle.components.instructions?.map(({ path }) => textOf(bundle.read(path))) ?? [];
+  return tokenEstimate(described, [routerText, ...instructions].join(""));
 }

@@ -75,6 +75,7 @@ export const manifestSchema = v.strictObject({
     "What is packed beside the components, in place of the whole tree; a leading ! excludes.",
     oneOrMore(word),
   ),
+  instructions: about("Markdown files that every harness always has in context, such as AGENTS.md.", oneOrMore(word)),
   router: about("The skill whose body is in context at start and after compaction.", name),
   mcpServers: about(
     "By name: an entry shaped as in .mcp.json, a server.json entry, the path of a server.json, or false to leave that server out.",

@@ -14,6 +14,8 @@ export const HARMLESS = "printf sum-%s 42";
 export const MARKS = {
   skill: "probe-skill",
   router: "ROUTER-MARK",
+  instructions: "INSTRUCTIONS-MARK",
+  rule: "RULE-MARK",
   binding: "BINDING-MARK",
   agent: "probe-agent",
   command: "COMMAND-MARK",
@@ -69,10 +71,13 @@ export async function startWithKit(name, { required = true, events = OTHER_EVENT
     [`skills/${MARKS.skill}/SKILL.md`]: skillText(MARKS.skill),
     "agents/probe-agent.md": `---\nname: ${MARKS.agent}\ndescription: Use when a test asks.\n---\nAnswer briefly.\n`,
     "commands/probe-command.md": `---\ndescription: Use when a test asks.\n---\n${MARKS.command} $ARGUMENTS\n`,
+    "TEAM.md": `${MARKS.instructions}\n`,
+    "rules/probe.md": `${MARKS.rule}\n`,
     "hooks/probe.mjs": hookScript(hookLog),
     "probe-server.mjs": stdioServerScript(serverLog),
     "skilloci.yaml": stringify({
       ...manifest,
+      instructions: "TEAM.md",
       hooks: [
         ...manifest.hooks.map((hook) => ({ ...hook, required })),
         { on: "before-tool", tool: "shell", run, required },

@@ -42,6 +42,8 @@ describe.each(HARNESSES)("%s", (name) => {
     const last = await afterOneCall(harness);
     const beforeTool = () => harness.hookCalls().filter((call) => call.hook_event_name === "PreToolUse").length;
     expect(timesIn(last, MARKS.router)).toBe(1);
+    // Copilot reads both AGENTS.md and GEMINI.md, which Codex and Gemini CLI each need.
+    if (name !== "copilot") expect(timesIn(last, MARKS.instructions)).toBe(1);
     expect(harness.localSecret()).toBe(`is ${SECRET}`);
     const earlier = beforeTool();
     expect(earlier).toBe(Number(hasHooks(name, "project")));

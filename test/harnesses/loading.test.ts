@@ -15,6 +15,7 @@ const UNSEEN_EVENTS = { droid: "prompt", kimi: "after-tool" };
 const PROOFS = {
   skills: (_, last) => expect(last.text).toContain(MARKS.skill),
   router: (_, last) => expect(timesIn(last, MARKS.router)).toBe(1),
+  instructions: (_, last) => expect([timesIn(last, MARKS.instructions), timesIn(last, MARKS.rule)]).toEqual([1, 1]),
   bindings: (_, last) => expect(timesIn(last, MARKS.binding)).toBe(1),
 
   async agents(harness, last) {

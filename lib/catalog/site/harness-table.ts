@@ -12,6 +12,7 @@ const COLUMNS: readonly (readonly [Component, string])[] = [
   ["workflows", "Workflows"],
   ["outputStyles", "Output styles"],
   ["rules", "Rules"],
+  ["instructions", "Instructions"],
   ["languageServers", "Language servers"],
 ];
 const WORDS: Readonly<Record<SupportLevel, string>> = {

@@ -8,6 +8,7 @@ import { ROOT_SLOT } from "../place/language-server.ts";
 import { isPluginFor, wasPluginFor } from "../plugin-dialect.ts";
 import { claude } from "../profiles/claude.ts";
 import { type AdapterDraft, withFrontmatter } from "./draft.ts";
+import { addText } from "./router.ts";
 
 /** Workflows, output styles, rules and language servers, for a harness that has them. */
 export function addExtras(draft: AdapterDraft): void {
@@ -34,8 +35,7 @@ export function addExtras(draft: AdapterDraft): void {
 
 function addRule(draft: AdapterDraft, { name, path, origin }: Extra): void {
   const dialect = rulesOf(draft.profile);
-  if (!dialect) return;
-  if (!dialect.inPlugins && wasPluginFor(draft.bundle, claude, origin)) {
+  if (!dialect?.inPlugins && wasPluginFor(draft.bundle, claude, origin)) {
     const text = "the plugin's rules are not loaded, as in a native install";
     draft.notes.push({ component: "rules", item: name, skipped: true, text });
     return;
@@ -45,9 +45,13 @@ function addRule(draft: AdapterDraft, { name, path, origin }: Extra): void {
     .flatMap((item) => asText(item)?.match(/(?:\{[^}]*\}|[^,])+/g) ?? [])
     .map((glob) => glob.trim());
   const isAlways = data.alwaysApply === true || (data.alwaysApply !== false && globs.length === 0);
-  const template = isAlways ? (dialect.frontmatter ?? {}) : globs.length > 0 ? dialect.forFiles : dialect.onRequest;
   const part = { component: "rules", item: name } as const;
-  if (!template) {
+  if (isAlways && !dialect) {
+    addText(draft, part, `rule-${name}`, body);
+    return;
+  }
+  const template = isAlways ? (dialect?.frontmatter ?? {}) : globs.length > 0 ? dialect?.forFiles : dialect?.onRequest;
+  if (!dialect || !template) {
     const text = `rule ${name} was skipped: it is for some files or requests only, and would always apply here`;
     draft.notes.push({ ...part, skipped: true, text });
     return;

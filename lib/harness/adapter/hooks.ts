@@ -8,8 +8,9 @@ import { sha256 } from "../../support/digest.ts";
 import { formatJson } from "../../support/json.ts";
 import { fillObject } from "../../support/template.ts";
 import { isPluginFor } from "../plugin-dialect.ts";
-import { type Component, SCOPES } from "../profile.ts";
+import { SCOPES } from "../profile.ts";
 import type { AdapterDraft } from "./draft.ts";
+import type { AdapterEntry } from "./format.ts";
 import type { HookPlan } from "./hook-entries.ts";
 import { hookModule, moduleHooks } from "./hook-module.ts";
 import { lossOf, obstacleTo, plansOf, storedProtocol } from "./hook-plans.ts";
@@ -89,14 +90,14 @@ export function launcherArguments(
 /** `matcher` is in the harness's words already. */
 export function addTextEntry(
   draft: AdapterDraft,
-  component: Component,
+  part: Pick<AdapterEntry, "component" | "item">,
   matcher: string | undefined,
   args: readonly string[],
 ): void {
   const dialect = draft.profile.hooks;
   const event = dialect?.events["session-start"];
   if (dialect?.channel !== "config" || !event) return;
-  const template = fillObject(dialect.entry, { name: `${draft.bundle.name}-${component}`, event });
+  const template = fillObject(dialect.entry, { name: `${draft.bundle.name}-${part.component}`, event });
   const plan: HookPlan = { template, hooks: [{ matcher }], cmd: dialect.cmd };
-  draft.entries.push({ component, slot: "hooks", name: event, value: { args, ...plan } });
+  draft.entries.push({ ...part, slot: "hooks", name: event, value: { args, ...plan } });
 }

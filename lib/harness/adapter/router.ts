@@ -2,29 +2,38 @@ import { parseFrontmatter } from "../../bundle/frontmatter.ts";
 import { pathInSkill } from "../../bundle/paths.ts";
 import { textOf } from "../../support/files.ts";
 import { compareText } from "../../support/json.ts";
-import type { RouterChannel } from "../profile.ts";
+import { channelOf } from "../locations.ts";
 import { type AdapterDraft, withFrontmatter } from "./draft.ts";
+import type { AdapterFile } from "./format.ts";
 import { addTextEntry, GENERATED, launcherArguments } from "./hooks.ts";
 
 const BINDING_NOUNS = { actions: "the action", roles: "the role", tiers: "the model tier" } as const;
 
-/** The router and the bindings both have to be in context, so they take the same channel. */
+/** The texts that have to be in context all the time. */
 export function addContextTexts(draft: AdapterDraft): void {
-  const channel = draft.profile.router;
-  if (!channel) return;
   const [router, bindings] = [routerText(draft), bindingsText(draft)];
-  if (router) addText(draft, channel, "router", router);
-  if (bindings) addText(draft, channel, "bindings", bindings);
+  if (router) addText(draft, { component: "router" }, "router", router);
+  // Bindings differ between harnesses that share a file or folder.
+  if (bindings) addText(draft, { component: "bindings" }, `bindings-${draft.profile.id}`, bindings);
+  for (const [item, text] of instructionTexts(draft)) {
+    const name = `instructions-${item.replace(/\.md$/i, "").replace(/[^\p{L}\p{N}_.-]+/gu, "-")}`;
+    addText(draft, { component: "instructions", item }, name, text);
+  }
 }
 
 export function routerText({ bundle }: AdapterDraft): string | undefined {
-  const { skills, router, instructions = [] } = bundle.components;
-  const files = skills.filter(({ name }) => name === router).map((skill) => pathInSkill(skill, "SKILL.md"));
-  const texts = [
-    ...files.map((path) => parseFrontmatter(bundle.read(path), path).body),
-    ...instructions.map(({ path }) => textOf(bundle.read(path))),
-  ];
-  return texts.map((text) => `${text.replaceAll("\r\n", "\n").trim()}\n`).join("\n") || undefined;
+  const skill = bundle.components.skills.find(({ name }) => name === bundle.components.router);
+  const path = skill && pathInSkill(skill, "SKILL.md");
+  return path && asParagraphs(parseFrontmatter(bundle.read(path), path).body);
+}
+
+/** By path. */
+export function instructionTexts({ bundle }: AdapterDraft): Map<string, string> {
+  return new Map(bundle.components.instructions?.map(({ path }) => [path, asParagraphs(textOf(bundle.read(path)))]));
+}
+
+function asParagraphs(text: string): string {
+  return `${text.replaceAll("\r\n", "\n").trim()}\n`;
 }
 
 /** Skills use harness-neutral terms. This text tells the model what each term means on this harness. */
@@ -38,31 +47,37 @@ export function bindingsText({ bundle, profile, bindings }: AdapterDraft): strin
   return `In ${profile.title}, read the skills of ${bundle.name} as follows.\n\n${lines.join("")}`;
 }
 
-function addText(draft: AdapterDraft, router: RouterChannel, component: "router" | "bindings", text: string): void {
+export function addText(
+  draft: AdapterDraft,
+  part: Pick<AdapterFile, "component" | "item">,
+  name: string,
+  text: string,
+): void {
+  const { component } = part;
+  const router = channelOf(draft.profile, component);
+  if (!router) return;
   const size = Buffer.byteLength(text);
   if (router.limit && size > router.limit) {
     const problem = `the ${component} text is ${size} bytes, longer than the ${router.limit} that are kept whole: shorten it`;
-    draft.notes.push({ component, text: problem });
+    draft.notes.push({ ...part, text: problem });
   }
-  // Bindings differ between harnesses that share a file or folder.
-  const name = component === "router" ? component : `${component}-${draft.profile.id}`;
   switch (router.channel) {
     case "hook": {
       const args = launcherArguments(draft, ["router", draft.addStored(`${name}.md`, text)]);
-      addTextEntry(draft, component, router.matcher, args);
+      addTextEntry(draft, part, router.matcher, args);
       break;
     }
     case "plugin": {
       const source = `${GENERATED}const TEXT = ${JSON.stringify(text)};\n\n${router.source}`;
-      draft.addFile({ component, slot: "router-plugin", name: `${name}.js` }, source);
+      draft.addFile({ ...part, slot: "router-plugin", name: `${name}.js` }, source);
       break;
     }
     case "rules": {
       const content = withFrontmatter(router.frontmatter ?? {}, text);
-      draft.addFile({ component, slot: "rules", name: name + (router.suffix ?? ".md") }, content);
+      draft.addFile({ ...part, slot: "rules", name: name + (router.suffix ?? ".md") }, content);
       break;
     }
     case "block":
-      draft.addFile({ component, slot: "block", name }, text);
+      draft.addFile({ ...part, slot: "block", name }, text);
   }
 }

@@ -33,6 +33,7 @@ export function chooseFile(
   return (
     located.find(({ personal }) => personal && !site.vendored) ??
     candidates.find(({ path }) => isNamedByVariable(path, site)) ??
+    candidates.find(({ file, wins }) => wins && existsSync(file)) ??
     candidates.find(({ file }) => coming.has(file)) ??
     candidates.find(({ file }) => owned.has(file)) ??
     candidates.find(({ file }) => existsSync(file)) ??

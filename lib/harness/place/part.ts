@@ -28,11 +28,13 @@ export function placePart(file: AdapterFile, placing: PartPlacing): Placed[] {
   const generated = site.adapter.read(file.from);
   const bytes = file.slot === "hook-plugin" ? hookModuleAt(generated, site) : generated;
   if (!bytes) return [];
-  const isRouter = file.component === "router" && file.slot !== "router-plugin";
+  // Its text is a string inside JavaScript.
+  if (file.slot === "router-plugin") return placeFile(file, bytes, site);
+  const isRouter = file.component === "router";
   const [kind, item] = isRouter ? ["skills", bundle.components.router] : [file.component, file.item];
   const part =
     file.component === "skills" ? undefined : namedParts(bundle).find((one) => one.kind === kind && one.name === item);
-  const [instructions] = isRouter && !part ? (bundle.components.instructions ?? []) : [];
+  const instructions = kind === "instructions" && bundle.components.instructions?.find(({ path }) => path === item);
   if (instructions) {
     const subject = { path: instructions.path, part: { ...instructions, name: file.name } };
     return placeFile(file, rewriter.rewrite(bytes, instructions.path, subject, { sites: [site], skills }), site);

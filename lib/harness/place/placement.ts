@@ -6,14 +6,16 @@ import { sha256 } from "../../support/digest.ts";
 import { readIfPresent, textOf } from "../../support/files.ts";
 import { isRecord } from "../../support/values.ts";
 import type { Adapter, AdapterFile, AdapterIndex } from "../adapter/format.ts";
-import { formatOf, locate, routerFiles, rulesOf, type Site } from "../locations.ts";
-import type { Component, Place } from "../profile.ts";
+import { channelFiles, channelOf, formatOf, locate, rulesOf, type Site } from "../locations.ts";
+import type { Component, ConfigFile, Place } from "../profile.ts";
 import { type ChosenFile, chooseFile, presentAt, type UsedPaths } from "./config-choice.ts";
 import type { PluginSite } from "./plugin/site.ts";
 
 /** One part of an adapter, given its place on this machine. */
 export interface Placed {
   readonly component: Component;
+  /** Set for a text that is always in context, where a component has several. */
+  readonly item?: string;
   /** The folder or config file to show the user. */
   readonly where: string;
   readonly folder?: DesiredFolder;
@@ -45,15 +47,16 @@ export function contentOf(bytes: Buffer): FileContent {
 }
 
 /** Nothing, where the profile has no such slot. */
-export function placeFile({ component, slot, name }: AdapterFile, bytes: Buffer, site: Installation): Placed[] {
-  const { router, hooks, commands, agents, workflows, outputStyles } = site.profile;
+export function placeFile({ component, item, slot, name }: AdapterFile, bytes: Buffer, site: Installation): Placed[] {
+  const { hooks, commands, agents, workflows, outputStyles } = site.profile;
+  const router = channelOf(site.profile, component);
   const flatName = `${site.name}-${name.replaceAll("/", "-")}`;
 
   if (slot === "block") {
     const config = router?.channel === "block" && chooseFile(router.files, site, site.occupancy);
     if (!config) return [];
     const entry = { file: config.file, format: "markdown", id: flatName, text: textOf(bytes) } as const;
-    return [{ component, where: config.file, entry, warning: hidingWarning(config, site) }];
+    return [{ component, item, where: config.file, entry, warning: hidingWarning(config, site) }];
   }
 
   const byName: Partial<Record<AdapterFile["slot"], { folder: Place }>> = {
@@ -72,8 +75,10 @@ export function placeFile({ component, slot, name }: AdapterFile, bytes: Buffer,
   if (!folder) return [];
   if (byName[slot]) return [{ component, where: folder, file: { path: join(folder, name), ...contentOf(bytes) } }];
   const path = join(folder, flatName);
-  const entry = slot === "rules" && owner === router ? listing(path, site) : undefined;
-  return [{ component, where: component === "rules" ? folder : path, file: { path, ...contentOf(bytes) }, entry }];
+  const entry = slot === "rules" && owner === router ? listing(path, channelFiles(router), site) : undefined;
+  return [
+    { component, item, where: component === "rules" ? folder : path, file: { path, ...contentOf(bytes) }, entry },
+  ];
 }
 
 export function hidingWarning({ file, hides = [] }: ChosenFile, site: Site): string | undefined {
@@ -82,8 +87,8 @@ export function hidingWarning({ file, hides = [] }: ChosenFile, site: Site): str
   return `some harnesses stop reading ${hidden.join(" and ")} once ${file} is there: copy over what they need`;
 }
 
-function listing(path: string, site: Installation): DesiredEntry | undefined {
-  const config = chooseFile(routerFiles(site.profile), site, site.occupancy);
+function listing(path: string, lists: readonly ConfigFile[], site: Installation): DesiredEntry | undefined {
+  const config = chooseFile(lists, site, site.occupancy);
   const value = (site.scope === "project" ? relative(site.project, path) : path).split(sep).join("/");
   return config && { ...inFile(config), kind: "item", at: config.at ?? [], value };
 }

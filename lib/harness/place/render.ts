@@ -5,7 +5,7 @@ import type { HookRoute } from "../../store/hooks.ts";
 import { compareText } from "../../support/json.ts";
 import { type Adapter, readAdapterIndex } from "../adapter/format.ts";
 import { locateAll, movedHomes, type Site, skillFolders } from "../locations.ts";
-import type { Component, Place, Profile, Scope } from "../profile.ts";
+import type { Component, Profile, Scope } from "../profile.ts";
 import { type AdapterOutcome, componentsOf, type HarnessReport, reportOf } from "../report.ts";
 import { type BundleToRewrite, Rewriter } from "../texts/rewriter.ts";
 import { isWritten, supportOf } from "../tiers.ts";
@@ -13,10 +13,11 @@ import { placeAuthorFiles } from "./author-files.ts";
 import { placeEntry, unguardedHooks } from "./entry.ts";
 import { personalCopies, routeOf } from "./hook-route.ts";
 import { type PartPlacing, placePart } from "./part.ts";
-import type { Installation, Placed } from "./placement.ts";
+import type { Installation } from "./placement.ts";
 import { IN_PLUGIN, placePlugin } from "./plugin/place.ts";
 import { pluginSiteOf } from "./plugin/site.ts";
 import { withPluginTree } from "./plugin/tree.ts";
+import { withSharedTexts } from "./shared-texts.ts";
 import { commandSkillFolder, coverWithFolders, skillChoices } from "./skill-folders.ts";
 import { placeSkills } from "./skills.ts";
 
@@ -73,7 +74,7 @@ export function render(input: RenderInput, context: Context): Rendered {
     if (route?.dispatchIn) placed.push({ component: "hooks", where: route.dispatchIn });
     return { site, placed, notes, route };
   });
-  const shared = outcomes.map((outcome) => withSharedRouter(outcome, outcomes));
+  const shared = outcomes.map((outcome) => withSharedTexts(outcome, outcomes));
   const desired = withPluginTree(merge(folders, shared), input, sites, rewriter);
   const moved = input.scope === "user" ? sites.flatMap(movedHomes) : [];
   const reports = shared.map((outcome) => reportOf(outcome, input.bundle, input.alsoAtUserScope ?? []));
@@ -151,25 +152,6 @@ function placeAdapter(placing: PartPlacing): Omit<AdapterOutcome, "site"> {
     ],
     notes: notes.filter(applies),
   };
-}
-
-/** A harness that reads the block written for a neighbour would get the router twice, so it gets nothing of its own. */
-function withSharedRouter(outcome: AdapterOutcome, all: readonly AdapterOutcome[]): AdapterOutcome {
-  const { site, placed, notes } = outcome;
-  const blockIn = (places: readonly Place[] = []): Placed | undefined =>
-    all
-      .flatMap((other) => other.placed)
-      .find(({ component, entry }) => component === "router" && entry && locateAll(places, site).includes(entry.file));
-  const block = blockIn(site.profile.router?.alsoReads);
-  if (block) {
-    const isOther = ({ component }: { component: Component }): boolean => component !== "router";
-    const shared = [...placed.filter(isOther), { ...block, warning: undefined }];
-    return { site, placed: shared, notes: notes.filter(isOther), sharesRouter: true };
-  }
-  const unsure = blockIn(site.profile.router?.mayRead);
-  if (unsure)
-    notes.push({ component: "router", text: `the router is also in ${unsure.where}, so the model may get it twice` });
-  return outcome;
 }
 
 /** Harnesses share files. Where two want different things in one place, the first keeps it and the other is told. */

@@ -25,6 +25,12 @@ export const claude: Profile = {
   rules: { folder: "{own}/rules", forFiles: { paths: "{globs}" } },
   languageServers: { folder: "{own}/skills", manifest: ".claude-plugin/plugin.json" },
   router: { channel: "hook", limit: 10_000, mayRead: [PROJECT_INSTRUCTIONS] },
+  instructions: {
+    channel: "rules",
+    folder: "{own}/rules",
+    mayRead: [PROJECT_INSTRUCTIONS],
+    prefers: ["CLAUDE.md", "CLAUDE.local.md", "{own}/CLAUDE.md"].map((project) => ({ project })),
+  },
   hooks: CLAUDE_HOOKS,
   mcpServers: {
     ...MCP_JSON,
@@ -60,8 +66,8 @@ export const claude: Profile = {
   ],
   verified: {
     versions: ["2.1.358"],
-    project: ["skills", "commands", "agents", "router", "bindings", "hooks", "mcpServers"],
-    user: ["skills", "commands", "agents", "router", "bindings", "hooks", "mcpServers"],
+    project: ["skills", "commands", "agents", "router", "instructions", "bindings", "hooks", "mcpServers"],
+    user: ["skills", "commands", "agents", "router", "instructions", "bindings", "hooks", "mcpServers"],
   },
   packaging: "claude",
   plugins: {

@@ -1,6 +1,6 @@
 import type { Profile } from "../profile.ts";
 import { CODEX_HOOKS } from "./hooks/codex.ts";
-import { PROJECT_INSTRUCTIONS, SHARED_SKILLS } from "./shared.ts";
+import { instructionsFile, PROJECT_INSTRUCTIONS, SHARED_SKILLS } from "./shared.ts";
 
 const CONFIG = "{own}/config.toml";
 
@@ -27,6 +27,15 @@ export const codex: Profile = {
   },
   // A resumed session still has the text.
   router: { channel: "hook", matcher: "startup|clear|compact", limit: 10_000, alsoReads: [PROJECT_INSTRUCTIONS] },
+  instructions: {
+    channel: "block",
+    limit: 32_768,
+    files: [
+      // It reads this in place of AGENTS.md, so we never create it.
+      { path: { project: "AGENTS.override.md", user: "{own}/AGENTS.override.md" }, ifPresent: true, wins: true },
+      instructionsFile("{own}/AGENTS.md"),
+    ],
+  },
   hooks: CODEX_HOOKS,
   mcpServers: {
     files: [{ path: CONFIG, at: ["mcp_servers"] }],
@@ -68,8 +77,8 @@ export const codex: Profile = {
   ],
   verified: {
     versions: ["0.177.3"],
-    project: ["skills", "commands", "agents", "router", "bindings", "hooks", "mcpServers"],
-    user: ["skills", "commands", "agents", "router", "bindings", "hooks", "mcpServers"],
+    project: ["skills", "commands", "agents", "router", "instructions", "bindings", "hooks", "mcpServers"],
+    user: ["skills", "commands", "agents", "router", "instructions", "bindings", "hooks", "mcpServers"],
   },
   packaging: "codex",
   qualifiesNames: true,

@@ -69,8 +69,8 @@ export const copilot: Profile = {
   ],
   verified: {
     versions: ["1.0.102"],
-    project: ["skills", "commands", "agents", "router", "bindings", "hooks", "mcpServers"],
-    user: ["skills", "commands", "agents", "router", "bindings", "hooks", "mcpServers"],
+    project: ["skills", "commands", "agents", "router", "instructions", "bindings", "hooks", "mcpServers"],
+    user: ["skills", "commands", "agents", "router", "instructions", "bindings", "hooks", "mcpServers"],
   },
   packaging: "claude",
   pluginInstall: ["copilot plugin marketplace add {dir}", "copilot plugin install {name}@{name}"],

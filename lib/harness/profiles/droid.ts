@@ -1,6 +1,15 @@
 import type { Profile } from "../profile.ts";
 import { DROID_HOOKS } from "./hooks/droid.ts";
-import { COMMANDS, DOLLAR_BRACES, PROJECT_INSTRUCTIONS, REMOTE, SHARED_SKILLS, STDIO, SUBAGENTS } from "./shared.ts";
+import {
+  COMMANDS,
+  DOLLAR_BRACES,
+  INSTRUCTIONS_BLOCK,
+  PROJECT_INSTRUCTIONS,
+  REMOTE,
+  SHARED_SKILLS,
+  STDIO,
+  SUBAGENTS,
+} from "./shared.ts";
 
 export const droid: Profile = {
   id: "droid",
@@ -16,6 +25,7 @@ export const droid: Profile = {
   commands: COMMANDS,
   agents: { ...SUBAGENTS, folder: "{own}/droids" },
   router: { channel: "hook", alsoReads: [PROJECT_INSTRUCTIONS] },
+  instructions: INSTRUCTIONS_BLOCK,
   hooks: DROID_HOOKS,
   mcpServers: {
     files: [{ path: "{own}/mcp.json", at: ["mcpServers"] }],
@@ -26,8 +36,8 @@ export const droid: Profile = {
   },
   verified: {
     versions: ["0.225.2"],
-    project: ["skills", "commands", "agents", "router", "bindings", "hooks", "mcpServers"],
-    user: ["skills", "commands", "agents", "router", "bindings", "hooks", "mcpServers"],
+    project: ["skills", "commands", "agents", "router", "instructions", "bindings", "hooks", "mcpServers"],
+    user: ["skills", "commands", "agents", "router", "instructions", "bindings", "hooks", "mcpServers"],
   },
   packaging: "claude",
   pluginInstall: ["droid plugin marketplace add {dir}", "droid plugin install {name}@{name} --scope user"],

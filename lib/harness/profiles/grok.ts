@@ -31,8 +31,8 @@ export const grok: Profile = {
   ],
   verified: {
     versions: ["1.0.41"],
-    project: ["skills", "commands", "agents", "router", "bindings", "hooks", "mcpServers"],
-    user: ["skills", "commands", "agents", "router", "bindings", "hooks", "mcpServers"],
+    project: ["skills", "commands", "agents", "router", "instructions", "bindings", "hooks", "mcpServers"],
+    user: ["skills", "commands", "agents", "router", "instructions", "bindings", "hooks", "mcpServers"],
   },
   packaging: "claude",
   pluginInstall: ["grok plugin install {dir}"],

@@ -29,7 +29,7 @@ export const kilo: Profile = {
   },
   verified: {
     versions: ["7.7.9"],
-    project: ["skills", "commands", "agents", "router", "bindings", "hooks", "mcpServers"],
-    user: ["skills", "commands", "agents", "router", "bindings", "hooks", "mcpServers"],
+    project: ["skills", "commands", "agents", "router", "instructions", "bindings", "hooks", "mcpServers"],
+    user: ["skills", "commands", "agents", "router", "instructions", "bindings", "hooks", "mcpServers"],
   },
 };

@@ -31,8 +31,8 @@ export const omp: Profile = {
   },
   verified: {
     versions: ["18.2.3"],
-    project: ["skills", "commands", "agents", "router", "bindings", "hooks", "mcpServers"],
-    user: ["skills", "commands", "agents", "router", "bindings", "hooks", "mcpServers"],
+    project: ["skills", "commands", "agents", "router", "instructions", "bindings", "hooks", "mcpServers"],
+    user: ["skills", "commands", "agents", "router", "instructions", "bindings", "hooks", "mcpServers"],
   },
   packaging: "claude",
   pluginInstall: ["omp plugin marketplace add {dir}", "omp plugin install {name}@{name}"],

@@ -32,8 +32,8 @@ export const pi: Profile = {
   ],
   verified: {
     versions: ["1.10.0"],
-    project: ["skills", "commands", "router", "bindings", "hooks", "mcpServers"],
-    user: ["skills", "commands", "router", "bindings", "hooks", "mcpServers"],
+    project: ["skills", "commands", "router", "instructions", "bindings", "hooks", "mcpServers"],
+    user: ["skills", "commands", "router", "instructions", "bindings", "hooks", "mcpServers"],
   },
   packaging: "pi",
 };

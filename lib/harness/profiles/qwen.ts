@@ -35,6 +35,11 @@ export const qwen: Profile = {
     TodoWrite: ["todo_write"],
   }),
   router: { channel: "hook", alsoReads: [PROJECT_INSTRUCTIONS] },
+  instructions: {
+    channel: "block",
+    files: [{ path: { project: "QWEN.md", user: "{own}/QWEN.md" } }],
+    alsoReads: [PROJECT_INSTRUCTIONS],
+  },
   hooks: QWEN_HOOKS,
   mcpServers: {
     files: [{ path: SETTINGS, at: ["mcpServers"] }],
@@ -56,8 +61,8 @@ export const qwen: Profile = {
   ],
   verified: {
     versions: ["0.24.4"],
-    project: ["skills", "commands", "agents", "router", "bindings", "hooks", "mcpServers"],
-    user: ["skills", "commands", "agents", "router", "bindings", "hooks", "mcpServers"],
+    project: ["skills", "commands", "agents", "router", "instructions", "bindings", "hooks", "mcpServers"],
+    user: ["skills", "commands", "agents", "router", "instructions", "bindings", "hooks", "mcpServers"],
   },
   packaging: "claude",
   pluginInstall: ["qwen extensions install {dir}"],

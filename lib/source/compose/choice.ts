@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { LIMITS } from "../../bundle/limits.ts";
 import type { Bundle, BundleIndex, Components } from "../../bundle/model.ts";
 import { type Selection, selectParts } from "../../bundle/parts.ts";
+import { unlessEmpty } from "../../support/values.ts";
 import type { Finding } from "../findings.ts";
 import { enclosing } from "../tree.ts";
 
@@ -26,12 +27,11 @@ export function concerning(findings: readonly Finding[], whole: BundleIndex, sel
 /** A source cut to the chosen parts. The files of a part that is left out go too, unless what stays uses them. */
 export function cutTo(bundle: Bundle, selection: Selection): Bundle {
   const { components: chosen } = selectParts(bundle, selection);
-  // These are no parts, so `only` cannot name them.
+  // Rules aside, these are no parts, so `only` cannot name them.
   const components = selection.only
     ? {
         ...chosen,
-        extras: undefined,
-        instructions: undefined,
+        extras: unlessEmpty(chosen.extras?.filter(({ kind }) => kind === "rules") ?? []),
         languageServers: undefined,
         omitted: undefined,
         adapters: {},

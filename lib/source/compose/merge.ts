@@ -116,7 +116,7 @@ function claimsOf({ components }: Contribution, own: Contribution | undefined): 
     ...partsOf({ components }).flatMap(({ id, kind }) => (kind === "hook" ? [] : [{ what: id, part: id }])),
     // The publisher's own `router:` chooses.
     ...(router && !own?.components.router ? [{ what: "A router", part: `skill:${router}` }] : []),
-    ...extras.map(({ kind, name }) => ({ what: `${kind}/${name}` })),
+    ...extras.flatMap(({ kind, name }) => (kind === "rules" ? [] : [{ what: `${kind}/${name}` }])),
     ...languageServers.map(({ name }) => ({ what: `The language server ${name}` })),
     ...Object.entries(adapters).flatMap(([id, { files }]) => (files ? [{ what: `adapters.${id}.files` }] : [])),
   ];

@@ -31,11 +31,11 @@ const INVISIBLE =
 
 /** At most one finding for each rule and file. Warnings are only for what a model reads. */
 export function checkContent({ bundle, root, peek }: Source): Finding[] {
-  const { skills, commands, agents, extras = [] } = bundle.components;
+  const { skills, commands, agents, extras = [], instructions = [] } = bundle.components;
   const names = new PluginNames([bundle]);
   const qualified = needles(...names.plugins.map((plugin) => `${plugin}:`));
   const byFolder = new Map<string, Skill>(skills.map((skill) => [skill.path, skill]));
-  const prompts = new Map([...commands, ...agents, ...extras].map((prompt) => [prompt.path, prompt]));
+  const prompts = new Map([...commands, ...agents, ...extras, ...instructions].map((prompt) => [prompt.path, prompt]));
   const findings: Finding[] = [];
   for (const { path, size } of bundle.files) {
     if (size === 0 || size > LIMITS.textBytes) continue;
