@@ -35,6 +35,7 @@ export const COMMANDS: ReadonlyMap<string, CommandSpec> = new Map(Object.entries
   deprecate: command("Publish", "REF", "Mark a published version as no longer to be used", "message", "use", "undo", ...SIGN, ...REGISTRY),
 
   pull: command("Install", "[REF]", "Install what the lockfile names, or add a bundle to it", "harness", ...SCOPE, "plugin", "skill", "exclude", "as", "vendor", "plugin-dir", "auto", ...WRITE, "yes", "allow-unpinned", ...TRUST, "signers-from-policy", ...FETCH),
+  import: command("Install", "", "Take over from other installers, or with --out write hand-written parts as a source", "out", "harness", ...SCOPE, ...WRITE, "yes", "allow-unpinned", "policy", ...FETCH),
   verify: command("Install", "[REF]", "Check the install, or a reference, against its signature", "harness", ...SCOPE, "servers", "strict", ...TRUST, ...FETCH),
   doctor: command("Install", "", "Verify, and check all else that the bundles need here", "harness", ...SCOPE, "probe", "strict", "policy", ...FETCH),
   status: command("Install", "", "Show what is installed where, and what is not ours", ...SCOPE, "all", "policy"),

@@ -16,6 +16,8 @@ export { type EnforceOptions, type EnforceResult, enforce } from "./operations/e
 export { type FollowOptions, type FollowResult, follow } from "./operations/follow.ts";
 export { type GenerateOptions, type GenerateResult, generate } from "./operations/generate.ts";
 export { type HarnessesOptions, type HarnessesResult, harnesses } from "./operations/harnesses.ts";
+export { type ImportOptions, type ImportResult, importInstalls } from "./operations/import-installs.ts";
+export { type ImportSourceOptions, type ImportSourceResult, importSource } from "./operations/import-source.ts";
 export { type InitOptions, type InitResult, init } from "./operations/init.ts";
 export { type InspectOptions, type InspectResult, inspect } from "./operations/inspect.ts";
 export { type KeygenOptions, type KeygenResult, keygen } from "./operations/keygen.ts";

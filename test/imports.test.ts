@@ -15,7 +15,7 @@ const inside = (pattern) => files.filter(({ path }) => pattern.test(path));
 // Each imports only from those before it.
 const ORDER =
   `errors.ts context.ts support oci git trust bundle source search install store settings mcp managed launch pins harness plugin
-  session.ts project resolve sync follow check sbom publish catalog operations index.ts cmd`.split(/\s+/);
+  session.ts project resolve sync follow import check sbom publish catalog operations index.ts cmd`.split(/\s+/);
 const rankOf = (path) => ORDER.indexOf(path.replace(/^lib\//, "").split("/")[0]);
 
 describe("imports point one way", () => {

@@ -45,6 +45,11 @@ export function isWorkingTreeTop(folder: string): boolean {
   return existsSync(join(folder, ".git"));
 }
 
+/** What a clone has checked out. Undefined for a folder that is no clone, also inside another repository. */
+export function commitOfClone(folder: string, context: Context): string | undefined {
+  return isWorkingTreeTop(folder) ? gitOutput(folder, ["rev-parse", "--verify", "HEAD"], context)?.trim() : undefined;
+}
+
 /** In a linked worktree or a submodule, `.git` is a file. */
 export function isMainCheckoutTop(folder: string): boolean {
   return statSync(join(folder, ".git"), { throwIfNoEntry: false })?.isDirectory() ?? false;

@@ -66,6 +66,7 @@ export async function compare(
   const whole = await plan({
     ...{ desired: wanted, owned, traces: state.ledger.traces, boundary, force },
     searches: desired.unreadable ? [] : await leftoverSearches(desired, boundary, context),
+    takenOver: state.takenOver,
     modes: keepsModes(workspace, context),
   });
   if (workspace.scope === "project") return { plan: whole, readOnly: [] };
