@@ -45,19 +45,23 @@ it("the demo prints what the README shows", async () => {
 });
 
 describe.skipIf(missing("bash", "git"))("the commands of", () => {
-  it.each(["README.md", "docs/publishing.md", "docs/onboarding.md", "docs/teams.md", "docs/rollout.md"])(
-    "%s run as written",
-    async (page) => {
-      // test/packages/release.test.ts covers the blocks that install.
-      const steps = stepsOf(page).filter(({ script }) => !script.startsWith("npm ci"));
-      expect(steps).not.toHaveLength(0);
-      const script = ["exec 2>&1\n", ...steps.map(({ script }) => `${script}echo '${BLOCK_END}'\n`)].join("");
-      const { code, stdout } = await execute("bash", ["-euc", script], { cwd: scratch(), env: newUser().env });
-      expect(code, stdout).toBe(0);
-      const outputs = stdout.split(BLOCK_END);
-      for (const [index, { prints }] of steps.entries()) expectInOrder(prints, outputs[index]);
-    },
-  );
+  it.each([
+    "README.md",
+    "docs/publishing.md",
+    "docs/onboarding.md",
+    "docs/teams.md",
+    "docs/patches.md",
+    "docs/rollout.md",
+  ])("%s run as written", async (page) => {
+    // test/packages/release.test.ts covers the blocks that install.
+    const steps = stepsOf(page).filter(({ script }) => !script.startsWith("npm ci"));
+    expect(steps).not.toHaveLength(0);
+    const script = ["exec 2>&1\n", ...steps.map(({ script }) => `${script}echo '${BLOCK_END}'\n`)].join("");
+    const { code, stdout } = await execute("bash", ["-euc", script], { cwd: scratch(), env: newUser().env });
+    expect(code, stdout).toBe(0);
+    const outputs = stdout.split(BLOCK_END);
+    for (const [index, { prints }] of steps.entries()) expectInOrder(prints, outputs[index]);
+  });
 });
 
 it.skipIf(missing("git", "script"))("the README's first example installs a plugin after one question", async () => {

@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, it } from "vitest";
 import { newPublisher, newUser } from "./support/cli.ts";
 import { colleagueOf, lockedBy, newForge, textIn } from "./support/git.ts";
 import { newLayout, publish, skillFiles } from "./support/kit.ts";
-import { skillText, writeTree } from "./support/scratch.ts";
+import { scratch, skillText, writeTree } from "./support/scratch.ts";
 import { newTeammate } from "./support/team.ts";
 
 const forge = newForge();
@@ -75,6 +75,10 @@ describe("with three bundles", () => {
       ["a", "c"],
     ]);
     expect(textIn(colleague, LOCKFILE)).toBe(textIn(author, LOCKFILE));
+    // The store knows b here, and only its files are missing.
+    const [clone, env] = [scratch({ [LOCKFILE]: textIn(author, LOCKFILE) }), { SKILLOCI_CACHE: scratch() }];
+    const again = await author.json(["pull", "--harness", "claude", "--project", clone], { env });
+    expect([again.exit, skillsOf({ project: clone })]).toEqual([6, ["a", "c"]]);
     upstream.c.commit(skills("d"));
     expect([(await author.json(["update"])).exit, skillsOf(author)]).toEqual([6, ["a", "b", "c", "d"]]);
   });

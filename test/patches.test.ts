@@ -2,7 +2,9 @@ import { hash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
+import { guardedKit, scriptsThatRun } from "./support/branches.ts";
 import { newPublisher, newUser } from "./support/cli.ts";
+import { adopt } from "./support/fleet.ts";
 import { colleagueOf, lockedBy, newForge, textIn } from "./support/git.ts";
 import { newLayout, publish, skillFiles } from "./support/kit.ts";
 import { scratch, skillText, snapshot, writeTree } from "./support/scratch.ts";
@@ -159,4 +161,15 @@ it("an edit becomes a patch of the version that git has since put in the lockfil
   colleagueOf(colleague, user);
   await user.ok(["patch", "skill:review"]);
   expect(textIn(user, `.claude/${source}`)).toBe(skillText("review", "Mine.\nTwo.\nThree.\nFour.\nCinq."));
+});
+
+it("a revocation still stops the hooks of a patched bundle", async () => {
+  const user = newUser();
+  const { pull, digest } = await publish(await newPublisher(), newLayout(), "1.0.0", guardedKit());
+  await user.ok([...pull, "--harness", "claude"]);
+  edit(user, ".claude/skills/kit-review/SKILL.md", "Steps", "My steps");
+  await user.ok(["patch", "skill:kit-review"]);
+  expect(await scriptsThatRun(user)).toEqual(["guard", "optional"]);
+  adopt(user, { revoked: { digests: [digest] } });
+  expect(await scriptsThatRun(user)).toEqual([]);
 });

@@ -24,7 +24,7 @@ export function selectSkills(bundle: BundleIndex, names: readonly string[] | und
     throw new SkillociError("invalid-input", `${bundle.name} has no skill ${unknown.join(", ")}`, {
       details: offered,
       advice: (command) =>
-        `Choose from those with ${command("pull", "REF --skill NAME")}, or take all with \`--skill '*'\`.`,
+        `Choose from those with ${command("pull", "REF --skill NAME")}, or take all with \`--skill '*'\`. For one that a newer version adds, update first.`,
     });
   }
   const closure = skillClosure(components, components.router ? [...names, components.router] : names);

@@ -3,7 +3,7 @@ import { SkillociError } from "../errors.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import type { HarnessOptions } from "../project/harness-choice.ts";
 import { chooseHarnesses } from "../project/harness-choice.ts";
-import { type Project, withProject } from "../project/project.ts";
+import { type Project, type WritableProject, withProject } from "../project/project.ts";
 import { nothingLocked, refuseHomeAsProject, type ScopeOptions } from "../project/workspace.ts";
 import type { EntryOptions, ResolvedEntry } from "../resolve/lock-entry.ts";
 import { Unreachable } from "../resolve/unreachable.ts";
@@ -42,27 +42,32 @@ export type PullResult = InstallResult;
 export async function pull(options: PullOptions = {}): Promise<PullResult> {
   refuseMixedOptions(options);
   if (options.auto) return (await import("../sync/auto.ts")).pullAuto(options);
-  const [result, unreachable] = await withProject({ ...options, merge: true }, async (project) => {
-    const unreachable = new Unreachable();
-    const { reference, dryRun } = options;
-    requireSomethingToPull(project, options);
-    await project.session.refreshPolicy();
-    const added = reference === undefined ? [] : await resolveNamed(project, reference, options);
-    for (const { name } of added) unreachable.needed.add(name);
-    // Without a reference, a signer's flags are a further demand on what is locked.
-    const alsoSignedBy = reference === undefined ? await signersFromOptions(options, project.context) : [];
-    const bundles = await verifyAll(project, added, alsoSignedBy, unreachable);
-    const moves = dryRun ? [] : await Promise.all(added.map((entry) => moveOf(project, entry, options)));
-    const passed = dryRun ? undefined : await passGate(project, bundles, moves, options);
-    const harnesses = await chooseHarnesses(project, options);
-    const desired = await renderAll(project, bundles, harnesses, options, unreachable);
-    const planned = await planChanges(project, desired, { ...options, isBystander: besides(added) });
-    const applied = passed ? await apply(project, planned) : preview(planned);
-    if (passed) await rememberPassed(project, passed, planned);
-    return [await installResult(project, planned, applied), unreachable] as const;
-  });
-  unreachable.requireNone(result);
-  return result;
+  return Unreachable.passOver((unreachable) =>
+    withProject({ ...options, merge: true }, (project) => pullReachable(project, options, unreachable)),
+  );
+}
+
+async function pullReachable(
+  project: WritableProject,
+  options: PullOptions,
+  unreachable: Unreachable,
+): Promise<PullResult> {
+  const { reference, dryRun } = options;
+  requireSomethingToPull(project, options);
+  await project.session.refreshPolicy();
+  const added = reference === undefined ? [] : await resolveNamed(project, reference, options);
+  for (const { name } of added) unreachable.needed.add(name);
+  // Without a reference, a signer's flags are a further demand on what is locked.
+  const alsoSignedBy = reference === undefined ? await signersFromOptions(options, project.context) : [];
+  const bundles = await verifyAll(project, added, alsoSignedBy, unreachable);
+  const moves = dryRun ? [] : await Promise.all(added.map((entry) => moveOf(project, entry, options)));
+  const passed = dryRun ? undefined : await passGate(project, bundles, moves, options);
+  const harnesses = await chooseHarnesses(project, options);
+  const desired = await renderAll(project, bundles, harnesses, options, unreachable);
+  const planned = await planChanges(project, desired, { ...options, isBystander: besides(added) });
+  const applied = passed ? await apply(project, planned) : preview(planned);
+  if (passed) await rememberPassed(project, passed, planned);
+  return installResult(project, planned, applied);
 }
 
 function refuseMixedOptions(options: PullOptions): void {

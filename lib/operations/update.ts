@@ -41,13 +41,10 @@ export interface UpdateResult extends InstallResult {
 }
 
 /** Resolves what the lockfile wants, verifies it with the locked signers, has it approved, and installs. */
-export async function update(options: UpdateOptions = {}): Promise<UpdateResult> {
-  const [result, unreachable] = await withProject(options, async (project) => {
-    const unreachable = new Unreachable();
-    return [await updateReachable(project, options, unreachable), unreachable] as const;
-  });
-  unreachable.requireNone(result);
-  return result;
+export function update(options: UpdateOptions = {}): Promise<UpdateResult> {
+  return Unreachable.passOver((unreachable) =>
+    withProject(options, (project) => updateReachable(project, options, unreachable)),
+  );
 }
 
 async function updateReachable(

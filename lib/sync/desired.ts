@@ -67,10 +67,14 @@ export async function renderAll(
     bundle: selectParts(verified.artifact.index, locked),
   }));
   const asking = oneAtATime(options);
-  const install = await settleBundles(
+  const rendered = await settleBundles(
     bundles.map((entry) => [entry.name, renderLocked(session, target, entry, neighbours, asking)]),
     unreachable,
   );
+  const install = rendered.map((one) => ({
+    ...one,
+    content: unreachable?.watch(one.name, one.content) ?? one.content,
+  }));
   const isGone = (name: string): boolean => !lock.bundles.has(name) && !state.project.bundles.get(name)?.linkedRoot;
   const remove = [...new Set(state.ledger.owned.map(([name]) => name))].filter(isGone);
   return { ...target, lock, install, remove };
