@@ -4,7 +4,9 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { binary, dist, newPublisher, newUser } from "./support/cli.ts";
 import { startRegistry } from "./support/docker-registry.ts";
+import { newForge } from "./support/git.ts";
 import { kitFiles, newLayout, publish } from "./support/kit.ts";
+import { asNpmSkills } from "./support/other-installers.ts";
 import { missing } from "./support/programs.ts";
 import { scratch, skillText, snapshot, writeTree } from "./support/scratch.ts";
 import { newTeammate, standingIn } from "./support/team.ts";
@@ -73,6 +75,37 @@ const JOBS = {
         if (!/There is no bundle/.test(error.message)) throw error;
       }),
     args: () => ["remove", "kit"],
+  },
+  "removal everywhere": {
+    start: (user) => pull(user, 0),
+    run: async (user) => {
+      const [problem] = (await skilloci.removeEverywhere({ cwd: user.project, env: user.env })).problems;
+      if (problem) throw { ...problem, hint: "" };
+    },
+    args: () => ["remove", "--everywhere"],
+    stride: 3,
+  },
+  import: {
+    async start(user) {
+      const forge = newForge();
+      forge.repository("acme/tips", { "skills/kit-review/SKILL.md": skillText("kit-review") });
+      Object.assign(user.env, forge.config());
+      asNpmSkills(user.project, "acme/tips", { "kit-review": skillText("kit-review") });
+      writeTree(user.project, { ".agents/skills/kit-review/SKILL.md": EDIT });
+      await JOBS.import.run(user, { dryRun: true });
+    },
+    run: (user, options = {}) =>
+      skilloci.importInstalls({
+        cwd: user.project,
+        env: user.env,
+        harnesses: ["claude", "codex"],
+        approve: true,
+        ...options,
+      }),
+    args: () => ["import", "--harness", "claude,codex", "--yes"],
+    keeps: EDIT,
+    // Each try starts git several times.
+    stride: 7,
   },
   "automatic pull": {
     async start(user) {
@@ -184,7 +217,7 @@ describe.each(Object.keys(JOBS))("%s", (name) => {
   // These go through the library, which the binary does not have.
   test.skipIf(binary).each(Object.keys(FAULTS))("survives a %s at every step", { timeout: 600_000 }, async (fault) => {
     expect(scene.steps).toBeGreaterThan(20);
-    for (let step = 0; step < scene.steps; step++) {
+    for (let step = 0; step < scene.steps; step += thorough ? 1 : (job.stride ?? 1)) {
       scene.reset();
       const stop = inject(FAULTS[fault](step));
       const error = await job
@@ -260,6 +293,20 @@ describe("changes made while a pull runs", () => {
       true,
       later,
     ]);
+  });
+
+  test("an edit of a skill during its import stops the import", async () => {
+    const user = newUser();
+    await JOBS.import.start(user);
+    const file = join(user.project, ".agents/skills/kit-review/SKILL.md");
+    let done = false;
+    const stop = inject((_, path) => {
+      if (done || !path.includes(".skilloci-")) return;
+      done = true;
+      writeFileSync(file, "A later edit");
+    });
+    await expect(JOBS.import.run(user).finally(stop)).rejects.toMatchObject({ code: "conflict" });
+    expect(readFileSync(file, "utf8")).toBe("A later edit");
   });
 
   test("an edit during staging stops the pull", async () => {

@@ -28,8 +28,11 @@ export async function withEdits(
       const part = `${kind}:${name}`;
       const copies = copiesOf(project, install, name, path).filter((copy) => isSame || isKnownEdit(install, copy));
       for (const copy of copies) {
-        if (edited.locked.patches?.[part]) break;
-        edited = await patchFromFolder(project.session, edited, part, copy);
+        const earlier = edited.locked.patches?.[part];
+        const patched = await patchFromFolder(project.session, earlier ? entry : edited, part, copy);
+        if (!earlier) edited = patched;
+        else if ((patched.locked.patches?.[part] ?? earlier) !== earlier)
+          project.context.warn(`${copy} was edited in another way than the first copy, so it goes only to the backups`);
       }
       refuseSecrets(part, edited.verified.patches?.get(part) ?? "");
     }

@@ -66,7 +66,11 @@ export async function removeDispatchEntries(
 
 export function removeLauncher({ dryRun }: WriteOptions, context: Context): Change[] {
   const [script, copy] = launcherFiles(context);
-  const paths = [script, `${script}.cmd`, copy, searchPathFile(context)].filter(exists);
+  // Only our own files, since SKILLOCI_HOME may be a folder with a `bin` of the user's.
+  const sandboxes = listIfPresent(dirname(script))
+    .filter((name) => /^landstrip-[\d.]+-\w+\.bin$/.test(name))
+    .map((name) => join(dirname(script), name));
+  const paths = [script, `${script}.cmd`, copy, searchPathFile(context), ...sandboxes].filter(exists);
   if (!dryRun) {
     for (const path of paths) rmSync(path, { force: true });
     removeIfEmpty([dirname(script)]);

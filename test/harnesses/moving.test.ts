@@ -6,9 +6,9 @@ import { describe, expect, it } from "vitest";
 import { newForge } from "../support/git.ts";
 import { TOKEN } from "../support/other-installers.ts";
 import { execute } from "../support/programs.ts";
-import { scratch, skillText, snapshot, writeTree } from "../support/scratch.ts";
+import { scratch, snapshot, writeTree } from "../support/scratch.ts";
 import { DRIVERS } from "./support/drivers/index.ts";
-import { among, startHarness } from "./support/index.ts";
+import { among, mergeConfig, startHarness } from "./support/index.ts";
 
 const TOOLS = resolve(import.meta.dirname, "../../.tools");
 const hooks = (marks) => ({
@@ -26,6 +26,7 @@ async function startBoth() {
   const cli = (args) => codex.cli(args, { cwd: project });
   const rig = { ...codex, home, project, cli };
   DRIVERS.codex.prepare(rig);
+  mergeConfig(home, ".codex/config.toml", { features: { omit_skill_descriptions: false } });
   // Claude Code's own git reads the user's config.
   copyFileSync(env.GIT_CONFIG_GLOBAL, join(home, ".gitconfig"));
   async function askCodex() {
@@ -112,7 +113,7 @@ describe.runIf(among("claude", "codex").length === 2)("Claude Code and Codex", (
     const marks = scratch();
     forge.repository("acme/kit", {
       ".claude-plugin/plugin.json": { name: "kit" },
-      "skills/go/SKILL.md": skillText("go", "Listed-go"),
+      "skills/go/SKILL.md": skill("go"),
       "hooks/hooks.json": hooks(marks),
       ".mcp.json": { mcpServers: { srv: { command: "cat" } } },
     });
@@ -167,7 +168,7 @@ describe.runIf(among("claude", "codex").length === 2)("Claude Code and Codex", (
       [],
       false,
     ]);
-    expect((await codex.ask())[0].text).not.toContain("skills/go");
+    expect((await codex.ask())[0].text).not.toContain("Listed-go");
     expect(readdirSync(marks)).toHaveLength(1);
   });
 });
