@@ -46,11 +46,12 @@ export function readComponents(
   tree: Tree,
   manifest: Manifest,
   plugin: readonly Declaration[],
+  topName: string,
   findings: Finding[],
 ): FoundComponents {
   findings.push(...foreignParts(tree, plugin), ...excludedBuiltIns(plugin));
   const folders = findSkillFolders(tree, manifest, plugin, findings);
-  const originals = readSkills(tree, folders, findings);
+  const originals = readSkills(tree, folders, topName, findings);
   const search = { tree, manifest, plugin, isOneSkill: plugin.length === 0 && folders.chosen[0] === "." };
   const [commands, agents] = [readPrompts("commands", search, findings), readPrompts("agents", search, findings)];
   const extras = readExtras(search, findings);

@@ -11,8 +11,8 @@ import type { Source } from "./read.ts";
 import { placed } from "./report.ts";
 import { isWithin } from "./tree.ts";
 
-/** These are public already, and harm nobody who installs them. */
-const AUTHORS_CONCERN = ["private-key", "literal-token", "token-in-file"];
+/** The secrets are public already, and harm nobody who installs them. A description is made of the first line. */
+const AUTHORS_CONCERN = ["private-key", "literal-token", "token-in-file", "no-description"];
 /** These are about one entry of a file, and the reader has passed over that entry. */
 const ABOUT_AN_ENTRY = ["unreadable", "duplicate-name", "missing-file"];
 

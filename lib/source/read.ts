@@ -1,4 +1,4 @@
-import { join, posix } from "node:path";
+import { basename, join, posix } from "node:path";
 import * as v from "valibot";
 import type { Declaration } from "../bundle/hook-dialects/manifest.ts";
 import type { Bundle } from "../bundle/model.ts";
@@ -72,7 +72,9 @@ export async function readSource(folder: string, options: SourceOptions, context
   const manifest = options.ignore === "manifest" ? {} : readManifest(own);
   const tree = withoutSources(own, manifest.sources);
   const plugin = declarationsOf(tree, located.entries, options, findings);
-  const found = readComponents(tree, manifest, plugin, findings);
+  // A fetched repository lies in a folder whose name differs each time.
+  const topName = (located.folder === "." && options.fallbackName) || basename(tree.root);
+  const found = readComponents(tree, manifest, plugin, topName, findings);
   const { components, programs, skills, files } = found;
   if (!options.tracked && options.ignore !== "manifest" && plugin.length === 0 && !manifestFileOf(own))
     refuseNestedBundles(tree, skills);

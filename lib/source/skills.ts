@@ -1,4 +1,4 @@
-import { basename, posix } from "node:path";
+import { posix } from "node:path";
 import type { Skill } from "../bundle/model.ts";
 import { foldPath, pathInSkill, pathProblem } from "../bundle/paths.ts";
 import { textOf } from "../support/files.ts";
@@ -24,16 +24,17 @@ export interface SourceSkill {
 }
 
 const CUT_DESCRIPTION = /^description:(.*?) #\S/m;
+const FIRST_WORDS = /[^\s#].{0,199}/u;
 const HEADER_BYTES = 2048;
 /** The two skill folders that together cover nearly every harness. */
 const VARIANT = /^\.(agents|claude)\/skills\/[^/]+$/;
 
-/** Sorted by name, without copies. */
-export function readSkills(tree: Tree, folders: SkillFolders, findings: Finding[]): SourceSkill[] {
+/** Sorted by name, without copies. `topName` stands for the name of the top folder. */
+export function readSkills(tree: Tree, folders: SkillFolders, topName: string, findings: Finding[]): SourceSkill[] {
   const byName = new Map<string, SourceSkill>();
   for (const folder of folders.chosen) {
     const own: Finding[] = [];
-    const read = readSkill(tree, folder, folders.files.get(folder) ?? "", own);
+    const read = readSkill(tree, folder, folders.files.get(folder) ?? "", topName, own);
     const first = read && byName.get(foldPath(read.skill.name));
     if (!read || !first) findings.push(...own);
     if (read) byName.set(foldPath(read.skill.name), first ? withCopy(tree, first, read, findings) : read);
@@ -42,7 +43,7 @@ export function readSkills(tree: Tree, folders: SkillFolders, findings: Finding[
   for (const folder of folders.others) {
     const key = byFolderName.get(posix.basename(folder)) ?? foldPath(posix.basename(folder));
     const [first, file] = [byName.get(key), folders.files.get(folder) ?? folder];
-    const variant = first && VARIANT.test(folder) ? readSkill(tree, folder, file, []) : undefined;
+    const variant = first && VARIANT.test(folder) ? readSkill(tree, folder, file, topName, []) : undefined;
     if (first && variant?.skill.name === first.skill.name) byName.set(key, withCopy(tree, first, variant, findings));
     else if (first && sameContent(tree, first.skill.path, folder)) {
       findings.push(finding("mirror", folder, `is a copy of ${first.skill.path}`));
@@ -51,11 +52,17 @@ export function readSkills(tree: Tree, folders: SkillFolders, findings: Finding[
   return [...byName.values()].sort((a, b) => compareText(a.skill.name, b.skill.name));
 }
 
-function readSkill(tree: Tree, folder: string, file: string, findings: Finding[]): SourceSkill | undefined {
+function readSkill(
+  tree: Tree,
+  folder: string,
+  file: string,
+  topName: string,
+  findings: Finding[],
+): SourceSkill | undefined {
   const bytes = attempt(findings, file, () => tree.read(file));
   const frontmatter = bytes && readHeader(bytes, file, findings);
   if (!bytes || !frontmatter) return undefined;
-  const { data, repair, bodyLine } = frontmatter;
+  const { data, repair, body, bodyLine } = frontmatter;
   if (!asText(data.description)) {
     const cause = bodyLine === 1 ? "has no frontmatter between two lines of ---" : "has no description that is text";
     findings.push(finding("no-description", file, cause, 1));
@@ -65,7 +72,7 @@ function readSkill(tree: Tree, folder: string, file: string, findings: Finding[]
     const message = "YAML ends the description at ` #`; put quotes around it if the rest belongs to it";
     findings.push(finding("specification", file, message, lineAt(cut.input, cut.index)));
   }
-  const name = asName(asText(data.name)) ?? asName(basename(folder === "." ? tree.root : folder));
+  const name = asName(asText(data.name)) ?? asName(folder === "." ? topName : posix.basename(folder));
   const problem = name === undefined ? "needs Latin letters or digits" : pathProblem(name);
   if (name === undefined || problem || pathProblem(file)) {
     const message = problem ? `the skill's name becomes a folder, and it ${problem}` : (pathProblem(file) ?? "");
@@ -75,21 +82,27 @@ function readSkill(tree: Tree, folder: string, file: string, findings: Finding[]
   const skill = { name, path: folder, ...grantsOf(frontmatter) };
   const causes = [...(repair?.causes ?? [])];
   let text = repair?.text;
-  if (data.name !== name && bodyLine > 1) {
-    causes.push(data.name ? `a name that cannot be a folder (now ${name})` : `no name (now ${name})`);
-    text = withName(text ?? textOf(bytes), name);
+  if (bodyLine === 1) text = `---\n---\n${body}`;
+  // Claude Code loads a skill without a description, and shows its first line. Other harnesses need one.
+  const description = asText(data.description) ? undefined : (FIRST_WORDS.exec(body)?.[0].trim() ?? name);
+  if (description) text = withField(text ?? textOf(bytes), "description", JSON.stringify(description));
+  if (data.name !== name) {
+    if (bodyLine > 1) causes.push(data.name ? `a name that cannot be a folder (now ${name})` : `no name (now ${name})`);
+    text = withField(text ?? textOf(bytes), "name", /^[a-z]/.test(name) ? name : `"${name}"`);
   }
   if (file !== pathInSkill(skill, "SKILL.md")) causes.push("a file name that is not SKILL.md");
   if (causes.length > 0) findings.push(finding("repaired", file, `had ${causes.join(" and ")}`));
   // The values are slices of the file's text. Copying them frees it.
-  const header = structuredClone({ ...data, name });
+  const header = structuredClone({ ...data, name, ...defined({ description }) });
   return { skill, file, header, repaired: text === undefined ? undefined : Buffer.from(text) };
 }
 
-function withName(text: string, name: string): string {
+function withField(text: string, key: string, value: string): string {
   const end = text.indexOf("\n---");
-  const header = text.slice(0, end + 1).replace(/^["']?name["']?:.*\r?\n(?:[ \t].*\r?\n)*/m, "");
-  return header.replace(/\r?\n/, `$&name: ${/^[a-z]/.test(name) ? name : `"${name}"`}$&`) + text.slice(end + 1);
+  const header = text
+    .slice(0, end + 1)
+    .replace(new RegExp(`^["']?${key}["']?:.*\\r?\\n(?:[ \\t-].*\\r?\\n)*`, "m"), "");
+  return header.replace(/\r?\n/, (newline) => `${newline}${key}: ${value}${newline}`) + text.slice(end + 1);
 }
 
 /** The first skill of a name, with the second as its variant if that is what it is. */

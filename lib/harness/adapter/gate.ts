@@ -1,6 +1,7 @@
 // Whatever a harness would start from a skill's folder goes through the launcher, or is taken out and named.
 import { parseDocument, stringify } from "yaml";
 import { effectOfSkillFile, SKILL_SETTINGS } from "../../bundle/active.ts";
+import { MANIFESTS } from "../../bundle/hook-dialects/manifest.ts";
 import { INLINE_SHELL } from "../../bundle/inline-shell.ts";
 import type { Bundle, Skill } from "../../bundle/model.ts";
 import { filesUnder, foldPath } from "../../bundle/paths.ts";
@@ -28,6 +29,8 @@ export function addGatedSkillFiles(draft: AdapterDraft, bundle: Bundle): void {
   suspects.set(bundle.files, found);
   for (const { skill, path, name } of found) {
     const effect = effectOfSkillFile(name);
+    // The manifest beside a skill at the top is the bundle's own, and what it declares is installed.
+    if (skill.path === "." && MANIFESTS.some((manifest) => manifest === name)) continue;
     let text: string | undefined;
     if (effect) note(draft, skill, `${name}: a harness would ${effect}`);
     else if (foldPath(name) === SKILL_SETTINGS.path) text = gatedSettings(bundle.read(path), skill, draft);
