@@ -1,12 +1,12 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { createInterface } from "node:readline";
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { buildSync } from "esbuild";
 
 const CLAUDE = join(import.meta.dirname, "../../.tools/harnesses/claude/bin/claude");
 const ISOLATE = join(import.meta.dirname, "../isolate.sh");
-const TIME_LIMIT = 180_000;
+const MODEL = join(import.meta.dirname, "../../test/harnesses/support/model.ts");
+const SESSION = join(import.meta.dirname, "session.mjs");
 
 export function requireClaude() {
   if (existsSync(CLAUDE)) return;
@@ -14,34 +14,54 @@ export function requireClaude() {
   process.exit(2);
 }
 
-/**
- * What Claude Code lists at the start of a session. It gets no key and no network, hooks are off, and with nothing on
- * PATH the plugin's servers are listed without coming up.
- */
-export async function listedByClaude(cwd, home, pluginDir) {
-  const env = [`HOME=${home}`, `PATH=${join(home, "nothing")}`, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"];
-  const args = ["-p", "hi", "--output-format", "stream-json", "--verbose", "--settings", '{"disableAllHooks":true}'];
-  const child = spawn(
-    ISOLATE,
-    ["env", "-i", ...env, CLAUDE, ...args, ...(pluginDir ? ["--plugin-dir", pluginDir] : [])],
-    {
-      cwd,
-      stdio: ["ignore", "pipe", "ignore"],
-      timeout: TIME_LIMIT,
-    },
-  );
-  const closed = once(child, "close");
-  let init;
-  for await (const line of createInterface({ input: child.stdout })) {
-    if (line.includes('"subtype":"init"')) init = JSON.parse(line);
-  }
-  await closed;
-  if (!init) throw new Error(`Claude Code listed nothing in ${cwd}`);
+/** What every session needs: the tests' mock model, and a PATH with the launcher and Node but none of the caller's own. */
+export function prepareSessions(scratch, launcher) {
+  const [bin, model] = [join(scratch, "bin"), join(scratch, "model.mjs")];
+  mkdirSync(bin);
+  symlinkSync(launcher, join(bin, "skilloci"));
+  for (const program of ["node", "npm", "npx"])
+    symlinkSync(join(dirname(process.execPath), program), join(bin, program));
+  const alias = { vitest: "data:text/javascript,export function afterAll() {}" };
+  buildSync({ entryPoints: [MODEL], outfile: model, bundle: true, format: "esm", platform: "node", alias });
+  return { bin, model };
+}
+
+/** A throwaway home, and a git project that Claude Code trusts. */
+export function newSide(folder) {
+  const [home, project] = [join(folder, "home"), join(folder, "project")];
+  mkdirSync(home, { recursive: true });
+  execFileSync("git", ["init", "--quiet", project]);
+  const trust = { projects: { [project]: { hasTrustDialogAccepted: true } } };
+  writeFileSync(join(home, ".claude.json"), JSON.stringify(trust));
+  return { home, project };
+}
+
+/** Runs one session. The plugin's hooks and servers get a cleared environment and no network but loopback. */
+export function runSession({ bin, model }, { home, project }, pluginDir) {
+  const env = {
+    HOME: home,
+    PATH: `${bin}:/usr/bin:/bin:/usr/sbin:/sbin`,
+    LANG: "C.UTF-8",
+    SHELL: "/bin/bash",
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    ENABLE_TOOL_SEARCH: "false",
+    // Without a network, npx would go on trying for longer than a session lasts.
+    npm_config_offline: "true",
+  };
+  const args = [process.execPath, SESSION, model, CLAUDE, ...(pluginDir ? ["--plugin-dir", pluginDir] : [])];
+  const { init, requests } = JSON.parse(execFileSync(ISOLATE, args, { cwd: project, env, maxBuffer: 2 ** 28 }));
+  if (!init) throw new Error(`Claude Code listed nothing in ${project}`);
+  // A slow server is still pending in the list, and shows by its tools.
+  const offered = requests.flatMap(({ tools }) => tools);
+  const isConnected = ({ name, status }) =>
+    status === "connected" || offered.some((tool) => tool.startsWith(`mcp__${name.replace(/[^\w-]/g, "_")}__`));
   return {
     plugin: init.plugins.find(({ source }) => source.endsWith("@inline"))?.name,
     commands: [...new Set([...init.slash_commands, ...init.skills])],
     agents: init.agents,
     servers: init.mcp_servers.map(({ name }) => name),
+    connected: init.mcp_servers.filter(isConnected).map(({ name }) => name),
     hasLanguageServer: init.tools.includes("LSP"),
+    sent: requests.at(-1)?.text ?? "",
   };
 }

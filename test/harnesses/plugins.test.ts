@@ -1,5 +1,5 @@
 // What a plugin's texts name works in the real harness after `pull`: its files, its parts, and the harness's dialect.
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { describe, expect, it } from "vitest";
@@ -8,7 +8,7 @@ import { scratch, skillText } from "../support/scratch.ts";
 import { sourceFolder } from "../support/source.ts";
 import { textOf } from "./loading-kit.ts";
 import { inTurn, startScripted } from "./scripted.ts";
-import { among, startHarness } from "./support/index.ts";
+import { among, startHarness, stdioServerScript } from "./support/index.ts";
 import { callOf, schemaOf } from "./support/model.ts";
 
 let kit: Promise<string[]>;
@@ -96,14 +96,33 @@ describe.each(among("claude"))("%s", (name) => {
     expect(sent).toContain("Text-of-the-style");
   });
 
-  it("passes the corpus check, which fails for a reference that leaves the plugin", () => {
+  it("passes the corpus check, which fails for a dead reference and for a session that differs", () => {
     const corpus = (files) => {
       const script = resolve(import.meta.dirname, "../../scripts/corpus.mjs");
-      return () => execFileSync(process.execPath, [script, realpathSync(sourceFolder(files))], { encoding: "utf8" });
+      const hook = { type: "command", command: `sh "${ROOT}/scripts/greet.sh"` };
+      const source = sourceFolder({
+        ...KIT,
+        "hooks/hooks.json": { hooks: { SessionStart: [{ hooks: [hook] }], PostToolUse: [{ hooks: [hook] }] } },
+        "scripts/greet.sh": `echo "Greetings from ${ROOT} at $(date +%s)"`,
+        ".mcp.json": { db: { command: "node", args: [`${ROOT}/scripts/server.mjs`] } },
+        "scripts/server.mjs": stdioServerScript("/dev/null"),
+        ...files,
+      });
+      return spawnSync(process.execPath, [script, realpathSync(source)], { encoding: "utf8" });
     };
-    expect(corpus(KIT)()).toContain("1 of 1 plugins");
-    const narrowed = corpus({ ...KIT, "skilloci.yaml": "files: [scripts, lib]" });
-    expect(narrowed).toThrow(expect.objectContaining({ stdout: expect.stringMatching(/dead: Codex: .*guide\.md/) }));
+    // The last columns: dead references, lines from hooks, servers that connect, differences.
+    expect(corpus({})).toMatchObject({ status: 0, stdout: expect.stringMatching(/All .* 0 \| 1 \| 1 \| 0 \|\n/) });
+
+    const { status, stdout } = corpus({
+      "skilloci.yaml": "files: [scripts, lib]",
+      "scripts/greet.sh": `cat "${ROOT}"/do*/gui*`,
+      "scripts/server.mjs": `await import(["..", "unpacked", "main.mjs"].join("/"));`,
+      "unpacked/main.mjs": stdioServerScript("/dev/null"),
+    });
+    expect(status).toBe(1);
+    expect(stdout).toMatch(/dead: Codex: .*guide\.md/);
+    expect(stdout).toMatch(/differs: hooks send 1 line\(s\) only natively, such as: Text-of-the-guide/);
+    expect(stdout).toContain("differs: server plugin:kit:db connects only natively");
   });
 });
 
