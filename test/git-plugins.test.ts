@@ -37,7 +37,7 @@ describe("a git source with faults", () => {
     const stop = [{ type: "command" }, { type: "command", command: "node ${CLAUDE_PLUGIN_ROOT}/gone.js" }];
     const upstream = forge.repository("acme/faulty", {
       ...skills("skills/good"),
-      "skills/bare/SKILL.md": "No frontmatter.",
+      "skills/bare/SKILL.md": "---\n- no fields\n---\n",
       "skills/large/SKILL.md": skillText("large", "Load model.bin."),
       "skills/large/model.bin": POINTER,
       "main.js": nodeServer({ report: "process.argv[2]" }),
