@@ -61,7 +61,7 @@ export const COMMANDS: ReadonlyMap<string, CommandSpec> = new Map(Object.entries
 
   copy: command("Set up", "SRC DST", "Carry a bundle and its signatures to another place", "with-packages", "platform", "force", ...SIGNER, "policy", ...FETCH),
   policy: command("Set up", "push|export [REF] [FILE]", "Publish a signed policy for a fleet, or write harnesses' managed settings", "out", "harness", ...SIGN, "dry-run", ...REGISTRY),
-  catalog: command("Set up", "push|site REF [REPO]...", "Publish a signed list of bundles, or write its website", "out", "well-known", "strict", "bundle-key", ...SIGN, "identity", "issuer", "source-repository", "policy", ...WRITE, ...FETCH),
+  catalog: command("Set up", "push|site REF [REPO]...", "Publish a signed list of bundles, or write its website", "out", "intro", "well-known", "strict", "bundle-key", ...SIGN, "identity", "issuer", "source-repository", "policy", ...WRITE, ...FETCH),
   login: command("Set up", "REGISTRY", "Store credentials for a registry", "username", "password-stdin", ...REGISTRY),
   logout: command("Set up", "REGISTRY", "Forget a registry's credentials"),
   cache: command("Set up", "[show|prune]", "Show or prune the download cache and the store", ...WRITE),

@@ -93,6 +93,7 @@ export const FLAGS = {
     list: true,
     help: "Public keys that sign the listed bundles, if not the catalogue's own",
   },
+  intro: { value: "FILE", help: "Markdown that tells a newcomer how to get skilloci and the key" },
   "well-known": { help: "Also serve the skills at /.well-known/agent-skills/" },
   limit: { value: "N", help: "Show at most this many hits" },
 } as const satisfies Record<string, Flag>;

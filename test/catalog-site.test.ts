@@ -34,7 +34,7 @@ const release = {
     ...{ name: "release", description: "Ship software.", license: "MIT", router: "changelog" },
     hooks: [{ on: "before-tool", run: ["sh", "check.sh", "<b>"] }],
   }),
-  "check.sh": "#!/bin/sh\n",
+  "check.sh": `#!/bin/sh\n# ${MARKUP}\n`,
   "README.md": README,
   ...describedSkill("changelog", "Write release notes from commits."),
   ...describedSkill("rollback", `Undo a bad deployment. ${MARKUP}`),
@@ -46,19 +46,41 @@ const data = {
   ...describedSkill("rollback", "Undo a migration."),
 };
 
+const mixed = {
+  ".claude-plugin/plugin.json": JSON.stringify({ name: "mixed", description: "For C++ projects." }),
+  ".mcp.json": JSON.stringify({ mcpServers: { docs: { type: "http", url: "https://docs.example.com/mcp" } } }),
+  "skilloci.yaml": "name: mixed\n",
+  "hooks/hooks.json": JSON.stringify({
+    hooks: {
+      PreToolUse: [{ hooks: [{ type: "command", command: "true" }] }],
+      Stop: [{ hooks: [{ type: "prompt", prompt: "Is the work done?" }] }],
+    },
+  }),
+  "skills/build/SKILL.md": "---\nname: build\ndescription: Builds.\nallowed-tools: Bash\n---\nBuild.\n",
+};
+
 const team = newKey();
 const registry = await startFakeRegistry();
 const at = (name) => `${registry.host}/org/${name}`;
 const user = newUser();
-await publish(at("release:1.0.0"), release, team);
+await publish(at("release:1.0.0"), { ...release, "skills/rollback/old.sh": "#!/bin/sh\necho old\n" }, team);
 const newest = await publish(at("release:1.1.0"), release, team);
 await publish(at("data:1.0.0"), data, team);
 await user.ok(["catalog", "push", at("catalog"), at("release"), at("data"), "--key", team.key]);
+await publish(at("mixed:1.0.0"), mixed, team, { allowUnpinned: true });
+await user.ok(["catalog", "push", at("wider"), ...["release", "data", "mixed"].map(at), "--key", team.key]);
 
 const siteArgs = (out, ...flags) => ["catalog", "site", at("catalog"), "--out", out, "--key", team.pub, ...flags];
 const folder = join(scratch(), "a site");
 const { index, bundles } = await user.ok(siteArgs(folder));
 const releasePage = bundles.find(({ name }) => name === "release").page;
+
+const intro = `\uFEFF---\r\nsigners:\r\n  Platform team: ${team.pub}\r\n---\r\nGet it from **the wiki**. ${MARKUP}\r\n`;
+const wider = await user.ok([
+  ...["catalog", "site", at("wider"), "--out", scratch(), "--key", team.pub],
+  ...["--intro", join(scratch({ "intro.md": intro }), "intro.md")],
+]);
+const mixedPage = wider.bundles.find(({ name }) => name === "mixed").page;
 
 describe("the site's folder", () => {
   it("is refused for a catalogue that the key did not sign", async () => {
@@ -131,7 +153,7 @@ describe.skipIf(missing("chromium"))("the site in Chromium", { timeout: 120_000 
     ]);
 
     await page.keyboard.press("Enter");
-    await page.waitForURL(`**/${releasePage}`);
+    await page.waitForURL(`**/${releasePage}?q=com`);
     for (let presses = 0; presses < 4; presses++) await page.keyboard.press("Tab");
     await page.keyboard.press("Enter");
     await page.getByRole("button", { name: "Copied" }).waitFor();
@@ -167,6 +189,64 @@ describe.skipIf(missing("chromium"))("the site in Chromium", { timeout: 120_000 
     const { page } = await open(onDisk, bundles.find(({ name }) => name === "data").page);
     expect(await page.locator("#facts").innerText()).toMatch(/Built from\s+base 3.0.0 Apache-2.0/);
     expect(await page.locator("#parts").innerText()).toContain("Use when a task needs migrate.");
+  });
+
+  const inWider = new URL(".", pathToFileURL(wider.index)).href;
+
+  it("tells a newcomer what skilloci is, in the publisher's words if there are any", async () => {
+    for (const [top, words, signer] of [
+      [onDisk, "Ask the people who run this catalogue", "The owner of team.pub"],
+      [inWider, `Get it from the wiki. ${MARKUP.replace("&amp;", "&")}`, "Platform team"],
+    ]) {
+      const { page, faults } = await open(top, releasePage);
+      expect(await page.locator("#facts").innerText()).toContain(`${signer} ${newest.signature.signer}`);
+      await page.getByRole("link", { name: "New to skilloci?" }).click();
+      expect(await page.locator(".prose").first().innerText()).toContain(words);
+      expect(faults).toEqual([]);
+    }
+  });
+
+  it("gives each version its own line, capabilities and code", async () => {
+    const { page, faults } = await open(onDisk, releasePage, { bypassCSP: true });
+    expect(await page.locator("#runs").innerText()).not.toContain("old.sh");
+    await page.getByRole("link", { name: "1.0.0" }).click();
+    expect(await page.locator(".command code").textContent()).toContain(at("release:1.0.0"));
+    await page.getByRole("link", { name: "skills/rollback/old.sh" }).click();
+    expect(await page.locator(":target pre").textContent()).toBe("#!/bin/sh\necho old\n");
+    expect(await page.locator("pre").allTextContents()).toContain(release["check.sh"]);
+    expect([await page.locator("body :is(img, script)").count(), faults]).toEqual([0, []]);
+  });
+
+  it("finds bundles by what they hold, and keeps the search", async () => {
+    const { page } = await open(inWider, "index.html");
+    const shown = async () => (await page.locator(".card h2 a").allTextContents()).sort();
+    for (const [query, names] of Object.entries({
+      hooks: ["mixed", "release"],
+      "MCP server": ["mixed"],
+      "C++": ["mixed"],
+    })) {
+      await page.getByRole("searchbox").fill(query);
+      expect(await shown(), query).toEqual(names);
+    }
+    await page.reload();
+    expect(await page.locator(".card .caution").allTextContents()).toContain("may use the shell without asking");
+    await page.getByRole("link", { name: "mixed" }).click();
+    await page.getByRole("link", { name: "All bundles" }).click();
+    await page.waitForURL("**/index.html?*");
+    expect([await page.getByRole("searchbox").inputValue(), await shown()]).toEqual(["C++", ["mixed"]]);
+  });
+
+  it("names a hook that a harness skips, with every verdict in view on a small phone", async () => {
+    const { page } = await open(inWider, mixedPage, { viewport: { width: 320, height: 640 } });
+    const rowOf = (harness) => page.locator("#harnesses tr", { hasText: harness }).first();
+    const hooksOn = (harness) => rowOf(harness).locator("[data-label=Hooks]").textContent();
+    expect([await hooksOn("Claude Code"), await hooksOn("Codex")]).toEqual(["Yes", "Partly"]);
+    expect(await rowOf("Codex").textContent()).toContain("hook stop (stop) is unsupported");
+    expect(await page.locator("#runs").innerText()).toContain("asks the model: Is the work done?");
+    const edges = await page
+      .locator("#harnesses td")
+      .evaluateAll((all) => all.map((td) => td.getBoundingClientRect().right));
+    expect(Math.max(...edges)).toBeLessThanOrEqual(320);
   });
 
   // Without the page's security policy, which would hide a failure to escape.

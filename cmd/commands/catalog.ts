@@ -7,7 +7,7 @@ import { registryOptions, signingOptions, trustOptions, writeOptions } from "../
 import type { Line } from "../terminal.ts";
 
 const NOT_FOR: Readonly<Record<"push" | "site", readonly FlagName[]>> = {
-  push: ["out", "well-known"],
+  push: ["out", "intro", "well-known"],
   site: ["keyless", "fulcio-url", "rekor-url", "timestamp-url"],
 };
 
@@ -52,7 +52,7 @@ async function site(invocation: Invocation): Promise<Outcome> {
   const { writeCatalogSite } = await import("../../lib/operations/write-catalog-site.ts");
   const result = await writeCatalogSite({
     ...sharedOptions(invocation),
-    ...{ reference, out: flags.out, wellKnown: flags["well-known"] },
+    ...{ reference, out: flags.out, intro: flags.intro, wellKnown: flags["well-known"] },
   });
   const { index, bundles, wellKnownSkills, dryRun } = result;
   const lines: Line[] = [

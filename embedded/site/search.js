@@ -16,6 +16,7 @@ export function startSearch(input, list, status) {
     const hits = query ? prepare()(query, { typing: true }) : bundles.map((bundle) => ({ bundle, parts: [] }));
     for (const { bundle, parts } of hits) {
       bundle.card.querySelector(".matches").replaceChildren(...parts.slice(0, MATCHES_SHOWN).map(matchItem));
+      bundle.card.querySelector("a").search = searchFor(query);
     }
     list.replaceChildren(...hits.map(({ bundle }) => bundle.card));
     status.textContent = query ? describeHits(hits.length) : "";
@@ -23,11 +24,12 @@ export function startSearch(input, list, status) {
 
   input.closest("search").hidden = false;
   input.addEventListener("focus", () => setTimeout(prepare));
-  input.addEventListener("input", show);
-  input.addEventListener("change", () => remember(input.value));
+  input.addEventListener("input", () => {
+    show();
+    remember(input.value);
+  });
   input.addEventListener("keydown", ({ key, isComposing }) => {
     if (key !== "Enter" || isComposing || !input.value) return;
-    remember(input.value);
     list.querySelector("a")?.click();
   });
   document.addEventListener("keydown", (event) => {
@@ -39,9 +41,20 @@ export function startSearch(input, list, status) {
   if (input.value) show();
 }
 
-/** In the address, so that a search can be linked to and the back button returns to it. */
+/** On the other pages, links hand the search on, so that "All bundles" returns to it. */
+export function carrySearch() {
+  for (const link of document.querySelectorAll("main a[href]")) {
+    if (!/^(#|\w+:)/.test(link.getAttribute("href"))) link.search = location.search;
+  }
+}
+
+/** In the address, so that a search can be linked to, and outlasts a reload and the back button. */
 function remember(query) {
-  history.replaceState(null, "", query ? `?${new URLSearchParams({ q: query })}` : location.pathname);
+  history.replaceState(null, "", searchFor(query) || location.pathname);
+}
+
+function searchFor(query) {
+  return query ? `?${new URLSearchParams({ q: query })}` : "";
 }
 
 function describeHits(amount) {

@@ -4,6 +4,7 @@ import { offeredByRepository } from "../catalog/offer.ts";
 import { openCatalog } from "../catalog/open.ts";
 import type { CatalogTrustOptions } from "../catalog/signers.ts";
 import { buildSite } from "../catalog/site/build.ts";
+import { readIntro } from "../catalog/site/intro.ts";
 import { pagePath } from "../catalog/site/layout.ts";
 import type { CommonOptions } from "../context.ts";
 import { SkillociError } from "../errors.ts";
@@ -18,6 +19,8 @@ export interface WriteCatalogSiteOptions
   readonly reference: string;
   /** The folder. Other files in it are left alone. */
   readonly out: string;
+  /** A Markdown file that tells a newcomer how to get skilloci and the key. Its frontmatter may name the `signers`. */
+  readonly intro?: string;
   /** Also serve the skills at `.well-known/agent-skills/`, for installers that check no signature. */
   readonly wellKnown?: boolean;
   /** Write nothing if a bundle cannot be read. */
@@ -47,11 +50,12 @@ export function writeCatalogSite(options: WriteCatalogSiteOptions): Promise<Writ
     if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() === false) {
       throw new SkillociError("invalid-input", `${folder} is not a folder`, { hint: "Name a folder with --out." });
     }
+    const intro = readIntro(options.intro, context);
     const catalog = await openCatalog(session, options.reference, options);
     const listed = [...(await catalog.read("current")), ...(await catalog.read("other"))];
     const offered = offeredByRepository(catalog.reader.policy, listed);
     context.step("Reading the bundles");
-    const { files, wellKnownSkills } = await buildSite(session, catalog, offered, options);
+    const { files, wellKnownSkills } = await buildSite(session, { catalog, intro }, offered, options);
     files.writeTo(folder, options, context);
     return {
       digest: catalog.digest,

@@ -8,6 +8,7 @@ export interface Described {
 export interface DescribedBundle<Part extends Described> extends Described {
   readonly keywords?: readonly string[];
   readonly parts: readonly Part[];
+  readonly capabilities: readonly { readonly kind: string }[];
 }
 
 export interface BundleMatch<Bundle, Part> {
@@ -18,6 +19,12 @@ export interface BundleMatch<Bundle, Part> {
   readonly parts: Part[];
 }
 
+/** So that a bundle is found by what it can run, whatever its texts say. */
+const KIND_WORDS: ReadonlyMap<string, string> = new Map([
+  ["hook", "hook hooks"],
+  ["server", "MCP server servers"],
+]);
+
 /** Ranks bundles by their own descriptions and those of their parts, best first. */
 export function bundleRankerOf<Part extends Described, Bundle extends DescribedBundle<Part>>(
   bundles: readonly (Bundle & DescribedBundle<Part>)[],
@@ -25,7 +32,9 @@ export function bundleRankerOf<Part extends Described, Bundle extends DescribedB
   const items = bundles.flatMap((bundle) => [undefined, ...bundle.parts].map((part) => ({ bundle, part })));
   const find = rankerOf(items, ({ bundle, part }) => {
     const { name, description = "" } = part ?? bundle;
-    return { name, headings: part ? "" : (bundle.keywords?.join(" ") ?? ""), summary: description, text: "" };
+    const kinds = part ? [] : bundle.capabilities.flatMap(({ kind }) => KIND_WORDS.get(kind) ?? []);
+    const keywords = part ? [] : [...(bundle.keywords ?? []), ...new Set(kinds)];
+    return { name, headings: keywords.join(" "), summary: description, text: "" };
   });
   return (query, options) => {
     const matches = new Map<Bundle, BundleMatch<Bundle, Part>>();

@@ -12,9 +12,9 @@ export function describedSkill(name, description, body = `Steps for ${name}.`) {
 }
 
 /** Pushes in this process, which spares a test of many bundles as many starts of the CLI. */
-export function publish(reference, files, key) {
+export function publish(reference, files, key, options = {}) {
   const env = { HOME: scratch(), PATH: process.env.PATH };
-  return push({ reference, dir: scratch(files), env, ...(key ? { key: key.key } : { unsigned: true }) });
+  return push({ reference, dir: scratch(files), env, ...(key ? { key: key.key } : { unsigned: true }), ...options });
 }
 
 /** Serves a folder under `base`, as a plain web server would. */

@@ -4,7 +4,7 @@ import type { BundleIndex } from "../model.ts";
 import { findFile } from "../paths.ts";
 import { grantedTools } from "../tool-lists.ts";
 import { type Capability, capability, titleOfPart } from "./model.ts";
-import { commandLine } from "./programs.ts";
+import { commandLine, describeHandler } from "./programs.ts";
 import type { LoadedText, TextScan } from "./scanned.ts";
 
 /** A text as it is installed. */
@@ -79,5 +79,5 @@ function actionOf(declaration: unknown): string {
   const { command, args, url } = isRecord(declaration) ? declaration : ({} as Record<string, unknown>);
   const words = listOf(args).map((word) => (typeof word === "string" ? word : JSON.stringify(word)));
   const started = asText(command) && `${asText(command)} ${commandLine(words)}`.trimEnd();
-  return [started, asText(url)].filter(Boolean).join(" ") || JSON.stringify(declaration);
+  return [started, asText(url)].filter(Boolean).join(" ") || describeHandler(declaration);
 }

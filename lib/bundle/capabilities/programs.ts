@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { asText } from "../../support/values.ts";
+import { asText, isRecord } from "../../support/values.ts";
 import type { BundleIndex, Hook } from "../model.ts";
 import { namedHooks } from "../parts.ts";
 import { describeServers, type ServerStatus } from "../pins/status.ts";
@@ -32,7 +32,7 @@ export function programsOf(bundle: PinnedComponents): Capability[] {
 /** Its access is a capability of its own, so that to narrow it needs no yes. */
 function ofHook({ name, access: _, ...hook }: Hook & { readonly name: string }): Capability {
   const filter = hook.matcher ?? hook.tools?.join(", ");
-  const action = hook.shell ?? (hook.run ? commandLine(hook.run) : JSON.stringify(hook.native));
+  const action = hook.shell ?? (hook.run ? commandLine(hook.run) : describeHandler(hook.native));
   const options = { required: hook.required, timeout: hook.timeout, ...hook.extra };
   const notes = Object.entries(options).flatMap(([key, value]) =>
     value === undefined ? [] : value === true ? key : `${key} ${JSON.stringify(value)}`,
@@ -42,6 +42,15 @@ function ofHook({ name, access: _, ...hook }: Hook & { readonly name: string }):
     substance: hook,
     part: `hook:${name}`,
   });
+}
+
+/** A hook that starts no program, in words. Headers are left out: one may hold a token. */
+export function describeHandler(handler: unknown): string {
+  if (!isRecord(handler)) return JSON.stringify(handler);
+  const { type, prompt, headers: _, ...rest } = handler;
+  const fields = Object.entries(rest).map(([key, value]) => `${key} ${asText(value) ?? JSON.stringify(value)}`);
+  const asks = asText(prompt) && `asks ${type === "agent" ? "a subagent" : "the model"}: ${prompt}`;
+  return [asks || asText(type), fields.length > 0 && `(${fields.join(", ")})`].filter(Boolean).join(" ");
 }
 
 function ofServer({ components, pins }: PinnedComponents, status: ServerStatus): Capability[] {

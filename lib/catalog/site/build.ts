@@ -7,22 +7,25 @@ import { messageOf } from "../../errors.ts";
 import { Repository, readArtifact, readableBundle } from "../../resolve/artifact.ts";
 import type { Session, SessionOptions } from "../../session.ts";
 import { mapInParallel } from "../../support/parallel.ts";
-import type { OpenedCatalog } from "../open.ts";
 import type { Release, Releases } from "../release.ts";
 import { withSubsession } from "../subsession.ts";
 import { bundlePage } from "./bundle-page.ts";
+import { codePage } from "./code-page.ts";
 import { type Details, readDetails } from "./details.ts";
 import { SiteFiles } from "./files.ts";
 import { indexPage } from "./index-page.ts";
-import { pagePath, SCRIPT_PATH, STYLE_PATH } from "./layout.ts";
+import { codePagePath, SCRIPT_PATH, type Site, START_PATH, STYLE_PATH, versionPagePath } from "./layout.ts";
+import { startPage } from "./start-page.ts";
 import { WellKnownIndex } from "./well-known.ts";
 
 const BUNDLES_AT_ONCE = 4;
+/** Older ones are not downloaded. */
+const VERSIONS_READ = 10;
 
-/** A bundle that cannot be read still gets a page, from what the catalogue says of it. */
+/** A version that is not read still gets a page, from what the catalogue says of it. */
 export async function buildSite(
   session: Session,
-  catalog: OpenedCatalog,
+  site: Site,
   offered: readonly Releases[],
   options: SessionOptions & { readonly wellKnown?: boolean; readonly strict?: boolean },
 ): Promise<{ files: SiteFiles; wellKnownSkills?: number }> {
@@ -30,19 +33,24 @@ export async function buildSite(
   const current = offered.map(([first]) => first);
   const files = new SiteFiles(session.scratch());
   const wellKnown = options.wellKnown ? new WellKnownIndex(current, files, context) : undefined;
-  files.add("index.html", indexPage(catalog, current, wellKnown !== undefined));
+  files.add("index.html", indexPage(site, current, wellKnown !== undefined));
+  files.add(START_PATH, startPage(site));
   files.add(SCRIPT_PATH, script);
   files.add(STYLE_PATH, [baseStyle, indexStyle, bundleStyle, readmeStyle].join("\n"));
 
-  await mapInParallel(offered, BUNDLES_AT_ONCE, async (releases) => {
-    const [release] = releases;
-    const reading = withSubsession(session, options, (own) => readBundle(own, release, wellKnown));
-    const details = await reading.catch((error: unknown) => {
+  const read = (release: Release, served: WellKnownIndex | undefined): Promise<Details | undefined> =>
+    withSubsession(session, options, (own) => readBundle(own, release, served)).catch((error: unknown) => {
       if (options.strict) throw error;
       context.warn(`${release.repository}:${release.tag} could not be read: ${messageOf(error)}`);
       return undefined;
     });
-    files.add(pagePath(release), bundlePage(catalog, releases, details));
+  await mapInParallel(offered, BUNDLES_AT_ONCE, async (releases) => {
+    for (const [age, release] of releases.entries()) {
+      const details = age < VERSIONS_READ ? await read(release, age === 0 ? wellKnown : undefined) : undefined;
+      const path = versionPagePath(release, releases);
+      files.add(path, bundlePage(site, release, releases, details));
+      if (details?.code.length) files.add(codePagePath(release), codePage(site, release, path, details.code));
+    }
   });
   return { files, wellKnownSkills: wellKnown?.finish() };
 }

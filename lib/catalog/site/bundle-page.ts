@@ -1,15 +1,15 @@
-import type { Origin } from "../../bundle/model.ts";
+import { basename } from "node:path/posix";
 import { describeDeprecation } from "../../trust/deprecation.ts";
-import { describeSigner } from "../../trust/signer.ts";
-import type { OpenedCatalog } from "../open.ts";
 import { type PullLine, pullLine } from "../pull-line.ts";
-import type { CatalogCapability, CatalogPart, Release, Releases } from "../release.ts";
+import type { CatalogPart, Release, Releases } from "../release.ts";
+import { type CodeFile, codeLink } from "./code-page.ts";
 import type { Details } from "./details.ts";
+import { facts } from "./facts.ts";
 import { harnessSection } from "./harness-table.ts";
 import { count, type Html, html } from "./html.ts";
 import { tags } from "./index-page.ts";
-import { groupByKind, nounOf, page, SITE_TITLE } from "./layout.ts";
-import { renderReadme } from "./markdown.ts";
+import { backLink, groupByKind, nounOf, page, pagePath, SITE_TITLE, type Site, START_PATH } from "./layout.ts";
+import { renderMarkdown } from "./markdown.ts";
 
 const TRUST_NOTES: Readonly<Record<PullLine["trustedBy"], string>> = {
   policy: "Your organisation's policy says who may sign this bundle.",
@@ -25,6 +25,7 @@ const CAPABILITY_TITLES: ReadonlyMap<string, string> = new Map(
     workflow: "Workflows, which the harness runs",
     host: "Hosts that it reaches",
     secret: "Secrets that it is given",
+    setting: "Settings that it asks for",
     tool: "Tools that its servers offer",
     "allowed-tool": "Tools that it uses without asking",
     router: "Text in every conversation",
@@ -36,32 +37,34 @@ const CAPABILITY_TITLES: ReadonlyMap<string, string> = new Map(
 const OPEN_UP_TO = 8;
 const ALWAYS_OPEN = ["hook", "server", "access", "allowed-tool"];
 
-/** Without `details`, the bundle itself could not be read. */
-export function bundlePage(catalog: OpenedCatalog, releases: Releases, details: Details | undefined): string {
-  const [release] = releases;
-  const { name, tag, description, deprecated, parts, capabilities } = release;
-  const { command, trustedBy } = pullLine(release, catalog.reader);
+/** One version's page. Without `details`, the bundle itself was not read. */
+export function bundlePage(site: Site, release: Release, releases: Releases, details: Details | undefined): string {
+  const [current] = releases;
+  const { name, tag, description, deprecated, parts } = release;
+  const { command, trustedBy } = pullLine(release, site.catalog.reader);
   const sections = [
     { id: "parts", title: "What is inside", body: partList(parts) },
-    { id: "runs", title: "What it can run", body: capabilityList(capabilities) },
+    { id: "runs", title: "What it can run", body: capabilityList(release, details?.code ?? []) },
     details && { id: "harnesses", title: "What each harness gets", body: harnessSection(details.harnesses) },
-    details?.readme && { id: "readme", title: "README", body: renderReadme(details.readme) },
+    details?.readme && { id: "readme", title: "README", body: renderMarkdown(details.readme) },
   ].flatMap((section) => section || []);
   const main = html`<div class="title">
-<a class="back" href="../index.html">← All bundles</a>
+${backLink("../")}
 <h1>${name} <span class="version">${tag}</span></h1>
 ${description && html`<p class="lead">${description}</p>`}${tags(release)}${deprecated && html`<p class="note">This version ${describeDeprecation(deprecated)}</p>`}
+${release !== current && html`<p class="note">This is not the current version, which is <a href="${basename(pagePath(current))}">${current.tag}</a>.</p>`}
 </div>
 <section class="install" aria-label="Install">
 <div class="command"><code>${command}</code><button type="button" data-copy="${command}" aria-live="polite" hidden>Copy</button></div>
-<p class="note">Run it in your project. ${TRUST_NOTES[trustedBy]}</p>
+<p class="note">Run it in your project. ${TRUST_NOTES[trustedBy]}
+<a href="../${START_PATH}">New to skilloci? See what it is, how to get it and where the key goes.</a></p>
 </section>
 <nav aria-label="On this page">${sections.map(({ id, title }) => html`<a href="#${id}">${title}</a>`)}<a href="#facts">Signer and versions</a></nav>
 <div class="columns"><div>
 ${sections.map(({ id, title, body }) => html`<section id="${id}"><h2>${title}</h2>\n${body}</section>\n`)}
-${!details && html`<p class="note">The bundle could not be read when this site was written, so its README is missing.</p>`}
-</div>${facts(releases, details)}</div>`;
-  return page({ title: `${name} · ${SITE_TITLE}`, root: "../", catalog, main });
+${!details && html`<p class="note">This version was not read when the site was written, so its README and code are missing.</p>`}
+</div>${facts(site, release, releases, details)}</div>`;
+  return page({ title: `${name} · ${SITE_TITLE}`, root: "../", site, main });
 }
 
 function partList(parts: readonly CatalogPart[]): Html {
@@ -72,40 +75,20 @@ function partList(parts: readonly CatalogPart[]): Html {
   )}`;
 }
 
-function capabilityList(capabilities: readonly CatalogCapability[]): Html {
+function capabilityList(release: Release, code: readonly CodeFile[]): Html {
+  const { capabilities } = release;
+  const rowOf = (found: Release["capabilities"][number]): Html => {
+    const link = codeLink(release, code, found);
+    return row(link ? html`<a href="${link}">${found.name}</a>` : found.name, found.detail);
+  };
   if (capabilities.length === 0) return html`<p>Nothing. It has no hooks, servers or scripts.</p>`;
   return html`${groupByKind(capabilities).map(
     ([kind, group]) =>
       html`<details${(group.length <= OPEN_UP_TO || ALWAYS_OPEN.includes(kind)) && " open"}><summary>${CAPABILITY_TITLES.get(kind) ?? kind} (${group.length})</summary>
-<dl class="rows code">${group.map(({ name, detail }) => row(name, detail))}</dl></details>`,
+<dl class="rows code">${group.map(rowOf)}</dl></details>`,
   )}`;
 }
 
-function row(name: string, text: string | undefined): Html {
+function row(name: Html | string, text: string | undefined): Html {
   return html`<div><dt>${name}</dt><dd>${text}</dd></div>\n`;
-}
-
-function facts(releases: Releases, details: Details | undefined): Html {
-  const [{ signer, license, origins, repository, digest }] = releases;
-  const fact = (title: string, body: Html | string): Html => html`<dt>${title}</dt><dd>${body}</dd>\n`;
-  const tokens = details && `About ${count(details.tokens.total, "token")} in every conversation`;
-  return html`<aside id="facts" aria-label="Signer and versions"><dl>
-${fact("Signed by", describeSigner(signer))}
-${fact("Licence", license ?? (details?.licenceFile ? `See ${details.licenceFile} in the bundle` : "Not stated"))}
-${tokens && fact("Context", tokens)}
-${origins.length > 0 && fact("Built from", html`<ul>${origins.map(origin)}</ul>`)}
-${fact("Versions", html`<ul>${releases.map((release) => version(release, signer))}</ul>`)}
-${fact("Repository", html`<code>${repository}</code>`)}
-${fact("Digest", html`<code>${digest}</code>`)}
-</dl></aside>`;
-}
-
-function origin({ name, version, from, commit, license }: Origin): Html {
-  return html`<li>${name} ${version ?? commit?.slice(0, 12)} <small>${license ?? "Licence not stated"}<br>${from}</small></li>`;
-}
-
-function version({ tag, digest, signer, deprecated }: Release, usual: Release["signer"]): Html {
-  const name = describeSigner(signer);
-  const signedBy = name !== describeSigner(usual) && html`<br>signed by ${name}`;
-  return html`<li>${tag} <small>${digest.slice(0, "sha256:".length + 12)}${signedBy}${deprecated && html`<br>This version ${describeDeprecation(deprecated)}`}</small></li>`;
 }

@@ -1,4 +1,3 @@
-import { buffer } from "node:stream/consumers";
 import { parseFrontmatter } from "../../bundle/frontmatter.ts";
 import type { BundleIndex } from "../../bundle/model.ts";
 import { pathInSkill } from "../../bundle/paths.ts";
@@ -8,16 +7,20 @@ import { knownProfiles } from "../../harness/catalog.ts";
 import type { Component, Profile, Tier } from "../../harness/profile.ts";
 import { componentsOf } from "../../harness/report.ts";
 import { isWritten, supportOf } from "../../harness/tiers.ts";
-import type { Artifact } from "../../resolve/artifact.ts";
+import { type Artifact, readableBundle } from "../../resolve/artifact.ts";
 import type { Session } from "../../session.ts";
 import { textOf } from "../../support/files.ts";
 import { loadAdapters } from "../../sync/adapters.ts";
+import { withheldFrom } from "../../sync/withheld.ts";
 import type { Release } from "../release.ts";
+import { type CodeFile, codeFilesOf } from "./code-page.ts";
 
 /** What a bundle's page shows beyond the catalogue's own entry. */
 export interface Details {
   readonly readme?: string;
+  readonly author?: string;
   readonly licenceFile?: string;
+  readonly code: readonly CodeFile[];
   readonly tokens: TokenEstimate;
   readonly harnesses: readonly HarnessSupport[];
 }
@@ -37,18 +40,21 @@ const LICENCE = /^(licen[cs]e|copying)([.-][^/]*)?$/i;
 const MAX_README_BYTES = 1024 * 1024;
 const IN_EVERY_CONVERSATION = ["skill", "command", "agent"];
 
-export async function readDetails(session: Session, { parts }: Release, artifact: Artifact): Promise<Details> {
+export async function readDetails(session: Session, release: Release, artifact: Artifact): Promise<Details> {
   const { index } = artifact;
+  const bundle = await readableBundle(artifact, session);
   const { skills, router } = index.components;
   const readmePath = index.files.find(({ path, size }) => README.test(path) && size <= MAX_README_BYTES)?.path;
   const [routerPath] = skills.filter(({ name }) => name === router).map((skill) => pathInSkill(skill, "SKILL.md"));
-  const [readme, routerFile] = await readFiles(artifact, [readmePath, routerPath]);
+  const [readme, routerFile] = [readmePath, routerPath].map((path) => (path ? bundle.read(path) : undefined));
   const { harnesses } = await loadAdapters(session, artifact, await knownProfiles(session.context));
   return {
+    author: index.author?.name,
+    code: codeFilesOf(release, bundle),
     licenceFile: index.files.find(({ path }) => LICENCE.test(path))?.path,
     readme: readme && textOf(readme),
     tokens: tokenEstimate(
-      parts.filter(({ kind }) => IN_EVERY_CONVERSATION.includes(kind)),
+      release.parts.filter(({ kind }) => IN_EVERY_CONVERSATION.includes(kind)),
       routerFile ? parseFrontmatter(routerFile, `${router}/SKILL.md`).body : "",
     ),
     harnesses: harnesses.map(({ profile, adapter }) =>
@@ -57,32 +63,22 @@ export async function readDetails(session: Session, { parts }: Release, artifact
   };
 }
 
-/** Fetches no layer if there is no path. */
-async function readFiles(
-  { content }: Artifact,
-  paths: readonly (string | undefined)[],
-): Promise<(Buffer | undefined)[]> {
-  if (!paths.some(Boolean)) return [];
-  const found = new Map<string | undefined, Buffer>();
-  await content(async ({ path }, data) => {
-    if (paths.includes(path)) found.set(path, Buffer.isBuffer(data) ? data : await buffer(data));
-  });
-  return paths.map((path) => found.get(path));
-}
-
 function supportIn(profile: Profile, bundle: BundleIndex, { files, entries, notes }: AdapterIndex): HarnessSupport {
   const inProject = ({ scope }: { readonly scope?: string }): boolean => scope !== "user";
   // Skills are copied from the bundle, and need nothing from an adapter.
   const carried = new Set(["skills", ...[...files, ...entries].filter(inProject).map(({ component }) => component)]);
   const limits = notes.filter(inProject);
+  const [withheld] = withheldFrom(bundle, [profile], "project");
   const supportFor = (component: Component): SupportLevel => {
     const support = supportOf(profile, component, "project");
-    if (!carried.has(component) || !isWritten(support)) return "unsupported";
+    if (withheld || !carried.has(component) || !isWritten(support)) return "unsupported";
     return limits.some((note) => note.component === component && note.skipped) ? "partial" : support.tier;
   };
   return {
     title: profile.title,
     support: new Map([...componentsOf(bundle, profile).keys()].map((component) => [component, supportFor(component)])),
-    notes: [...new Set(limits.map(({ text }) => text))],
+    notes: withheld
+      ? [`The bundle is not installed, since it cannot run the required ${withheld.guards.join(", ")}: ${withheld.why}`]
+      : [...new Set(limits.map(({ text }) => text))],
   };
 }

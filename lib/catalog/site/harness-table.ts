@@ -36,9 +36,13 @@ ${tested.length > 0 && table(tested)}${others.length > 0 && folded}`;
 function table(harnesses: readonly HarnessSupport[]): Html {
   const columns = COLUMNS.filter(([component]) => harnesses[0]?.support.has(component));
   const rows = harnesses.map(({ title, support, notes }) => {
-    const cells = columns.map(([component]) => support.get(component) ?? "unsupported");
-    const limits = html`<details><summary>${count(notes.length, "limit")}</summary><ul>${notes.map((note) => html`<li>${note}</li>`)}</ul></details>`;
-    return html`<tr><th scope="row">${title}${notes.length > 0 && limits}</th>${cells.map((cell) => html`<td class="${cell}">${WORDS[cell]}</td>`)}</tr>\n`;
+    const cells = columns.map(([component, heading]) => {
+      const level = support.get(component) ?? "unsupported";
+      return html`<td class="${level}" data-label="${heading}">${WORDS[level]}</td>`;
+    });
+    const isPartial = [...support.values()].includes("partial");
+    const limits = html`<details${isPartial && " open"}><summary>${count(notes.length, "limit")}</summary><ul>${notes.map((note) => html`<li>${note}</li>`)}</ul></details>`;
+    return html`<tr><th scope="row">${title}${notes.length > 0 && limits}</th>${cells}</tr>\n`;
   });
   return html`<div class="scroll"><table>
 <thead><tr><th scope="col">Harness</th>${columns.map(([, heading]) => html`<th scope="col">${heading}</th>`)}</tr></thead>

@@ -12,7 +12,7 @@ const markdown = new MarkdownIt({ html: false });
 // An image would be loaded from elsewhere.
 markdown.renderer.rules.image = (tokens, position) => html`${tokens[position]?.content}`.source;
 
-export function renderReadme(text: string): Html {
+export function renderMarkdown(text: string): Html {
   const tokens = markdown.parse(text, {});
   for (const [position, token] of tokens.entries()) {
     if (token.type === "heading_open") token.attrSet("id", ANCHOR_PREFIX + anchorOf(tokens[position + 1]));

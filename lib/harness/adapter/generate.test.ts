@@ -145,7 +145,7 @@ describe("hooks and the router", () => {
       hooks: [{ async: true, type: "command", command: expect.any(String) }],
     });
     expect(stop.value).toEqual({ hooks: [native] });
-    expect(rendered(bundleWith({ hooks }), ["codex"]).warnings).toMatch(/^hook 2 .* unsupported/);
+    expect(rendered(bundleWith({ hooks }), ["codex"]).warnings).toMatch(/^hook [a-z-]+ .* unsupported/);
   });
 
   it("never makes a missing launcher deny the end of a turn", () => {

@@ -1,5 +1,6 @@
 import { hooksOf } from "../../bundle/hook-dialects/earlier.ts";
 import type { Hook } from "../../bundle/model.ts";
+import { namedHooks } from "../../bundle/parts.ts";
 import { pluginNameOf } from "../../bundle/plugin-names.ts";
 import { asStarted, toolCallOf } from "../../launch/hook/flat-names.ts";
 import { asPulled } from "../../launch/hook/matcher.ts";
@@ -23,6 +24,7 @@ export function addHooks(draft: AdapterDraft): void {
   const dialect = profile.hooks;
   if (!dialect) return;
   const read = hooksOf(bundle);
+  const names = namedHooks(read).map(({ name }) => name);
   const flat = flatNamesOf(draft);
   const hooks = read.flatMap((given, position) => {
     const hook = {
@@ -31,8 +33,9 @@ export function addHooks(draft: AdapterDraft): void {
     };
     const obstacle = obstacleTo(hook, dialect);
     const problem = obstacle ? `is unsupported and was skipped: ${obstacle}` : lossOf(hook, dialect);
-    const what = `${hook.required ? "required " : ""}hook ${position + 1} (${hook.on})`;
-    if (problem) draft.notes.push({ component: "hooks", text: `${what} ${problem}` });
+    const what = `${hook.required ? "required " : ""}hook ${names[position]} (${hook.on})`;
+    const loss = obstacle ? { item: names[position], skipped: true as const } : {};
+    if (problem) draft.notes.push({ component: "hooks", text: `${what} ${problem}`, ...loss });
     return obstacle ? [] : [hook];
   });
   if (hooks.length === 0) return;
