@@ -87,7 +87,7 @@ function placesOf({ desired, owned, boundary, takenOver }: PlanInput): ManagedPa
   }
   for (const path of takenOver?.paths.map((one) => boundary.locate(one)) ?? []) {
     const place = byPath.get(path) ?? { path, bundle: OTHER_INSTALLER, wanted: undefined, owned: [] };
-    if (place.owned.length === 0) byPath.set(path, { ...place, isTakenOver: true });
+    byPath.set(path, { ...place, isTakenOver: true });
   }
   return [...byPath.values()].filter(
     (place) => !keptByOthers.has(dirname(place.path) + basename(place.path)) && !isLinkToTwin(place, byPath),
