@@ -12,6 +12,7 @@ import type { Applied } from "./apply.ts";
 import type { PartChanges } from "./changed-parts.ts";
 import type { DesiredState } from "./compare.ts";
 import { hasLauncher, LAUNCHER_FIX, LAUNCHER_PROBLEM, needsLauncher } from "./launcher.ts";
+import { summariseLosses } from "./losses.ts";
 import { describeStopped, managedReports } from "./managed.ts";
 import type { Planned } from "./plan.ts";
 import type { RenderedBundle } from "./render.ts";
@@ -70,13 +71,13 @@ export async function installResult(
     // An earlier skilloci may have installed what this one takes out.
     plan.differences.some(({ bundle, problem }) => bundle === name && problem === "outdated");
   const titleOf = (id: string): string => profiles.find((profile) => profile.id === id)?.title ?? id;
-  const warnings = bundles
+  const losses = bundles
     .filter((bundle) => isChanged && isNews(bundle))
     .flatMap(({ harnesses }) =>
-      harnesses.flatMap(({ harness, warnings }) => warnings.map((text) => `${titleOf(harness)}: ${text}`)),
+      harnesses.flatMap(({ harness, warnings }) => warnings.map((text) => ({ harness: titleOf(harness), text }))),
     );
   const unserved = install.flatMap(({ name, withheld = [] }) => withheld.map((one) => describeWithheld(name, one)));
-  for (const warning of new Set([...warnings, ...unserved])) context.warn(warning);
+  for (const warning of new Set([...summariseLosses(losses), ...unserved])) context.warn(warning);
 
   const managed = await managedReports(desired, context);
   for (const { title, stopped, problems } of managed) {
