@@ -23,6 +23,7 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 24
+          package-manager-cache: false
       - uses: OWNER/skilloci@COMMIT
       - name: Write the SBOM
         # Outside the checkout, so that the provenance finds a clean tree.

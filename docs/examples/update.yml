@@ -24,6 +24,7 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 24
+          package-manager-cache: false
       - uses: OWNER/skilloci@COMMIT
       - name: Update the lockfile
         env:

@@ -29,6 +29,7 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 24
+          package-manager-cache: false
       - uses: OWNER/skilloci@COMMIT
       - name: Verify
         working-directory: project

@@ -35,9 +35,11 @@ export function hookScript(launcher: string): string {
   return `# Written by \`skilloci follow\`, and removed by \`skilloci follow --off\`.
 # The hook's input is left for the lines after ours.
 exec </dev/null 2>&1
-# A rebase is followed once, at its end.
+# A rebase or a series of patches is followed once, at its end.
 todo=$(git rev-parse --git-path rebase-merge/git-rebase-todo)
 if grep -Eqs '^(p|pick|r|reword|e|edit|s|squash|f|fixup|m|merge) ' "$todo"; then exit 0; fi
+patches=$(git rev-parse --git-path rebase-apply)
+if [ -f "$patches/next" ] && [ "$(cat "$patches/next")" -lt "$(cat "$patches/last")" ]; then exit 0; fi
 # These would point the git that fetches a bundle at this repository.
 unset GIT_DIR GIT_COMMON_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_PREFIX
 exec sh ${shellWord(launcher)} run follow git

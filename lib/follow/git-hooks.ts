@@ -9,7 +9,7 @@ import { hooksFolderOf, isIgnored, isTracked } from "./git.ts";
 import { type Obstacle, obstacleIn, scriptAt } from "./hook-script.ts";
 
 /** A merge that had conflicts ends in a commit, and so does a cherry-pick or a revert. */
-const HOOK_NAMES = ["post-checkout", "post-merge", "post-rewrite", "post-commit"];
+const HOOK_NAMES = ["post-checkout", "post-merge", "post-rewrite", "post-commit", "post-applypatch"];
 const LEFTHOOK_LOCAL = ["lefthook-local", ".lefthook-local", ".config/lefthook-local"].flatMap((name) =>
   ["yml", "yaml", "toml", "json", "jsonc"].map((ending) => `${name}.${ending}`),
 );
