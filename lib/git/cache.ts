@@ -4,7 +4,7 @@ import { SkillociError } from "../errors.ts";
 import { sha256 } from "../support/digest.ts";
 import type { GitRemote } from "./reference.ts";
 
-/** Holds one shallow repository for each fetched commit. They appear by rename and never change, so need no lock. */
+/** Holds one shallow repository for each fetched commit. They appear by rename and only gain packs, so need no lock. */
 export function gitCacheFolder(context: Context): string {
   return join(context.dirs.cache, "git-v1");
 }

@@ -1,21 +1,23 @@
-import { isUtf8 } from "node:buffer";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Context } from "../context.ts";
-import { hasCode, SkillociError } from "../errors.ts";
+import { hasCode, messageOf, SkillociError } from "../errors.ts";
 import { sha256 } from "../support/digest.ts";
 import { removeTree } from "../support/files.ts";
-import { type FetchedCommit, fetchCommit } from "./fetch.ts";
-import { runGit } from "./program.ts";
+import { undoIfInterrupted } from "../support/interrupt.ts";
+import { type FetchedCommit, fetchCommit, fetchObjects } from "./fetch.ts";
+import { type ListedObject, listObjects, readObjects, SUBMODULE, UnreadableCommit, withSizes } from "./objects.ts";
 import type { GitRemote } from "./reference.ts";
 import type { Revision } from "./refs.ts";
+import { holds, isInScope, reachOf, type Scope, WHOLE } from "./scope.ts";
+import { isUsed, remoteOfSubmodule } from "./submodules.ts";
 
-/** The files of one commit, as committed. A link is a file that holds its target, so nothing leads out of `folder`. */
+/** Files of one commit, as committed. A link is a file that holds its target, so nothing leads out of `folder`. */
 export interface Checkout {
   readonly remote: GitRemote;
   readonly commit: string;
   readonly folder: string;
-  /** In git's order, with submodules. */
+  /** In git's order, with submodules. The files of those that were fetched come last. */
   readonly entries: readonly TreeEntry[];
 }
 
@@ -25,124 +27,136 @@ export interface TreeEntry {
   readonly mode: string;
   /** The SHA-256 of a file, or the commit of a submodule. */
   readonly hash: string;
+  /** Why it is not in the folder. */
+  readonly problem?: string;
+  readonly isInSubmodule?: true;
 }
 
-export interface CheckoutLimits {
-  readonly files: number;
-  readonly fileBytes: number;
-  readonly totalBytes: number;
+export interface CheckoutRequest {
+  readonly remote: GitRemote;
+  readonly revision: Revision;
+  readonly scope: Scope;
+  readonly folder: string;
+  readonly limits: { readonly files: number; readonly fileBytes: number; readonly totalBytes: number };
+  /** Throws if a submodule may not come from there. */
+  readonly allowSubmodule: (submodule: GitRemote, parent: GitRemote) => Promise<void>;
+  readonly depth?: number;
 }
 
-interface ListedBlob extends Omit<TreeEntry, "hash"> {
-  readonly object: string;
-  readonly size: number;
-}
-
-export const SUBMODULE = "160000";
-
-const LINE = /^(\d{6}) \w+ ([a-f0-9]{40}) +(\d+|-)\t(.+)$/s;
-const BATCH_BYTES = 16 * 1024 * 1024;
+const MAX_SUBMODULE_DEPTH = 3;
+/** Of a submodule that a later try would not fetch either. */
+const LASTING = ["invalid-input", "policy-denied", "registry-auth", "registry-not-found", "limit-exceeded"];
 
 /** Reads blobs and writes them itself: git's own checkout would apply filters and convert line endings. */
-export async function checkOut(
-  remote: GitRemote,
-  revision: Revision,
-  folder: string,
-  limits: CheckoutLimits,
-  context: Context,
-): Promise<Checkout> {
-  for (let triesLeft = 1; ; triesLeft--) {
-    const fetched = await fetchCommit(remote, revision, context);
-    const listed = await listTree(fetched, remote, limits, context);
-    const entries = listed && (await writeFiles(fetched, listed, folder, context));
-    if (entries) return { remote, commit: fetched.commit, folder, entries };
-    for (const damaged of [fetched.gitDir, folder]) removeTree(damaged);
-    if (triesLeft === 0) throw unusable(remote, `git cannot read the files of commit ${fetched.commit}`);
-  }
-}
-
-async function listTree(
-  { gitDir, commit }: FetchedCommit,
-  remote: GitRemote,
-  limits: CheckoutLimits,
-  context: Context,
-): Promise<ListedBlob[] | undefined> {
-  const { ok, stdout } = await runGit(gitDir, ["ls-tree", "-r", "-z", "--long", "--full-tree", commit], context);
-  if (!ok) return undefined;
-  if (!isUtf8(stdout)) throw unusable(remote, "the name of one of its files is not UTF-8");
-  const lines = stdout.toString().split("\0").slice(0, -1);
-  const listed = lines.map((line) => {
-    const [, mode = "", object = "", size, path = ""] = LINE.exec(line) ?? [];
-    return { mode, object, size: Number(size) || 0, path };
-  });
-  if (listed.some(({ object }) => !object)) return undefined;
-  const escapes =
-    context.platform === "win32" ? /(^|\/)([. ]*|\.git[. ]*|git~1)(\/|$)|[\\:]/i : /(^|\/)(\.{0,2}|\.git)(\/|$)/i;
-  const unsafe = listed.find(({ path }) => escapes.test(path));
-  if (unsafe) throw unusable(remote, `${unsafe.path} cannot be written safely`);
-  const measures = [
-    ["files", listed.length, limits.files],
-    ["bytes in one file", listed.reduce((most, { size }) => Math.max(most, size), 0), limits.fileBytes],
-    ["bytes in all", listed.reduce((sum, { size }) => sum + size, 0), limits.totalBytes],
-  ] as const;
-  for (const [what, amount, limit] of measures) {
-    if (amount <= limit) continue;
-    throw new SkillociError("limit-exceeded", `${remote.repository} has ${amount} ${what}; the limit is ${limit}`, {
-      hint: "Clone it, and publish the folder that you need with `skilloci push`.",
-    });
-  }
-  return listed;
-}
-
-async function writeFiles(
-  { gitDir }: FetchedCommit,
-  listed: readonly ListedBlob[],
-  folder: string,
-  context: Context,
-): Promise<TreeEntry[] | undefined> {
-  const hashes = new Map<ListedBlob, string>();
-  const files = listed.filter(({ mode }) => mode !== SUBMODULE);
-  for (const parent of new Set([".", ...files.map(({ path }) => dirname(path))]))
-    mkdirSync(join(folder, parent), { recursive: true });
-  for (const batch of inBatches(files)) {
-    const request = batch.map(({ object }) => `${object}\n`).join("");
-    const { ok, stdout } = await runGit(gitDir, ["cat-file", "--batch", "--buffer"], context, request);
-    let offset = 0;
-    for (const file of batch) {
-      const header = `${file.object} blob ${file.size}\n`;
-      if (!ok || stdout.toString("latin1", offset, offset + header.length) !== header) return undefined;
-      const bytes = stdout.subarray(offset + header.length, offset + header.length + file.size);
-      offset += header.length + file.size + 1;
-      writeNew(folder, file.path, bytes);
-      hashes.set(file, sha256(bytes));
+export async function checkOut(request: CheckoutRequest, context: Context): Promise<Checkout> {
+  const { remote, revision, scope, folder } = request;
+  for (let isRetry = false; ; isRetry = true) {
+    try {
+      return await undoIfInterrupted(
+        () => removeTree(folder),
+        async () => {
+          const fetched = await fetchCommit(remote, revision, !isRetry && !scope.includes("."), context);
+          return writeScope(request, fetched, context).catch((error: unknown) => {
+            if (error instanceof UnreadableCommit) for (const damaged of [fetched.gitDir, folder]) removeTree(damaged);
+            throw error;
+          });
+        },
+      );
+    } catch (error) {
+      if (!(error instanceof UnreadableCommit)) throw error;
+      if (!isRetry) continue;
+      const message = `${remote.repository} cannot be used: git cannot read the files of commit ${revision.commit}`;
+      throw new SkillociError("bad-artifact", message, { hint: "Tell its author." });
     }
   }
-  return listed.map((entry) => ({ path: entry.path, mode: entry.mode, hash: hashes.get(entry) ?? entry.object }));
 }
 
-function writeNew(folder: string, path: string, bytes: Buffer): void {
+async function writeScope(request: CheckoutRequest, fetched: FetchedCommit, context: Context): Promise<Checkout> {
+  const { remote, folder, limits } = request;
+  const listed = await listObjects(fetched, context);
+  const scope = [...request.scope];
+  const written = new Map<ListedObject["object"], TreeEntry>();
+  const keyOf = ({ path, object }: ListedObject): string => `${object} ${path}`;
+  let total = 0;
+  mkdirSync(folder, { recursive: true });
+  for (;;) {
+    const wanted = listed.filter((one) => one.mode !== SUBMODULE && !written.has(keyOf(one)) && isInScope(scope, one));
+    if (wanted.length === 0) break;
+    requireWithin(remote, "files", written.size + wanted.length, limits.files);
+    await fetchObjects(
+      remote,
+      fetched,
+      wanted.map(({ object }) => object),
+      context,
+    );
+    const files = await withSizes(fetched, wanted, context);
+    for (const { size } of files) {
+      total += size;
+      requireWithin(remote, "bytes in one file", size, limits.fileBytes);
+    }
+    requireWithin(remote, "bytes in all", total, limits.totalBytes);
+    for await (const [file, bytes] of readObjects(fetched, files, context)) {
+      const problem = writeNew(folder, file, bytes, context);
+      written.set(keyOf(file), { path: file.path, mode: file.mode, hash: sha256(bytes), problem });
+      scope.push(...reachOf(file, bytes));
+    }
+  }
+  const taken = listed.filter((one) => isInScope(scope, one));
+  const entries = taken.map((one) => written.get(keyOf(one)) ?? { path: one.path, mode: one.mode, hash: one.object });
+  const checkout = { remote, commit: fetched.commit, folder, entries };
+  const inner: TreeEntry[] = [];
+  for (const [index, one] of taken.entries()) {
+    if (one.mode !== SUBMODULE) continue;
+    const { path, mode, object: hash } = one;
+    const { depth = 0 } = request;
+    const leaveOut = (why: string): void => {
+      entries[index] = { path, mode, hash, problem: `is a submodule that ${why}` };
+    };
+    if (nameProblem(one, context) || depth === MAX_SUBMODULE_DEPTH || !isUsed(path, scope, checkout)) {
+      leaveOut("was not fetched");
+      continue;
+    }
+    try {
+      const submodule = await remoteOfSubmodule(path, remote, fetched, listed, context);
+      await request.allowSubmodule(submodule, remote);
+      const place = { remote: submodule, revision: { commit: hash }, folder: join(folder, path), depth: depth + 1 };
+      const found = await checkOut({ ...request, ...place, scope: WHOLE }, context);
+      for (const entry of found.entries) inner.push({ ...entry, path: `${path}/${entry.path}`, isInSubmodule: true });
+    } catch (error) {
+      if (
+        !(error instanceof SkillociError && LASTING.includes(error.code)) ||
+        scope.some((one) => holds(path, one) && request.scope.includes(one))
+      )
+        throw error;
+      leaveOut(`cannot be fetched: ${messageOf(error)}`);
+    }
+  }
+  return { ...checkout, entries: [...entries, ...inner] };
+}
+
+/** Gives the reason if it cannot. That matters only to a part that needs the file. */
+function writeNew(folder: string, file: ListedObject, bytes: Buffer, context: Context): string | undefined {
+  const problem = nameProblem(file, context);
+  if (problem) return problem;
   try {
-    writeFileSync(join(folder, path), bytes, { flag: "wx" });
+    mkdirSync(dirname(join(folder, file.path)), { recursive: true });
+    writeFileSync(join(folder, file.path), bytes, { flag: "wx" });
+    return undefined;
   } catch (error) {
-    if (!hasCode(error, "EEXIST")) throw error;
-    throw new SkillociError("invalid-input", `${path} and another file of the repository are one name on this system`, {
-      hint: "Ask its author to rename one of them.",
-    });
+    if (!hasCode(error, "EEXIST", "ENOTDIR", "EISDIR")) throw error;
+    return "and another file of the repository are one name on this system";
   }
 }
 
-function* inBatches(files: readonly ListedBlob[]): Generator<ListedBlob[]> {
-  let [batch, bytes]: [ListedBlob[], number] = [[], 0];
-  for (const file of files) {
-    batch.push(file);
-    bytes += file.size;
-    if (bytes < BATCH_BYTES) continue;
-    yield batch;
-    [batch, bytes] = [[], 0];
-  }
-  if (batch.length > 0) yield batch;
+function nameProblem({ path, isUtf8 }: ListedObject, { platform }: Context): string | undefined {
+  const escapes = platform === "win32" ? /(^|\/)([. ]*|\.git[. ]*|git~1)(\/|$)|[\\:]/i : /(^|\/)(\.{0,2}|\.git)(\/|$)/i;
+  if (escapes.test(path)) return "has a name that cannot be written safely";
+  return isUtf8 ? undefined : "has a name that is not UTF-8";
 }
 
-function unusable({ repository }: GitRemote, reason: string): SkillociError {
-  return new SkillociError("bad-artifact", `${repository} cannot be used: ${reason}`, { hint: "Tell its author." });
+function requireWithin({ repository }: GitRemote, what: string, amount: number, limit: number): void {
+  if (amount <= limit) return;
+  throw new SkillociError("limit-exceeded", `${repository} has ${amount} ${what}; the limit is ${limit}`, {
+    hint: "Name the folder that you need.",
+  });
 }

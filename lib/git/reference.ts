@@ -1,6 +1,7 @@
-import { unescape as decodeUrl } from "node:querystring";
 import { SkillociError } from "../errors.ts";
 import { isFolderPath } from "./locator.ts";
+import { FORGE, SCP } from "./name.ts";
+import { pageAt } from "./pages.ts";
 
 export interface GitRemote {
   /** As the lockfile holds it: `github:owner/repo` or a `git+` URL, without credentials. */
@@ -16,27 +17,29 @@ export interface GitReference extends GitRemote {
   readonly path?: string;
   /** From a `/tree/` URL, where only the repository's refs tell where `ref` ends and `path` begins. */
   readonly ambiguous?: true;
+  /** What comes before the version in the tags that a range chooses from. Default: found from the tags. */
+  readonly tagPrefix?: string;
 }
 
 const RANGE = /^[\^~><][\w.+*|=<>^~ -]{1,200}$/;
 const REF = /^(?![-+/.])(?!.*(\.\.|@\{|\/\/))[^\p{Cc} ~^:?*[\\]{1,255}$/u;
 const GITHUB = /^([a-z0-9][\w-]*)\/(?!\.+(?:\/|$))([\w.-]+?)(?:\.git)?(?:\/(.*))?$/is;
 const GITHUB_URL = /^(?:https?:\/\/)?(?:www\.)?github\.com\//i;
-const URL_PARTS = /^git\+(https?|ssh|file):\/\/(?:([^/]*)@)?([^/]*)(\/[^\p{Cc}?]*)$/u;
+const URL_PARTS = /^git\+(https?|ssh|scp|git|file):\/\/(?:([^/]*)@)?([^/]*)(\/[^\p{Cc}?]*)$/u;
 const HOST = /^(\[[a-f0-9:]+\]|\w[\w.-]*)(:\d{1,5})?$/i;
 const FORMS = "Write it as owner/repo, owner/repo/PATH#REF or git+https://host/repo.git#REF.";
 
 /** Admits nothing that git could take for an option, or for a transport that runs a program. */
 export function parseGitReference(given: string): GitReference {
-  const text = given.trim();
+  const text = given.trim().replace(/^git clone +/, "");
   const [, place = "", ref, inner] = /^([^#]*)(?:#([^:]*)(?::(.*))?)?$/s.exec(text) ?? [];
-  const found = place.startsWith("git+") ? parseUrl(place, text) : parseGitHub(place, text);
+  const found = parsePlace(place, text);
   // In an address copied from the browser, what follows # is a place on the page.
-  const isAnchor = found.ambiguous || (ref === "readme" && GITHUB_URL.test(place));
+  const isAnchor = found.ambiguous || (ref === "readme" && !/^(git\+|github:|[\w-]+\/)/.test(place));
   const path = [found.path, inner].flatMap((part) => part?.split("/") ?? []).filter((part) => part && part !== ".");
   if (path.length > 0 && !isFolderPath(path.join("/")))
     throw invalid(text, "its folder must lie inside the repository");
-  return withRef({ ...found, path: path.join("/") || undefined }, isAnchor ? found.ref : ref || undefined);
+  return withRef({ ...found, path: path.join("/") || undefined }, isAnchor ? found.ref : ref || found.ref);
 }
 
 /** For a repository from a lockfile or a pins file, which is as little to be trusted as one that was typed. */
@@ -58,7 +61,10 @@ export function formatGitReference({ repository, path, ref }: GitReference): str
 }
 
 export function urlOf({ repository, login }: GitRemote): string {
-  const url = repository.replace(/^github:/, "https://github.com/").replace(/^git\+/, "");
+  const url = repository
+    .replace(/^github:/, "https://github.com/")
+    .replace(/^git\+scp:\/\/([^/]*)\//, "$1:")
+    .replace(/^git\+/, "");
   return login ? url.replace("://", () => `://${login}@`) : url;
 }
 
@@ -71,18 +77,36 @@ export function withoutLogins(text: string): string {
   return text.replace(/(:\/\/)\S*@/g, "$1").replace(/(:\/\/[^\s?]*)\?[^\s']*/g, "$1");
 }
 
+function parsePlace(place: string, text: string): GitReference {
+  if (place.startsWith("git+"))
+    return parseUrl(place.replace(/^git\+ssh:\/\/([^/:]+):(?!\d+\/)(?![^/]*@)/, "git+scp://$1/"), text);
+  if (GITHUB_URL.test(place)) return parseGitHub(place, text);
+  // The path of `user@host:path` starts in that user's home, which no ssh:// URL says to every server.
+  if (SCP.test(place)) return parseUrl(`git+scp://${place.replace(":", "/")}`, text);
+  const [, origin, pathname = "", search = ""] =
+    /^(https?:\/\/[^/]*)([^?]*)(\?.*)?$/is.exec(FORGE.test(place) ? `https://${place}` : place) ?? [];
+  if (origin) {
+    const { repository = pathname, ...page } = pageAt(pathname, search) ?? {};
+    return {
+      ...parseUrl(`git+${origin.replace(/^\w+/, (scheme) => scheme.toLowerCase())}${repository}`, text),
+      ...page,
+    };
+  }
+  return /^[\w+]+:\/\//.test(place)
+    ? parseUrl(`git+${place.replace(/^ssh\+git/, "ssh")}`, text)
+    : parseGitHub(place, text);
+}
+
 function parseUrl(place: string, text: string): GitReference {
   const [, scheme, login, host = "", path = ""] = URL_PARTS.exec(place) ?? [];
-  if (!scheme) {
-    const scp = /^git\+ssh:\/\/([\w.-]+@[\w.-]+):([\w./-]+)$/.exec(place);
-    throw invalid(text, "it is no git+https, git+ssh or git+file URL", scp ? sshHint(scp) : FORMS);
-  }
+  if (!scheme || (scheme === "scp" && path.startsWith("/-")))
+    throw invalid(text, "it is no https, ssh, git or file URL");
   if (scheme === "file" ? host !== "" || login !== undefined : !HOST.test(host) || path.includes("@"))
     throw invalid(text, scheme === "file" ? "git+file:// takes an absolute path" : "its host is not valid");
-  const rest = host.toLowerCase() + path.replace(/(?<=.)\/+$/, "");
-  if (scheme !== "ssh") return { repository: `git+${scheme}://${rest}`, ...(login && { login }) };
+  const rest = (scheme === "scp" ? host : host.toLowerCase()) + path.replace(/(?<=.)\/+$/, "");
+  if (scheme !== "ssh" && scheme !== "scp") return { repository: `git+${scheme}://${rest}`, ...(login && { login }) };
   if (login !== undefined && !/^\w[\w.@-]*$/.test(login)) throw invalid(text, "ssh takes a user's name alone");
-  return { repository: `git+ssh://${login ? `${login}@` : ""}${rest}` };
+  return { repository: `git+${scheme}://${login ? `${login}@` : ""}${rest}` };
 }
 
 function parseGitHub(place: string, text: string): GitReference {
@@ -90,22 +114,15 @@ function parseGitHub(place: string, text: string): GitReference {
   const named = isUrl ? place.replace(GITHUB_URL, "").replace(/\?.*/s, "") : place.replace(/^github:/i, "");
   const [, owner, name, rest] = GITHUB.exec(named) ?? [];
   if (!owner) {
-    if (/^(https?|ssh|file):\/\//.test(named))
-      throw invalid(text, "it does not say that it is git", `Write it as git+${withoutLogins(text)}.`);
-    const scp = /^([\w.-]+@[\w.-]+):([\w./-]+)$/.exec(place);
     const tagged = /^([\w-]+\/[\w.-]+)[:@]([\w.^~-]+)$/.exec(named);
     const hint = tagged && `For GitHub, write ${tagged[1]}#${tagged[2]}. For a registry, put its host first.`;
-    throw invalid(text, "it needs a registry's host, or a GitHub owner and repository", scp ? sshHint(scp) : hint);
+    throw invalid(text, "it needs a registry's host, or a GitHub owner and repository", hint);
   }
   const repository = `github:${owner}/${name}`;
   if (!isUrl || !rest) return { repository, path: rest };
-  const [, ref, path = ""] = /^(?:tree|blob)\/([^/]+)(?:\/(.*))?$/s.exec(decodeUrl(rest)) ?? [];
-  if (!ref) throw invalid(text, "a GitHub URL must be that of a repository, or of a folder under /tree/");
-  return { repository, ref, path: path.replace(/(^|\/)SKILL\.md$/, ""), ambiguous: true };
-}
-
-function sshHint([, host, path]: readonly string[]): string {
-  return `Write it as git+ssh://${host}/${path}.`;
+  const page = pageAt(`/${owner}/${name}/${rest}`, "");
+  if (!page) throw invalid(text, "a GitHub URL must be that of a repository, a folder, a commit or a release");
+  return { ...page, repository };
 }
 
 function invalid(text: string, reason: string, hint?: string | null): SkillociError {

@@ -7,6 +7,7 @@ import { COMMIT_PATTERN } from "./locator.ts";
 import { remoteFailure } from "./program.ts";
 import { type GitReference, type GitRemote, isRange } from "./reference.ts";
 import { askRemote, noRepository } from "./remote.ts";
+import { prefixFor, tagsAfter } from "./tags.ts";
 
 export const DEFAULT_BRANCH = "HEAD";
 
@@ -31,7 +32,7 @@ type Refs = ReadonlyMap<string, string>;
 const TAGS = "refs/tags/";
 const MAX_REFS_SHOWN = 8;
 
-export async function resolveRef(reference: GitReference, context: Context): Promise<Revisions> {
+export async function resolveRef(reference: GitReference, context: Context, plugin?: string): Promise<Revisions> {
   const typed = reference.ref ?? DEFAULT_BRANCH;
   if (COMMIT_PATTERN.test(typed.toLowerCase()))
     return { ref: typed.toLowerCase(), path: reference.path, revisions: [{ commit: typed.toLowerCase() }] };
@@ -44,8 +45,9 @@ export async function resolveRef(reference: GitReference, context: Context): Pro
   };
 
   if (isRange(typed)) {
-    const versions = await inRange((await sortTags(tagsOf(refs))).versions, typed);
-    const [highest, ...lower] = versions.flatMap(({ tag }) => revisionOf(TAGS + tag) ?? []);
+    const prefix = reference.tagPrefix ?? prefixFor(tagsOf(refs), reference, plugin);
+    const versions = await inRange((await sortTags(tagsAfter(prefix, tagsOf(refs)))).versions, typed);
+    const [highest, ...lower] = versions.flatMap(({ tag }) => revisionOf(TAGS + prefix + tag) ?? []);
     if (!highest) throw await unknownRef(reference, `version tag in ${typed}`, refs);
     return { ref: typed, path: reference.path, revisions: [highest, ...lower] };
   }

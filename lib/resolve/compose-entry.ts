@@ -5,8 +5,8 @@ import type { SourcePin } from "../bundle/pins.ts";
 import { SkillociError } from "../errors.ts";
 import { gitIdentity, isGitReference } from "../git/name.ts";
 import { formatGitReference, parseGitReference, withoutLogins } from "../git/reference.ts";
+import { splitTag } from "../git/tags.ts";
 import { localPathOf, parseReference } from "../oci/reference.ts";
-import { versionOfTag } from "../oci/versions.ts";
 import type { SourceEntry } from "../source/compose/sources.ts";
 import { readSource, type Source } from "../source/read.ts";
 import { isInside } from "../support/files.ts";
@@ -79,7 +79,7 @@ async function openGit(entry: SourceEntry, parent: LocatedSource, walk: ComposeC
   const key = { from: formatGitReference(reference), plugin: entry.plugin };
   const resolved = await pinned(key, parent, walk, async () => {
     const { snapshot, tag } = await resolveSnapshot(session, reference, { plugin: entry.plugin });
-    return defined({ ...snapshot.locator, version: versionOfTag(tag ?? "") });
+    return defined({ ...snapshot.locator, version: splitTag(tag)?.version });
   });
   const { repository, commit, digest, path, version, marketplace } = resolved;
   if (gitIdentity(marketplace?.repository ?? repository) !== gitIdentity(reference.repository))

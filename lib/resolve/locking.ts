@@ -1,5 +1,6 @@
 import { requireParts } from "../bundle/parts.ts";
 import { type Advice, SkillociError } from "../errors.ts";
+import { splitTag } from "../git/tags.ts";
 import { versionOfTag } from "../oci/versions.ts";
 import type { LockedBundle } from "../project/lockfile.ts";
 import type { Workspace } from "../project/workspace.ts";
@@ -29,7 +30,9 @@ export async function entryOf(
   const { artifact } = verified;
   const { index } = artifact;
   const wanted = found.wanted ?? earlier?.wanted ?? "latest";
-  if (earlier) requireSuccessor(name, earlier, wanted, artifact);
+  // One commit has another digest in a lockfile of 0.2, which covers more of it.
+  const isSameCommit = earlier?.commit !== undefined && earlier.commit === found.locator.commit;
+  if (earlier && !isSameCommit) requireSuccessor(name, earlier, wanted, artifact);
   warnOfRequired(artifact, session);
   const locked: LockedBundle = {
     ...(index.name !== name && { name: index.name }),
@@ -107,7 +110,8 @@ export function requireSuccessor(
   // Nobody signs a git source's name, and its author may change it.
   if (format !== "git") requireSame("name", index.name, earlier.name ?? name, earlier.repository, { advice });
   // Under a moving tag such as `latest`, content may change while the source's version stands still.
-  const isRelease = (one: string): boolean => versionOfTag(one) !== undefined || /^[\^~<>]/.test(one);
+  const isRelease = (one: string): boolean =>
+    (format === "git" ? splitTag(one) : versionOfTag(one)) !== undefined || /^[\^~<>]/.test(one);
   if (!isRelease(wanted) || (format === "git" && (!isRelease(earlier.wanted) || earlier.marketplace))) return;
   if (index.version === undefined || index.version !== earlier.version || digest === earlier.digest) return;
   throw new SkillociError(

@@ -39,6 +39,8 @@ export interface Resolution {
   /** Only for a bundle that has an OCI manifest. */
   readonly resolved?: ResolvedManifest;
   read(): Promise<Artifact>;
+  /** Only for a git source: whether a lockfile entry gives these very files, from commits that the server will keep. */
+  isLockedAs?(locked: LockedBundle): Promise<boolean>;
   /** Only for a git source: the same files, with what the lockfile is to pin for them. */
   withPins?(pins: Locator["serverPins"]): Resolution;
   /** With `prefetch`, the content is downloaded meanwhile. */

@@ -25,9 +25,7 @@ export async function successorOf(
   const resolver = await resolverFor(session, workspace, earlier.repository);
   const found = await resolver.follow(earlier, latest);
   const { digest, commit, marketplace } = found.locator;
-  // Rewritten history can hold the same files, and colleagues need a commit that is still there.
-  const isSameCommit = commit === earlier.commit && marketplace?.commit === earlier.marketplace?.commit;
-  const isSame = digest === earlier.digest && isSameCommit;
+  const isSame = (await found.isLockedAs?.(earlier)) ?? digest === earlier.digest;
   const leftOut = ({ serverPins = {} }: Locator): number => Object.values(serverPins).filter((pin) => !pin).length;
   if (isSame && leftOut(earlier) === 0) return undefined;
   const mayGoBack =

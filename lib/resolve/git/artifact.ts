@@ -41,7 +41,7 @@ const recordSchema = v.object({
 export function parsedSnapshotOf({ locator: { path, plugin }, checkout }: Snapshot, bundle: Bundle): ParsedSnapshot {
   const config = { ...indexOf(bundle), adapters: [] };
   checkConfig(config);
-  const fetched = new Set(checkout.entries.map(({ hash }) => hash));
+  const fetched = new Set(checkout.entries.flatMap(({ hash, problem }) => (problem ? [] : hash)));
   const added = bundle.files.filter(({ sha256 }) => !fetched.has(sha256)).map((file) => bundle.read(file.path));
   return { path, plugin, config: Buffer.from(canonicalJson(configDocument(config))), added };
 }
@@ -76,7 +76,9 @@ export function artifactOf(
   const index = { ...(pins ? withLockedPins(read, pins) : read), version: version ?? read.version };
   const inPlace = async (): Promise<Bundle> => {
     const { folder, entries } = (await fetch()).checkout;
-    const fetched = new Map(entries.map(({ hash, path }) => [hash, join(folder, path)]));
+    const fetched = new Map(
+      entries.flatMap(({ hash, path, problem }) => (problem ? [] : [[hash, join(folder, path)]])),
+    );
     const added = new Map(parsed.added.map((bytes) => [sha256(bytes), bytes]));
     const read = (path: string): Buffer => {
       const hash = findFile(index.files, path)?.sha256 ?? "";

@@ -1,6 +1,7 @@
 import type { Context } from "../../context.ts";
 import { SkillociError } from "../../errors.ts";
-import { type Checkout, SUBMODULE } from "../../git/checkout.ts";
+import type { Checkout } from "../../git/checkout.ts";
+import { SUBMODULE } from "../../git/objects.ts";
 import { type GitReference, type GitRemote, parseGitReference } from "../../git/reference.ts";
 import {
   findPlugin,
@@ -31,18 +32,17 @@ export interface PluginOptions {
 }
 
 export function modesOf({ entries }: Checkout): Map<string, string> {
-  return new Map(entries.flatMap(({ path, mode }) => (mode === SUBMODULE ? [] : [[path, mode]])));
+  return new Map(entries.flatMap(({ path, mode, problem }) => (mode === SUBMODULE || problem ? [] : [[path, mode]])));
 }
 
 /** The entry to read or, where the folder is read as a whole, the names of those that it has. */
 export async function chooseEntry(
   checkout: Checkout,
   path: string | undefined,
-  { plugin, choosePlugin, prefersWhole, skills = [] }: PluginOptions,
+  { choosePlugin, prefersWhole, skills = [] }: PluginOptions,
   context: Context,
 ): Promise<MarketplaceEntry | string[]> {
   requireFolder(checkout, path ?? ".");
-  if (plugin !== undefined) return entryNamed(checkout, path, plugin, context);
   if (!checkout.entries.some((entry) => entry.path.endsWith("marketplace.json"))) return [];
   const tree = treeOf(checkout, path, context);
   const [entries, canTakeAll] = [listPlugins(tree), isPluginItself(tree)];
@@ -77,9 +77,7 @@ export function entryNamed(
 /** Where a plugin lives that the marketplace only lists. */
 export function referenceOf(entry: MarketplaceEntry, marketplace: GitRemote): GitReference {
   const { url, path = "", ref = "" } = remoteOf(entry);
-  const place = url
-    .replace(/^([\w.-]+@[\w.-]+):/, "ssh://$1/")
-    .replace(/^(?!https:\/\/github\.com\/)(?=\w+:\/\/)/, "git+");
+  const place = url.replace(/^(?!https:\/\/github\.com\/)(?=\w+:\/\/)/, "git+");
   const { login: _, ...reference } = parseGitReference(`${place}#${ref}:${path}`);
   requireReachable(reference.repository, marketplace);
   return reference;
@@ -94,9 +92,9 @@ export function requireReachable(repository: string, from: GitRemote): void {
 }
 
 export function requireFolder({ remote, commit, entries }: Checkout, folder: string): void {
-  const submodule = entries.find(({ path, mode }) => mode === SUBMODULE && isWithin(path, folder));
+  const submodule = entries.find(({ path, problem }) => problem && isWithin(path, folder));
   if (submodule) {
-    throw new SkillociError("unsupported-format", `${submodule.path} is a submodule, which skilloci does not fetch`, {
+    throw new SkillociError("unsupported-format", `${submodule.path} ${submodule.problem}`, {
       hint: `Name the submodule's own repository, which .gitmodules of ${remote.repository} gives.`,
     });
   }

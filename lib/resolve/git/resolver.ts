@@ -1,6 +1,6 @@
 import { SkillociError } from "../../errors.ts";
 import { type GitReference, isRange, parseGitReference, parseRepository, withRef } from "../../git/reference.ts";
-import { versionOfTag } from "../../oci/versions.ts";
+import { prefixFor, splitTag, tagsAfter } from "../../git/tags.ts";
 import type { Locator, LockedBundle } from "../../project/lockfile.ts";
 import type { Session } from "../../session.ts";
 import type { Source } from "../../source/read.ts";
@@ -34,35 +34,42 @@ export function gitResolver(session: Session): Resolver {
 
     async follow(locked, latest) {
       const reference = wantedReference(locked);
-      const followsVersions = isRange(locked.wanted) || versionOfTag(locked.wanted) !== undefined;
-      const ref = latest && followsVersions ? ">=0" : reference.ref;
-      const found = await resolveInGit(session, { ...reference, ref }, lockedPlugin(locked));
-      const moved = isRange(locked.wanted) ? `^${versionOfTag(found.tag ?? "")}` : found.tag;
-      return { ...found, wanted: (latest && followsVersions && moved) || locked.wanted };
+      const series = latest ? await seriesOf(session, locked) : undefined;
+      if (!series) return { ...(await resolveInGit(session, reference, lockedPlugin(locked))), wanted: locked.wanted };
+      const found = await resolveInGit(
+        session,
+        { ...reference, ref: ">=0", tagPrefix: series.prefix },
+        lockedPlugin(locked),
+      );
+      return { ...found, wanted: isRange(locked.wanted) ? `^${splitTag(found.tag)?.version}` : found.tag };
     },
 
     async survey(locked) {
       const reference = wantedReference(locked);
       await (await import("./snapshot.ts")).requireAllowed(session, reference);
-      const { listTags, resolveRef } = await import("../../git/refs.ts");
-      const { wanted, marketplace } = locked;
-      if (isRange(wanted) || versionOfTag(wanted)) {
+      const series = await seriesOf(session, locked);
+      if (series) {
         const { gitVersion, resolveSnapshot } = await import("./reference.ts");
         const open = async ({ tag }: { readonly tag: string }) =>
-          gitVersion(session, (await resolveSnapshot(session, withRef(reference, tag), lockedPlugin(locked))).snapshot);
+          gitVersion(
+            session,
+            (await resolveSnapshot(session, withRef(reference, series.prefix + tag), lockedPlugin(locked))).snapshot,
+          );
         return {
-          tags: await listTags(reference, session.context),
-          range: isRange(wanted) ? wanted : undefined,
+          tags: series.tags,
+          range: isRange(locked.wanted) ? locked.wanted : undefined,
           firstAllowed: revokesAnything((await session.loadedPolicy()).files)
             ? (versions) => firstUnrevoked(session, versions, open)
             : undefined,
         };
       }
+      const { commit } = (await (await import("../../git/refs.ts")).resolveRef(reference, session.context))
+        .revisions[0];
       // A plugin that lives elsewhere can move while its marketplace stands still.
-      const { commit } = marketplace
-        ? (await resolveInGit(session, reference, { plugin: locked.plugin })).locator
-        : (await resolveRef(reference, session.context)).revisions[0];
-      return { tags: [], moved: locked.commit?.startsWith(commit ?? "") ? undefined : commit };
+      if (!locked.marketplace && locked.commit?.startsWith(commit)) return { tags: [] };
+      if ((locked.path ?? locked.plugin) === undefined) return { tags: [], moved: commit };
+      const found = await resolveInGit(session, reference, lockedPlugin(locked));
+      return { tags: [], moved: (await found.isLockedAs?.(locked)) ? undefined : found.locator.commit };
     },
 
     async verifyLocked(_name, locked) {
@@ -93,12 +100,13 @@ async function resolveInGit(session: Session, reference: GitReference, options: 
       const { bundle, findings, isUnnamed } = await reading;
       // Other projects of this user may depend on the stored one, so it is not replaced.
       parsed ??= storedParsedSnapshot(session, locator) ?? parsedSnapshotOf(snapshot, bundle);
-      const artifact = artifactOf(locator, parsed, versionOfTag(tag ?? ""), async () => snapshot);
+      const artifact = artifactOf(locator, parsed, splitTag(tag)?.version, async () => snapshot);
       return { parsed, artifact: { ...artifact, findings, isUnnamed, plugins: snapshot.plugins } };
     };
     return {
       ...{ locator, wanted, tag, withPins },
       read: async () => (await read()).artifact,
+      isLockedAs: async (locked) => (await import("./unchanged.ts")).isLockedAs(session, snapshot, tag, locked),
       verify: (trust) => verify(session, locator, trust, read),
     };
   };
@@ -130,6 +138,21 @@ async function readLocked(session: Session, locator: Locator, version?: string):
     parsed = parsedSnapshotOf(snapshot, (await (await import("../compose.ts")).readSnapshot(session, snapshot)).bundle);
   }
   return { parsed, artifact: artifactOf(locator, parsed, version, fetch) };
+}
+
+/** The version tags that an entry chooses from, without their prefix. Undefined if it follows a branch or a commit. */
+async function seriesOf(
+  session: Session,
+  locked: LockedBundle,
+): Promise<{ prefix: string; tags: string[] } | undefined> {
+  const [reference, own] = [wantedReference(locked), splitTag(locked.wanted)];
+  if (!own && !isRange(locked.wanted)) return undefined;
+  await (await import("./snapshot.ts")).requireAllowed(session, reference);
+  const tags = await (await import("../../git/refs.ts")).listTags(reference, session.context);
+  // A branch may be called release-1.2.0.
+  if (own?.prefix && !tags.includes(locked.wanted)) return undefined;
+  const prefix = own?.prefix ?? prefixFor(tags, reference, locked.plugin);
+  return { prefix, tags: tagsAfter(prefix, tags) };
 }
 
 function lockedPlugin({ plugin }: LockedBundle): PluginOptions {

@@ -1,6 +1,6 @@
 import { posix, relative, sep } from "node:path";
 import { SkillociError } from "../../errors.ts";
-import { type Checkout, SUBMODULE } from "../../git/checkout.ts";
+import type { Checkout } from "../../git/checkout.ts";
 import { formatGitReference } from "../../git/reference.ts";
 import type { Session } from "../../session.ts";
 import type { Finding } from "../../source/findings.ts";
@@ -26,27 +26,27 @@ export async function readFetched(
   try {
     const source = await readSource(checkout.folder, options, session.context);
     const root = relative(checkout.folder, source.root).replaceAll(sep, "/") || ".";
-    return { ...source, findings: [...source.findings, ...submodulesIn(checkout, root)] };
+    return { ...source, findings: [...source.findings, ...absentFrom(checkout, root)] };
   } catch (error) {
     if (!(error instanceof SkillociError)) throw error;
     // The scratch folder means nothing to the reader, and neither does advice for the source's author.
-    const submodules = submodulesIn(checkout, path).map(({ file, message }) => `${file}: ${message}`);
+    const absent = absentFrom(checkout, path).map(({ file, message }) => `${file}: ${message}`);
     const name = formatGitReference({ repository, path: path === "." ? undefined : path });
     throw new SkillociError(error.code, `${name} cannot be read`, {
-      details: [error.message.replaceAll(checkout.folder, repository), ...submodules, ...error.details],
+      details: [error.message.replaceAll(checkout.folder, repository), ...absent, ...error.details],
       hint: "Check the reference, or name the folder that holds the skills. If the fault is in the repository, tell its author.",
       cause: error,
     });
   }
 }
 
-function submodulesIn({ entries }: Checkout, root: string): Finding[] {
+function absentFrom({ entries }: Checkout, root: string): Finding[] {
   return entries
-    .filter(({ path, mode }) => mode === SUBMODULE && isWithin(root, path))
-    .map(({ path }) => ({
+    .filter(({ path, problem }) => problem && isWithin(root, path))
+    .map(({ path, problem = "" }) => ({
       rule: "missing-file",
       severity: "error",
       file: posix.relative(`/${root}`, `/${path}`),
-      message: "is a submodule, which skilloci does not fetch",
+      message: problem,
     }));
 }

@@ -8,7 +8,7 @@ import { manifestFileOf } from "../manifest.ts";
 import type { Tree } from "../tree.ts";
 import { readDeclaration } from "./plugin.ts";
 
-const MARKETPLACES = [
+export const MARKETPLACES = [
   ".claude-plugin/marketplace.json",
   ".github/plugin/marketplace.json",
   ".cursor-plugin/marketplace.json",

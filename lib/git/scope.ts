@@ -1,0 +1,29 @@
+// Which files of a commit are taken. Digests in lockfiles cover these files, so the rules can never change.
+import { posix } from "node:path";
+import { LINK, type ListedObject, SUBMODULE } from "./objects.ts";
+
+/** Files and folders of a commit. `.` is all of it. */
+export type Scope = readonly string[];
+
+export const WHOLE: Scope = ["."];
+
+/** Licences and notices hold for all that lies below them, and so does the record of what `generate` wrote. */
+const INHERITED = /^((un)?licen[cs]e|copying|notice|third[_-]party|skilloci\.generated\.json)/i;
+
+export function holds(folder: string, path: string): boolean {
+  return folder === "." || path === folder || path.startsWith(`${folder}/`);
+}
+
+export function isInScope(scope: Scope, { path, mode }: ListedObject): boolean {
+  if (scope.some((place) => holds(place, path))) return true;
+  if ((mode === LINK || mode === SUBMODULE) && scope.some((place) => holds(path, place))) return true;
+  return INHERITED.test(posix.basename(path)) && scope.some((place) => holds(posix.dirname(path), place));
+}
+
+/** What else a file needs: a link its target, and a manifest whose `sources:` may lie above it, everything. */
+export function reachOf({ path, mode }: ListedObject, bytes: Buffer): Scope {
+  if (mode !== LINK)
+    return /(^|\/)skilloci\.ya?ml$/.test(path) && bytes.includes("sources") && bytes.includes("..") ? WHOLE : [];
+  const target = posix.join(posix.dirname(path), bytes.toString()).replace(/(.)\/$/, "$1");
+  return holds(target, path) ? [] : [target];
+}

@@ -1,0 +1,48 @@
+import { readFileSync } from "node:fs";
+import { join, posix } from "node:path";
+import type { Context } from "../context.ts";
+import { SkillociError } from "../errors.ts";
+import type { Checkout } from "./checkout.ts";
+import { type FetchedCommit, fetchObjects } from "./fetch.ts";
+import { type ListedObject, SUBMODULE } from "./objects.ts";
+import { runGit } from "./program.ts";
+import { type GitRemote, parseGitReference, urlOf } from "./reference.ts";
+import { holds, type Scope } from "./scope.ts";
+
+const AMONG_PARTS = /(^|\/)(skills|commands|agents|hooks)(\/|$)/;
+const NAMES_CODE =
+  /(^|\/)(SKILL\.md|\.?mcp\.json|(hooks|plugin|gemini-extension)\.json|skilloci\.ya?ml|hooks\/[^/]+|commands\/[^/]+)$/;
+
+/** Whether a submodule is asked for, lies among the parts, or is named by a file that declares a part. */
+export function isUsed(path: string, scope: Scope, { folder, entries }: Checkout): boolean {
+  if (scope.some((place) => holds(path, place)) || AMONG_PARTS.test(path)) return true;
+  const name = posix.basename(path);
+  return entries.some(({ path: file, mode, problem }) => {
+    if (problem || mode === SUBMODULE || !NAMES_CODE.test(file)) return false;
+    const text = readFileSync(join(folder, file), "utf8").replace(/\w+:\/\/\S+/g, "");
+    return text.includes(`${name}/`) || text.includes(`/${name}"`);
+  });
+}
+
+/** The repository that `.gitmodules` gives for a submodule. */
+export async function remoteOfSubmodule(
+  path: string,
+  parent: GitRemote,
+  fetched: FetchedCommit,
+  listed: readonly ListedObject[],
+  context: Context,
+): Promise<GitRemote> {
+  const file = listed.find((entry) => entry.path === ".gitmodules");
+  if (file) await fetchObjects(parent, fetched, [file.object], context);
+  const answer =
+    file && (await runGit(fetched.gitDir, ["config", "-z", "--no-includes", "--blob", file.object, "--list"], context));
+  const settings = (answer?.stdout.toString() ?? "").split("\0").map((line) => line.split("\n"));
+  const section = settings.find(([key, value]) => key?.endsWith(".path") && value === path)?.[0]?.replace(/path$/, "");
+  const url = settings.find(([key]) => key === `${section}url`)?.[1];
+  if (!url) throw new SkillociError("invalid-input", ".gitmodules gives no address for it");
+  if (!/^\.\.?\//.test(url)) return { repository: parseGitReference(url.replace(/^\//, "file:///")).repository };
+  const base = parent.repository.startsWith("github:") ? urlOf({ repository: parent.repository }) : parent.repository;
+  const [, origin = "", inner = ""] = /^([^/]*\/\/[^/]*)(.*)$/s.exec(base) ?? [];
+  const absolute = inner.startsWith("//") ? "/" : "";
+  return { repository: parseGitReference(origin + absolute + posix.join(inner, url)).repository, login: parent.login };
+}
