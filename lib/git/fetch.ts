@@ -46,17 +46,28 @@ export async function fetchCommit(
   });
 }
 
+/** With every file, also where the cache held only some. */
+export async function fetchWholeCommit(
+  remote: GitRemote,
+  revision: Revision,
+  context: Context,
+): Promise<FetchedCommit> {
+  const fetched = await fetchCommit(remote, revision, false, context);
+  await fetchObjects(remote, fetched, "all", context);
+  return fetched;
+}
+
 /** Fetches those of these objects that a filter left out. */
 export async function fetchObjects(
   remote: GitRemote,
   { gitDir, commit }: FetchedCommit,
-  objects: readonly string[],
+  objects: readonly string[] | "all",
   context: Context,
 ): Promise<void> {
   if (!readIfPresent(join(gitDir, "config"))?.includes("promisor")) return;
   const listed = await runGit(gitDir, ["rev-list", "--objects", "--no-walk", "--missing=print", commit], context);
   const absent = new Set(listed.stdout.toString().match(/(?<=^\?)\w+$/gm));
-  const wanted = [...new Set(objects)].filter((object) => absent.has(object));
+  const wanted = [...new Set(objects === "all" ? absent : objects)].filter((object) => absent.has(object));
   if (wanted.length === 0) return;
   if (context.offline) throw notCached(`That part of ${remote.repository}`);
   const command = ["-c", "fetch.negotiationAlgorithm=noop", ...FETCH, "--no-write-fetch-head", NO_BLOBS, "--stdin"];

@@ -1,7 +1,7 @@
 // From another installer's record to the commit that it installed.
 import { createHash } from "node:crypto";
 import { hasCode } from "../errors.ts";
-import { fetchCommit } from "../git/fetch.ts";
+import { fetchWholeCommit } from "../git/fetch.ts";
 import { COMMIT_PATTERN } from "../git/locator.ts";
 import { runGit } from "../git/program.ts";
 import { type GitReference, parseGitReference } from "../git/reference.ts";
@@ -77,11 +77,11 @@ export function sourceFinder(session: Session): (source: GitSource) => Promise<F
     const resolving = refs.get(key) ?? resolveRef(reference, context);
     refs.set(key, resolving);
     const { ref: wanted, revisions } = await resolving;
-    const { gitDir, commit: newest } = await fetchCommit(reference, revisions[0], context);
+    const { gitDir, commit: newest } = await fetchWholeCommit(reference, revisions[0], context);
     const found = { source, reference, wanted, newest };
     const { commit, folderHash } = source;
     if (commit && COMMIT_PATTERN.test(commit)) {
-      const fetched = await fetchCommit(reference, { commit }, context).catch((error: unknown) => {
+      const fetched = await fetchWholeCommit(reference, { commit }, context).catch((error: unknown) => {
         if (!hasCode(error, "registry-not-found")) throw error;
       });
       return { ...found, installed: fetched?.commit };
