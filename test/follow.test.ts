@@ -141,7 +141,7 @@ describe.skipIf(missing("git"))("follow, beside other hooks", { timeout: 120_000
       "hooks/post-rewrite": `#!/bin/sh -e\nexec wc -w >> ${log}\n`,
     });
     const before = gitFiles(clone);
-    expect((await clone.ok(["follow", "--dry-run"])).changes).toHaveLength(6);
+    expect((await clone.ok(["follow", "--dry-run"])).changes).toHaveLength(7);
     expect(gitFiles(clone)).toEqual(before);
     await clone.ok(["follow"]);
     expect((await clone.ok(["follow"])).changes).toEqual([]);
@@ -162,6 +162,7 @@ describe.skipIf(missing("git"))("follow, beside other hooks", { timeout: 120_000
       "hooks/post-merge": "#!/usr/bin/env node\n",
       "hooks/post-rewrite": '#!/bin/sh\n"exec" "python3" "$0" "$@"\n',
       "hooks/post-commit": "#!/bin/sh\n",
+      "hooks/post-applypatch": "#!/usr/bin/env node\n",
     });
     chmodSync(clone.at(".git/hooks/post-commit"), 0o644);
     const before = [snapshot(clone.at(".git/hooks")), snapshot(shared)];
@@ -170,6 +171,7 @@ describe.skipIf(missing("git"))("follow, beside other hooks", { timeout: 120_000
       "not-shell",
       "not-shell",
       "not-executable",
+      "not-shell",
     ]);
     expect([snapshot(clone.at(".git/hooks")), snapshot(shared)]).toEqual(before);
 

@@ -215,9 +215,11 @@ describe("a marketplace", () => {
     market.commit(listing(next));
     const colleague = colleagueOf(user, forge.newUser());
     await colleague.ok(["pull", ...CLAUDE]);
-    expect(snapshot(join(colleague.project, ".claude/skills"))).toEqual(snapshot(join(user.project, ".claude/skills")));
+    const textsOf = ({ project }) => Object.values(snapshot(join(project, ".agents/skilloci/far"))).join();
+    expect(textsOf(colleague)).toContain("name: c");
+    expect(textsOf(colleague)).not.toContain("Newer.");
     await user.ok(["update"]);
-    expect(textIn(user, ".claude/skills/c/SKILL.md")).toContain("Newer.");
+    expect(textsOf(user)).toContain("Newer.");
     expect(await user.json(["pull", "acme/market", "--plugin", "local", ...ACCEPT])).toMatchObject(
       failure(2, "on this machine"),
     );
