@@ -1,8 +1,9 @@
 // What a hook and a server can reach, through the lines that `pull` writes. test/harnesses has the real harnesses.
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
-import { beforeAll, describe, expect, it, vi } from "vitest";
+import { beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { PROXIED_HOST } from "./support/certificates.ts";
 import { command, newPublisher, newUser } from "./support/cli.ts";
 import { attemptingSource, DUMMY, EXPECTED, furnish, handOver, NOBODY } from "./support/confinement.ts";
@@ -89,6 +90,42 @@ describe.skipIf(!LINUX)("a hook that declares nothing", () => {
     const line =
       "while read a; do while read b; do printf $a$b; done < <(seq 2); done < <(seq 2); paste <(echo x) <(echo y)";
     expect(await say(user, line)).toBe("11122122x\ty\n");
+  });
+
+  it("can open /dev/stdin, which is its input or what it is piped", async () => {
+    const line = "grep -o '\"Bash\"' /dev/stdin; echo piped | cat /dev/stdin; grep -c Bash";
+    expect(await say(user, line)).toBe('"Bash"\npiped\n1\n');
+  });
+
+  it("cannot read a login that appeared since its last call", async () => {
+    const line = "cat ~/.npmrc ~/.netrc 2>/dev/null";
+    writeTree(user.home, { ".npmrc": "fund=false\n" });
+    expect(await say(user, line)).toBe("fund=false\n");
+    writeTree(user.home, { ".npmrc": `_authToken=${DUMMY}\n` });
+    expect(await say(user, line)).not.toContain(DUMMY);
+    writeTree(user.home, { ".netrc": DUMMY });
+    expect(await say(user, line)).not.toContain(DUMMY);
+  });
+
+  it.for([
+    ["DOCKER_HOST", "unix://", (socket) => ["--write", socket]],
+    ["SSH_AUTH_SOCK", "", () => ["--env", "SSH_AUTH_SOCK"]],
+    ["DBUS_SESSION_BUS_ADDRESS", "unix:path=", (socket) => ["--write", socket]],
+  ])("reaches the socket of %s only with a grant", async ([variable, scheme, grant], { skip }) => {
+    skip(variable !== "DOCKER_HOST" && existsSync("/var/run/docker.sock"), "Docker's socket is closed in its place");
+    const [socket, other] = [join(scratch(), "dummy"), join(scratch(), "other")];
+    for (const path of [socket, other]) {
+      const server = createServer((client) => client.end()).listen(path);
+      onTestFinished(() => void server.close());
+    }
+    const script = `for (const path of process.argv.slice(1)) console.log(await new Promise((say) =>
+      net.connect(path, () => say("open")).on("error", ({ code }) => say(code))))`;
+    const line = `node -e '(async () => { ${script} })()' ${socket} ${other}; echo $XDG_RUNTIME_DIR`;
+    const env = { [variable]: scheme + socket, XDG_RUNTIME_DIR: "/none" };
+    expect(await say(user, line, { env })).toBe("EACCES\nopen\n/none\n");
+    await user.ok(["allow", "hook:guard", ...grant(socket)]);
+    expect(await say(user, line, { env })).toBe("open\nopen\n/none\n");
+    await user.ok(["allow", "hook:guard", "--reset"]);
   });
 
   it("can leave a program in the background, which stays confined", async () => {

@@ -19,11 +19,17 @@ export interface Launch extends PartOfBundle, Pick<SpawnOptions, "stdio" | "deta
   readonly args: readonly string[];
   readonly env: Environment;
   readonly cwd: string;
+  /** All that the caller is going to write to its standard input. */
+  readonly input?: string;
 }
 
-export type Spawn = (command: string, args: readonly string[], options: SpawnOptions) => ChildProcess;
+export type StartOptions = SpawnOptions & Pick<Launch, "input">;
+export type Spawn = (command: string, args: readonly string[], options: StartOptions) => ChildProcess;
 
 /** `start` comes from `platformSpawn`, where a library is at hand. */
-export function spawnPart({ command, args, env, cwd, stdio, detached }: Launch, start: Spawn = spawn): ChildProcess {
-  return start(command, args, { env: withoutOwnSecrets(env), cwd, stdio, detached, windowsHide: true });
+export function spawnPart(
+  { command, args, env, cwd, stdio, detached, input }: Launch,
+  start: Spawn = spawn,
+): ChildProcess {
+  return start(command, args, { env: withoutOwnSecrets(env), cwd, stdio, detached, input, windowsHide: true });
 }

@@ -1,18 +1,20 @@
 // landstrip ends with the program that it started, and whatever is still running can then open no file.
 // So a hook runs under a shell, the keeper, which stays for as long as anything that the hook left in the background.
 import { type ChildProcess, spawn } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import type { Socket } from "node:net";
 import { namesIn } from "./paths.ts";
 
 export const KEEPER_FD = 4;
+/** The keeper makes this the standard input, since landstrip's own is taken: see substitution.ts. */
+export const INPUT_FD = 5;
 
 // It reports the hook's exit code, and ends when the other end of that socket is closed.
 // Its own messages are dropped, since it would announce a hook that was killed.
 const KEEPER = `
 trap : HUP INT QUIT TERM
 mark=$1; shift
-exec 5>&2 2>&-
+exec <&5 5>&2 2>&-
 (export "$mark"; exec "$@" 2>&5 4>&- 5>&-)
 code=$?
 exec <&- >&- 5>&-
@@ -24,6 +26,7 @@ const HOLDER = `
 marked() { grep -qsF "$1" /proc/[0-9]*/environ; }
 while marked "$1" || { sleep 0.2; marked "$1"; } || { sleep 0.5; marked "$1"; }; do sleep 2; done`;
 const LAST_OUTPUT_MS = 20;
+const FEW_PROCESSES = 200;
 
 /** `mark` is a variable that all the hook's processes inherit. */
 export function underKeeper(command: string, args: readonly string[]): { words: string[]; mark: string } {
@@ -59,9 +62,11 @@ function isAnyMarked(mark: string, first: number): boolean {
       ? !/^State:\s[ZX]|^Kthread:\s1/m.test(read(`/proc/${pid}/status`) ?? "")
       : Boolean(variables?.includes(mark));
   };
-  return namesIn("/proc")
-    .map(Number)
-    .some((pid) => (last >= first ? pid > first : pid > 0) && mayBeMarked(pid));
+  const isFew = last >= first && last - first <= FEW_PROCESSES;
+  const pids = isFew
+    ? Array.from({ length: last - first }, (_, index) => first + 1 + index)
+    : namesIn("/proc").map(Number);
+  return pids.some((pid) => pid > (last >= first ? first : 0) && existsSync(`/proc/${pid}`) && mayBeMarked(pid));
 }
 
 function read(file: string): string | undefined {

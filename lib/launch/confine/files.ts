@@ -1,18 +1,19 @@
 // Which files one part may read and write: the sandbox's rules, and the answer to what those rules hold back.
-import { basename, dirname, isAbsolute, resolve } from "node:path";
-import type { Access } from "../../bundle/access.ts";
+import { dirname, join } from "node:path";
 import type { Context } from "../../context.ts";
+import { findWorkingTree } from "../../git/worktree.ts";
+import { besideOwnScript } from "../../support/runtime.ts";
+import { type FileNeeds, type FilePlan, planFiles } from "./file-plan.ts";
 import { HARNESS_CONFIG, HARNESS_RUNS } from "./harness-places.ts";
+import { kept } from "./kept.ts";
 import { besideOwnCode } from "./own-code.ts";
-import type { ConfinedPart } from "./part.ts";
-import { isUnder, isUnderAny, real, statOf } from "./paths.ts";
+import { isUnder, isUnderAny, real } from "./paths.ts";
 import { GIT_RUNS } from "./places.ts";
-import { protectedPlaces } from "./protected.ts";
-import { DEVICES, runtimeFolders } from "./runtime-folders.ts";
-import type { Request, Rules } from "./sandbox.ts";
+import { sandboxFolder } from "./program.ts";
+import type { FileRules, Request } from "./sandbox.ts";
 
 export interface FileAccess {
-  readonly rules: Omit<Rules, "network">;
+  readonly rules: FileRules;
   allows(request: Request): boolean;
   /** The path whose grant would allow it, if any does. */
   grantFor(request: Request): string | undefined;
@@ -21,40 +22,13 @@ export interface FileAccess {
 const PROCESS_SECRETS = /^\/proc\/(\d+)\/(task\/\d+\/)?(environ|mem)$/;
 const LOG = /\.(log|jsonl)$/;
 
-/** `granted` is what the part declares together with what the user allowed. `temp` is given for a part that declares. */
-export function fileAccess(
-  part: ConfinedPart,
-  granted: Access,
-  program: string,
-  temp: string | undefined,
-  context: Context,
-): FileAccess {
-  const places = protectedPlaces(part, context);
-  const writes = pathsOf(granted.write, part, context);
-  const reads = [...writes, ...pathsOf(granted.read, part, context), ...pathsOf(part.given, part, context)];
-  // A grant opens a protected place only by naming it, so the whole home never includes ~/.ssh.
-  const unless = (grants: readonly string[], paths: readonly string[]): string[] =>
-    grants.length === 0 ? [...paths] : paths.filter((path) => !grants.includes(real(path)));
+export function fileAccess(needs: FileNeeds, context: Context): FileAccess {
+  const { part, temp } = needs;
+  const { rules, reads, writes, scratch, secret, guarded, harnessFolders, closed, ...places } = planOf(needs, context);
+  const { write } = rules;
+  const isOwn = (path: string): boolean => isUnderAny(path, places.own);
   const isNamed = (path: string, grants: readonly string[], closed: readonly string[]): boolean =>
     grants.some((grant) => isUnder(path, grant) && closed.every((one) => !isUnder(path, one) || isUnder(grant, one)));
-
-  const secret = unless(reads, places.credentials);
-  const harnessFolders = unless(writes, places.harnessFolders.filter(statOf));
-  const unused = places.harnessFolders.filter((folder) => !harnessFolders.includes(folder));
-  const guarded = unless(writes, [...places.credentials, ...places.runLater, ...unused]);
-  const own = [...places.own, ...places.ownSecrets];
-  const scratch = [real(part.data), ...(temp ? [temp] : [])];
-  const write = temp ? [...scratch, ...DEVICES, ...writes] : ["/"];
-  const hidden = [...secret, ...places.ownSecrets];
-  const wanted = temp ? [...runtimeFolders(part, program, context), ...part.code.map(real), ...write, ...reads] : ["/"];
-  // The sandbox would drop a hidden folder altogether for a readable path inside it.
-  const read = [...new Set(wanted)].filter((path) => !isUnderAny(path, hidden) && !isUnder(path, "/proc"));
-  const closed = [...guarded, ...harnessFolders, ...own].filter((path) => overlaps(path, write));
-  const sealed = outermost(closed.map(firstMissing(scratch)));
-  // The sandbox is slow to resolve a hundred paths. No link can lead to one that is missing, so its name is enough.
-  const byName = new Set(guarded.filter((path) => /\/\.[\w.-]+$/.test(path) && sealed.includes(path) && !statOf(path)));
-  // A hook is over before a login could appear.
-  const isThere = (path: string): unknown => statOf(part.part.startsWith("hook:") ? path : dirname(path));
   const isBesideCode = temp ? () => false : besideOwnCode(part.code, context);
 
   const mayRead = ({ target, pid }: Request): boolean => {
@@ -77,22 +51,8 @@ export function fileAccess(
     const runsLater = (GIT_RUNS.test(target) || HARNESS_RUNS.test(target)) && !target.includes("/node_modules/");
     return !runsLater || writes.includes(target);
   };
-  const ownFolders = [dirname(context.dirs.store), context.dirs.config];
-  const isOwn = (path: string): boolean => isUnderAny(path, own) || isUnderAny(path, ownFolders.map(real));
   return {
-    rules: {
-      read,
-      hidden: [...hidden.filter((path) => overlaps(path, read) && isThere(path)), "/proc"],
-      write,
-      sealed: [...sealed.filter((path) => !byName.has(path)), "/proc"],
-      patterns: [
-        ...(temp && writes.length === 0 ? [] : places.patterns),
-        ...new Set([...byName].map((path) => `/**/${basename(path)}`)),
-      ],
-      pinned: [...new Set([...scratch, ...[...sealed, ...hidden.filter(statOf)].map((path) => dirname(path))])].filter(
-        (folder) => folder !== "/" && overlaps(folder, write),
-      ),
-    },
+    rules,
     allows: (request) => (request.kind === "read" ? mayRead(request) : mayWrite(request)),
     grantFor({ kind, target, effect }) {
       if (isUnder(target, "/proc") || (kind === "read" ? isUnderAny(target, places.ownSecrets) : isOwn(target)))
@@ -106,35 +66,22 @@ export function fileAccess(
   };
 }
 
-/** A path in the project must stay in it, since a cloned repository may hold a link to anywhere. */
-function pathsOf(entries: readonly string[] = [], { project }: ConfinedPart, { home }: Context): string[] {
-  return entries.flatMap((entry) => {
-    if (isAbsolute(entry) || /^~(\/|$)/.test(entry)) return real(resolve(entry.replace(/^~/, () => home)));
-    const path = real(resolve(project, entry));
-    return isUnder(path, real(project)) ? path : [];
-  });
-}
-
-function overlaps(path: string, folders: readonly string[]): boolean {
-  return folders.some((folder) => isUnder(path, folder) || isUnder(folder, path));
-}
-
-/** A missing folder is sealed in place of all that it would hold, and each request below it is then judged by itself. */
-function firstMissing(scratch: readonly string[]): (path: string) => string {
-  const exists = new Map<string, boolean>();
-  const first = (path: string): string => {
-    const folder = dirname(path);
-    if (!exists.has(folder))
-      exists.set(folder, statOf(folder) !== undefined || scratch.some((one) => isUnder(one, folder)));
-    // Nothing runs from the cache folder, and most programs fill it by renaming, which cannot be judged.
-    return exists.get(folder) || basename(folder) === ".cache" ? path : first(folder);
-  };
-  return first;
-}
-
-function outermost(paths: readonly string[]): string[] {
-  const kept: string[] = [];
-  for (const path of [...new Set(paths)].map((one) => `${one}/`).sort())
-    if (!path.startsWith(`${kept.at(-1)}/`)) kept.push(path.slice(0, -1));
-  return kept;
+/** To plan takes a quarter of a hook's time, so an installed part's plan is kept. */
+function planOf({ temp, ...rest }: FileNeeds, context: Context): FilePlan {
+  const { key, part, project } = rest.part;
+  // The temp folder has a new name at each start.
+  const anyTemp = temp && join(dirname(temp), "skilloci-part-XXXXXX");
+  const needs = { ...rest, temp: anyTemp, tree: findWorkingTree(real(project)) };
+  const name = `${key} ${part} ${project.slice(-100)}`.replace(/\W/g, "_").slice(-200);
+  const inputs = [needs, context.home, context.dirs, process.execPath, besideOwnScript(".")];
+  const plan = key
+    ? kept(join(sandboxFolder(context), "plans", name), inputs, context.env, (env) =>
+        planFiles(needs, { ...context, env }),
+      )
+    : planFiles(needs, context);
+  if (!temp) return plan;
+  const named = (paths: readonly string[]): string[] => paths.map((path) => (path === anyTemp ? temp : path));
+  const { read, write, pinned } = plan.rules;
+  const rules = { ...plan.rules, read: named(read), write: named(write), pinned: named(pinned) };
+  return { ...plan, rules, scratch: named(plan.scratch) };
 }

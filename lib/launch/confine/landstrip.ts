@@ -1,14 +1,15 @@
 // The one file that knows landstrip. It holds each call that its policy denies, and asks over a socket what to do.
-import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
-import { closeSync, mkdirSync, openSync, unlinkSync, writeFileSync } from "node:fs";
+import { type ChildProcess, spawn } from "node:child_process";
+import { closeSync, existsSync, mkdirSync, openSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Duplex } from "node:stream";
 import { markSupervisor } from "../lifetime.ts";
-import { KEEPER_FD, keepBackground, underKeeper } from "./background.ts";
-import { real } from "./paths.ts";
+import type { StartOptions } from "../spawn.ts";
+import { INPUT_FD, KEEPER_FD, keepBackground, underKeeper } from "./background.ts";
+import { kindOf, real } from "./paths.ts";
 import type { Confinement, Request, Rules } from "./sandbox.ts";
-import { makeStandIn, removeStandIn, standInFiller } from "./substitution.ts";
+import { type Input, makeStandIn, removeStandIn, standInFiller } from "./substitution.ts";
 
 export interface Landstrip {
   readonly program: string;
@@ -31,38 +32,78 @@ const TRAP_FD = 3;
 /** bash counts down from this number for `<(...)`, so the policy's file has those numbers: see substitution.ts. */
 const POLICY_FD = 63;
 const SUBSTITUTIONS = 8;
+const DESCRIPTOR = /^\/(?:dev|proc\/self)\/fd\/(\d+)$/;
 
 export function startInSandbox(
   { program, folder }: Landstrip,
   confinement: Confinement,
-  [command, args, options]: readonly [string, readonly string[], SpawnOptions],
+  [command, args, options]: readonly [string, readonly string[], StartOptions],
 ): ChildProcess {
-  const { stdio = "pipe" } = options;
-  const streams = typeof stdio === "string" ? [stdio, stdio, stdio] : stdio.slice(0, 3);
+  const { stdio = "pipe", input } = options;
+  const [stdin, ...outputs] = typeof stdio === "string" ? [stdio, stdio, stdio] : stdio.slice(0, 3);
   const keeper = confinement.outlives ? underKeeper(command, args) : undefined;
   const { file: policy, standIn } = unnamedFile(folder);
   const { rules } = confinement;
   writeFileSync(policy, JSON.stringify(policyOf({ ...rules, hidden: [...rules.hidden, standIn] })));
   const flags = ["--policy", `/proc/self/fd/${POLICY_FD}`, "--policy-format", "json", "--trap", String(TRAP_FD)];
-  const rest = keeper ? ["--inherit", String(KEEPER_FD), "--", ...keeper.words] : ["--", command, ...args];
+  const { env, words } = closing(
+    rules.closedSocket,
+    dirname(standIn),
+    keeper?.words ?? [command, ...args],
+    options.env,
+  );
+  const rest = [...(keeper ? ["--inherit", `${KEEPER_FD},${INPUT_FD}`] : []), "--", ...words];
   const all = [
-    ...streams,
+    keeper ? policy : stdin,
+    ...outputs,
     "pipe",
-    keeper ? "pipe" : "ignore",
-    ...Array(POLICY_FD - KEEPER_FD - SUBSTITUTIONS).fill("ignore"),
+    ...(keeper ? ["pipe", stdin] : ["ignore", "ignore"]),
+    ...Array(POLICY_FD - INPUT_FD - SUBSTITUTIONS).fill("ignore"),
     ...Array(SUBSTITUTIONS).fill(policy),
   ];
   try {
-    const child = spawn(program, ["run", ...flags, ...rest], { ...options, stdio: all });
+    const child = spawn(program, ["run", ...flags, ...rest], { ...options, env, stdio: all });
     for (const event of ["exit", "error"]) child.once(event, () => removeStandIn(standIn));
     if (child.pid === undefined) return child;
     markSupervisor(child);
-    answerTraps(child.stdio[TRAP_FD] as Duplex, confinement, standIn, child.pid);
+    const known = input === undefined ? undefined : { path: `/proc/${child.pid}/fd/${INPUT_FD}`, text: input };
+    answerTraps(child.stdio[TRAP_FD] as Duplex, confinement, standIn, child.pid, known);
     if (keeper) keepBackground(child, keeper.mark);
+    if (keeper) Object.defineProperty(child, "stdin", { value: child.stdio.at(INPUT_FD) });
     return child;
   } finally {
     closeSync(policy);
   }
+}
+
+/**
+ * With an open network, landstrip takes no list of sockets. But it refuses the one that `$XDG_RUNTIME_DIR/bus` leads to,
+ * so it gets a folder with such a link, and the part gets the variable back. It still refuses the bus in /run/user.
+ */
+function closing(
+  socket: string | undefined,
+  parent: string,
+  words: string[],
+  env: NodeJS.ProcessEnv = {},
+): { words: string[]; env: NodeJS.ProcessEnv } {
+  const { XDG_RUNTIME_DIR: own } = env;
+  const isOwnNeeded =
+    own && own !== `/run/user/${process.getuid?.()}` && ["bus", "systemd"].some((name) => existsSync(join(own, name)));
+  if (!socket || isOwnNeeded) return { words, env };
+  const folder = join(parent, ".closed-sockets", socket);
+  try {
+    if (!kindOf(join(folder, "bus"))) {
+      mkdirSync(folder, { recursive: true });
+      symlinkSync(socket, join(folder, "bus"));
+    }
+  } catch (error) {
+    // Another launcher may have been first.
+    if (!existsSync(join(folder, "bus"))) throw error;
+  }
+  const restore = own === undefined ? ["-u", "XDG_RUNTIME_DIR"] : [`XDG_RUNTIME_DIR=${own}`];
+  // env would take a program with `=` in its path for a variable.
+  const start = words[0]?.includes("=") ? ["/bin/sh", "-c", 'exec "$@"', "sh"] : [];
+  return { words: ["/usr/bin/env", ...restore, ...start, ...words], env: { ...env, XDG_RUNTIME_DIR: folder } };
 }
 
 function policyOf({ read, hidden, write, sealed, patterns, pinned, network }: Rules): object {
@@ -89,12 +130,19 @@ export function literal(path: string): string {
   return path.replace(/[*?[]/g, "[$&]");
 }
 
-function answerTraps(socket: Duplex, { decide, refused }: Confinement, standIn: string, pid: number): void {
-  const fill = standInFiller(standIn, pid);
+function answerTraps(
+  socket: Duplex,
+  { decide, refused }: Confinement,
+  standIn: string,
+  pid: number,
+  input?: Input,
+): void {
+  const fill = standInFiller(standIn, pid, input);
   const take = async (trap: Trap): Promise<void> => {
     const { state, query_id, operation, path, requested_path: spelled = "" } = trap;
     const request = path === standIn ? ({ kind: "descriptor", target: spelled } as const) : requestOf(trap);
-    const [, number] = (path === standIn && operation === "read" && /^\/dev\/fd\/(\d+)$/.exec(spelled)) || [];
+    const [, number] =
+      (path === standIn && operation === "read" && DESCRIPTOR.exec(spelled.replace("/stdin", "/fd/0"))) || [];
     const isAllowed =
       state === "query" &&
       request !== undefined &&

@@ -1,9 +1,8 @@
 // What no part gets by default: credentials, and the places from which code runs later.
-import { readFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, resolve } from "node:path";
 import type { Context } from "../../context.ts";
 import type { WorkingTree } from "../../git/worktree.ts";
-import { below, real } from "./paths.ts";
+import { below, real, textOf } from "./paths.ts";
 
 const CREDENTIALS = `.ssh .gnupg .aws .azure .kube .docker .oci .netrc .git-credentials .pypirc .pgpass .my.cnf .s3cfg .boto
   .vault-token .password-store .terraformrc .terraform.d/credentials.tfrc.json .cargo/credentials .cargo/credentials.toml
@@ -92,12 +91,4 @@ export function gitStartUpFiles({ top, gitFolder, commonFolder }: WorkingTree, {
 export function pathsIn(variables: string, { env }: Context): string[] {
   const paths = variables.split(/\s+/).flatMap((name) => env[name]?.split(":") ?? []);
   return paths.filter((path) => isAbsolute(path) && dirname(path) !== "/dev").map((path) => resolve(path));
-}
-
-function textOf(file: string): string {
-  try {
-    return readFileSync(file, "utf8");
-  } catch {
-    return "";
-  }
 }

@@ -1,12 +1,12 @@
 // Brings the lists of places together for one part, as real paths.
 import { basename, dirname } from "node:path";
 import type { Context } from "../../context.ts";
-import { findWorkingTree } from "../../git/worktree.ts";
+import type { WorkingTree } from "../../git/worktree.ts";
 import { besideOwnScript } from "../../support/runtime.ts";
 import { ELSEWHERE, harnessPlaces } from "./harness-places.ts";
 import { literal } from "./landstrip.ts";
 import type { ConfinedPart } from "./part.ts";
-import { allBut, below, isUnder, real, statOf } from "./paths.ts";
+import { allBut, below, isUnder, kindOf, real } from "./paths.ts";
 import { credentials, gitStartUpFiles, programFolders, projectStartUpFiles, startUpFiles } from "./places.ts";
 
 export interface Protected {
@@ -25,11 +25,10 @@ export interface Protected {
 /** What skilloci would read there if it appeared. */
 const OWN_NAMES = `policy.yaml policy.yml policy.json config.yaml skilloci.lock harnesses grants follow bin store`;
 
-export function protectedPlaces(part: ConfinedPart, context: Context): Protected {
+export function protectedPlaces(part: ConfinedPart, tree: WorkingTree | undefined, context: Context): Protected {
   const { dirs } = context;
   const [home, project, data] = [real(context.home), real(part.project), real(part.data)];
   const [state, config, allData] = [real(dirname(dirs.store)), real(dirs.config), real(dirs.data)];
-  const tree = findWorkingTree(project);
   const projects = [...new Set([project, tree?.top ?? project])];
   const harness = harnessPlaces(projects, { ...context, home });
   const resolved = inRealFolders();
@@ -71,7 +70,7 @@ function inRealFolders(): (paths: readonly string[]) => string[] {
     const folder = dirname(path);
     if (!folders.has(folder)) folders.set(folder, real(folder));
     const placed = `${folders.get(folder)?.replace(/^\/$/, "")}/${basename(path)}`;
-    return statOf(placed)?.isSymbolicLink() ? [placed, real(placed)] : [placed];
+    return kindOf(placed) === "link" ? [placed, real(placed)] : [placed];
   };
   return (paths) => [...new Set(paths.flatMap(one))];
 }

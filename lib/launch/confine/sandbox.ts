@@ -14,7 +14,11 @@ export interface Rules {
   readonly pinned: readonly string[];
   /** Where it is not open, only the proxy's port and the Unix sockets in `write` can be reached. */
   readonly network: "open" | { readonly proxyPort?: number };
+  /** The one Unix socket that an open network leaves out, beside those of D-Bus and systemd. */
+  readonly closedSocket?: string;
 }
+
+export type FileRules = Omit<Rules, "network" | "closedSocket">;
 
 /** Something that the rules do not allow. */
 export interface Request {

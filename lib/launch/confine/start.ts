@@ -16,6 +16,7 @@ import type { ConfinedPart } from "./part.ts";
 import { real } from "./paths.ts";
 import { sandboxFolder, sandboxProgram } from "./program.ts";
 import type { Request } from "./sandbox.ts";
+import { socketsToClose } from "./sockets.ts";
 import { filterVariables, withOwnRoutes } from "./variables.ts";
 
 type Refusal = Omit<Denial, "part" | "at">;
@@ -53,11 +54,12 @@ export async function confinedSpawn(part: ConfinedPart, context: Context): Promi
     // Nothing can start from this, and the caller gets the system's own error.
     if (!program) return spawn(command, [], { ...options, env: { PATH: "/proc/none" } });
     const temp = part.access && real(mkdtempSync(join(tmpdir(), "skilloci-part-")));
-    const files = fileAccess(part, granted, program, temp, context);
+    const files = fileAccess({ part, granted, program, temp }, context);
+    const [closedSocket] = temp ? [] : socketsToClose(granted, program, env, context);
     const child = startInSandbox(
       landstrip,
       {
-        rules: { ...files.rules, network: temp ? { proxyPort } : "open" },
+        rules: { ...files.rules, network: temp ? { proxyPort } : "open", closedSocket },
         decide: (request) =>
           request.kind === "read" || request.kind === "write"
             ? files.allows(request)

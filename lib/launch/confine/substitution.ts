@@ -1,5 +1,6 @@
 // bash passes the output of `<(...)` as /dev/fd/63, and landstrip looks that path up among its own descriptors.
 // So its descriptor 63 leads to a stand-in file, which is filled from the part's pipe while landstrip waits for an answer.
+// For a hook, its descriptor 0 leads there too, which serves /dev/stdin.
 import {
   closeSync,
   createReadStream,
@@ -27,11 +28,21 @@ export function removeStandIn(standIn: string): void {
   rmSync(standIn, { force: true });
 }
 
+/** A hook's standard input is a socket, which cannot be opened again. */
+export interface Input {
+  readonly path: string;
+  readonly text: string;
+}
+
 /**
  * Gives a function to call for each open of the stand-in. It says whether the file that landstrip is about to open
  * holds all that came through that pipe. The end of `<(...)` often interrupts the shell, which then opens it again.
  */
-export function standInFiller(standIn: string, landstripPid: number): (pipePath: string) => Promise<boolean> {
+export function standInFiller(
+  standIn: string,
+  landstripPid: number,
+  input?: Input,
+): (pipePath: string) => Promise<boolean> {
   const drained = new Map<number, Promise<Buffer>>();
   let last = { pipe: -1, filled: Promise.resolve(false), waiting: 0 };
   const fill = async (pipePath: string): Promise<boolean> => {
@@ -45,7 +56,9 @@ export function standInFiller(standIn: string, landstripPid: number): (pipePath:
     const file = openSync(standIn, "r+");
     renameSync(makeStandIn(`${standIn}.next`), standIn);
     const waiting = holdersOf(`/proc/self/fd/${file}`, landstripPid) - 1;
-    const bytes = drained.get(pipe) ?? drain(pipePath);
+    const bytes =
+      drained.get(pipe) ??
+      (input && isSameFile(pipePath, input.path) ? Promise.resolve(Buffer.from(input.text)) : drain(pipePath));
     drained.set(pipe, bytes);
     for (const old of [...drained.keys()].slice(0, -KEPT_PIPES)) drained.delete(old);
     const filled = bytes.then((all) => writeFileSync(file, all)).finally(() => closeSync(file));
@@ -60,6 +73,11 @@ function holdersOf(file: string, pid: number): number {
   return namesIn(`/proc/${pid}/fd`)
     .map((name) => statSync(`/proc/${pid}/fd/${name}`, { throwIfNoEntry: false }))
     .filter((stats) => stats?.ino === ino && stats.dev === dev).length;
+}
+
+function isSameFile(first: string, second: string): boolean {
+  const [one, other] = [statSync(first), statSync(second)];
+  return one.ino === other.ino && one.dev === other.dev;
 }
 
 async function drain(path: string): Promise<Buffer> {

@@ -67,7 +67,7 @@ export async function runScript(
     // Python would write its caches into the signed tree.
     const env = { ...around.env, PYTHONDONTWRITEBYTECODE: "1", ...variables };
     const child = spawnPart(
-      { bundle, part, purpose: "run", command, args, env, cwd, detached: OWN_GROUP },
+      { bundle, part, purpose: "run", command, args, env, cwd, input, detached: OWN_GROUP },
       around.spawn,
     );
     child.stdin?.on("error", () => {}).end(input);
