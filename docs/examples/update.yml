@@ -43,7 +43,8 @@ jobs:
           git config user.name "github-actions[bot]"
           git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
           git switch --create "$BRANCH"
-          git commit --message "Update skills" -- skilloci.lock.json
+          git add --all -- "skilloci.*"
+          git commit --message "Update skills"
           git push --force origin "$BRANCH"
           if [ -n "$(gh pr list --head "$BRANCH" --json number --jq '.[].number')" ]; then
             gh pr edit "$BRANCH" --body-file "$RUNNER_TEMP/update.md"
