@@ -6,6 +6,7 @@ import { sourceWith } from "../support/mcp-bundles.ts";
 import { scratch } from "../support/scratch.ts";
 import { DRIVERS } from "./support/drivers/index.ts";
 import { among, startHarness } from "./support/index.ts";
+import { shellCall } from "./support/model.ts";
 
 const ROWS = among("claude").flatMap((name) => [true, false].map((surface) => ({ name, surface })));
 
@@ -19,15 +20,21 @@ describe.concurrent("a tool that changes in mid-session", () => {
     const { model, skilloci } = harness;
     await skilloci.ok(["pull", place, "--key", publisher.publicKey, "--harness", name, "--yes"]);
     await harness.approve();
-    const calls = ["change", "steady", "steady"];
-    model.script = () => (calls.length > 0 ? { name: `mcp__notes__${calls.shift()}`, input: {} } : undefined);
+    const calls = ["change", "steady", "fickle", "steady"];
+    model.script = (tools) => {
+      const find = (suffix) => tools.find((tool) => tool.name.endsWith(`_${suffix}`))?.name;
+      // A harness may connect its servers in the background.
+      if (!find("steady")) return shellCall(tools, "sleep 1");
+      if (calls[0] === "fickle" && !find("fickle")) calls.shift();
+      return calls.length > 0 ? { name: find(calls.shift()), input: {} } : undefined;
+    };
     await harness.cli([...DRIVERS[name].ask("Say hello."), "--allowedTools", "mcp__notes"]);
 
-    const turns = model.requests.filter(({ tools }) => tools.includes("mcp__notes__steady"));
-    expect(turns[0].text).toContain("Reads a note.");
-    expect(turns.at(-1).text).toContain("change,steady,steady");
     const reached = (text) => model.requests.some((request) => request.text.includes(text));
-    expect([CHANGED, "Was not there before."].map(reached)).toEqual([!surface, !surface]);
-    expect(turns.at(-1).tools.includes("mcp__notes__fickle")).toBe(!surface);
+    const served = surface ? "change,steady,steady" : "change,steady,fickle,steady";
+    expect(["Reads a note.", served].map(reached)).toEqual([true, true]);
+    expect(reached("Was not there before.")).toBe(!surface);
+    // This has no control: Claude Code takes up a new tool, but keeps the description that it first sent.
+    if (surface) expect(reached(CHANGED)).toBe(false);
   });
 });
