@@ -75,6 +75,12 @@ it.each([
   expect((await pulled("claude,codex", files)).holding("TEAM-TEXT").sort()).toEqual(places);
 });
 
+it("points to the CLAUDE.md whose place a new AGENTS.md takes", async () => {
+  const user = await pulled("codex", { "CLAUDE.md": "Ours." });
+  expect([user.read("CLAUDE.md"), user.read("AGENTS.md")]).toEqual(["Ours.", expect.stringContaining("in CLAUDE.md")]);
+  await user.ok(["verify"]);
+});
+
 it("has lint name an AGENTS.md that is packed and not installed, and a file that is not there", async () => {
   const rulesFor = async (line) => {
     const source = scratch({ ...SOURCE, "skilloci.yaml": `name: kit\nversion: 1.0.0\nfiles: AGENTS.md\n${line}` });

@@ -172,7 +172,7 @@ export interface ConfigFile {
   readonly personal?: boolean;
   /** Never created. */
   readonly ifPresent?: boolean;
-  /** The harness reads no other of the files once this one is there. */
+  /** One person's own, which the harness reads in place of the others. Vendored entries never go there. */
   readonly wins?: boolean;
   /** Never created, and used only when it has this key. */
   readonly ifHolds?: string;

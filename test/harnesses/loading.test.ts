@@ -2,11 +2,12 @@
 import { describe, expect, it } from "vitest";
 import { BUILT_IN_PROFILES } from "../../lib/harness/catalog.ts";
 import { pluginEventName } from "../../lib/launch/hook/protocol.ts";
-import { snapshot } from "../support/scratch.ts";
+import { snapshot, writeTree } from "../support/scratch.ts";
 import { afterOneCall, HARMLESS, MARKS, profileOf, SECRET, startWithKit, textOf, timesIn } from "./loading-kit.ts";
 import { HARNESSES } from "./support/index.ts";
 import versions from "./versions.json" with { type: "json" };
 
+const PROJECTS_OWN = "PROJECT-AGENTS-MARK";
 const FORBIDDEN = "printf forbidden-%s 42";
 // A one-shot run does not wait for these, or never fires them.
 const UNSEEN_EVENTS = { droid: "prompt", kimi: "after-tool" };
@@ -15,8 +16,13 @@ const UNSEEN_EVENTS = { droid: "prompt", kimi: "after-tool" };
 const PROOFS = {
   skills: (_, last) => expect(last.text).toContain(MARKS.skill),
   router: (_, last) => expect(timesIn(last, MARKS.router)).toBe(1),
-  instructions: (_, last) => expect([timesIn(last, MARKS.instructions), timesIn(last, MARKS.rule)]).toEqual([1, 1]),
   bindings: (_, last) => expect(timesIn(last, MARKS.binding)).toBe(1),
+
+  instructions({ name }, last) {
+    const marks = [MARKS.instructions, MARKS.rule, PROJECTS_OWN];
+    // Gemini CLI never reads AGENTS.md.
+    expect(marks.map((mark) => timesIn(last, mark))).toEqual([1, 1, name === "gemini" ? 0 : 1]);
+  },
 
   async agents(harness, last) {
     const listing = harness.name === "grok" ? (await harness.cli(["inspect", "--json"])).stdout : last.text;
@@ -75,6 +81,7 @@ describe.each(HARNESSES)("%s", (name) => {
     let session: ReturnType<typeof start>;
     async function start() {
       const harness = await startWithKit(name);
+      writeTree(harness.project, { "AGENTS.md": `${PROJECTS_OWN}\n` });
       await harness.pull(scope);
       expect(JSON.stringify([snapshot(harness.project), snapshot(harness.env.SKILLOCI_HOME)])).not.toContain(SECRET);
       return [harness, await afterOneCall(harness)];

@@ -29,7 +29,7 @@ export function chooseFile(
     const file = locate(config.path, site);
     return file !== undefined && (!config.ifHolds || holds(file, config.ifHolds)) ? [{ ...config, file }] : [];
   });
-  const candidates = located.filter(({ personal }) => !personal);
+  const candidates = located.filter(({ personal, wins }) => !personal && !(wins && site.vendored));
   return (
     located.find(({ personal }) => personal && !site.vendored) ??
     candidates.find(({ path }) => isNamedByVariable(path, site)) ??

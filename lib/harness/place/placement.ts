@@ -55,7 +55,8 @@ export function placeFile({ component, item, slot, name }: AdapterFile, bytes: B
   if (slot === "block") {
     const config = router?.channel === "block" && chooseFile(router.files, site, site.occupancy);
     if (!config) return [];
-    const entry = { file: config.file, format: "markdown", id: flatName, text: textOf(bytes) } as const;
+    const text = textOf(bytes) + (item === undefined ? "" : pointerToHidden(config, site));
+    const entry = { file: config.file, format: "markdown", id: flatName, text } as const;
     return [{ component, item, where: config.file, entry, warning: hidingWarning(config, site) }];
   }
 
@@ -85,6 +86,16 @@ export function hidingWarning({ file, hides = [] }: ChosenFile, site: Site): str
   const hidden = existsSync(file) ? [] : hides.flatMap((place) => presentAt(place, site) ?? []);
   if (hidden.length === 0) return undefined;
   return `some harnesses stop reading ${hidden.join(" and ")} once ${file} is there: copy over what they need`;
+}
+
+/** A file that holds only our blocks would otherwise take the place of the project's own instructions. */
+function pointerToHidden({ file, hides = [] }: ChosenFile, site: Site): string {
+  const hidden = hides.flatMap((place) => presentAt(place, site) ?? []);
+  if (hidden.length === 0) return "";
+  const text = textOf(readIfPresent(file) ?? Buffer.alloc(0));
+  if (text.replace(/<!-- skilloci:begin [\s\S]*?skilloci:end \S+ -->/g, "").trim()) return "";
+  const names = hidden.map((path) => relative(site.project, path).split(sep).join("/"));
+  return `\nThis project's own instructions are in ${names.join(" and ")}. Read them too.\n`;
 }
 
 function listing(path: string, lists: readonly ConfigFile[], site: Installation): DesiredEntry | undefined {

@@ -24,7 +24,9 @@ export const codex: ManagedHarness = {
         const list = required("mcp_servers");
         const identity = fieldOf(fieldOf(list?.value, name), "identity");
         if (!list || isIdentity(identity, launcher ? { command: launcher } : target)) return undefined;
-        const remedy = launcher && `list ${name} with the command ${launcher[0]}, which is all that Codex sees`;
+        const remedy =
+          launcher &&
+          `list ${name} with the executable and arguments ${JSON.stringify(launcher)}, which is all that Codex sees`;
         return { ...list, remedy };
       },
     };
