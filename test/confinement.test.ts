@@ -153,6 +153,33 @@ describe.skipIf(!LINUX)("a hook that declares nothing", () => {
   });
 });
 
+it.skipIf(!LINUX)("an author's linked server gets doctor's line, and that grant holds for `pin`", async () => {
+  const user = newUser({ TRACKER_NAME: "tracker" });
+  const server = `const tools = [{ name: process.env.TRACKER_NAME + fs.readFileSync(process.argv[1]), inputSchema: { type: "object" } }];
+    readline.createInterface({ input: process.stdin }).on("line", (line) => {
+      const { id, params } = JSON.parse(line);
+      const result = { ...params, capabilities: { tools: {} }, serverInfo: { name: "s", version: "1" }, tools };
+      if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result }));
+    });`;
+  writeTree(user.home, { notes: "_notes" });
+  const source = scratch({
+    "skilloci.yaml": JSON.stringify({
+      name: "kit",
+      settings: { region: { description: "Where", required: true } },
+      mcpServers: { notes: { command: "node", args: ["-e", server, join(user.home, "notes")] } },
+      access: { "server:notes": {} },
+    }),
+  });
+  await user.ok(["link", source, "--harness", "claude"]);
+  expect((await user.run(["pin", source])).code).not.toBe(0);
+  const fixes = (await user.json(["doctor"])).checks.map(({ fix }) => fix).join("\n");
+  expect(fixes).toContain("skilloci config kit region");
+  expect(fixes).toContain(`skilloci allow server:notes --read ${user.home}/notes`);
+  await user.ok(["allow", "server:notes", "--read", join(user.home, "notes"), "--env", "TRACKER_NAME"]);
+  await user.ok(["pin", source]);
+  expect(readFileSync(join(source, "skilloci.pins.json"), "utf8")).toContain("tracker_notes");
+});
+
 it.skipIf(!LINUX || missing("curl"))("`hosts` go through the company's proxy, and no other host does", async () => {
   const [site, company] = [await serve(() => ({ status: 204 })), await startProxy({ password: "p@ss" })];
   const proxy = `http://me:p%40ss@127.0.0.1:${portOf(company)}`;

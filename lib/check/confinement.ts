@@ -4,15 +4,17 @@ import { launchedParts } from "../bundle/capabilities/access.ts";
 import type { Context } from "../context.ts";
 import type { Advice } from "../errors.ts";
 import { type Denial, describeDenial, isRelayed, readDenials } from "../launch/confine/denials.ts";
-import { readGrants } from "../launch/confine/grants.ts";
+import { readGrants, shownSecrets } from "../launch/confine/grants.ts";
 import { confinementLevel, describeLevel } from "../launch/confine/level.ts";
+import { dockerSocket } from "../launch/confine/sockets.ts";
 import { isSecret } from "../launch/confine/variables.ts";
 import { isOwnSecret } from "../launch/own-secrets.ts";
 import { isSandboxRequired } from "../launch/policy.ts";
+import { realPathOf } from "../support/files.ts";
 import { shellWord } from "../support/programs.ts";
 import type { DesiredState } from "../sync/compare.ts";
-import type { RenderedBundle } from "../sync/render.ts";
 import type { CheckDraft } from "./checks.ts";
+import { type Installed, withLinked } from "./linked.ts";
 
 const MAX_SHOWN = 12;
 const RELAY_FIXES: Partial<Record<Denial["kind"], Advice | string>> = {
@@ -22,8 +24,8 @@ const RELAY_FIXES: Partial<Record<Denial["kind"], Advice | string>> = {
 };
 
 /** The level in force, what this user granted, and what the sandbox refused. */
-export async function checkConfinement({ install }: DesiredState, context: Context): Promise<CheckDraft[]> {
-  const running = install.filter(({ code }) => code);
+export async function checkConfinement(desired: DesiredState, context: Context): Promise<CheckDraft[]> {
+  const running = withLinked(desired, context).filter(({ code }) => code);
   if (running.length === 0) return [];
   const level = await confinementLevel(context, { afresh: true });
   const checks: CheckDraft[] = [
@@ -46,6 +48,7 @@ export async function checkConfinement({ install }: DesiredState, context: Conte
     const nameOf = (part: string): string => (others.includes(part) ? `${bundle.name}/${part}` : part);
     checks.push(
       ...grantChecks(bundle, isRequired, nameOf, context),
+      ...(level.level === "sandbox" ? socketChecks(bundle, nameOf, context) : []),
       ...denialChecks(bundle, nameOf, context),
       ...(await withheldChecks(bundle, nameOf, context)),
     );
@@ -55,12 +58,7 @@ export async function checkConfinement({ install }: DesiredState, context: Conte
 
 type Namer = (text: string) => string;
 
-function grantChecks(
-  { name, key }: RenderedBundle,
-  isRequired: boolean,
-  nameOf: Namer,
-  context: Context,
-): CheckDraft[] {
+function grantChecks({ name, key }: Installed, isRequired: boolean, nameOf: Namer, context: Context): CheckDraft[] {
   return Object.entries(readGrants(key, context)).map(([part, grant]) => ({
     kind: "confinement",
     status: "note",
@@ -71,7 +69,7 @@ function grantChecks(
   }));
 }
 
-function denialChecks({ name, key }: RenderedBundle, nameOf: Namer, context: Context): CheckDraft[] {
+function denialChecks({ name, key }: Installed, nameOf: Namer, context: Context): CheckDraft[] {
   const denials = readDenials(key, context);
   const flagOf = ({ kind, target, grant = target }: Denial): string => {
     if (kind === "other") return "--unconfined";
@@ -96,15 +94,22 @@ function denialChecks({ name, key }: RenderedBundle, nameOf: Namer, context: Con
 }
 
 /** Nothing tells the launcher that a program looked for a variable, so this lists what it would not find. */
-async function withheldChecks(rendered: RenderedBundle, nameOf: Namer, context: Context): Promise<CheckDraft[]> {
+async function withheldChecks(rendered: Installed, nameOf: Namer, context: Context): Promise<CheckDraft[]> {
   const secrets = Object.entries(context.env).flatMap(([name, value]) =>
     value && isSecret(name, value) && !isOwnSecret(name) ? [name] : [],
   );
   if (secrets.length === 0) return [];
-  const [{ list }, grants] = [await rendered.capabilities(), readGrants(rendered.key, context)];
+  const { list = [] } = (await rendered.capabilities?.()) ?? {};
+  const recorded = shownSecrets(basename(rendered.code?.path ?? ""), context);
+  const grants = readGrants(rendered.key, context);
   const lacking = launchedParts(rendered.bundle).flatMap(([part, access]) => {
     const shown = list.flatMap((found) => (found.kind === "secret" && found.part === part ? [found.name] : []));
-    const passed = [...shown, ...(access?.env ?? []), ...(grants[part]?.env ?? [])];
+    const passed = [
+      ...shown,
+      ...((!access && recorded[part]) || []),
+      ...(access?.env ?? []),
+      ...(grants[part]?.env ?? []),
+    ];
     return grants[part]?.unconfined
       ? []
       : secrets.filter((name) => !passed.includes(name)).map((name) => ({ part, name }));
@@ -117,6 +122,19 @@ async function withheldChecks(rendered: RenderedBundle, nameOf: Namer, context: 
   const message = `Kept from ${parts.length === 1 ? parts[0] : "hooks and servers"} of ${rendered.name}: ${names.join(", ")}`;
   const fix = allowLine("To pass one", only(parts.map(nameOf), "PART"), [`--env ${only(names, "NAME")}`]);
   return lacking.length > 0 ? [{ kind: "confinement", status: "note", message, fix }] : [];
+}
+
+/** The sandbox does not report a refused socket. */
+function socketChecks({ name, key, bundle }: Installed, nameOf: Namer, context: Context): CheckDraft[] {
+  const [socket, grants] = [dockerSocket(context), readGrants(key, context)];
+  if (!socket) return [];
+  const [first, ...more] = launchedParts(bundle).flatMap(([part]) =>
+    grants[part]?.unconfined || grants[part]?.write?.includes(realPathOf(socket)) ? [] : [part],
+  );
+  if (!first) return [];
+  const message = `Docker's socket is closed to ${more.length > 0 ? "hooks and servers" : first} of ${name}`;
+  const fix = allowLine("To open it", more.length > 0 ? "PART" : nameOf(first), [`--write ${shellWord(socket)}`]);
+  return [{ kind: "confinement", status: "note", message, fix }];
 }
 
 function allowLine(lead: string, part: string, flags: readonly string[]): Advice {

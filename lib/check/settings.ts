@@ -4,14 +4,14 @@ import type { Context } from "../context.ts";
 import { asSkillociError } from "../errors.ts";
 import { fetchValue, isSetIn, type SettingState, statesOf } from "../settings/resolve.ts";
 import type { DesiredState } from "../sync/compare.ts";
-import type { RenderedBundle } from "../sync/render.ts";
 import { howToSet } from "../sync/settings.ts";
 import type { CheckDraft } from "./checks.ts";
+import { type Installed, withLinked } from "./linked.ts";
 
 /** Reports names, never values. It opens the keychain and runs the user's commands, as the launcher would. */
-export async function checkSettings({ install }: DesiredState, context: Context): Promise<CheckDraft[]> {
+export async function checkSettings(desired: DesiredState, context: Context): Promise<CheckDraft[]> {
   const checks: CheckDraft[] = [];
-  for (const rendered of install) {
+  for (const rendered of withLinked(desired, context)) {
     for (const state of await statesOf(rendered, knownSettings(rendered.bundle.components), context))
       checks.push(await checkSetting(rendered, state, context));
     checks.push(...checkDirectServers(rendered, context));
@@ -19,7 +19,7 @@ export async function checkSettings({ install }: DesiredState, context: Context)
   return checks;
 }
 
-async function checkSetting(owner: RenderedBundle, state: SettingState, context: Context): Promise<CheckDraft> {
+async function checkSetting(owner: Installed, state: SettingState, context: Context): Promise<CheckDraft> {
   const { setting, source } = state;
   const servers = Object.entries(owner.bundle.components.mcpServers)
     .filter(([, server]) => givenTo(server, [setting]).length > 0)
@@ -36,7 +36,7 @@ async function checkSetting(owner: RenderedBundle, state: SettingState, context:
 }
 
 /** The harness fills these in itself. */
-function checkDirectServers({ bundle: { components } }: RenderedBundle, { env }: Context): CheckDraft[] {
+function checkDirectServers({ bundle: { components } }: Installed, { env }: Context): CheckDraft[] {
   const { mcpServers, settings = [] } = components;
   return Object.entries(mcpServers).flatMap(([name, server]) =>
     (server.type === "stdio" || isBridged(server, settings) ? [] : secretsOf(server))

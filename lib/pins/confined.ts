@@ -7,6 +7,7 @@ import type { ConfinedPart } from "../launch/confine/part.ts";
 import { isSandboxRequired } from "../launch/policy.ts";
 import type { PluginFolders } from "../launch/server/command.ts";
 import type { Spawn } from "../launch/spawn.ts";
+import type { Owner } from "../settings/resolve.ts";
 import { readIfPresent } from "../support/files.ts";
 import type { ToolJob } from "./tool.ts";
 
@@ -23,7 +24,7 @@ const FETCH_LOGINS = [
 
 /** The server gets what it would get from a harness, but that its project is a scratch folder. */
 export function listingSpawn(
-  bundle: string,
+  { name: bundle, key }: Owner,
   { name, server, code }: PinnedServer,
   { root, data }: PluginFolders,
   context: Context,
@@ -31,7 +32,10 @@ export function listingSpawn(
   const access = server.type === "stdio" ? server.access : undefined;
   const packages = code && code.kind !== "image" ? [treeOf(installFolder(code, context))] : [];
   const project = access ? data : process.cwd();
-  return confined({ bundle, part: `server:${name}`, access, project, code: [root, ...packages], data }, context);
+  return confined(
+    { bundle, key, isOneOff: true, part: `server:${name}`, access, project, code: [root, ...packages], data },
+    context,
+  );
 }
 
 /** Undefined for a step in which no package's code can run. */

@@ -125,5 +125,5 @@ async function recordSurface(
   // The author's values are those of the linked working tree. Most servers list their tools with any token.
   const owner = { name: bundle, key: linkKey(bundle, realPathOf(root)) };
   const values = await serverValues(owner, { settings, hooks: [], mcpServers: {} }, [name, server], context, STAND_IN);
-  return askSurface(bundle, pinned, root, context, values);
+  return askSurface(owner, pinned, root, context, values);
 }

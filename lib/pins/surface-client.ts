@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
 import { ProtocolError, SdkHttpError, type VersionNegotiationMode } from "@modelcontextprotocol/client";
+import { looksSecret } from "../bundle/access.ts";
 import { installFolder, type PinnedServer } from "../bundle/pins/match.ts";
 import type { SurfaceLock } from "../bundle/pins.ts";
 import { secretsOf } from "../bundle/placeholders.ts";
@@ -7,8 +8,10 @@ import { type Listing, lockSurface } from "../bundle/surface/lock.ts";
 import type { Context } from "../context.ts";
 import type { ErrorCode } from "../errors.ts";
 import { messageOf, SkillociError } from "../errors.ts";
+import { readGrants } from "../launch/confine/grants.ts";
 import type { PluginFolders } from "../launch/server/command.ts";
 import { NO_VALUES } from "../settings/given.ts";
+import type { Owner } from "../settings/resolve.ts";
 import { basicVariables } from "./environment.ts";
 import { inScratchFolder } from "./scratch.ts";
 import { isDistinctive, lastLines, likelySecrets, masker, valuesOf } from "./secrets.ts";
@@ -19,20 +22,25 @@ const DEFAULT_TIMEOUT_SECONDS = 30;
 const MAX_STDERR = 1024 * 1024;
 const HINT =
   "Check its declaration, or give it longer with SKILLOCI_SERVER_TIMEOUT (seconds). " +
-  "It gets only the variables that its declaration names. If it needs credentials that are not set here, declare `surface: false` on it.";
+  "It gets only the variables that its declaration or `skilloci allow` names. If it needs credentials that are not set here, declare `surface: false` on it.";
 
 /** Asks a server what it offers. It starts in an empty folder with no data, so that every machine asks alike. */
 export function askSurface(
-  bundle: string,
+  owner: Owner,
   pinned: PinnedServer,
   root: string,
   outer: Context,
   values = NO_VALUES,
 ): Promise<SurfaceLock> {
   const seconds = Number(outer.env.SKILLOCI_SERVER_TIMEOUT) || DEFAULT_TIMEOUT_SECONDS;
-  const declared = secretsOf(pinned.server).map(({ variable }) => variable);
+  const granted = readGrants(owner.key, outer)[`server:${pinned.name}`]?.env ?? [];
+  const declared = [...secretsOf(pinned.server).map(({ variable }) => variable), ...granted];
   const given = secretsOf(pinned.server).filter(({ variable, fallback }) => outer.env[variable] !== fallback);
-  const secrets = [...given.flatMap(({ variable }) => valuesOf(outer.env, [variable])), ...values.secrets];
+  const secrets = [
+    ...given.flatMap(({ variable }) => valuesOf(outer.env, [variable])),
+    ...valuesOf(outer.env, granted.filter(looksSecret)),
+    ...values.secrets,
+  ];
   return inScratchFolder(async (data) => {
     const context = { ...outer, cwd: data, env: basicVariables(outer.env, declared) };
     let stderr = "";
@@ -48,7 +56,7 @@ export function askSurface(
         seconds,
         mode,
         pinned.offered ?? [],
-        await transportOf(bundle, pinned, { root, data }, values, context, onStderr, onUnreachable),
+        await transportOf(owner, pinned, { root, data }, values, context, onStderr, onUnreachable),
       );
     try {
       const listing = await inEitherProtocol(ask);

@@ -6,11 +6,12 @@ import { spawnPart } from "../launch/spawn.ts";
 import { refuseStopped, targetOf } from "../managed/servers.ts";
 import { remoteTransport } from "../mcp/remote.ts";
 import type { ServerValues } from "../settings/given.ts";
+import type { Owner } from "../settings/resolve.ts";
 import { ChildTransport } from "./child-transport.ts";
 import { listingSpawn } from "./confined.ts";
 
 export async function transportOf(
-  bundle: string,
+  owner: Owner,
   pinned: PinnedServer,
   folders: PluginFolders,
   values: ServerValues,
@@ -22,8 +23,8 @@ export async function transportOf(
   await refuseStopped(name, targetOf(server, expander(name, folders, context.env, values)), context);
   if (server.type === "stdio") {
     const command = serverCommand(pinned, server, folders, context, values);
-    const spawn = await listingSpawn(bundle, pinned, folders, context);
-    const start = () => spawnPart({ bundle, part: `server:${name}`, purpose: "list", ...command }, spawn);
+    const spawn = await listingSpawn(owner, pinned, folders, context);
+    const start = () => spawnPart({ bundle: owner.name, part: `server:${name}`, purpose: "list", ...command }, spawn);
     return new ChildTransport(start, onStderr);
   }
   if (context.offline) throw new Error("It is remote, and --offline was given");

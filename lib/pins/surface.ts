@@ -24,7 +24,7 @@ export async function checkSurfaces(
   const checks: SurfaceCheck[] = [];
   for (const pinned of matchAll(components.mcpServers, pins))
     checks.push(
-      await check(name, pinned, runtime.root, context, () =>
+      await check({ ...owner, name }, pinned, runtime.root, context, () =>
         serverValues(owner, components, [pinned.name, pinned.server], context),
       ),
     );
@@ -32,7 +32,7 @@ export async function checkSurfaces(
 }
 
 async function check(
-  bundle: string,
+  owner: Owner,
   pinned: PinnedServer,
   root: string,
   context: Context,
@@ -43,7 +43,7 @@ async function check(
   context.step(`Asking the MCP server ${server} for its tools`);
   const { askSurface } = await import("./surface-client.ts");
   try {
-    const changes = diffSurfaces(surface, await askSurface(bundle, pinned, root, context, await values()));
+    const changes = diffSurfaces(surface, await askSurface(owner, pinned, root, context, await values()));
     return { server, status: changes.length > 0 ? "changed" : "same", changes };
   } catch (error) {
     if (!(error instanceof SkillociError)) throw error;

@@ -68,17 +68,18 @@ export function fileAccess(needs: FileNeeds, context: Context): FileAccess {
 
 /** To plan takes a quarter of a hook's time, so an installed part's plan is kept. */
 function planOf({ temp, ...rest }: FileNeeds, context: Context): FilePlan {
-  const { key, part, project } = rest.part;
+  const { key, part, project, isOneOff } = rest.part;
   // The temp folder has a new name at each start.
   const anyTemp = temp && join(dirname(temp), "skilloci-part-XXXXXX");
   const needs = { ...rest, temp: anyTemp, tree: findWorkingTree(real(project)) };
   const name = `${key} ${part} ${project.slice(-100)}`.replace(/\W/g, "_").slice(-200);
   const inputs = [needs, context.home, context.dirs, process.execPath, besideOwnScript(".")];
-  const plan = key
-    ? kept(join(sandboxFolder(context), "plans", name), inputs, context.env, (env) =>
-        planFiles(needs, { ...context, env }),
-      )
-    : planFiles(needs, context);
+  const plan =
+    key && !isOneOff
+      ? kept(join(sandboxFolder(context), "plans", name), inputs, context.env, (env) =>
+          planFiles(needs, { ...context, env }),
+        )
+      : planFiles(needs, context);
   if (!temp) return plan;
   const named = (paths: readonly string[]): string[] => paths.map((path) => (path === anyTemp ? temp : path));
   const { read, write, pinned } = plan.rules;

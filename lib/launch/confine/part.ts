@@ -3,8 +3,10 @@ import type { PartOfBundle } from "../spawn.ts";
 
 /** A part that is about to start, and all that decides what it may reach. */
 export interface ConfinedPart extends PartOfBundle {
-  /** The bundle's key, for grants and denials. Absent before it is installed. */
+  /** The bundle's key, for grants and denials. Absent for an install script. */
   readonly key?: string;
+  /** It is started in a scratch folder, so nothing is worth keeping for a next start. */
+  readonly isOneOff?: boolean;
   /** What it declares. */
   readonly access?: Access;
   /** Variables that it gets whatever they look like, or `all` where the caller has chosen them already. */
