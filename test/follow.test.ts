@@ -49,6 +49,13 @@ describe.skipIf(missing("git"))("follow", { timeout: 120_000 }, () => {
     expect((await clone.json(["verify"])).exit).toBe(4);
   });
 
+  it("installs after git am", async () => {
+    const [clone, folder] = [await following(), scratch()];
+    await clone.git("format-patch", "--output", join(folder, "patches"), "main..next");
+    await clone.git("am", join(folder, "patches"));
+    await expectFollowed(clone, "2.0.0");
+  });
+
   it("installs at the end of a rebase or a merge with conflicts, and not for one that is given up", async () => {
     const clone = await following();
     await clone.git("switch", "next");
