@@ -85,9 +85,12 @@ it("writes one router where two instruction files are one", async () => {
   const user = newUser();
   writeTree(user.project, { "AGENTS.md": "# Ours\n" });
   symlinkSync("AGENTS.md", join(user.project, "GEMINI.md"));
-  await user.ok(["pull", ...signed, "--harness", "gemini,amp"]);
+  // Amp cannot run the required guard, and would get nothing.
+  const flags = ["--exclude", "hook:guard-push"];
+  await user.ok(["pull", ...signed, "--harness", "gemini,amp", ...flags]);
   await user.ok(["verify"]);
-  const alone = await pulled("amp", { files: { "AGENTS.md": "# Ours\n" } });
+  const alone = await pulled("amp", { files: { "AGENTS.md": "# Ours\n" }, flags });
+  expect(alone.read("AGENTS.md")).toContain("skilloci:begin");
   expect(readFileSync(join(user.project, "AGENTS.md"), "utf8")).toBe(alone.read("AGENTS.md"));
 });
 

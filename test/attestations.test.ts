@@ -128,7 +128,8 @@ describe.skipIf(missing("git"))("push --attest", { timeout: 120_000 }, () => {
       ["update-index", "--assume-unchanged", "skills/review/SKILL.md"],
     ],
   ])("counts %s as dirty", async (_, file, gitArgs) => {
-    const [author, reference] = [await newAuthor(), newLayout()];
+    const files = { ...SOURCE, "skilloci.yaml": "name: tools\nlint: { allow: [stray-file] }\n" };
+    const [author, reference] = [await newAuthor(files), newLayout()];
     if (gitArgs.length > 0) await author.git(...gitArgs);
     appendFileSync(join(author.project, "skills/review", file), "Packed, and in no commit.\n");
     await author.ok(["push", reference, "--attest"]);

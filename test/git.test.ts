@@ -201,7 +201,7 @@ describe("a marketplace", () => {
     const user = forge.newUser();
     const { code, screen } = await answerInTerminal(user, ["pull", "acme/market", ...ACCEPT], "Which plugin?", "\r");
     expect([code, screen]).toEqual([0, expect.stringContaining("The first.")]);
-    expect(skillsOf(user)).toEqual(["a"]);
+    expect(readdirSync(join(user.project, ".agents/skilloci/one/skills"))).toEqual(["a"]);
   });
 
   it("is followed to another repository, as far as it has moved itself", async () => {

@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { example, newPublisher, newUser } from "./support/cli.ts";
@@ -12,6 +12,15 @@ import { cloneOf, newTeammate } from "./support/team.ts";
 
 const HARNESSES = ["--harness", "claude,codex,gemini,opencode,pi,copilot,cursor"];
 const SETTINGS = { ".claude/settings.json": "{}\n" };
+
+/** The example as the releases had it, which know no `access`. */
+function earlierExample() {
+  const folder = join(scratch(), "repo-lifecycle");
+  cpSync(example, folder, { recursive: true });
+  const manifest = join(folder, "skilloci.yaml");
+  writeFileSync(manifest, readFileSync(manifest, "utf8").replace(/^access:\n( .*\n)+/m, ""));
+  return folder;
+}
 
 /** Pushes with a release, or with this build, and gives the arguments of a first pull. */
 async function pushedBy(release, source) {
@@ -51,7 +60,7 @@ async function expectMigrated(user, scope = []) {
 describe.each(RELEASES)("an install by %s", (release) => {
   let pull;
   beforeAll(async () => {
-    pull = [...(await pushedBy(release, example)), ...HARNESSES];
+    pull = [...(await pushedBy(release, earlierExample())), ...HARNESSES];
   });
 
   test.each([[[]], [["--global"]], [["--vendor"]]])("with %j is guarded until one pull migrates it", async (flags) => {
@@ -96,7 +105,7 @@ describe.each(RELEASES)("an install by %s", (release) => {
   });
 
   test("keeps the user's edit, and is migrated by `pull --auto` with the registry gone", async () => {
-    const [user, own] = [newUser(), await pushedBy(release, example)];
+    const [user, own] = [newUser(), await pushedBy(release, earlierExample())];
     await runReleased(release, user, [...own, "--harness", "claude,opencode"]);
     rmSync(own[1].slice("oci:".length, -":1.0.0".length), { recursive: true });
     const module = join(user.project, ".opencode/plugins/repo-lifecycle-hooks.js");

@@ -20,10 +20,14 @@ describe.skipIf(missing("docker-registry"))("docker-registry", () =>
   contract(async () => open(`${(await startRegistry()).host}/team/skills`)),
 );
 describe.each(Object.entries(MODES))("the fake as %s", (_, mode) =>
-  contract(async () => (await fakeTarget({ ...mode, refuseCustomTypes: false })).target, !mode.immutable),
+  contract(
+    async () => (await fakeTarget({ ...mode, refuseCustomTypes: false })).target,
+    !mode.immutable,
+    !mode.chunkedReplies,
+  ),
 );
 
-function contract(create, tagsMove = true) {
+function contract(create, tagsMove = true, statesLength = true) {
   let target = null;
   beforeAll(async () => {
     target = await create();
@@ -51,9 +55,12 @@ function contract(create, tagsMove = true) {
     expect(reads).toBe(1);
     expect(await target.exists(descriptor)).toBe(true);
     expect((await buffer(target.fetch(descriptor))).equals(bytes)).toBe(true);
-    for (const size of [descriptor.size - 1, descriptor.size + 1]) {
-      await expect(buffer(target.fetch({ ...descriptor, size }))).rejects.toMatchObject({ code: "digest-mismatch" });
-    }
+    const fetchAs = (size) => buffer(target.fetch({ ...descriptor, size }));
+    await expect(fetchAs(descriptor.size - 1)).rejects.toMatchObject({ code: "digest-mismatch" });
+    // With no stated length, too few bytes may be a reply that was cut short.
+    await expect(fetchAs(descriptor.size + 1)).rejects.toMatchObject({
+      code: statesLength ? "digest-mismatch" : "network",
+    });
   });
 
   test("keeps manifests by digest and by tag, twice without harm", async () => {

@@ -1,10 +1,10 @@
 import { chmodSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Context } from "../context.ts";
-import { takeLease } from "../launch/lease.ts";
 import { changesIn } from "../store/changed.ts";
 import { signedFiles } from "../store/code.ts";
 import { migrateData } from "../store/data.ts";
+import { takeLease } from "../store/lease.ts";
 import type { ProjectRecord, Usage } from "../store/projects.ts";
 import { lastVersionOf, noteVersion } from "../store/versions.ts";
 import { carryData } from "../store/written.ts";

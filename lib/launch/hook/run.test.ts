@@ -13,6 +13,7 @@ beforeEach(() => {
 });
 
 const SILENCE = { stdout: "", stderr: "", exitCode: 0 };
+const SERVER = { type: "stdio", command: "db", args: [], env: {} };
 const call = { session_id: "s", tool_name: "Bash", tool_input: { command: "ls" } };
 const printing = (on, answer) => ({
   on,
@@ -27,7 +28,7 @@ function pulled(id, hook, env, version = 2) {
   const hooks = [hook].flat();
   const stored = JSON.stringify({ harness: id, events, ...protocol, version: version > 1 ? version : undefined });
   writeTree(context.dirs.store, {
-    [`code/${CODE_ID}/launch.json`]: JSON.stringify({ name: "kit", hooks, mcpServers: { my_db: {} } }),
+    [`code/${CODE_ID}/launch.json`]: JSON.stringify({ name: "kit", hooks, mcpServers: { my_db: SERVER }, pins: {} }),
     [`code/${CODE_ID}/tree/hooks/a b.sh`]: "",
     [`blobs/${sha256(stored)}`]: stored,
     [`blobs/${sha256("Route.")}`]: "Route.",
