@@ -77,7 +77,7 @@ describe.each(among("claude"))("%s", (name) => {
     };
     const [container, inside] = [newUser(), `${harness.project}-mounted`];
     mergeConfig(harness.home, ".claude.json", { projects: { [harness.project]: { hasTrustDialogAccepted: true } } });
-    await harness.skilloci.ok(["pull", ...(await pullOf("one"))]);
+    await harness.skilloci.ok(await pullOf("one"));
     expect(await listed(harness)).toEqual(["kit:one"]);
     await pullInContainer();
     expect(await listed(harness)).toEqual(["kit:one"]);
