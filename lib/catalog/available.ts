@@ -1,7 +1,7 @@
 import { partsOf } from "../bundle/parts.ts";
 import type { LockedArtifact } from "../resolve/open.ts";
 import { bundleRankerOf } from "../search/bundles.ts";
-import type { Deprecation } from "../trust/deprecation.ts";
+import type { Deprecation } from "../trust/deprecation-model.ts";
 import { describeSigner } from "../trust/signer.ts";
 import { isOffered, offeredByRepository } from "./offer.ts";
 import type { OpenedCatalog } from "./open.ts";

@@ -4,7 +4,7 @@ import type { Origin } from "../bundle/model.ts";
 import { parseReference, TAG_PATTERN } from "../oci/reference.ts";
 import { DIGEST_PATTERN } from "../support/digest.ts";
 import { compareText } from "../support/json.ts";
-import type { Deprecation } from "../trust/deprecation.ts";
+import type { Deprecation } from "../trust/deprecation-model.ts";
 import type { Identity } from "../trust/identity.ts";
 import type { KeySigner } from "../trust/signer.ts";
 

@@ -11,7 +11,7 @@ import { forbiddenBundles } from "../resolve/policy/forbidden.ts";
 import { verifyLocked } from "../resolve/verified.ts";
 import type { Usage } from "../store/projects.ts";
 import { unlessEmpty } from "../support/values.ts";
-import type { Deprecation } from "../trust/deprecation.ts";
+import type { Deprecation } from "../trust/deprecation-model.ts";
 
 export interface BundleStatus {
   readonly name: string;

@@ -7,7 +7,8 @@ import { parseReference } from "../oci/reference.ts";
 import { resolveReference } from "../oci/versions.ts";
 import { withSession } from "../session.ts";
 import { attachStatement } from "../trust/attach.ts";
-import { type Deprecation, findNotices, latestOf, MAX_NOTICE_TEXT, noticeStatement } from "../trust/deprecation.ts";
+import { findNotices, latestOf, MAX_NOTICE_TEXT, noticeStatement } from "../trust/deprecation.ts";
+import type { Deprecation } from "../trust/deprecation-model.ts";
 import { isSigned, requireSigning, type SigningOptions } from "../trust/sign.ts";
 
 export interface DeprecateOptions extends CommonOptions, RegistryOptions, Omit<SigningOptions, "unsigned"> {

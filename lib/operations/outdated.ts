@@ -5,7 +5,7 @@ import { findWorkspace, readState, type ScopeOptions, selectLocked } from "../pr
 import { resolverFor } from "../resolve/resolver.ts";
 import { isOlder } from "../resolve/wanted.ts";
 import { settle, withSession } from "../session.ts";
-import type { Deprecation } from "../trust/deprecation.ts";
+import type { Deprecation } from "../trust/deprecation-model.ts";
 
 export interface OutdatedOptions extends CommonOptions, ScopeOptions, RegistryOptions {}
 

@@ -5,13 +5,8 @@ import { SkillociError } from "../errors.ts";
 import type { Session } from "../session.ts";
 import { readRecord, saveRecords } from "../store/records.ts";
 import { hexOf } from "../support/digest.ts";
-import {
-  type Deprecation,
-  latestOf,
-  type SignedNotice,
-  signedNoticeSchema,
-  verifiedNotices,
-} from "../trust/deprecation.ts";
+import { latestOf, type SignedNotice, signedNoticeSchema, verifiedNotices } from "../trust/deprecation.ts";
+import type { Deprecation } from "../trust/deprecation-model.ts";
 import { applyPolicy, type SignerList, type TrustRequest } from "../trust/policy/policy.ts";
 import { sameSigner } from "../trust/signer.ts";
 import type { Repository } from "./artifact.ts";

@@ -2,7 +2,7 @@ import { gitIdentity, isGit, isGitReference } from "../git/name.ts";
 import type { Locator, LockedBundle } from "../project/lockfile.ts";
 import type { Workspace } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
-import type { Deprecation } from "../trust/deprecation.ts";
+import type { Deprecation } from "../trust/deprecation-model.ts";
 import type { Signer } from "../trust/signer.ts";
 import type { Artifact } from "./artifact.ts";
 import type { PluginOptions } from "./git/marketplace.ts";

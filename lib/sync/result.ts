@@ -7,7 +7,8 @@ import { type ConfinementLevel, confinementLevel } from "../launch/confine/level
 import { profilesOf } from "../project/harness-choice.ts";
 import type { Project } from "../project/project.ts";
 import { knownDeprecation } from "../resolve/deprecation.ts";
-import { type Deprecation, describeDeprecation } from "../trust/deprecation.ts";
+import { describeDeprecation } from "../trust/deprecation.ts";
+import type { Deprecation } from "../trust/deprecation-model.ts";
 import type { Applied } from "./apply.ts";
 import type { PartChanges } from "./changed-parts.ts";
 import type { DesiredState } from "./compare.ts";

@@ -5,6 +5,7 @@ import { DIGEST_PATTERN, hexOf } from "../support/digest.ts";
 import type { Statement } from "./attach.ts";
 import { signerAmong } from "./attestations.ts";
 import { contentApproving, envelopeOf, type SignedContent } from "./check.ts";
+import type { Deprecation } from "./deprecation-model.ts";
 import { findSignatures, MAX_REFERRERS, type Signature, signaturesAt } from "./signatures.ts";
 import { type Signer, signerSchema } from "./signer.ts";
 import { tryJson } from "./statement.ts";
@@ -28,8 +29,6 @@ const statementSchema = v.object({
   predicate: noticeSchema,
 });
 
-/** Why a version should no longer be used and, in `use`, the reference to take instead. */
-export type Deprecation = v.InferOutput<typeof deprecationSchema>;
 export type Notice = v.InferOutput<typeof noticeSchema>;
 export type SignedNotice = v.InferOutput<typeof signedNoticeSchema>;
 
