@@ -1,7 +1,7 @@
 import { type Context, createContext, type ProgressEvent } from "../lib/context.ts";
 import { asSkillociError, SkillociError } from "../lib/errors.ts";
 import type { Reply } from "../lib/launch/hook/reply.ts";
-import { readStandardInput } from "../lib/support/runtime.ts";
+import { forgetEngineSetting, readStandardInput } from "../lib/support/runtime.ts";
 
 /** `skilloci run`: what the config entries that we write start. Its stdout belongs to the harness. */
 export async function launch([kind, ...args]: readonly string[]): Promise<void> {
@@ -9,6 +9,7 @@ export async function launch([kind, ...args]: readonly string[]): Promise<void> 
   const onProgress = ({ message }: ProgressEvent): void => {
     void import("./format.ts").then(({ printable }) => process.stderr.write(`skilloci: ${printable(message)}\n`));
   };
+  forgetEngineSetting();
   const context = createContext({ onProgress });
   const isHookCall = kind === "hook" || kind === "dispatch" || kind === "router";
   try {

@@ -3,7 +3,11 @@
 # {recorded}
 
 # An empty program, as a power cut leaves, would end with 0, which allows.
-[ -x "$recorded_binary" ] && [ -s "$recorded_binary" ] && exec "$recorded_binary" "$@"
+if [ -x "$recorded_binary" ] && [ -s "$recorded_binary" ]; then
+  # A hook call is over before compiled code could pay off.
+  case "$1 $2" in "run hook" | "run dispatch" | "run router") export BUN_JSC_useBaselineJIT=no ;; esac
+  exec "$recorded_binary" "$@"
+fi
 for node in "$recorded_node" "$(command -v node)" \
   "${NVM_DIR:-$HOME/.nvm}"/versions/node/v2*/bin/node \
   "$HOME"/.local/share/fnm/aliases/default/bin/node \

@@ -97,6 +97,10 @@ describe.skipIf(!LINUX)("a hook that declares nothing", () => {
     expect(await say(user, line)).toBe('"Bash"\npiped\n1\n');
   });
 
+  it("gets no setting that was meant for the launcher's engine", async () => {
+    expect(await say(user, "env | grep -c ^BUN_")).toBe("0\n");
+  });
+
   it("cannot read a login that appeared since its last call", async () => {
     const line = "cat ~/.npmrc ~/.netrc 2>/dev/null";
     writeTree(user.home, { ".npmrc": "fund=false\n" });

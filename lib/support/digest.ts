@@ -1,8 +1,7 @@
-import { hash } from "node:crypto";
-
 /** Lower-case hex. */
 export function sha256(data: Uint8Array | string): string {
-  return hash("sha256", data);
+  // Loaded at first use, since most hook calls hash nothing.
+  return process.getBuiltinModule("node:crypto").hash("sha256", data);
 }
 
 /** `sha256:<hex>`, as OCI writes it. */

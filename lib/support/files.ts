@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import {
   closeSync,
   fsyncSync,
@@ -76,7 +75,7 @@ export function flush(path: string): void {
 
 function replaceFile(path: string, data: Uint8Array | string, options: WriteFileOptions, stageIn: string): void {
   mkdirSync(dirname(path), { recursive: true });
-  const staged = join(stageIn, `${basename(path)}.${randomUUID()}.tmp`);
+  const staged = join(stageIn, `${basename(path)}.${crypto.randomUUID()}.tmp`);
   try {
     writeFileSync(staged, data, options);
     move(staged, path);

@@ -69,6 +69,11 @@ export function tuneEngine(): void {
   (process.getBuiltinModule("node:module") as { enableCompileCache?: () => void }).enableCompileCache?.();
 }
 
+/** The launcher's script sets this for our own engine, and no hook should inherit it. */
+export function forgetEngineSetting(): void {
+  if (process.env.BUN_JSC_useBaselineJIT === "no") delete process.env.BUN_JSC_useBaselineJIT;
+}
+
 let leastResident = 0;
 
 /**

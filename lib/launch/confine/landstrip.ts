@@ -1,13 +1,14 @@
 // The one file that knows landstrip. It holds each call that its policy denies, and asks over a socket what to do.
 import { type ChildProcess, spawn } from "node:child_process";
-import { closeSync, existsSync, mkdirSync, openSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, unlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Duplex } from "node:stream";
 import { markSupervisor } from "../lifetime.ts";
 import type { StartOptions } from "../spawn.ts";
 import { INPUT_FD, KEEPER_FD, keepBackground, underKeeper } from "./background.ts";
-import { kindOf, real } from "./paths.ts";
+import { closeSocket } from "./closed-socket.ts";
+import { real } from "./paths.ts";
 import type { Confinement, Request, Rules } from "./sandbox.ts";
 import { type Input, makeStandIn, removeStandIn, standInFiller } from "./substitution.ts";
 
@@ -46,7 +47,7 @@ export function startInSandbox(
   const { rules } = confinement;
   writeFileSync(policy, JSON.stringify(policyOf({ ...rules, hidden: [...rules.hidden, standIn] })));
   const flags = ["--policy", `/proc/self/fd/${POLICY_FD}`, "--policy-format", "json", "--trap", String(TRAP_FD)];
-  const { env, words } = closing(
+  const { env, words } = closeSocket(
     rules.closedSocket,
     dirname(standIn),
     keeper?.words ?? [command, ...args],
@@ -76,36 +77,6 @@ export function startInSandbox(
   }
 }
 
-/**
- * With an open network, landstrip takes no list of sockets. But it refuses the one that `$XDG_RUNTIME_DIR/bus` leads to,
- * so it gets a folder with such a link, and the part gets the variable back. It still refuses the bus in /run/user.
- */
-function closing(
-  socket: string | undefined,
-  parent: string,
-  words: string[],
-  env: NodeJS.ProcessEnv = {},
-): { words: string[]; env: NodeJS.ProcessEnv } {
-  const { XDG_RUNTIME_DIR: own } = env;
-  const isOwnNeeded =
-    own && own !== `/run/user/${process.getuid?.()}` && ["bus", "systemd"].some((name) => existsSync(join(own, name)));
-  if (!socket || isOwnNeeded) return { words, env };
-  const folder = join(parent, ".closed-sockets", socket);
-  try {
-    if (!kindOf(join(folder, "bus"))) {
-      mkdirSync(folder, { recursive: true });
-      symlinkSync(socket, join(folder, "bus"));
-    }
-  } catch (error) {
-    // Another launcher may have been first.
-    if (!existsSync(join(folder, "bus"))) throw error;
-  }
-  const restore = own === undefined ? ["-u", "XDG_RUNTIME_DIR"] : [`XDG_RUNTIME_DIR=${own}`];
-  // env would take a program with `=` in its path for a variable.
-  const start = words[0]?.includes("=") ? ["/bin/sh", "-c", 'exec "$@"', "sh"] : [];
-  return { words: ["/usr/bin/env", ...restore, ...start, ...words], env: { ...env, XDG_RUNTIME_DIR: folder } };
-}
-
 function policyOf({ read, hidden, write, sealed, patterns, pinned, network }: Rules): object {
   const isOpen = read.includes("/");
   return {
@@ -113,7 +84,9 @@ function policyOf({ read, hidden, write, sealed, patterns, pinned, network }: Ru
       allowRead: isOpen ? ["/"] : read,
       denyRead: isOpen ? hidden : ["/", ...hidden],
       // landstrip refuses to rename a folder that holds such a path, whether or not the path exists.
-      denyReadAlways: pinned.map((path) => join(path, ".skilloci-pinned")),
+      denyReadAlways: pinned
+        .filter((path) => !pinned.some((one) => one.startsWith(`${path}/`)))
+        .map((path) => join(path, ".skilloci-pinned")),
       allowWrite: write,
       denyWrite: [
         ...sealed.flatMap((path) => (/[*?[\]]/.test(path) ? [literal(path), `${literal(path)}/**`] : path)),

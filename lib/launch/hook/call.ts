@@ -1,5 +1,4 @@
 // One call of a bundle's hooks, the same after `pull` and in a native plugin.
-import { isDeepStrictEqual } from "node:util";
 import type { Hook } from "../../bundle/model.ts";
 import { mayBeSlow } from "../../support/slow-patterns.ts";
 import { conditionHolds } from "./condition.ts";
@@ -137,7 +136,7 @@ async function decideOne({ hook, payloads }: HookCall, payload: Payload, host: H
     const changed = inputFromDialect(hook, written, shown);
     if (protocol.native) return { input: changed };
     const input = harnessInput(changed, shown, payload);
-    if (isDeepStrictEqual(input, ownInput(payload))) return {};
+    if (process.getBuiltinModule("node:util").isDeepStrictEqual(input, ownInput(payload))) return {};
     if (input && protocol.update && payloads.length === 1) return { input };
     return failureOf(hook, `${title} changed the tool's input, which this harness cannot take over.`);
   }
