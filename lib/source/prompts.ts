@@ -40,7 +40,8 @@ export const NOT_A_PROMPT = /(^|\/)(README|readme|AGENTS|CLAUDE|LICENSE|SKILL|CH
 export function readPrompts(kind: PromptKind, search: PromptSearch, findings: Finding[]): SourcePrompt[] {
   const { tree, plugin } = search;
   const byName = new Map<string, SourcePrompt>();
-  for (const file of promptFiles(kind, search, findings)) {
+  const isToml = (file: string): boolean => file.endsWith(".toml");
+  for (const file of promptFiles(kind, search, findings).toSorted((a, b) => Number(isToml(a)) - Number(isToml(b)))) {
     const read = attempt(findings, file, () => readPromptFile(tree.read(file), file, findings));
     if (!read) continue;
     const header = read.frontmatter.data;
@@ -49,6 +50,10 @@ export function readPrompts(kind: PromptKind, search: PromptSearch, findings: Fi
     const twin = byName.get(foldPath(name));
     if (twin && tree.read(file).equals(tree.read(twin.file))) {
       findings.push(finding("mirror", file, `is a copy of ${twin.file}`));
+      continue;
+    }
+    if (twin && isToml(file) && !isToml(twin.file)) {
+      findings.push(finding("left-out", file, `is ${twin.file} for another harness, and that one reaches them all`));
       continue;
     }
     // Claude Code tells a plugin's subagents apart by their folders.

@@ -25,3 +25,12 @@ it("a skill at the top whose name has no Latin letters is called after its repos
   const { names } = await read({ "SKILL.md": "---\nname: 整理\ndescription: 整理\n---\n" }, { fallbackName: "tidy" });
   expect(names).toEqual(["tidy"]);
 });
+
+it("a TOML command gives way to the Markdown command of its name, in whichever folder", async () => {
+  const { commands, problems } = await read({
+    ".claude-plugin/plugin.json": { name: "kit", commands: ["./commands", "./host/commands"] },
+    "commands/build.toml": 'prompt = "Build it."',
+    "host/commands/build.md": "Build it.",
+  });
+  expect([commands.map(({ path }) => path), problems]).toEqual([["host/commands/build.md"], []]);
+});
