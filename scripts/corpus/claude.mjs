@@ -49,7 +49,7 @@ export function runSession({ bin, model }, { home, project }, pluginDir) {
     npm_config_offline: "true",
   };
   const args = [process.execPath, SESSION, model, CLAUDE, ...(pluginDir ? ["--plugin-dir", pluginDir] : [])];
-  const { init, requests } = JSON.parse(execFileSync(ISOLATE, args, { cwd: project, env, maxBuffer: 2 ** 28 }));
+  const { init, hooks, requests } = JSON.parse(execFileSync(ISOLATE, args, { cwd: project, env, maxBuffer: 2 ** 28 }));
   if (!init) throw new Error(`Claude Code listed nothing in ${project}`);
   // A slow server is still pending in the list, and shows by its tools.
   const offered = requests.flatMap(({ tools }) => tools);
@@ -62,6 +62,7 @@ export function runSession({ bin, model }, { home, project }, pluginDir) {
     servers: init.mcp_servers.map(({ name }) => name),
     connected: init.mcp_servers.filter(isConnected).map(({ name }) => name),
     hasLanguageServer: init.tools.includes("LSP"),
+    printed: hooks.flatMap(({ stdout, stderr }) => [stdout ?? "", stderr ?? ""]),
     sent: requests.at(-1)?.text ?? "",
   };
 }

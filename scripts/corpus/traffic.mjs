@@ -1,10 +1,9 @@
-// How Claude Code introduces a hook's words to the model. They end with the reminder, or with that part of the message.
-const FROM_A_HOOK =
-  /^(?:<system-reminder>\n)?[A-Z]\w+(?::\S+)? hook (?:success|additional context|blocking error|error|feedback)\b.*?:\s(.*?)(?=<\/system-reminder>|\n(?:text|tool_result|user|assistant|system|ephemeral)$)/gms;
+/** The fields of a hook's JSON answer that can reach the model. */
+const FOR_THE_MODEL = ["additionalContext", "permissionDecisionReason", "reason"];
 
 /** Where two sessions differ in what hooks told the model and in which servers connected. */
 export function compareSessions(native, installed) {
-  const [atHome, here] = [hookLines(native.sent), hookLines(installed.sent)];
+  const [atHome, here] = [hookLines(native), hookLines(installed)];
   const lacking = (lines, { sent }) => {
     const text = steady(sent);
     return lines.filter((line) => !text.includes(line));
@@ -23,15 +22,23 @@ export function compareSessions(native, installed) {
   };
 }
 
-function hookLines(sent) {
-  const lines = [...sent.matchAll(FROM_A_HOOK)].flatMap(([, words]) => steady(words).split("\n"));
-  return [...new Set(lines.map((line) => line.trim()).filter(Boolean))];
+/** The lines that hooks printed and the model was sent. */
+function hookLines({ printed, sent }) {
+  const text = steady(sent);
+  const lines = printed.flatMap(wordsIn).flatMap((words) => steady(words).split("\n"));
+  return [...new Set(lines.map((line) => line.trim()))].filter((line) => line && text.includes(line));
 }
 
-/** Without what differs between any two sessions: folders, times and ids, and the command that a refusal quotes. */
+function wordsIn(output) {
+  try {
+    const answer = JSON.parse(output);
+    return FOR_THE_MODEL.flatMap((key) => answer.hookSpecificOutput?.[key] ?? answer[key] ?? []).map(String);
+  } catch {
+    return [output];
+  }
+}
+
+/** Without what differs between any two sessions: folders, times and ids. */
 function steady(text) {
-  return text
-    .replace(/(?<=hook error: )\[.*?\]: |^\[.*?\]: /gm, "")
-    .replace(/(?<![\w.])(?:\/[\w.@+-]+){2,}/g, "PATH")
-    .replace(/\b[\da-f-]*\d[\da-f-]*\b|\d+/g, "0");
+  return text.replace(/(?<![\w.])(?:\/[\w.@+-]+){2,}/g, "PATH").replace(/\b[\da-f-]*\d[\da-f-]*\b|\d+/g, "0");
 }
