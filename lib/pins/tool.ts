@@ -45,6 +45,9 @@ const NPM_STACK = /^npm error( +at .*| {3}\w+: .*| \})?$/gm;
 const NOT_FETCHED =
   /code (E40[134]|ENEEDAUTH)|40[13] (Unauthorized|Forbidden)|not found in the package registry|No solution found|Failed to (fetch|download)|Git operation failed|git .*(ls-remote|clone)/;
 
+/** Then the rest may be what a package's own code printed, to be run again with the logins. */
+const BUILD_FAILED = /build backend returned an error|Build backend failed|npm (error|ERR!) command (sh|\S*cmd\.exe) /;
+
 const CAUSES: readonly (readonly [ErrorCode, RegExp, string])[] = [
   ["digest-mismatch", /EINTEGRITY|Hash mismatch|tarball data .* seems to be corrupted/, MISMATCH_HINT],
   [
@@ -102,8 +105,8 @@ export async function tryTool(tool: Tool, args: readonly string[], job: ToolJob)
   let output = await start(job.installScripts ? basic : context.env);
   // uv, and npm for a git source, fetch and build in one step. Only a private source gets the logins for fetching.
   const mayRetry = job.installScripts && !job.isFetched;
-  if (mayRetry && output?.exitCode && NOT_FETCHED.test(output.stderr.replace(/[\s│]+/g, " ")))
-    output = await start(withLogins, true);
+  const failure = output?.exitCode ? output.stderr.replace(/[\s│]+/g, " ") : "";
+  if (mayRetry && NOT_FETCHED.test(failure) && !BUILD_FAILED.test(failure)) output = await start(withLogins, true);
   if (output) return output;
   throw new SkillociError("program-failed", `${tool} is needed for ${subject}, and is not on PATH`, {
     hint: INSTALL_HINTS[tool],
