@@ -14,6 +14,7 @@ test.each([
   [key, "private-key"],
   [JSON.stringify({ private_key: key }), "private-key"],
   [`Use ${token}`, "token-in-file"],
+  [`//npm.atmosphere.example/:_authToken=${token}`, "token-in-file"],
   ["Run ~/.claude/skills/a/run.sh", "harness-path"],
   ["Run `sh ../../missing.sh`", "broken-reference"],
   ["Run `sh ../../../outside.sh`", "broken-reference"],

@@ -82,7 +82,8 @@ function first(pattern: RegExp, text: string, describe: (found: string) => strin
 
 function realToken(text: string): TextMatch | undefined {
   const match = [...text.matchAll(new RegExp(`${KNOWN_TOKEN.source}|${NPM_LOGIN.source}`, "gm"))].find(
-    ([token]) => !STAND_IN.test(token),
+    // The value alone, since a registry's name may hold such a word.
+    ([token]) => !STAND_IN.test(token.slice(token.indexOf("=") + 1)),
   );
   return match && { index: match.index, message: "holds what looks like a token" };
 }
