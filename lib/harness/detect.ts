@@ -10,8 +10,9 @@ export function detectHarnesses(profiles: readonly Profile[], context: Context):
   return profiles.filter((profile) => evidenceOf(profile, context) !== undefined);
 }
 
-/** A harness sets its variable for the commands that its agent runs. */
+/** A harness sets its variable for the commands that its agent runs. Several share `AI_AGENT`. */
 export async function isStartedByAgent(context: Context): Promise<boolean> {
+  if (context.env.AI_AGENT) return true;
   return (await knownProfiles(context)).some(({ detect }) => detect?.variables?.some((name) => context.env[name]));
 }
 

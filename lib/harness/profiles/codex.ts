@@ -16,7 +16,7 @@ export const codex: Profile = {
   id: "codex",
   title: "Codex",
   folder: { project: ".codex", user: ["${CODEX_HOME:-~/.codex}"] },
-  detect: { programs: ["codex"], folders: ["{own}"], variables: ["CODEX_THREAD_ID"] },
+  detect: { programs: ["codex"], folders: ["{own}"], variables: ["CODEX_THREAD_ID", "CODEX_SANDBOX"] },
   skills: [SHARED_SKILLS, "{own}/skills"],
   userOnlySkills: "policy",
   // It has no limits: a subagent gets the sandbox of its parent, and reads files only through the shell.

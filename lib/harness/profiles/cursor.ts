@@ -13,7 +13,7 @@ export const cursor: Profile = {
   id: "cursor",
   title: "Cursor",
   folder: { project: ".cursor", user: [".cursor"] },
-  detect: { programs: ["cursor-agent"], folders: ["{own}"] },
+  detect: { programs: ["cursor-agent"], folders: ["{own}"], variables: ["CURSOR_AGENT"] },
   skills: [SHARED_SKILLS, "{own}/skills", ".claude/skills", ".codex/skills"],
   userOnlySkills: "frontmatter",
   commands: { ...COMMANDS, fields: {} },
