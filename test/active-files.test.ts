@@ -144,6 +144,12 @@ describe("frontmatter", () => {
     }
   });
 
+  it("leaves no shell in the middle of a word for a harness that reads the same folder", async () => {
+    const body = (gap) => `Cells show \`#REF!\` or \`#N/A\`.\nNow!${gap}\`id\`, and !\`date\`.\n`;
+    const user = await installed({ "skills/own/SKILL.md": text({ name: "own" }) + body("") });
+    expect(textIn(user, ".claude/skills/own/SKILL.md")).toBe(text({ name: "own" }) + body(" "));
+  });
+
   it("finds a skill's script in the store, by each name that it has natively", async () => {
     const paths = ["${CLAUDE_SKILL_DIR}", "~/.claude/skills/own", ".claude/skills/own"];
     const user = await installed({

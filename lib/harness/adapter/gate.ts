@@ -60,12 +60,14 @@ function suspectsOf(bundle: Bundle): Suspect[] {
 function gatedSkill(bytes: Buffer, declarer: Declarer): string | undefined {
   const gated = gatedText("skills", bytes, declarer);
   const { draft, part } = declarer;
-  if (!draft.profile.skillShell || !bytes.includes("!`")) return gated;
+  if (!bytes.includes("!`")) return gated;
   const text = gated ?? textOf(bytes);
   const start = /^\s*---[\s\S]*?---/.exec(text)?.[0].length ?? 0;
   const body = text.slice(start);
   const shown = new Set(Array.from(body.matchAll(INLINE_SHELL), ({ index }) => index));
-  const inert = body.replace(/!(?=`[^`]+`)/g, (sign, index: number) => (shown.has(index) ? sign : "! "));
+  // A harness with `skillShell` also reads the folders of others. There, only code that ends in "!" is left as written.
+  const runnable = draft.profile.skillShell ? /!(?=`[^`]+`)/g : /`[^`\n]+`|!(?=`[^`\n]+`)/g;
+  const inert = body.replace(runnable, (found, index: number) => (found === "!" && !shown.has(index) ? "! " : found));
   if (inert === body) return gated;
   draft.notes.push({
     component: "skills",
