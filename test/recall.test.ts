@@ -20,6 +20,7 @@ import { declare, sourceWith } from "./support/mcp-bundles.ts";
 import { nodeServer } from "./support/mcp-servers.ts";
 import { startNpmRegistry } from "./support/npm-registry.ts";
 import { missing } from "./support/programs.ts";
+import { RELEASES, runReleased } from "./support/released.ts";
 import { scratch, skillText, testContext, writeTree } from "./support/scratch.ts";
 
 const SKILL = ".claude/skills/kit-review";
@@ -60,6 +61,30 @@ describe.skipIf(missing("sh"))("enforce", () => {
     expect(configWithHooks(user)).toBeUndefined();
     expect(readFileSync(join(user.project, "skilloci.lock.json"))).toEqual(lockfile);
   });
+
+  it.each(RELEASES)(
+    "removes the skills of an install by %s whose receipt is gone, and says what may be left",
+    async (release) => {
+      const [user, reference] = [newUser(), `${newLayout()}:1.0.0`];
+      const source = scratch(skillFiles("old", ["old"]));
+      const pushed = await runReleased(release, user, ["push", reference, source, "--unsigned", "--json"]);
+      await runReleased(release, user, ["pull", reference, "--allow-unsigned", "--yes", "--harness", "claude"]);
+      rmSync(join(user.project, ".skilloci"), { recursive: true });
+      writeTree(user.project, {
+        ".claude/skills/mine/SKILL.md": skillText("mine"),
+        ".claude/skills/old/notes.md": "Mine",
+      });
+      adopt(user, { revoked: { digests: [JSON.parse(pushed.stdout).digest] } });
+      expect(await enforce({ env: user.env, cwd: user.home })).toMatchObject({
+        ok: false,
+        projects: [{ removed: [{ name: "old" }], backups: [{}], problem: expect.stringContaining("receipt is lost") }],
+      });
+      expect(["old", "mine"].map((name) => existsSync(join(user.project, ".claude/skills", name)))).toEqual([
+        false,
+        true,
+      ]);
+    },
+  );
 
   it("removes the skills while a settings file does not parse, and its entries once it does", async () => {
     const user = newUser();

@@ -103,8 +103,12 @@ async function enforceIn(
   const names = leaving.map(({ name }) => name);
   const eviction = names.length > 0 ? await evict(project, names, { dryRun }) : undefined;
   if (!dryRun) for (const [name, records] of confirmed) restOn(project, name, records);
+  const lost = names
+    .filter((name) => project.state.inferred?.includes(name))
+    .map((name) => `${name}'s receipt is lost, so remove its config entries and any edited skill by hand`);
   const problem =
-    [project.state.lockProblem, ...problems, ...(eviction?.problems ?? [])].filter(Boolean).join("; ") || undefined;
+    [project.state.lockProblem, ...lost, ...problems, ...(eviction?.problems ?? [])].filter(Boolean).join("; ") ||
+    undefined;
   if (!eviction) return { ...UNCHANGED, problem };
   const { vendored, guarding, changes, backups } = eviction;
   const removed = leaving.map(({ name, revoked, reason }) => ({

@@ -3,11 +3,12 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../context.ts";
 import { hasCode, SkillociError } from "../errors.ts";
-import { RECEIPT_NAME } from "../install/ledger.ts";
-import { parseReceipt, type Receipt } from "../install/receipt.ts";
+import { Ledger, RECEIPT_NAME } from "../install/ledger.ts";
+import { EMPTY_RECEIPT, parseReceipt, type Receipt } from "../install/receipt.ts";
 import type { ProjectRecord } from "../store/projects.ts";
 import { recordPath, saveRecords } from "../store/records.ts";
 import { readIfPresent } from "../support/files.ts";
+import { inferredReceipt } from "./inferred-receipt.ts";
 import { recordedEntry } from "./installed.ts";
 import type { Lockfile } from "./lockfile.ts";
 import type { State, Workspace } from "./workspace.ts";
@@ -18,9 +19,24 @@ export function saveReceiptCopy(context: Context, workspace: Workspace): void {
   else rmSync(copyPath(context, workspace), { force: true });
 }
 
+/** The project's receipts. What they lack comes from the store's copy or, if there is none, from the files. */
+export function salvagedLedger(
+  context: Context,
+  workspace: Workspace,
+  project: ProjectRecord,
+): Pick<State, "ledger" | "inferred"> {
+  const { stateFolder, root } = workspace;
+  const copy = receiptAt(copyPath(context, workspace), workspace, project);
+  const ledger = new Ledger(stateFolder, root, copy ?? (project.bundles.size > 0 ? EMPTY_RECEIPT : undefined));
+  const lost = new Map([...project.bundles].filter(([name]) => !ledger.owned.some(([owner]) => owner === name)));
+  if (lost.size === 0) return { ledger };
+  const inferred = inferredReceipt(context, workspace, { ...project, bundles: lost });
+  const bundles = new Map([...inferred.bundles, ...ledger.local.bundles]);
+  return { ledger: new Ledger(stateFolder, root, { ...(copy ?? inferred), bundles }), inferred: [...lost.keys()] };
+}
+
 /** The receipt as skilloci last wrote it, for the bundles that the store still lists there. */
-export function receiptCopy(context: Context, workspace: Workspace, project: ProjectRecord): Receipt | undefined {
-  const path = copyPath(context, workspace);
+function receiptAt(path: string, workspace: Workspace, project: ProjectRecord): Receipt | undefined {
   const bytes = readIfPresent(path);
   try {
     const receipt = bytes && parseReceipt(bytes, path, workspace.root);

@@ -19,7 +19,7 @@ import {
   parseLockfile,
 } from "./lockfile.ts";
 import { mergeLockfile } from "./merge-lockfile.ts";
-import { lockOrRecorded, receiptCopy } from "./salvage.ts";
+import { lockOrRecorded, salvagedLedger } from "./salvage.ts";
 
 export interface ScopeOptions {
   /** Use the user's own lockfile and folders. */
@@ -48,6 +48,8 @@ export interface State {
   /** `lock` is the merge of two sides, and is yet to be written. */
   readonly isMerged?: boolean;
   readonly ledger: Ledger;
+  /** The bundles whose receipt is lost. `ledger` holds only those of their files that could be recognised. */
+  readonly inferred?: readonly string[];
   readonly project: ProjectRecord;
   readonly choices: Choices;
   /** Where the project is under git. */
@@ -89,11 +91,9 @@ export function readState(workspace: Workspace, context: Context, { salvage, mer
   const lockBytes = readIfPresent(workspace.lockfile);
   const tree = workspace.scope === "project" ? findWorkingTree(workspace.root) : undefined;
   const project = readProject(context, workspace.folder);
-  const ledger = new Ledger(
-    workspace.stateFolder,
-    workspace.root,
-    salvage ? receiptCopy(context, workspace, project) : undefined,
-  );
+  const receipts = salvage
+    ? salvagedLedger(context, workspace, project)
+    : { ledger: new Ledger(workspace.stateFolder, workspace.root) };
   const isMerged = merge && lockBytes && firstMarkerIn(lockBytes) >= 0;
   const readLock = (): Lockfile =>
     lockBytes ? (isMerged ? mergeLockfile : parseLockfile)(lockBytes, workspace.lockfile, context) : EMPTY_LOCKFILE;
@@ -103,7 +103,7 @@ export function readState(workspace: Workspace, context: Context, { salvage, mer
     lockBytes,
     isMerged,
     lock: EMPTY_LOCKFILE,
-    ledger,
+    ...receipts,
     project,
   };
   return { ...state, ...(salvage ? lockOrRecorded(readLock, context, state) : { lock: readLock() }) };

@@ -19,6 +19,8 @@ export interface StoredBundle extends Pick<Revocable, "origins" | "pins"> {
   readonly digest: string;
   readonly name?: string;
   readonly version?: string;
+  /** Of each file that its config lists. */
+  readonly hashes?: readonly string[];
   /** The ids by which entries start its code and its router. */
   launchIds(): string[];
 }
@@ -37,6 +39,7 @@ const noteSchema = v.object({ ...described, bundleDigest: v.string(), codeId: v.
 const configSchema = v.looseObject({
   ...described,
   pins: v.optional(v.custom<Pins>((input) => v.is(pinsSchema, input))),
+  files: v.optional(v.array(v.looseObject({ sha256: v.string() }))),
   adapters: v.array(v.looseObject({ sha256: v.string() })),
 });
 const imageConfigSchema = v.pipe(
@@ -89,7 +92,8 @@ export function readStoredBundle(hash: string, context: Context): StoredBundle |
   const configBytes = configHash && /^[a-f0-9]{64}$/.test(configHash) && readStoredBlob(context, configHash);
   const config = configBytes && tryJson(v.union([configSchema, imageConfigSchema]), configBytes);
   if (!config) return { digest, launchIds: () => [] };
-  const { name, version, origins, pins, adapters } = config;
+  const { name, version, origins, pins, adapters, files = [] } = config;
+  const hashes = [...files, ...adapters].map(({ sha256 }) => sha256);
   const texts = (): string[] => adapters.map(({ sha256 }) => sha256).filter((id) => existsSync(blobPath(context, id)));
-  return { digest, name, version, origins, pins, launchIds: () => [codeIdOf(config), ...new Set(texts())] };
+  return { digest, name, version, origins, pins, hashes, launchIds: () => [codeIdOf(config), ...new Set(texts())] };
 }
