@@ -31,6 +31,7 @@ import type { InstallTarget } from "../sync/render.ts";
 import { adapterProfiles, type RenderedBundle, renderAt } from "../sync/render.ts";
 import { type InstallResult, installResult } from "../sync/result.ts";
 import { type SettingsOptions, settingsFor } from "../sync/settings.ts";
+import { withheldFrom, withheldReport } from "../sync/withheld.ts";
 import type { TrustOptions } from "../trust/signer.ts";
 
 export interface LinkOptions
@@ -88,18 +89,23 @@ async function renderLinked(
   const adapted = await generateAdapters(session, bundle, codeId, adapterProfiles(target));
   const key = linkKey(name, linkedRoot);
   const settings = await settingsFor({ name, key }, bundle, options, context);
-  const more = { key, settings, linkedRoot, neighbours: await lockedBundles(project) };
-  const { desired, roots, reports, routes } = renderAt(target, name, bundle, adapted.harnesses, context, more);
+  const withheld = withheldFrom(bundle, target.profiles, target.workspace.scope);
+  const unserved = withheld.map(({ profile }) => profile);
+  const harnesses = adapted.harnesses.filter(({ profile }) => !unserved.includes(profile));
+  const more = { key, settings, linkedRoot, unserved, neighbours: await lockedBundles(project) };
+  const { desired, roots, reports, routes } = renderAt(target, name, bundle, harnesses, context, more);
+  reports.push(...withheld.map((one) => withheldReport(bundle, one)));
+  const capabilities = await capabilitiesOfSource(bundle);
   const folders = desired.folders.filter(({ path }) => !isSource(path)).map((one) => asLink(one, source, linkedRoot));
   const copied = new Set(folders.flatMap(({ path, linkTo }) => (linkTo ? [] : basename(path))));
   const copies = bundle.components.skills.filter((skill) => copied.has(skill.name)).map((skill) => skill.name);
   if (copies.length > 0) context.warn(`These skills are copies, so link again after an edit: ${copies.join(", ")}`);
-  for (const { profile } of adapted.harnesses.filter(({ profile }) => isPluginFor(bundle, profile)))
+  for (const { profile } of harnesses.filter(({ profile }) => isPluginFor(bundle, profile)))
     context.warn(`${profile.title} follows no link out of a plugin, so link again after you edit a skill or command`);
   const linked: RenderedBundle = {
-    ...{ name, key, settings, bundle, linkedRoot, roots, reports, routes },
+    ...{ name, key, settings, bundle, linkedRoot, roots, reports, routes, withheld },
     content: contentOf(bundle),
-    capabilities: () => capabilitiesOfSource(bundle),
+    capabilities: async () => capabilities,
     // What the author keeps where the harness looks for it is loaded already.
     desired: {
       folders,
@@ -108,7 +114,9 @@ async function renderLinked(
     },
     records: new Map(),
     adapterRecords: adapted.records,
-    code: runsCode(bundle) ? codePlace(context, name, codeId, bundle, runsInPlace ? linkedRoot : undefined) : undefined,
+    code: runsCode(bundle, capabilities.list)
+      ? codePlace(context, name, codeId, bundle, runsInPlace ? linkedRoot : undefined)
+      : undefined,
   };
   return { ...target, lock: target.state.lock, install: [linked], remove: [], isSource };
 }

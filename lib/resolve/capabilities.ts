@@ -1,6 +1,6 @@
 import { listCapabilities } from "../bundle/capabilities/list.ts";
 import type { Capabilities } from "../bundle/capabilities/model.ts";
-import { type Scan, scanSchema } from "../bundle/capabilities/scanned.ts";
+import { type Scan, scanSchema, withFailClosed } from "../bundle/capabilities/scanned.ts";
 import type { Bundle, BundleIndex } from "../bundle/model.ts";
 import type { Selection } from "../bundle/parts.ts";
 import { hasCode } from "../errors.ts";
@@ -25,6 +25,11 @@ export async function capabilitiesOf(
   const capabilities = known.get(key) ?? listCapabilities(artifact.index, scan, selection);
   listed.set(scan, known.set(key, capabilities));
   return capabilities;
+}
+
+/** The config, with each hook required that the signed files say is. */
+export async function scannedIndex(session: Session, artifact: Artifact): Promise<BundleIndex> {
+  return withFailClosed(artifact.index, await scanOf(session, artifact));
 }
 
 /** The same for a working tree, which has no digest to keep the result under. */

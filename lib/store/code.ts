@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { join, posix, relative, sep } from "node:path";
-import { CODE_FIELDS } from "../bundle/active.ts";
+import type { Capability } from "../bundle/capabilities/model.ts";
 import { canonicalJson } from "../bundle/config.ts";
 import type { Content } from "../bundle/content.ts";
 import type { BundleIndex } from "../bundle/model.ts";
@@ -20,11 +20,12 @@ import { sha256 } from "../support/digest.ts";
 import { move, removeTree } from "../support/files.ts";
 import { codeFolder, type LaunchRecord } from "./runtime.ts";
 
-export function runsCode({ components }: BundleIndex): boolean {
-  const { hooks, mcpServers, settings, skills, commands, agents } = components;
-  const inFrontmatter = [...skills, ...commands, ...agents]
-    .flatMap(({ runs = [] }) => runs)
-    .some((json) => Object.values(CODE_FIELDS).some((field) => json.startsWith(`{"${field}":`)));
+/** What frontmatter starts is taken from `capabilities`, which were read from the files. */
+export function runsCode({ components }: BundleIndex, capabilities: readonly Capability[] = []): boolean {
+  const { hooks, mcpServers, settings } = components;
+  const inFrontmatter = capabilities.some(
+    ({ kind, part = "" }) => (kind === "hook" || kind === "server") && /^(skill|command|agent):/.test(part),
+  );
   return (
     hooks.length > 0 ||
     inFrontmatter ||

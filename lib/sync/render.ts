@@ -16,7 +16,7 @@ import { type Choices, disabledIn } from "../project/choices.ts";
 import { otherHomes } from "../project/harness-homes.ts";
 import type { State, Workspace } from "../project/workspace.ts";
 import type { Artifact } from "../resolve/artifact.ts";
-import { capabilitiesOf, scanRecords } from "../resolve/capabilities.ts";
+import { capabilitiesOf, scannedIndex, scanRecords } from "../resolve/capabilities.ts";
 import type { ResolvedEntry } from "../resolve/lock-entry.ts";
 import type { Session } from "../session.ts";
 import type { SettingState } from "../settings/resolve.ts";
@@ -107,7 +107,9 @@ export async function renderLocked(
   const own = selectParts(team, { exclude: disabled.filter((part) => !part.startsWith("hook:")) });
   const claims = target.state.ledger.owned.flatMap(([owner, owned]) => (owner === name ? [owned] : []));
   const adapters = await loadAdapters(session, artifact, adapterProfiles(target), claims);
-  const withheld = withheldFrom(team, target.profiles, target.workspace.scope);
+  const { list } = await capabilitiesOf(session, artifact, locked);
+  const guarded = selectParts(await scannedIndex(session, artifact), locked);
+  const withheld = withheldFrom(guarded, target.profiles, target.workspace.scope);
   const harnesses = adapters.harnesses.filter(({ profile }) => !withheld.some((one) => one.profile === profile));
   const guardFiles = await guardFilesOf(session, artifact);
   const guardList = guardFiles
@@ -145,7 +147,7 @@ export async function renderLocked(
     content: adapters.content,
     desired: vendored ? unionOf(vendored, desired) : desired,
     adapterRecords: new Map([...adapters.records, ...guardList]),
-    code: runsCode(team) ? codePlace(context, name, artifact.codeId(), index) : undefined,
+    code: runsCode(team, list) ? codePlace(context, name, artifact.codeId(), index) : undefined,
     packages: repository && { digest: artifact.digest, target: () => repository.target() },
     launchIds: () => [
       ...launchIdsOf(artifact),

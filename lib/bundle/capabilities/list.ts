@@ -8,12 +8,13 @@ import { asInstalled, declaredBy, type InstalledText } from "./declared.ts";
 import { guardedBy, isGuard, limitsOfPrograms, limitsOfTexts } from "./limits.ts";
 import { type Capabilities, type Capability, capability, KINDS } from "./model.ts";
 import { programsOf } from "./programs.ts";
-import { type Scan, textsOf } from "./scanned.ts";
+import { type Scan, textsOf, withFailClosed } from "./scanned.ts";
 import { commandsOf, isProse, scriptsOf } from "./scripts.ts";
 import { settingsGiven } from "./settings.ts";
 
 /** The one place that says what a bundle can do. A chosen skill that this version lacks is passed over. */
-export function listCapabilities(whole: BundleIndex, scan: Scan, { skills, exclude }: Selection = {}): Capabilities {
+export function listCapabilities(signed: BundleIndex, scan: Scan, { skills, exclude }: Selection = {}): Capabilities {
+  const whole = withFailClosed(signed, scan);
   const offered = new Set(partsOf(whole).map(({ id }) => id));
   const chosen = selectParts(whole, { skills: skills?.filter((name) => offered.has(`skill:${name}`)), exclude });
   const [scans, hookFiles] = [new Map(scan.texts), new Map(scan.hookFiles)];

@@ -1,6 +1,7 @@
 import { textOf } from "../../support/files.ts";
 import { defined, unlessEmpty } from "../../support/values.ts";
 import { secretsNamedIn } from "../access.ts";
+import { hooksOf } from "../hook-dialects/earlier.ts";
 import { LIMITS } from "../limits.ts";
 import type { Bundle } from "../model.ts";
 import { namedHooks } from "../parts.ts";
@@ -60,7 +61,11 @@ function scanPrograms(bundle: Bundle, mentions: Mentions): Omit<Scan, "texts"> {
   );
   const secretsIn = secretFinder(bundle);
   const secretsOf = (words: string): string[] => [...new Set([...secretsNamedIn(words), ...secretsIn(filesOf(words))])];
+  const failClosed = unlessEmpty(
+    hooksOf(bundle).flatMap(({ required }, at) => (required && !components.hooks[at]?.required ? [at] : [])),
+  );
   return {
+    ...(failClosed && { failClosed }),
     hookFiles: hooks.map(([name, words]) => [name, filesOf(words)]),
     secrets: [
       ...hooks.map(([name, words]): [string, string[]] => [`hook:${name}`, secretsOf(words)]),

@@ -22,6 +22,8 @@ export const scanSchema = v.object({
   hookFiles: v.array(v.tuple([v.string(), texts])),
   /** By hook or server, as a part: the variables that look like secrets, and that its command or its files name. */
   secrets: v.array(v.tuple([v.string(), texts])),
+  /** The positions of the hooks that are required by their own file alone. Earlier releases did not sign `failClosed`. */
+  failClosed: v.optional(v.array(v.number())),
 });
 
 /** What a bundle's files say, whichever parts are chosen. */
@@ -36,6 +38,14 @@ export interface LoadedText {
   readonly part: string;
   /** For a further `SKILL.md` inside a skill's folder, its path there. */
   readonly nested?: string;
+}
+
+export function withFailClosed(bundle: BundleIndex, { failClosed }: Scan): BundleIndex {
+  if (!failClosed) return bundle;
+  const hooks = bundle.components.hooks.map((hook, at) =>
+    failClosed.includes(at) ? { ...hook, required: true } : hook,
+  );
+  return { ...bundle, components: { ...bundle.components, hooks } };
 }
 
 export function textsOf({ components: { skills, commands, agents }, files }: BundleIndex): LoadedText[] {
