@@ -29,10 +29,10 @@ export function salvagedLedger(
   const copy = receiptAt(copyPath(context, workspace), workspace, project);
   const ledger = new Ledger(stateFolder, root, copy ?? (project.bundles.size > 0 ? EMPTY_RECEIPT : undefined));
   const lost = new Map([...project.bundles].filter(([name]) => !ledger.owned.some(([owner]) => owner === name)));
-  if (lost.size === 0) return { ledger };
+  if (copy || lost.size === 0) return { ledger };
   const inferred = inferredReceipt(context, workspace, { ...project, bundles: lost });
   const bundles = new Map([...inferred.bundles, ...ledger.local.bundles]);
-  return { ledger: new Ledger(stateFolder, root, { ...(copy ?? inferred), bundles }), inferred: [...lost.keys()] };
+  return { ledger: new Ledger(stateFolder, root, { ...inferred, bundles }), inferred: [...lost.keys()] };
 }
 
 /** The receipt as skilloci last wrote it, for the bundles that the store still lists there. */

@@ -43,7 +43,7 @@ export interface LoadedText {
 export function withFailClosed(bundle: BundleIndex, { failClosed }: Scan): BundleIndex {
   if (!failClosed) return bundle;
   const hooks = bundle.components.hooks.map((hook, at) =>
-    failClosed.includes(at) ? { ...hook, required: true } : hook,
+    failClosed.includes(at) ? { ...hook, required: true as const } : hook,
   );
   return { ...bundle, components: { ...bundle.components, hooks } };
 }
