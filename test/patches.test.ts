@@ -49,6 +49,15 @@ it("a patch survives a second harness, a colleague's CRLF checkout and an upstre
   expect(textIn(user, shared)).toContain("Two, our way.");
   expect(readdirSync(join(user.project, ".agents/skills/review"))).toEqual(["SKILL.md", "ours.md"]);
 
+  const early = share(user, forge.newUser());
+  await early.ok(["pull", "--harness", "claude"]);
+  upstream.commit({ "skills/review/more.md": "More.\n" });
+  await user.ok(["update"]);
+  // The patch is the same, so a script takes the new version, and the report compares it with the one that was here.
+  const followed = await share(user, early).run(["pull"]);
+  expect([followed.code, followed.stderr]).toEqual([0, expect.not.stringContaining("warning")]);
+  upstream.commit({ "skills/review/more.md": null });
+
   upstream.commit({ [source]: skillText("review", `Zero.\n${STEPS.replace("Three", "Drei")}`) });
   await user.ok(["update"], AGENT);
   const merged = skillText("review", "Zero.\nOne.\nTwo, our way.\nDrei.\nFour.\nFive.");
@@ -134,6 +143,7 @@ it("is unsigned content, for the gate and for the policy", async () => {
       code: "needs-approval",
       details: expect.arrayContaining(["  +Planted."]),
     });
+  expect((await user.json(["pull"])).error.code).toBe("needs-approval");
   expect((await user.json(["pull", "--yes", ...policy()])).error.message).toContain("may not be patched");
   expect(textIn(user, path)).not.toContain("Planted.");
   await user.ok(["pull", "--yes", ...policy({ allowUnsigned: true })]);

@@ -14,14 +14,18 @@ import type { State } from "./workspace.ts";
 
 // A branch can rewrite the lockfile and the receipts, so the store keeps the entry that each bundle was installed from.
 
+/** Like the rest of a state, they stay as the command found them, so that its report can compare. */
+const found = new WeakMap<State["project"], ReadonlyMap<string, LockedBundle>>();
+
 export function saveInstalledEntries(context: Context, state: State, entries: ReadonlyMap<string, LockedBundle>): void {
+  entriesAsFound(context, state);
   const bundles = new Map([...readEntries(context, state), ...entries]);
   saveRecords(new Map([[pathOf(context, state), Buffer.from(formatLockfile({ bundles, vendor: [] }))]]));
 }
 
 /** The lockfile entry that a bundle was installed from here, if that was recorded. */
 export function recordedEntry(context: Context, state: State, name: string): LockedBundle | undefined {
-  const entry = readEntries(context, state).get(name);
+  const entry = entriesAsFound(context, state).get(name);
   return entry && isInUse(context, state, name, entry.digest) ? entry : undefined;
 }
 
@@ -66,6 +70,12 @@ export function unrecordedSelections(
 function isInUse(context: Context, { project }: Pick<State, "project">, name: string, digest: string): boolean {
   const uses = project.bundles.get(name)?.uses ?? [];
   return uses.includes(`blobs/${hexOf(digest)}`) || storedBundlesOf(uses, context).some((one) => one.digest === digest);
+}
+
+function entriesAsFound(context: Context, state: State): ReadonlyMap<string, LockedBundle> {
+  const entries = found.get(state.project) ?? readEntries(context, state);
+  found.set(state.project, entries);
+  return entries;
 }
 
 function readEntries(context: Context, state: State): ReadonlyMap<string, LockedBundle> {

@@ -5,6 +5,7 @@ import { type BundleContents, contentsOf } from "../bundle/summary.ts";
 import type { HarnessReport } from "../harness/place/render.ts";
 import { type ConfinementLevel, confinementLevel } from "../launch/confine/level.ts";
 import { profilesOf } from "../project/harness-choice.ts";
+import { recordedEntry } from "../project/installed.ts";
 import type { Project } from "../project/project.ts";
 import { knownDeprecation } from "../resolve/deprecation.ts";
 import { describeDeprecation } from "../trust/deprecation.ts";
@@ -147,7 +148,8 @@ async function differences(
     import("./changed-parts.ts"),
   ]);
   const entry = [state.lock.bundles.get(name), locked].find((one) => one?.digest === before.digest);
-  const locator = entry ?? { repository: locked.repository, digest: before.digest };
+  const locator = entry ??
+    recordedEntry(session.context, state, name) ?? { repository: locked.repository, digest: before.digest };
   const earlier = await earlierVersion(session, workspace, locator, selection, now.bundle);
   const { added, changed, loosened } = compareCapabilities(
     withSigners(earlier.capabilities, listOf(before.signer)),

@@ -79,8 +79,8 @@ export async function requireYes(
     if (await approve(reviews, open)) return questions.map(({ name }) => name);
     throw await refusal(project, open);
   }
-  if (open.some(({ isOwnChange, getsSecrets }) => isOwnChange || getsSecrets) || (await isStartedByAgent(context)))
-    throw await refusal(project, open);
+  const stopsScript = open.some((one) => one.isOwnChange || one.getsSecrets || one.patchesInstalled);
+  if (stopsScript || (await isStartedByAgent(context))) throw await refusal(project, open);
   for (const { name, lostGuards, misplaced } of open)
     if (lostGuards?.length || misplaced)
       for (const reason of reasonsOf({ name, lostGuards, misplaced })) context.warn(reason);

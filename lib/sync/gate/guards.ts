@@ -45,13 +45,16 @@ export function bundleWithDisputedGuards(project: Project): string | undefined {
   });
 }
 
+/** What `enforce` took out has no selection, and a new clone at an old path has no receipt. */
+export function isInstalledHere({ state: { ledger, project } }: Project, name: string): boolean {
+  const isRecorded = project.bundles.get(name)?.selection !== undefined;
+  return ledger.local.bundles.has(name) || (isRecorded && ledger.local.harnesses.length > 0);
+}
+
 /** Read from the store, which no branch can write. */
 function guardsInForce(project: Project, name: string): Guard[] {
-  const { ledger, project: record } = project.state;
-  const usage = record.bundles.get(name);
-  // What `enforce` took out has no selection, and a new clone at an old path has no receipt.
-  const isInstalled = ledger.local.bundles.has(name) || (usage?.selection && ledger.local.harnesses.length > 0);
-  if (!isInstalled || usage?.linkedRoot) return [];
+  const usage = project.state.project.bundles.get(name);
+  if (!isInstalledHere(project, name) || usage?.linkedRoot) return [];
   return codeIdsOf(project, name).flatMap((id) =>
     requiredOf(openRuntime(project.context, id).hooks, usage?.selection?.exclude),
   );

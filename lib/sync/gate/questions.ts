@@ -1,4 +1,5 @@
 import type { Capabilities } from "../../bundle/capabilities/model.ts";
+import { recordedEntry } from "../../project/installed.ts";
 import type { Project } from "../../project/project.ts";
 import type { ResolvedEntry } from "../../resolve/lock-entry.ts";
 import type { Review } from "../../resolve/review.ts";
@@ -6,7 +7,7 @@ import type { Verified } from "../../resolve/signature.ts";
 import { type Misplacement, misplacementOf } from "../../trust/belonging.ts";
 import type { Signer } from "../../trust/signer.ts";
 import { acceptedReleases, isKnown, isNamedByPolicy, isSameRelease } from "./accepted.ts";
-import { installedNames, lostGuards } from "./guards.ts";
+import { installedNames, isInstalledHere, lostGuards } from "./guards.ts";
 import { reachesSecrets } from "./secrets.ts";
 
 /** A locked bundle whose signer, or unsigned content, this user has not accepted before. */
@@ -30,6 +31,8 @@ export interface Question {
   /** Required guards that would go, as parts. */
   readonly lostGuards?: readonly string[];
   readonly misplaced?: Misplacement;
+  /** A new patch would change a bundle that this clone already has. */
+  readonly patchesInstalled?: boolean;
   /** It would get a secret that this user has stored, in a way that is new. */
   readonly getsSecrets?: boolean;
   /** The command itself brings this about. Otherwise the lockfile does, which a script may install unasked. */
@@ -80,7 +83,9 @@ export async function questionAbout(
   if (!own && !unaccepted && !misplaced && lost.length === 0) return undefined;
   const isOwnChange = own !== undefined || misplaced?.isCertain;
   const getsSecrets = unaccepted && reachesSecrets(project, entry, unaccepted);
-  return { name, getsSecrets, ...unaccepted, ...(own && { review: own }), lostGuards: lost, misplaced, isOwnChange };
+  const patchesInstalled = unaccepted?.newPatches && isInstalledHere(project, name);
+  const reasons = { getsSecrets, patchesInstalled, lostGuards: lost, misplaced, isOwnChange };
+  return { name, ...unaccepted, ...(own && { review: own }), ...reasons };
 }
 
 /** About the bundles that the lockfile no longer names. */
@@ -105,8 +110,10 @@ export async function beyondAccepted(
   if (!verified.patches) return beyond;
   // Nobody signed a patch, so even one that adds no capability needs a yes.
   const releases = acceptedReleases(project, name, locked, signerOf(verified));
+  // A yes to unsigned content ends with its digest, but the patch that is installed here is no news.
+  const known = [...releases, recordedEntry(project.context, project.state, name)];
   const unknown = [...verified.patches].filter(
-    ([part]) => !releases.some(({ patches }) => patches?.[part] === locked.patches?.[part]),
+    ([part]) => !known.some((release) => release?.patches?.[part] === locked.patches?.[part]),
   );
   return unknown.length > 0 ? { ...beyond, newPatches: Object.fromEntries(unknown) } : beyond;
 }
