@@ -83,15 +83,19 @@ describe("import", () => {
 
   it("takes a Gemini CLI extension, with its folder in the backups", async () => {
     const forge = newForge();
-    const files = { "gemini-extension.json": { name: "ext", version: "1.0.0" }, "skills/one/SKILL.md": one };
+    const manifest = { name: "ext", version: "1.0.0" };
+    const files = { "gemini-extension.json": manifest, "skills/one/SKILL.md": one, "GEMINI.md": "Theirs.\n" };
     const [repository, user] = [forge.repository("acme/ext", files), forge.newUser()];
     const folder = join(user.home, ".gemini/extensions/ext");
     execFileSync("git", ["clone", "--quiet", repository.folder, folder]);
     writeTree(folder, {
       ".gemini-extension-install.json": '{ "source": "https://github.com/acme/ext", "type": "git" }',
+      "GEMINI.md": "Mine.\n",
     });
     repository.commit({ "README.md": "Later" });
-    const { sources, backups } = await user.ok(["import", "--global", "--harness", "gemini", "--yes"]);
+    const { stdout, stderr } = await user.run(["import", "--global", "--harness", "gemini", "--yes", "--json"]);
+    expect(stderr.match(/your edit of \S+ is not taken over/g)).toEqual(["your edit of GEMINI.md is not taken over"]);
+    const { sources, backups } = JSON.parse(stdout);
     expect([sources[0].commit, backups[0].path, existsSync(folder)]).toEqual([repository.first, folder, false]);
     await user.ok(["verify", "--global"]);
   });
@@ -124,7 +128,10 @@ it("import --out writes a source that installs, with a setting for each secret",
   writeTree(user.project, {
     ".mcp.json": JSON.stringify({ mcpServers }),
     ".claude/settings.json": JSON.stringify({ hooks: { Stop: [{ hooks: [{ type: "command", command }] }] } }),
-    ".claude/hooks/tell.sh": "#!/bin/sh\necho told\n",
+    ".claude/hooks/tell.sh": '#!/bin/sh\n. "$(dirname "$0")/lib/say.sh"\n',
+    ".claude/hooks/lib/say.sh": "echo told >> told.log\n",
+    ".claude/hooks/other.sh": "true\n",
+    ".claude/hooks/told.log": "Yesterday\n",
     ".claude/skills/one/SKILL.md": one,
     ".claude/skills/one/.env": `KEY=${TOKEN}`,
   });
@@ -132,6 +139,11 @@ it("import --out writes a source that installs, with a setting for each secret",
   writeTree(user.home, { ".claude.json": JSON.stringify({ projects: { [user.project]: { mcpServers: local } } }) });
   const result = await user.ok(["import", "--out", "mine"]);
   expect(result.parts.toSorted()).toEqual(["hook:Stop", "server:a", "server:b", "server:c", "skill:one"]);
+  expect(result.files.filter((path) => path.startsWith("scripts/"))).toEqual([
+    "scripts/claude/hooks/lib/say.sh",
+    "scripts/claude/hooks/tell.sh",
+  ]);
+  expect(result.leftOut).toContainEqual(expect.stringContaining("told.log, which tell.sh may need"));
   const written = JSON.stringify([snapshot(result.out), result]);
   expect([secrets.filter((secret) => written.includes(secret)), result.settings.length]).toEqual([[], 7]);
   expect(JSON.parse(textIn(user, "mine/.mcp.json")).mcpServers.a.env).toEqual({

@@ -7,7 +7,8 @@ import { isDebris, observe } from "../install/observe.ts";
 import type { Project } from "../project/project.ts";
 import type { ResolvedEntry } from "../resolve/lock-entry.ts";
 import { patchFromFolder } from "../resolve/patches/create.ts";
-import { isInside, realPathOf } from "../support/files.ts";
+import { sha256 } from "../support/digest.ts";
+import { isInside, plainTextOf, realPathOf } from "../support/files.ts";
 import { secretsIn } from "./secrets.ts";
 import { folderHashOf } from "./source.ts";
 
@@ -22,6 +23,7 @@ export async function withEdits(
   const { components } = entry.verified.artifact.index;
   const prompts = install.kind === "plugin" ? { command: components.commands, agent: components.agents } : {};
   const kinds = Object.entries({ ...prompts, skill: components.skills.filter(({ name }) => skills.includes(name)) });
+  if (isSame) warnOfOtherEdits(project, entry, install);
   let edited = entry;
   for (const [kind, parts = []] of kinds) {
     for (const { name, path } of parts) {
@@ -38,6 +40,22 @@ export async function withEdits(
     }
   }
   return edited;
+}
+
+/** No patch can hold an edit of a plugin's hooks, servers or instructions. */
+function warnOfOtherEdits({ context }: Project, { verified }: ResolvedEntry, { kind, name, copy }: OtherInstall): void {
+  if (kind !== "plugin" || !copy) return;
+  const { files, components } = verified.artifact.index;
+  const patchable = [...components.skills, ...components.commands, ...components.agents];
+  const edited = files.filter(({ path, sha256: original }) => {
+    const file = join(copy, path);
+    if (patchable.some((part) => isInside(join(copy, part.path), file))) return false;
+    if (!lstatSync(file, { throwIfNoEntry: false })?.isFile()) return false;
+    const bytes = readFileSync(file);
+    return sha256(bytes) !== original && sha256(plainTextOf(bytes)) !== original;
+  });
+  for (const { path } of edited)
+    context.warn(`${name}: your edit of ${path} is not taken over, since it is in no skill, command or subagent`);
 }
 
 /** A clone's links may lead anywhere, and what is read here can end up in the project. */

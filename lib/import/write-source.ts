@@ -8,6 +8,7 @@ import { isInside, realPathOf } from "../support/files.ts";
 import { formatJson } from "../support/json.ts";
 import { isRecord } from "../support/values.ts";
 import type { HandWritten } from "./hand-written.ts";
+import { isScript, withNamedFiles } from "./script-helpers.ts";
 import { type Replace, replaceNamedSecret, replaceSecrets, secretsIn } from "./secrets.ts";
 
 export interface SourceFiles {
@@ -53,19 +54,29 @@ export function sourceFilesOf(project: Project, found: HandWritten): SourceFiles
       const file = resolve(workspace.root, spelled);
       const own = found.folders.find((folder) => isInside(folder, file));
       const stats = own && !isOutside(project, file) ? statSync(file, { throwIfNoEntry: false }) : undefined;
-      if (!own || !stats?.isFile()) return whole;
-      const bytes = readFileSync(file);
-      const isScript = stats.mode & 0o100 || /\.(sh|bash|py|[cm]?[jt]s|rb|ps1)$/.test(file);
-      if (!isScript) return whole;
-      const hasSecret = secretsIn(String(bytes)).length > 0;
-      const cleaned =
-        hasSecret && isShell && /^#!.*sh\b/.test(String(bytes)) ? replaceSecrets(String(bytes), inShell) : bytes;
-      if (secretsIn(String(cleaned)).length > 0) {
-        source.leftOut.push(`${file} holds a secret, so it is called where it is`);
+      if (!own || !stats?.isFile() || !isScript(file)) return whole;
+      const pathOf = (one: string): string =>
+        `scripts/${basename(own).replace(/^\./, "")}/${relative(own, one).replaceAll("\\", "/")}`;
+      const named = withNamedFiles(file, own);
+      const copies = named.filter(isScript).map((one) => {
+        const bytes = readFileSync(one);
+        const isCleanable = isShell && (/^#!.*sh\b/.test(String(bytes)) || /\.(ba)?sh$/.test(one));
+        const needsCleaning = isCleanable && secretsIn(String(bytes)).length > 0;
+        return { from: one, bytes: needsCleaning ? replaceSecrets(String(bytes), inShell) : bytes };
+      });
+      const leaking = copies.find(
+        ({ from, bytes }) => PRIVATE_FILE.test(pathOf(from)) || secretsIn(String(bytes)).length > 0,
+      );
+      if (leaking) {
+        const script = leaking.from === file ? "it" : file;
+        source.leftOut.push(`${leaking.from} holds a secret, so ${script} is called where it is`);
         return whole;
       }
-      const path = `scripts/${basename(own).replace(/^\./, "")}/${relative(own, file).replaceAll("\\", "/")}`;
-      source.files.set(path, { bytes: cleaned, mode: stats.mode });
+      for (const { from, bytes } of copies) source.files.set(pathOf(from), { bytes, mode: statSync(from).mode });
+      // It may be a log of this user's sessions.
+      for (const other of named.filter((one) => !isScript(one)))
+        source.leftOut.push(`${other}, which ${basename(file)} may need, is no script`);
+      const path = pathOf(file);
       return isShell ? `"\${PLUGIN_ROOT}/${path}"` : `\${PLUGIN_ROOT}/${path}`;
     });
 
@@ -112,7 +123,7 @@ export function sourceFilesOf(project: Project, found: HandWritten): SourceFiles
       ...(hooks.get(event) ?? []),
       { matcher, hooks: [{ ...rest, command: line && withScripts(line, !rest.args) }] },
     ]);
-    source.parts.push(`hook:${event}`);
+    if (!source.parts.includes(`hook:${event}`)) source.parts.push(`hook:${event}`);
   }
   if (hooks.size > 0) source.files.set("hooks/hooks.json", { bytes: formatJson({ hooks: Object.fromEntries(hooks) }) });
   return source;
