@@ -171,9 +171,11 @@ it("gives an inventory that names what is not ours, holds no secret, and outlast
   await user.ok(["pull", ...signed, "--harness", "claude"], { cwd: broken });
   writeTree(broken, { "skilloci.lock.json": "{" });
 
-  const { code, stdout, stderr } = await user.run(["status", "--all", "--json"], { cwd: broken });
+  const policy = join(scratch({ "policy.yaml": "rulez: []" }), "policy.yaml");
+  const { code, stdout, stderr } = await user.run(["status", "--all", "--json", "--policy", policy], { cwd: broken });
   expect([code, (stdout + stderr).includes(secret)]).toEqual([0, false]);
-  const { host, user: name, projects, others } = JSON.parse(stdout);
+  const { host, user: name, projects, others, policyProblems } = JSON.parse(stdout);
+  expect(policyProblems).toEqual([`${policy} is not valid`]);
   const named = (parts) => parts.map(({ kind, name }) => `${kind} ${name}`).sort();
   expect([host, name]).toEqual([hostname(), expect.any(String)]);
   expect(named(others)).toEqual(["hook Stop", "plugin native", "plugin theirs@market", "server added"]);

@@ -43,6 +43,8 @@ export interface StatusResult extends Partial<Inventory> {
   readonly harnesses: readonly HarnessStatus[];
   /** The published policies that apply here. */
   readonly policies: readonly IncludedPolicy[];
+  /** With `all`: a policy that cannot be read, and a mandatory bundle that is not installed. */
+  readonly policyProblems?: readonly string[];
   /** How far this machine confines hooks and servers. Absent when none is installed here. */
   readonly confinement?: ConfinementLevel;
 }
@@ -57,7 +59,9 @@ export function status(options: StatusOptions = {}): Promise<StatusResult> {
       session.context.warn(messageOf(error));
       return { root: session.context.cwd, bundles: [], harnesses: [] };
     });
-    return { ...here, policies, ...(await inventory(session)) };
+    const missing = await checkMandatory(session).catch((error: unknown) => [{ message: messageOf(error) }]);
+    const policyProblems = [...problems, ...missing].map(({ message }) => message);
+    return { ...here, policies, policyProblems, ...(await inventory(session)) };
   });
 }
 
