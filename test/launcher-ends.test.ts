@@ -93,6 +93,10 @@ describe.skipIf(process.platform !== "linux")("the launcher", () => {
     const sleepers = () =>
       familyOf(launcher.pid).filter((pid) => readFileSync(`/proc/${pid}/comm`, "utf8") === "sleep\n");
     await vi.waitFor(() => expect(sleepers()).toHaveLength(2), 30_000);
+    // A server starts a moment before its watcher, which alone sees SIGKILL.
+    const isWatcher = (pid) => readFileSync(`/proc/${pid}/cmdline`, "utf8").includes("skilloci-watcher");
+    if (kind === "server" && signal === "SIGKILL")
+      await vi.waitFor(() => expect(familyOf(launcher.pid).some(isWatcher)).toBe(true), 30_000);
     const family = [launcher.pid, ...familyOf(launcher.pid)];
     launcher.kill(signal);
     await vi.waitFor(() => expect(family.filter(isAlive)).toEqual([]), 30_000);

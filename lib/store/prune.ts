@@ -56,6 +56,7 @@ export function emptyCaches({ items, vanished }: StoreSurvey, force: boolean, co
   clearCache(context);
   removeTree(gitCacheFolder(context));
   removeTree(searchCacheFolder(context));
+  removeTree(join(context.dirs.store, "sandbox", "plans"));
   for (const { path, inUse } of items) if (!inUse) discard(path, context);
   for (const { file } of force ? vanished : []) rmSync(file, { force: true });
 }

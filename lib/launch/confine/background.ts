@@ -9,10 +9,12 @@ export const KEEPER_FD = 4;
 /** The keeper makes this the standard input, since landstrip's own is taken: see substitution.ts. */
 export const INPUT_FD = 5;
 
+// It starts the hook once it gets a line, so a launcher that is killed before it has a watcher leaves nothing.
 // It reports the hook's exit code, and ends when the other end of that socket is closed.
 // Its own messages are dropped, since it would announce a hook that was killed.
 const KEEPER = `
 trap : HUP INT QUIT TERM
+read _ <&4 || exit 1
 mark=$1; shift
 exec <&5 5>&2 2>&-
 (export "$mark"; exec "$@" 2>&5 4>&- 5>&-)
@@ -38,6 +40,7 @@ export function underKeeper(command: string, args: readonly string[]): { words: 
 export function keepBackground(child: ChildProcess, mark: string): void {
   const socket = child.stdio[KEEPER_FD] as Socket;
   socket.on("error", () => {});
+  process.nextTick(() => socket.write("\n"));
   socket.once("data", (code: Buffer) => {
     if (!isAnyMarked(mark, Number(child.pid))) return void socket.end();
     spawn("/bin/sh", ["-c", HOLDER, "skilloci-holder", mark], {

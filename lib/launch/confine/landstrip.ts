@@ -33,7 +33,7 @@ const TRAP_FD = 3;
 /** bash counts down from this number for `<(...)`, so the policy's file has those numbers: see substitution.ts. */
 const POLICY_FD = 63;
 const SUBSTITUTIONS = 8;
-const DESCRIPTOR = /^\/(?:dev|proc\/self)\/fd\/(\d+)$/;
+const DESCRIPTOR = /^\/dev\/fd\/(\d+)$/;
 
 export function startInSandbox(
   { program, folder }: Landstrip,
@@ -143,7 +143,7 @@ function requestOf({
   if (operation === "connect" || operation === "bind")
     return { kind: operation === "bind" ? "listen" : operation, target };
   if (!operation) return undefined;
-  if (/^\/proc\/\d+\/fd\//.test(path)) return { kind: "descriptor", target: requested_path };
+  if (/^\/proc\/\d+\/fd\/|^\/dev\/std(out|err)$/.test(path)) return { kind: "descriptor", target: requested_path };
   // Of the two paths of a rename or a hard link, landstrip tells only the first that it denies.
   const effect = /^(rename|link)/.test(syscall) ? "move" : syscall.startsWith("symlink") ? "link" : undefined;
   return { kind: effect ? "write" : operation, target: path, effect, pid: process?.pid };

@@ -21,6 +21,8 @@ import { filterVariables, withOwnRoutes } from "./variables.ts";
 
 type Refusal = Omit<Denial, "part" | "at">;
 
+const OUTPUT = /^\/dev\/std(out|err)$/;
+
 /** What `spawnPart` starts a part with: in the sandbox where this machine has one, and always with filtered variables. */
 export async function confinedSpawn(part: ConfinedPart, context: Context): Promise<Spawn> {
   const grant = (part.key && readGrants(part.key, context)[part.part]) || {};
@@ -37,6 +39,7 @@ export async function confinedSpawn(part: ConfinedPart, context: Context): Promi
   const landstrip = await findSandbox(part, context);
   if (!landstrip) return (command, args, options) => plain(command, args, { ...options, env: filtered(options.env) });
 
+  const isHook = part.part.startsWith("hook:");
   const note = recorder(part, context);
   const isGranted = (target: string): boolean => granted.hosts?.some((entry) => coversHost(entry, target)) ?? false;
   const mayPass = (target: string): boolean => {
@@ -64,8 +67,9 @@ export async function confinedSpawn(part: ConfinedPart, context: Context): Promi
           request.kind === "read" || request.kind === "write"
             ? files.allows(request)
             : request.kind !== "descriptor" && isGranted(request.target),
-        refused: (request) => note(refusalOf(request, files)),
-        outlives: part.part.startsWith("hook:"),
+        // A hook's outputs are sockets, which it could not open outside the sandbox either.
+        refused: (request) => (isHook && OUTPUT.test(request.target) ? undefined : note(refusalOf(request, files))),
+        outlives: isHook,
       },
       [command, args, { ...options, env: temp ? withOwnRoutes(env, temp, proxyPort) : env }],
     );
@@ -94,7 +98,7 @@ function refusalOf(request: Request, files: FileAccess): Refusal {
   const { kind, target, effect } = request;
   if (kind === "connect" || kind === "listen")
     return { kind: "host", target: target.endsWith(":53") ? "" : target.replace(/:0$/, "") };
-  if (kind === "descriptor") return { kind: "other", target: `open ${target}, as a shell does for >(...)` };
+  if (kind === "descriptor") return { kind: "other", target: `open the descriptor ${target}` };
   const grant = files.grantFor(request);
   if (grant) return { kind, target, ...(grant !== target && { grant }) };
   return {

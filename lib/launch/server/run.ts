@@ -86,13 +86,16 @@ export async function runServer(
   takeLease(codeId, process.pid, context);
 
   const stdio: Launch["stdio"] = guard ? ["pipe", "pipe", "inherit"] : "inherit";
+  const start = await serverSpawn(name, server, { codeId, runtime, key }, apartFrom(values.env, around));
+  // Handled from before the start, so that no signal can end the launcher alone.
+  const forward = (signal: NodeJS.Signals): void => lifetime.end(signal);
+  for (const signal of FORWARDED) process.on(signal, forward);
   const child = spawnPart(
     { bundle: runtime.name, part: `server:${name}`, purpose: "run", ...command, stdio, detached: OWN_GROUP },
-    await serverSpawn(name, server, { codeId, runtime, key }, apartFrom(values.env, around)),
+    start,
   );
-  const { end: forward } = tieToLauncher(child);
+  const lifetime = tieToLauncher(child);
   const drain = guard && joinChild(child, relay(ownPipe(), guard));
-  for (const signal of FORWARDED) process.on(signal, forward);
   return new Promise<ServerExit>((resolve, reject) => {
     // The sandbox reports a signal as a shell does.
     const signalOf = (exitCode: number | null) => FORWARDED.find((name) => exitCode === 128 + constants.signals[name]);
