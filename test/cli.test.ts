@@ -103,7 +103,7 @@ describe("the frame", () => {
   });
 });
 
-// Each loads the script as docs/commands.md says, then asks the shell what it offers for $LINE.
+// Each loads the script as docs/reference/commands.md says, then asks the shell what it offers for $LINE.
 const SHELLS = {
   bash: `eval "$(skilloci completion bash)"
     COMP_WORDS=($LINE); [[ $LINE == *" " ]] && COMP_WORDS+=(""); COMP_CWORD=$((\${#COMP_WORDS[@]} - 1))

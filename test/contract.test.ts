@@ -22,7 +22,7 @@ describe("the documented surface", () => {
     .map((line) => line.split(/:? |:$/).filter(Boolean));
 
   it("of the library: its functions", () => {
-    const manual = readFileSync(join(root, "docs/library.md"), "utf8");
+    const manual = readFileSync(join(root, "docs/reference/library.md"), "utf8");
     const table = manual.slice(manual.indexOf("## Operations")).split(/\r?\n\r?\n/)[1];
     expect(table.match(/(?<=`)\w+(?=`)/g).sort()).toEqual(Object.keys(operations).sort());
   });

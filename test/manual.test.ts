@@ -13,7 +13,9 @@ import { answerInTerminal } from "./support/terminal.ts";
 
 const root = resolve(import.meta.dirname, "..");
 const read = (path) => readFileSync(resolve(root, path), "utf8");
-const pages = readdirSync(join(root, "docs")).flatMap((name) => (name.endsWith(".md") ? [`docs/${name}`] : []));
+const pages = readdirSync(join(root, "docs"), { recursive: true })
+  .filter((name) => name.endsWith(".md"))
+  .map((name) => `docs/${name.replaceAll("\\", "/")}`);
 const FENCED = /^```(\w*)\n(.*?)^```$/gms;
 const BLOCK_END = "--- end of block ---";
 
@@ -47,11 +49,11 @@ it("the demo prints what the README shows", async () => {
 describe.skipIf(missing("bash", "git"))("the commands of", () => {
   it.each([
     "README.md",
-    "docs/publishing.md",
-    "docs/onboarding.md",
-    "docs/teams.md",
-    "docs/patches.md",
-    "docs/rollout.md",
+    "docs/guides/publishing.md",
+    "docs/getting-started/first-project.md",
+    "docs/guides/team-repository.md",
+    "docs/guides/patches.md",
+    "docs/guides/rollout.md",
   ])("%s run as written", async (page) => {
     // test/packages/release.test.ts covers the blocks that install.
     const steps = stepsOf(page).filter(({ script }) => !script.startsWith("npm ci"));
@@ -88,7 +90,7 @@ describe("links", () => {
       .replace(/[^\w -]/g, "")
       .replaceAll(" ", "-");
 
-  it.each(["README.md", ...pages])("in %s lead to a file and a heading", (page) => {
+  it.each(["README.md", "CHANGELOG.md", ...pages])("in %s lead to a file and a heading", (page) => {
     const broken = (prose(page).match(/(?<=\]\()(?!https?:)[^)\s]+/g) ?? []).filter((link) => {
       const [path, anchor] = link.split("#");
       const file = path ? resolve(root, dirname(page), path) : resolve(root, page);
@@ -109,8 +111,8 @@ describe("links", () => {
   });
 });
 
-describe("docs/commands.md", () => {
-  const page = read("docs/commands.md");
+describe("docs/reference/commands.md", () => {
+  const page = read("docs/reference/commands.md");
   const code = (text) => `\`${text.replaceAll("|", "\\|")}\``;
   function table(head, rows) {
     const widths = head.map((title, column) => Math.max(title.length, ...rows.map((row) => row[column].length)));
@@ -133,7 +135,7 @@ describe("docs/commands.md", () => {
     const text = [...groups, `## Options\n\n${table(["Option", "Meaning"], options.sort())}`].join("\n\n");
     const fresh = page.replace(/(?<=<!-- generated .* -->\n)[\s\S]*(?=<!-- end -->)/, () => `\n${text}\n\n`);
     expect(fresh).toContain(text);
-    await expect(fresh).toMatchFileSnapshot("../docs/commands.md");
+    await expect(fresh).toMatchFileSnapshot("../docs/reference/commands.md");
   });
 
   it("gives every error code its exit code", () => {

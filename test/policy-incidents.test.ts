@@ -7,9 +7,9 @@ import { scratch } from "./support/scratch.ts";
 
 const BLOCK_END = "--- end of block ---";
 
-it.skipIf(missing("docker-registry", "bash"))("the commands of docs/incidents.md run as written", async () => {
+it.skipIf(missing("docker-registry", "bash"))("the commands of docs/guides/incidents.md run as written", async () => {
   const { host } = await startRegistry();
-  const page = readFileSync(new URL("../docs/incidents.md", import.meta.url), "utf8").replaceAll(
+  const page = readFileSync(new URL("../docs/guides/incidents.md", import.meta.url), "utf8").replaceAll(
     "localhost:5000",
     host,
   );

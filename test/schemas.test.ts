@@ -55,12 +55,12 @@ describe("real files", () => {
     const config = blob(blob(digest).config.digest);
     const indexes = config.adapters.filter(({ path }) => /^(claude|codex|opencode)\/.*adapter\.json$/.test(path));
     files = {
-      manifest: [read(example, "skilloci.yaml"), ...inManual("manifest.md", "name")],
+      manifest: [read(example, "skilloci.yaml"), ...inManual("reference/source-folder.md", "name")],
       lockfile: [read(user.project, "skilloci.lock.json")],
       pins: [read(example, "skilloci.pins.json")],
       "bundle-config": [config],
-      policy: [...inManual("policy.md", "rules"), ...inManual("policy.md", "include")],
-      settings: inManual("registries.md", "mirrors"),
+      policy: [...inManual("guides/policy.md", "rules"), ...inManual("guides/policy.md", "include")],
+      settings: inManual("guides/registries.md", "mirrors"),
       harness: [read("testdata/profiles/acme.yaml")],
       adapter: indexes.map(({ sha256 }) => read(user.env.SKILLOCI_HOME, "store/blobs", sha256)),
     };

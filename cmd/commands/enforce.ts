@@ -16,7 +16,7 @@ export const run: Command = async ({ flags, common }) => {
   if (result.policies.length === 0)
     return {
       result,
-      lines: ["There is no policy here, so nothing is forbidden. docs/policy.md shows how to add one."],
+      lines: ["There is no policy here, so nothing is forbidden. docs/guides/policy.md shows how to add one."],
     };
   const lines = [
     ...result.policies.map((policy) => `Policy: ${policy}`),

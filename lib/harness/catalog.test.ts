@@ -15,12 +15,12 @@ const read = (path) => readFileSync(join(import.meta.dirname, "../..", path), "u
 const acme = read("testdata/profiles/acme.yaml");
 const load = (text) => loadProfiles(["./p.yaml"], testContext({ cwd: scratch({ "p.yaml": text }) }));
 
-it("has the current matrix in docs/harnesses.md", async () => {
-  const page = read("docs/harnesses.md").replace(
+it("has the current matrix in docs/reference/harnesses.md", async () => {
+  const page = read("docs/reference/harnesses.md").replace(
     /(?<=<!-- matrix -->\n).*(?=<!-- end matrix -->)/s,
     () => `\n${matrixMarkdown(BUILT_IN_PROFILES)}\n\n`,
   );
-  await expect(page).toMatchFileSnapshot("../../docs/harnesses.md");
+  await expect(page).toMatchFileSnapshot("../../docs/reference/harnesses.md");
 });
 
 it.each(BUILT_IN_PROFILES)("could have $id as an in-house profile, and verifies only what it writes", (profile) => {

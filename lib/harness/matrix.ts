@@ -16,7 +16,7 @@ export function matrixCell(tiers: readonly Tier[]): string {
   return [...new Set(tiers)].join(" / ");
 }
 
-/** The two tables of docs/harnesses.md. */
+/** The two tables of docs/reference/harnesses.md. */
 export function matrixMarkdown(profiles: readonly Profile[]): string {
   const tiers = profiles.map((profile) => [
     `\`${profile.id}\``,

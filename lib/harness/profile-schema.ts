@@ -138,6 +138,6 @@ export function parseProfile(bytes: Uint8Array, file: string): Profile {
   readYaml(bytes, file);
   return validate(profileSchema, parse(textOf(bytes).replace(/\r\n?/g, "\n"), { merge: true }), {
     what: file,
-    hint: 'Compare it with "An in-house harness" in docs/harnesses.md. A value that starts with { needs quotes.',
+    hint: "Compare it with docs/reference/harness-profiles.md. A value that starts with { needs quotes.",
   });
 }

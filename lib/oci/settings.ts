@@ -83,7 +83,7 @@ export async function loadSettings(context: Context): Promise<Settings> {
     if (!bytes) continue;
     const { readYaml } = await import("../support/documents.ts");
     const hint =
-      "It takes `mirrors` (prefix: mirror), `registries` (host: { plainHttp, caFile }), `settings`, `catalog` and `sigstore`. See docs/registries.md.";
+      "It takes `mirrors` (prefix: mirror), `registries` (host: { plainHttp, caFile }), `settings`, `catalog` and `sigstore`. See docs/guides/registries.md.";
     const settings = validate(settingsSchema, readYaml(bytes, file) ?? {}, { what: file, hint });
     const absolute = (path: string): string =>
       resolve(

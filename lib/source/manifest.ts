@@ -153,5 +153,8 @@ export function readManifest(tree: Tree): Manifest {
   const given = isRecord(document)
     ? Object.fromEntries(Object.entries(document).filter(([, value]) => value !== null))
     : null;
-  return validate(withRanges, given, { what: file, hint: "Correct those fields; docs/manifest.md lists them all." });
+  return validate(withRanges, given, {
+    what: file,
+    hint: "Correct those fields; docs/reference/source-folder.md lists them all.",
+  });
 }

@@ -1,8 +1,8 @@
-// The tables in docs/hooks.md hold what was seen. UPDATE_TABLE=1 writes it there.
+// The tables in docs/reference/test-results.md hold what was seen. UPDATE_TABLE=1 writes it there.
 import { readFileSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 
-const MANUAL = resolve(import.meta.dirname, "../../docs/hooks.md");
+const MANUAL = resolve(import.meta.dirname, "../../docs/reference/test-results.md");
 
 /** The line of the table of guards for the same harness, form and folder. */
 export function documentedSession(seen) {

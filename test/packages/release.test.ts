@@ -125,7 +125,7 @@ describe.skipIf(absent.length > 0)("the package", () => {
 
   it("serves the manual's strict TypeScript program, with no other types installed", async () => {
     const cwd = await installedLocally(own, tarball);
-    const [, program] = /```ts\n(.*?)```/s.exec(readFileSync(join(root, "docs/library.md"), "utf8"));
+    const [, program] = /```ts\n(.*?)```/s.exec(readFileSync(join(root, "docs/reference/library.md"), "utf8"));
     const misuse = "// @ts-expect-error\nexport const misuse = () => push({ reference: 1 });\n";
     writeFileSync(join(cwd, "main.ts"), program + misuse);
     const compilerOptions = { strict: true, module: "nodenext", target: "es2022", types: [], skipLibCheck: false };

@@ -21,6 +21,6 @@ export const MANIFESTS = [
 
 export function misshapen(file: string, cause: string): SkillociError {
   return new SkillociError("invalid-input", `${file}: ${cause}`, {
-    hint: "Correct that file; docs/manifest.md shows the forms that are read.",
+    hint: "Correct that file; docs/reference/source-folder.md shows the forms that are read.",
   });
 }

@@ -27,7 +27,7 @@ export function windowsServer(
 
   const [program, ...script] = binary ? ([binary] as const) : ownCommand();
   if (!isPersonal && (site.vendored || mayBeCommitted(file, program, site))) {
-    const warning = `${relative(site.project, file)} is shared through git, so its servers start \`skilloci\`, and most harnesses cannot start npm's skilloci.cmd. Put skilloci.exe on PATH, as docs/installing.md describes.`;
+    const warning = `${relative(site.project, file)} is shared through git, so its servers start \`skilloci\`, and most harnesses cannot start npm's skilloci.cmd. Put skilloci.exe on PATH, as docs/getting-started/install.md describes.`;
     return { value, warning };
   }
   const call = [...script.map((path) => JSON.stringify(path)), CALL].join(",");

@@ -25,7 +25,7 @@ const extensionSchema = v.array(
 );
 
 export function pluginSettings({ file, fields }: Declaration): Setting[] {
-  const hint = "Correct those fields; docs/settings.md shows them.";
+  const hint = "Correct those fields; docs/guides/settings-and-secrets.md shows them.";
   const options = validate(userConfigSchema, fields.userConfig ?? {}, { what: `userConfig in ${file}`, hint });
   const variables = declaresVariables(fields)
     ? validate(extensionSchema, fields.settings, { what: `settings in ${file}`, hint })

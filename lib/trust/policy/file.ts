@@ -21,7 +21,7 @@ interface PolicySource {
   readonly onFile?: (path: string) => void;
 }
 
-const HINT = "Correct the policy; nothing is installed until it is valid. docs/policy.md describes its fields.";
+const HINT = "Correct the policy; nothing is installed until it is valid. docs/guides/policy.md describes its fields.";
 
 export async function readPolicyFile(path: string, onFile?: PolicySource["onFile"]): Promise<PolicyFile> {
   const { readJsonc, readYaml } = await import("../../support/documents.ts");

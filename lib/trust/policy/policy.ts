@@ -178,6 +178,6 @@ function requireOverlap(
 
 function noSignersNamed(repository: string): SkillociError {
   return new SkillociError("policy-denied", `The signers of ${repository} are left to the policy, which names none`, {
-    hint: "Ask whoever keeps your policy for a rule that lists its signers. docs/policy.md shows where the file goes.",
+    hint: "Ask whoever keeps your policy for a rule that lists its signers. docs/guides/policy.md shows where the file goes.",
   });
 }
