@@ -115,7 +115,9 @@ function runnableLines(capabilities: readonly Capability[]): string[] {
       const rows = all.filter((row) => row.label === label);
       if (rows.length === 1 || isKept(label)) return rows;
       const names = [...new Set(rows.map(({ name }) => name))];
-      const amount = capabilities.filter(({ kind }) => kind === label).length;
+      // A value is listed once for each part that gets it.
+      const isValue = label === "secret" || label === "setting";
+      const amount = isValue ? names.length : capabilities.filter(({ kind }) => kind === label).length;
       return { label, name: `${amount} in all`, detail: namesOf(names, startsCode(label) ? names.length : 4) };
     });
   const rows = [all, folded(startsCode)].find(({ length }) => length <= MAX_RUNNABLE_ROWS) ?? folded(() => false);

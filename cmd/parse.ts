@@ -26,7 +26,10 @@ export function parseCommandLine(name: string, spec: CommandSpec, argv: readonly
   try {
     parsed = parseArgs({ args: [...argv], options, allowPositionals: true });
   } catch (error) {
-    throw refuse(messageOf(error).split(/\.\s/)[0] ?? "");
+    const problem = messageOf(error).split(/\.\s/)[0] ?? "";
+    // The word is not repeated, since it may be a secret.
+    const mayBeValue = spec.args.includes("VALUE") && problem.startsWith("Unknown option");
+    throw refuse(mayBeValue ? "Unknown option. Put -- before a value that starts with a dash" : problem);
   }
 
   const flags: Record<string, unknown> = {};

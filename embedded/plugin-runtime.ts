@@ -3,13 +3,17 @@ import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import type { Sourced } from "../lib/bundle/model.ts";
 import { fillTemplate } from "../lib/bundle/placeholders.ts";
+import { asVariableName, namedBy, OPTION_PREFIX, ofSource } from "../lib/bundle/settings.ts";
 import { offerDataFolder } from "../lib/launch/data-folder.ts";
 import { callsOf, decide, type NamedHook } from "../lib/launch/hook/call.ts";
 import type { Payload } from "../lib/launch/hook/protocol.ts";
-import { combine, type Verdict } from "../lib/launch/hook/verdict.ts";
+import { combine, failureOf, type Verdict } from "../lib/launch/hook/verdict.ts";
 import { withFolders } from "../lib/launch/location.ts";
 import type { PluginData } from "../lib/plugin/packagings/hooks.ts";
+import type { CarriedSetting } from "../lib/plugin/settings.ts";
+import { withValues } from "../lib/settings/hook-line.ts";
 import type { RunHooks } from "./harness-module.ts";
 
 export interface Plugin extends PluginData {
@@ -25,14 +29,39 @@ export function openPlugin<More>(url: string, data?: string): Plugin & More {
   return { ...plugin, root: join(folder, "..", ".."), data: data || join(share, "plugin-data", plugin.name) };
 }
 
-export function runPluginHooks(plugin: Plugin, hooks: readonly NamedHook[], payload: Payload): Promise<Verdict> {
+export async function runPluginHooks(plugin: Plugin, hooks: readonly NamedHook[], payload: Payload): Promise<Verdict> {
   const { name, protocol, root, data } = plugin;
   const env = withFolders(process, [dirname(process.execPath)]);
-  return decide(callsOf(hooks, payload, protocol, plugin.serverNames), payload, {
+  const failures: Verdict[] = [];
+  const calls = callsOf(hooks, payload, protocol, plugin.serverNames).flatMap(({ hook, payloads }) => {
+    const unset = ofSource(plugin.settings ?? [], hook).find(
+      (setting) => setting.required && namedBy(hook).includes(setting.name) && !valueFor(setting),
+    );
+    if (!unset) return { hook: withValues(hook, valuesFor(plugin, hook)), payloads };
+    failures.push(failureOf(hook, `The hook ${hook.name} of ${name} needs ${unset.variable}, which is not set.`));
+    return [];
+  });
+  const verdict = await decide(calls, payload, {
     bundle: name,
     protocol,
-    environmentOf: ({ origin = "" }) => ({ root: join(root, origin), data, env, cwd: process.cwd() }),
+    environmentOf: (hook) => ({
+      root: join(root, hook.origin ?? ""),
+      data,
+      env: { ...env, ...valuesFor(plugin, hook) },
+      cwd: process.cwd(),
+    }),
   });
+  return failures.length > 0 ? combine([...failures, verdict]) : verdict;
+}
+
+function valueFor(setting: CarriedSetting): string | undefined {
+  return process.env[setting.variable] || setting.default;
+}
+
+function valuesFor({ settings = [] }: Plugin, hook: Sourced): Record<string, string | undefined> {
+  return Object.fromEntries(
+    ofSource(settings, hook).map((setting) => [OPTION_PREFIX + asVariableName(setting.name), valueFor(setting)]),
+  );
 }
 
 /** For a harness whose hooks are code, which runs them in its own process. */

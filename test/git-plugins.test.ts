@@ -26,6 +26,7 @@ describe("a git source with faults", () => {
   it("installs without the parts that cannot work, and names each, while push refuses it", async () => {
     const mcpServers = {
       blank: { type: "http", url: "" },
+      spaces: { type: "http", url: " " },
       socket: { type: "ws", url: "wss://example.test" },
       unbuilt: { command: "node", args: ["${CLAUDE_PLUGIN_ROOT}/dist/index.js"] },
       binary: { command: "${CLAUDE_PLUGIN_ROOT}/bin/server" },

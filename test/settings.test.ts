@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
@@ -251,6 +252,25 @@ describe("settings", { timeout: 120_000 }, () => {
     expect(filesHolding("Bearer ${user_config.api_token}", out)).toHaveLength(1);
     expect(read("gemini-extension.json")).toContain("Bearer ${TRACKER_API_TOKEN}");
     expect(readFileSync(join(source, "skilloci.pins.json"), "utf8")).toContain("report");
+  });
+
+  test.each([
+    ["claude", "CLAUDE_PLUGIN_OPTION_API_TOKEN", "Region: ${user_config.region}."],
+    ["gemini", "TRACKER_API_TOKEN", "Region: eu. Token: SECRET."],
+  ])("a native plugin for %s gives its hooks and texts the settings", async (harness, variable, text) => {
+    const [user, out] = [newUser(), join(scratch(), "plugin")];
+    await user.ok([...first.pull, "--harness", harness, "--plugin-dir", out]);
+    expect(readFileSync(join(out, "skills/notes/SKILL.md"), "utf8")).toContain(text);
+    const { stderr } = spawnSync(process.execPath, [join(out, `.native/${harness}/launcher.mjs`), "0"], {
+      env: { HOME: user.home, [variable]: AWKWARD },
+      input: "{}",
+    });
+    expect(String(stderr)).toContain(`eu|in eu|${AWKWARD}|`);
+  });
+
+  test("a value that starts with a dash needs -- before it, and is not repeated", async () => {
+    const { code, stderr } = await newUser().run(["config", "tracker", "api_token", `--${TOKEN}`]);
+    expect([code, stderr.includes("Put -- before"), stderr.includes(TOKEN)]).toEqual([2, true, false]);
   });
 
   test("two sources of a composed bundle that use one name keep their values apart", async () => {

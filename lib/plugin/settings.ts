@@ -1,16 +1,30 @@
 // A native plugin has no launcher. A harness that has settings of its own asks for ours, and any other reads variables.
-import { asVariableName, type KnownSetting, knownSettings } from "../bundle/settings.ts";
+import { asVariableName, type KnownSetting, knownSettings, OPTION_PREFIX } from "../bundle/settings.ts";
 import type { JsonObject } from "../support/json.ts";
 import { defined } from "../support/values.ts";
 import type { Draft } from "./packaging.ts";
 
-export function declaredSettings({ bundle }: Draft): KnownSetting[] {
+export function declaredSettings({ bundle }: Pick<Draft, "bundle">): KnownSetting[] {
   return knownSettings(bundle.components).filter(({ fromEnvironment }) => !fromEnvironment);
 }
 
 /** The plugin's name comes first, so that a setting called `path` is not the user's PATH. */
 export function variableOf({ metadata }: Draft, { key, exported, variable }: KnownSetting): string {
   return (exported && variable) || asVariableName(`${metadata.name}_${key}`).replace(/^\d/, "_$&");
+}
+
+/** What the launcher that a plugin carries knows of a setting. */
+export interface CarriedSetting extends Pick<KnownSetting, "name" | "origin" | "default" | "required"> {
+  /** Where the harness or the user puts its value. */
+  readonly variable: string;
+}
+
+export function carriedSettings(draft: Draft, hasOptions: boolean): CarriedSetting[] {
+  return declaredSettings(draft).map((setting) => {
+    const { name, origin, required } = setting;
+    const variable = hasOptions ? OPTION_PREFIX + asVariableName(setting.key) : variableOf(draft, setting);
+    return { name, origin, required, default: setting.default, variable };
+  });
 }
 
 export function asPlaceholder(draft: Draft, setting: KnownSetting): string {

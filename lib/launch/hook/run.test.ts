@@ -179,6 +179,16 @@ describe("what the harness is told", () => {
     expect(await told("kimi")).toBe("Hi {event}");
   });
 
+  it.each(["after-tool", "stop"])("is no denial after a permission decision at %s", async (on) => {
+    const hook = printing(on, { systemMessage: "Careful.", hookSpecificOutput: { permissionDecision: "deny" } });
+    const { stdout, exitCode } = await pulled("claude", hook).run(call);
+    expect([exitCode, JSON.parse(stdout).decision, JSON.parse(stdout).systemMessage]).toEqual([
+      0,
+      undefined,
+      "Careful.",
+    ]);
+  });
+
   it("is a question where the harness can ask, and a denial elsewhere", async () => {
     const hook = printing("before-tool", {
       hookSpecificOutput: { permissionDecision: "ask", permissionDecisionReason: "Sure?" },

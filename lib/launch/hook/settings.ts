@@ -1,7 +1,8 @@
 import type { Configurable } from "../../bundle/settings.ts";
 import type { Context, Environment } from "../../context.ts";
 import { asSkillociError } from "../../errors.ts";
-import { hookValues, withValues } from "../../settings/given.ts";
+import { hookValues } from "../../settings/given.ts";
+import { withValues } from "../../settings/hook-line.ts";
 import type { Owner } from "../../settings/resolve.ts";
 import type { HookCall, NamedHook } from "./call.ts";
 import { failureOf, type Verdict } from "./verdict.ts";

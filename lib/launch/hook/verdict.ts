@@ -51,7 +51,9 @@ export function verdictOf(hook: Hook, title: string, { code, stdout, stderr }: E
   const reasons = [specific.permissionDecisionReason, reason, permission.message, stopReason];
   const said = [...reasons, agent_message, agentMessage, user_message, userMessage].find(isText);
   // A denial counts in every dialect's words, since not every bundle tells which one its script speaks.
-  const decisions = [specific.permissionDecision, reply.permissionDecision, reply.decision, reply.permission];
+  // After a tool and at stop there is nothing to permit, and harnesses ignore that field.
+  const permits = hook.on === "after-tool" || hook.on === "stop" ? [] : [specific, reply];
+  const decisions = [...permits.map((one) => one.permissionDecision), reply.decision, reply.permission];
   const refuses = [...decisions, permission.behavior].some((decision) => decision === "deny" || decision === "block");
 
   const halts = reply.continue === false;

@@ -1,5 +1,6 @@
 import { parseFrontmatter } from "../../bundle/frontmatter.ts";
 import { findFile } from "../../bundle/paths.ts";
+import { namedBy } from "../../bundle/settings.ts";
 import { withFrontmatter } from "../../harness/adapter/draft.ts";
 import { claude as profile } from "../../harness/profiles/claude.ts";
 import { CLAUDE_HOOKS } from "../../harness/profiles/hooks/claude.ts";
@@ -112,7 +113,7 @@ function addHooks(draft: Draft): string | undefined {
 
 /** Claude Code speaks the scripts' protocol, so most hooks need no Node. */
 function needsLauncher(hook: NamedHook): boolean {
-  return isGuard(hook) || hook.origin !== undefined;
+  return isGuard(hook) || hook.origin !== undefined || namedBy(hook).length > 0;
 }
 
 function plainGroup(hook: NamedHook, { bundle }: Draft): object {

@@ -13,8 +13,9 @@ import { asPulled } from "../../launch/hook/matcher.ts";
 import type { StoredProtocol } from "../../launch/hook/protocol.ts";
 import { isGuard } from "../../launch/hook/protocol.ts";
 import type { JsonObject } from "../../support/json.ts";
-import { type Draft, SUPPORT } from "../packaging.ts";
+import { type Draft, SUPPORT, unlessEmpty } from "../packaging.ts";
 import { contextText } from "../prompts.ts";
+import { type CarriedSetting, carriedSettings } from "../settings.ts";
 
 /** data.json, beside the code that reads it. */
 export interface PluginData {
@@ -22,6 +23,7 @@ export interface PluginData {
   readonly protocol: StoredProtocol;
   readonly hooks: readonly NamedHook[];
   readonly serverNames: readonly string[];
+  readonly settings?: readonly CarriedSetting[];
   /** Added to what the session-start hooks say. */
   readonly router?: string;
 }
@@ -102,6 +104,8 @@ export function addHookModule(draft: Draft, profile: Profile, more: object): str
 
 function addData(draft: Draft, id: string, dialect: HookDialect, hooks: readonly NamedHook[], more?: object): void {
   const serverNames = Object.keys(draft.bundle.components.mcpServers);
-  const data: PluginData = { name: draft.metadata.name, protocol: storedProtocol(id, dialect), hooks, serverNames };
+  const protocol = storedProtocol(id, dialect);
+  const settings = unlessEmpty(carriedSettings(draft, id === "claude"));
+  const data: PluginData = { name: draft.metadata.name, protocol, hooks, serverNames, settings };
   draft.json(`${SUPPORT}/${id}/data.json`, { ...data, ...more });
 }

@@ -96,7 +96,7 @@ export function readServer({ file, name, entry }: ServerEntry, tree: Tree): McpS
   const given = typeof entry === "string" ? readDeclaration(tree, cleanPath(entry)).fields : entry;
   const written = isRecord(given) && isServerJson(given) ? fromServerJson(given, what) : given;
   const { surface, ...fields } = validate(entrySchema, written, { what, hint: "Correct those fields." });
-  const remote = fields.url ?? fields.httpUrl ?? fields.serverUrl;
+  const remote = (fields.url ?? fields.httpUrl ?? fields.serverUrl)?.trim();
   if (Boolean(remote) === Boolean(fields.command?.length)) {
     throw misshapen(file, `the server ${name} needs either a command or a url`);
   }
@@ -111,7 +111,7 @@ function remoteServer(address: string, entry: ServerDeclaration): RemoteServer {
   const bearer = bearer_token_env_var ? { Authorization: `Bearer \${${bearer_token_env_var}}` } : {};
   return {
     type: type === "sse" || (type === undefined && /\/sse\/?$/.test(address)) ? "sse" : "http",
-    url: neutralTemplate(address.trim()),
+    url: neutralTemplate(address),
     headers: neutralValues(defined({ ...http_headers, ...Object.fromEntries(fromVariables), ...headers, ...bearer })),
     extra: unlessEmpty(extra as JsonObject),
   };
