@@ -55,7 +55,7 @@ function wordingOf(problem: string, name: string): string {
       .join(" ");
   return problem
     .split(": ")
-    .slice(0, words && !problem.includes("skipped: ") ? 1 : 2)
+    .slice(0, words && !/skipped: |^is installed without /.test(problem) ? 1 : 2)
     .map(start)
     .join(": ");
 }
