@@ -173,6 +173,18 @@ it("an edit becomes a patch of the version that git has since put in the lockfil
   expect(textIn(user, `.claude/${source}`)).toBe(skillText("review", "Mine.\nTwo.\nThree.\nFour.\nCinq."));
 });
 
+it("a patch outlasts a commit hook that trims white space", async () => {
+  forge.repository("acme/airy", { "skills/review/SKILL.md": skillText("review", "One.\n\nTwo.\nThree.\n\n\nFour.") });
+  const user = forge.newUser();
+  await user.ok(["pull", "acme/airy", "--allow-unsigned", "--harness", "claude"]);
+  edit(user, ".claude/skills/review/SKILL.md", "Two", "Zwei");
+  await user.ok(["patch", "skill:review"]);
+  const [file] = patchesOf(user);
+  expect(textIn(user, file)).toMatch(/\n \n-Two[\s\S]*\n \n \n$/);
+  writeTree(user.project, { [file]: `${textIn(user, file).replace(/ +$/gm, "").trimEnd()}\n` });
+  await user.ok(["verify"]);
+});
+
 it("a revocation still stops the hooks of a patched bundle", async () => {
   const user = newUser();
   const { pull, digest } = await publish(await newPublisher(), newLayout(), "1.0.0", guardedKit());

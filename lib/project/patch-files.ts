@@ -32,12 +32,18 @@ export function patchFilesOf({ folder }: Workspace, bundle: string, { patches = 
   }));
 }
 
-/** The patch with that digest, whatever line endings a checkout gave it. */
+/** The patch with that digest, whatever line endings a checkout gave it, and even if its blank lines were trimmed. */
 export function readPatch(workspace: Workspace, digest: string): string | undefined {
   const folder = patchFolder(workspace);
   return listIfPresent(folder)
     .flatMap((name) => (name.endsWith(endingOf(digest)) && textAt(join(folder, name))) || [])
+    .flatMap(untrimmed)
     .find((text) => digestOf(text) === digest);
+}
+
+/** A blank line of context is one space, which editors and commit hooks strip. Up to three of them end a patch. */
+function untrimmed(text: string): string[] {
+  return [0, 1, 2, 3].map((count) => text.replace(/(?<=\n)\n/g, " \n") + " \n".repeat(count));
 }
 
 /** Before the lockfile that names them is written. */

@@ -20,6 +20,8 @@ export interface FileEdit {
 export type ReadText = (name: string) => Promise<string | undefined>;
 
 const NO_FILE = "/dev/null";
+/** Lines of context that may differ, as in `patch`: git can merge one branch's patch with another's update. */
+const FUZZ = 2;
 
 export function isText(bytes: Buffer): boolean {
   return bytes.length <= LIMITS.patchBytes && isUtf8(bytes) && !bytes.includes(0);
@@ -52,7 +54,7 @@ export async function editsIn(
     if (problem) throw refuse(`the path "${name}" ${problem}`);
     const before = await read(name);
     const isNew = Boolean(isCreate || file.isCreate);
-    const after = isNew === (before === undefined) && applyPatch(before ?? "", file);
+    const after = isNew === (before === undefined) && applyPatch(before ?? "", file, { fuzzFactor: FUZZ });
     if (after === false) throw refuse(`${name} is not as the patch expects`);
     const executable = isNew && file.newMode === "100755";
     edits.set(name, { name, before, after: isDelete || file.isDelete ? undefined : after, executable });

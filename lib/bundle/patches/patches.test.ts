@@ -51,6 +51,17 @@ it("a patch gives back any edit that it was made from", async () => {
   );
 });
 
+it.each([
+  ["a nearby line changed", "aYcdefg", "aYcXefg"],
+  ["lines were added above", "YYabcdefg", "YYabcXefg"],
+  ["its own line changed", "abcYefg", undefined],
+  ["its line is only elsewhere", "abcYefgZZdZZ", undefined],
+])("a patch meets a version in which %s", async (_, other, patched) => {
+  const patch = formatEdits([{ name: "x", before: lines("abcdefg"), after: lines("abcXefg") }]);
+  const [edit] = await editsIn(patch, async () => lines(other), refuse).catch(() => []);
+  expect(edit?.after).toBe(patched && lines(patched));
+});
+
 it.each(["../x", "/x", ".git/config"])("a patch cannot write %s", async (name) => {
   await expect(editsIn(formatEdits([{ name, after: "x\n" }]), async () => undefined, refuse)).rejects.toThrow(
     "the path",

@@ -110,6 +110,7 @@ function withGrants(index: BundleIndex, changes: Changes): BundleIndex {
 function misfit({ index }: Artifact, id: string, why: string, details?: readonly string[]): SkillociError {
   return new SkillociError("conflict", `The patch of ${id} does not fit ${index.name}: ${why}`, {
     details,
-    advice: (command) => `Edit other lines, or drop a locked patch with ${command("patch", `--remove ${id}`)}.`,
+    advice: (command) =>
+      `Edit other lines. If the patch is locked, ${command("patch", `--remove ${id}`)} moves it to the backups, and you can make the edit again.`,
   });
 }
