@@ -49,7 +49,7 @@ describe("a git source with faults", () => {
     const user = forge.newUser();
     const { code, stdout, stderr } = await user.run(["pull", "acme/faulty", "--exclude", "server:blank", ...ACCEPT]);
     expect([code, skillsOf(user)]).toEqual([0, ["good"]]);
-    const named = ["server:socket", "server:unbuilt", "server:binary", "hook:gone", "skill:bare", "skill:large"];
+    const named = ["server:socket", "server:unbuilt", "server:binary", "hook:gone", "skills/bare", "skill:large"];
     for (const part of [...named, "has no command", ".lsp.json"]) expect(stdout + stderr).toContain(part);
     expect(Object.keys(JSON.parse(textIn(user, ".mcp.json")).mcpServers)).toEqual(["shell"]);
     expect(await callTool(user, "shell", { env: { WORD: "y" } })).toBe("xy");
