@@ -25,6 +25,8 @@ const child = spawn(
 );
 let init;
 const hooks = [];
+// The session would be over before a slow server connects.
+model.holdUntil = () => model.requests.length > 1 || !init?.mcp_servers.some(({ status }) => status === "pending");
 for await (const line of createInterface({ input: child.stdout })) {
   if (line.includes('"subtype":"init"')) init = JSON.parse(line);
   if (line.includes('"subtype":"hook_response"')) hooks.push(JSON.parse(line));
