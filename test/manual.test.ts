@@ -67,7 +67,7 @@ describe.skipIf(missing("bash", "git"))("the commands of", () => {
 });
 
 it.skipIf(missing("git", "script"))("the README's first example installs a plugin after one question", async () => {
-  const [, args] = /^skilloci (.*)$/m.exec([...read("README.md").matchAll(FENCED)][0][2]);
+  const [, args] = /^```text\nskilloci (.*)$/m.exec(read("README.md"));
   // A repository of our own stands in for the public one.
   const upstream = await newTeammate({ "skills/plan/SKILL.md": skillText("plan") });
   const user = await newTeammate();
