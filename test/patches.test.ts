@@ -83,6 +83,8 @@ it("a patch survives a second harness, a colleague's CRLF checkout and an upstre
   await user.ok(["patch", "skill:review"]);
   await user.ok(["update"]);
 
+  const lock = textIn(user, "skilloci.lock.json");
+  writeTree(user.project, { "skilloci.lock.json": `<<<<<<< ours\n${lock}=======\n${lock}>>>>>>> theirs\n` });
   const { backups } = await user.ok(["patch", "--remove", "skill:review"]);
   expect(readFileSync(backups[0].backup, "utf8")).toContain("+Ours.");
   expect(readdirSync(join(user.project, ".agents/skills/review"))).toEqual(["SKILL.md", "old.md"]);

@@ -36,7 +36,8 @@ export interface PatchResult extends InstallResult {
 
 /** Keeps the user's edits of installed parts as patches, and installs those for every harness. */
 export function patch(options: PatchOptions): Promise<PatchResult> {
-  return withProject(options, async (project) => {
+  // A patch that no longer fits keeps `pull` from settling a merge, so dropping it has to settle it.
+  return withProject({ ...options, merge: options.remove }, async (project) => {
     const { session, workspace, state } = project;
     const { parts, remove, dryRun } = options;
     const locked = new Map(selectLocked(workspace, state));
