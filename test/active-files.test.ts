@@ -146,8 +146,9 @@ describe("frontmatter", () => {
 
   it("leaves no shell in the middle of a word for a harness that reads the same folder", async () => {
     const body = (gap) => `Cells show \`#REF!\` or \`#N/A\`.\nNow!${gap}\`id\`, and !\`date\`.\n`;
-    const user = await installed({ "skills/own/SKILL.md": text({ name: "own" }) + body("") });
-    expect(textIn(user, ".claude/skills/own/SKILL.md")).toBe(text({ name: "own" }) + body(" "));
+    const paths = ["skills/own/SKILL.md", "skills/own/deep/SKILL.md"];
+    const user = await installed(Object.fromEntries(paths.map((path) => [path, text({ name: "own" }) + body("")])));
+    for (const path of paths) expect(textIn(user, `.claude/${path}`)).toBe(text({ name: "own" }) + body(" "));
   });
 
   it("finds a skill's script in the store, by each name that it has natively", async () => {

@@ -21,6 +21,7 @@ describe("what the files hold, with nothing of it in the config", () => {
   const active = { permissionMode: "acceptEdits", mcpServers: ["known", { db: { command: "npx", args: ["db"] } }] };
   it.each([
     [skill("Now: !`date`\n```!\nid\r\nls\n```"), ["inline-code skill a date", "inline-code skill a id\nls"]],
+    [skill("!$ARGUMENTS`date` and $0!`id`"), ["inline-code skill a date", "inline-code skill a id"]],
     [skill("The call `get()!` returns `string`."), []],
     [skill(text({ description: "Explains hooks and !`this`" })), []],
     [skill(text({ hooks: hooks("Stop") })), ["hook skill a: Stop ./check.sh"]],

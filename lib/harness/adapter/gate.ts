@@ -34,7 +34,7 @@ export function addGatedSkillFiles(draft: AdapterDraft, bundle: Bundle): void {
     let text: string | undefined;
     if (effect) note(draft, skill, `${name}: a harness would ${effect}`);
     else if (foldPath(name) === SKILL_SETTINGS.path) text = gatedSettings(bundle.read(path), skill, draft);
-    else text = gatedSkill(bundle.read(path), { draft, part: skill, path });
+    else text = gatedSkill(bundle.read(path), { draft, part: skill, path }, name.includes("/"));
     if (text !== undefined)
       draft.addFile({ component: "skills", item: skill.name, slot: "skill-files", name: path }, text);
   }
@@ -46,9 +46,9 @@ function suspectsOf(bundle: Bundle): Suspect[] {
     for (const { path } of filesUnder(bundle.files, skill.path)) {
       const name = skill.path === "." ? path : path.slice(skill.path.length + 1);
       const folded = foldPath(name);
-      const bytes = folded === "skill.md" ? bundle.read(path) : undefined;
+      const bytes = /(^|\/)skill\.md$/.test(folded) && !effectOfSkillFile(name) ? bundle.read(path) : undefined;
       const isSuspect = bytes
-        ? suspectHeader(bytes) || bytes.includes("!`")
+        ? (folded === "skill.md" && suspectHeader(bytes)) || bytes.includes("!`")
         : folded === SKILL_SETTINGS.path || effectOfSkillFile(name);
       if (isSuspect) found.push({ skill, path, name });
     }
@@ -56,9 +56,9 @@ function suspectsOf(bundle: Bundle): Suspect[] {
   return found;
 }
 
-/** Inline shell that a review does not count must not run either. */
-function gatedSkill(bytes: Buffer, declarer: Declarer): string | undefined {
-  const gated = gatedText("skills", bytes, declarer);
+/** Inline shell that a review does not count must not run either, also in a further SKILL.md inside the folder. */
+function gatedSkill(bytes: Buffer, declarer: Declarer, isNested: boolean): string | undefined {
+  const gated = isNested ? undefined : gatedText("skills", bytes, declarer);
   const { draft, part } = declarer;
   if (!bytes.includes("!`")) return gated;
   const text = gated ?? textOf(bytes);
