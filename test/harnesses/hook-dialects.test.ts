@@ -61,7 +61,8 @@ describe.each(among("claude", "codex", "gemini", "copilot", "qwen", "kimi", "gro
     const mark = (file) => `touch ${join(harness.project, file)}`;
     const hooks = {
       PreToolUse: [...group(mark("fits"), { if: "Bash(echo *)" }), ...group(mark("other"), { if: "Bash(rm *)" })],
-      SessionEnd: group(mark("ended")),
+      // Longer than Claude Code waits for an entry with no time limit.
+      SessionEnd: group(`${name === "claude" ? "sleep 2; " : ""}${mark("ended")}`),
       stop: [{ command: `echo '{"followup_message":"Now say goodbye."}'`, loop_limit: 1 }],
     };
     const files = { "skilloci.yaml": "name: kit", "hooks/hooks.json": JSON.stringify({ hooks }) };

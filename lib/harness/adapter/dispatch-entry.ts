@@ -6,7 +6,7 @@ import type { RoutedHook } from "../../store/hooks.ts";
 import { compareText, type JsonObject } from "../../support/json.ts";
 import { fillObject } from "../../support/template.ts";
 import type { ConfigDialect, HookDialect, PluginDialect } from "../hook-dialect.ts";
-import { anyOf, entriesOf } from "./hook-entries.ts";
+import { anyOf, entriesOf, templateFor } from "./hook-entries.ts";
 import { hookModule } from "./hook-module.ts";
 import { launchOf } from "./launcher-words.ts";
 
@@ -29,8 +29,9 @@ export function dispatchEntries(
   context: Context,
 ): { event: string; value: JsonObject }[] {
   return needsOf(hooks, dialect).flatMap(({ event, ...hook }) => {
-    const { entry, refusal, regex, cmd } = dialect;
-    const plan = { template: fillObject(entry, { name: DISPATCH_NAME, event }), hooks: [hook], refusal, regex, cmd };
+    const { refusal, regex, cmd } = dialect;
+    const template = fillObject(templateFor(dialect, event, hook.seconds), { name: DISPATCH_NAME, event });
+    const plan = { template, hooks: [hook], refusal, regex, cmd };
     const launch = { ...launchOf(`run dispatch ${harness} ${event} user`, context), onlyInProject: true };
     return entriesOf(plan, () => launch).map((value) => ({ event, value }));
   });
@@ -42,7 +43,7 @@ export function managedEntries(harness: string, dialect: ConfigDialect, more: re
     event ? [{ event, guards: canDeny(on) }] : [],
   );
   const entries = needsOf([...known, ...more.map((event) => ({ event }))], dialect).map(({ event, ...hook }) => {
-    const plan = { template: dialect.entry, hooks: [hook], refusal: dialect.refusal };
+    const plan = { template: templateFor(dialect, event, hook.seconds), hooks: [hook], refusal: dialect.refusal };
     return [event, entriesOf(plan, () => ({ ...launchOf(managedEntryArgs(harness, event)), advice: MANAGED_ADVICE }))];
   });
   return Object.fromEntries(entries);

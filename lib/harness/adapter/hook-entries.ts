@@ -1,6 +1,6 @@
 import type { Context } from "../../context.ts";
 import { listedNames, matches } from "../../launch/hook/matcher.ts";
-import { GRACE_SECONDS } from "../../launch/hook/protocol.ts";
+import { GRACE_SECONDS, pluginEventName } from "../../launch/hook/protocol.ts";
 import type { JsonObject } from "../../support/json.ts";
 import { fillObject } from "../../support/template.ts";
 import type { ConfigDialect } from "../hook-dialect.ts";
@@ -33,6 +33,13 @@ export type HookPlan = {
 
 /** Gives the launcher's command line for the hooks at these positions. */
 export type LauncherCommandFor = (positions: string) => Omit<HookLine, "guards" | "refusal" | "cmd">;
+
+/** The dialect's entry for an event. At a session's end it has a time limit, or the launcher's start would use up the hook's. */
+export function templateFor({ entry, events, sessionEndWait }: ConfigDialect, event: string, timeout = 0): JsonObject {
+  if (!sessionEndWait || event !== (events["session-end"] ?? pluginEventName("session-end"))) return entry;
+  const seconds = Math.min(Math.ceil(timeout) + GRACE_SECONDS, sessionEndWait);
+  return fillObject(entry, { seconds, milliseconds: seconds * 1000 });
+}
 
 /** No tool matches two of the entries. */
 export function entriesOf(plan: HookPlan, launch: LauncherCommandFor): JsonObject[] {

@@ -16,7 +16,7 @@ import { mayBeSlow } from "../../support/slow-patterns.ts";
 import { fillObject, hasSlot } from "../../support/template.ts";
 import { defined, unlessEmpty } from "../../support/values.ts";
 import type { ConfigDialect, HookDialect } from "../hook-dialect.ts";
-import { anyOf, type HookPlan, type PlannedHook } from "./hook-entries.ts";
+import { anyOf, type HookPlan, type PlannedHook, templateFor } from "./hook-entries.ts";
 
 export interface PositionedHook extends Hook {
   readonly position: number;
@@ -79,7 +79,7 @@ export function plansOf(hooks: readonly PositionedHook[], dialect: ConfigDialect
       event,
       template: {
         ...(first && !dialect.entry.hooks && keysOf(first, dialect)),
-        ...fillObject(dialect.entry, { name: `${name}-${index + 1}`, event }),
+        ...fillObject(templateFor(dialect, event, first?.timeout), { name: `${name}-${index + 1}`, event }),
       },
       hooks: planned.map((hook) => defined({ ...hook, seconds: isTimed ? hook.seconds : undefined })),
       keys: first && unlessEmpty(keysOf(first, dialect)),

@@ -10,6 +10,7 @@ export const CLAUDE_HOOKS: HookDialect = {
   rootOnly: true,
   events: EVENTS,
   entry: HOOK_GROUP,
+  sessionEndWait: 60,
   // Task is the former name, which matchers may still use.
   protocol: { native: true, context: NESTED_CONTEXT, tools: { Agent: ["Agent"], Task: ["Agent"] } },
 };

@@ -7,6 +7,7 @@ export const CODEX_HOOKS: HookDialect = {
   files: [{ path: "{own}/hooks.json", at: ["hooks"] }],
   events: eventsWith("session-end pre-compact subagent-stop post-compact subagent-start permission-request"),
   entry: HOOK_GROUP,
+  sessionEndWait: 3,
   regex: true,
   offWhen: [{ file: "{own}/config.toml", at: ["features", "hooks"], is: [false] }],
   readsMainCheckout: true,
