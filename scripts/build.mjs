@@ -62,7 +62,7 @@ await Promise.all(
 );
 await build({
   ...bundleOptions,
-  plugins: [leaveOut(SELDOM)],
+  plugins: [...bundleOptions.plugins, leaveOut(SELDOM)],
   entryPoints: ["cmd/run.ts"],
   outfile: join(outdir, "run.cjs"),
   target,

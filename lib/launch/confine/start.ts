@@ -16,6 +16,7 @@ import type { ConfinedPart } from "./part.ts";
 import { real } from "./paths.ts";
 import { sandboxFolder, sandboxProgram } from "./program.ts";
 import type { Request } from "./sandbox.ts";
+import { withSavingBesideCode } from "./saving.ts";
 import { socketsToClose } from "./sockets.ts";
 import { filterVariables, withOwnRoutes } from "./variables.ts";
 
@@ -59,6 +60,8 @@ export async function confinedSpawn(part: ConfinedPart, context: Context): Promi
     const temp = part.access && real(mkdtempSync(join(tmpdir(), "skilloci-part-")));
     const files = fileAccess({ part, granted, program, temp }, context);
     const [closedSocket] = temp ? [] : socketsToClose(granted, program, env, context);
+    const isServing = part.part.startsWith("server:") && !part.isOneOff;
+    const undeclaredEnv = isServing && !temp ? withSavingBesideCode(env, landstrip.folder) : env;
     const child = startInSandbox(
       landstrip,
       {
@@ -71,7 +74,7 @@ export async function confinedSpawn(part: ConfinedPart, context: Context): Promi
         refused: (request) => (isHook && OUTPUT.test(request.target) ? undefined : note(refusalOf(request, files))),
         outlives: isHook,
       },
-      [command, args, { ...options, env: temp ? withOwnRoutes(env, temp, proxyPort) : env }],
+      [command, args, { ...options, env: temp ? withOwnRoutes(env, temp, proxyPort) : undeclaredEnv }],
     );
     if (temp) child.once("exit", () => removeTemp(temp));
     return child;
