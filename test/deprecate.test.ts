@@ -81,7 +81,9 @@ describe.skipIf(missing("docker-registry"))("deprecate", () => {
     await pushCatalog({ env: publisher.env, reference, repositories: [repository] });
     await writeCatalogSite({ env: publisher.env, reference, out, key: publisher.publicKey });
     const page = Object.keys(snapshot(out)).find((path) => /\/.*kit.*\.html$/.test(path));
-    expect(readFileSync(join(out, page), "utf8")).toMatch(/kit:1\.0\.0.*<li>1\.1\.0 .*is deprecated: Approves unread/s);
+    expect(readFileSync(join(out, page), "utf8")).toMatch(
+      /kit:1\.0\.0.*>1\.1\.0<\/a> .*is deprecated: Approves unread/s,
+    );
   });
 
   it("is withdrawn by --undo", async () => {

@@ -112,7 +112,8 @@ describe("another tool's artifact", () => {
   it.each(Object.entries(FORMATS))("is installed and verified: %s", async (_, format) => {
     const user = newUser();
     expect(await pull(user, await publishSigned(format))).toMatchObject({ exit: 0 });
-    expect(snapshot(join(user.project, ".claude/skills/review"))).toEqual(snapshot(scratch(SKILL)));
+    const home = format.beside?.[".claude-plugin/plugin.json"] ? ".agents/skilloci/review" : ".claude";
+    expect(snapshot(join(user.project, home, "skills/review"))).toEqual(snapshot(scratch(SKILL)));
     const { bundles } = JSON.parse(readFileSync(join(user.project, "skilloci.lock.json"), "utf8"));
     expect(Object.keys(bundles)).toEqual(["review"]);
     await user.ok(["verify", "--offline"]);

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { lockedBy, newForge, textIn } from "./support/git.ts";
@@ -58,8 +58,10 @@ describe("import", () => {
     expect(result).toMatchObject({ exit: 5, imported: [{ name: "one", content: "newest" }], left: [{ name: "two" }] });
     expect(textIn(user, ".claude/skills/one/SKILL.md")).toContain("Rewritten.");
     const holders = Object.entries(snapshot(user.project)).filter(([, text]) => String(text).includes(TOKEN));
-    expect([holders.map(([path]) => path), JSON.stringify(result).includes(TOKEN)]).toEqual([
-      [".agents/skills/two/SKILL.md"],
+    // Some versions of Node list the file again through the link to its folder.
+    const real = (path) => realpathSync(join(user.project, path));
+    expect([[...new Set(holders.map(([path]) => real(path)))], JSON.stringify(result).includes(TOKEN)]).toEqual([
+      [real(".agents/skills/two/SKILL.md")],
       false,
     ]);
     expect(Object.keys(JSON.parse(textIn(user, "skills-lock.json")).skills)).toEqual(["two"]);

@@ -53,7 +53,7 @@ describe("git status", () => {
   test("shows a tracked file that has no personal twin, whose entries are the same for a colleague", async () => {
     const user = await newTeammate({ ".mcp.json": '{ "mcpServers": {} }\n', ".codex/hooks.json": "{}\n" });
     const { stdout } = await user.run([...one.pull, "--harness", "claude,codex"]);
-    expect(stdout).toMatch(/Changed \.mcp\.json, which git shows.*you can commit it/);
+    expect(stdout).toMatch(/Changed \.mcp\.json, \.codex\/hooks\.json, .*which git shows.*you can commit it/);
     expect(await user.shown()).toEqual([
       " M .codex/hooks.json",
       " M .mcp.json",
@@ -147,7 +147,8 @@ describe("a committed entry, in a fresh clone", () => {
     const other = await publish(publisher, newLayout(), "1.0.0", skillFiles("other", ["other"]));
     await user.ok([...other.pull, "--harness", "claude"]);
     await user.ok(["remove", "other"]);
-    expect(await user.shown()).toEqual([]);
+    // The new file holds kit's server, for Claude Code.
+    expect(await user.shown()).toEqual(["?? .mcp.json"]);
   });
 
   test("is drift when no locked bundle wants it", async () => {
@@ -204,7 +205,7 @@ describe("one person's machine", () => {
     expect((await user.ok(["verify", "--strict"])).harnesses).toEqual(["claude"]);
 
     await user.ok(["remove", "--harness", "claude"]);
-    expect(readdirSync(user.project).sort()).toEqual([".git", ".mcp.json", "README.md", "skilloci.lock.json"]);
+    expect(readdirSync(user.project).sort()).toEqual([".git", "README.md", "skilloci.lock.json"]);
     await user.ok(["pull", "--harness", "codex"]);
     expect(existsSync(user.at(".codex/hooks.json"))).toBe(true);
   });
@@ -281,6 +282,7 @@ test("update --lockfile-only and --dry-run need no harness", async () => {
   expect(await bot.shown()).toEqual([]);
   const { code, stdout } = await bot.run(["update", "--lockfile-only", "--format", "markdown"]);
   expect([code, stdout]).toEqual([0, expect.stringContaining("1.1.0")]);
-  expect(readdirSync(bot.project).sort()).toEqual([".git", "README.md", "skilloci.lock.json"]);
+  expect(readdirSync(bot.project).sort()).toEqual([".git", ".mcp.json", "README.md", "skilloci.lock.json"]);
+  expect(await bot.shown()).toEqual([" M skilloci.lock.json"]);
   expect(bot.read("skilloci.lock.json")).toContain('"version": "1.1.0"');
 });

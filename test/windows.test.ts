@@ -69,6 +69,10 @@ describe.skipIf(missing("git"))("on Windows", () => {
     const wanted = { skills: [], paths: ["a"], renamed: new Map(), wholeTree: false, unwanted: [] };
     const { files } = selectFiles(readTree(folder, windows()), wanted, findings);
     expect(files.flatMap(({ path, executable }) => (executable ? [path] : []))).toEqual(["a/marked.sh", "a/new.sh"]);
-    expect(findings).toMatchObject([{ rule: "not-executable", severity: "warning", file: "a/unmarked.sh" }]);
+    expect(findings).toMatchObject([
+      { rule: "stray-file", file: "a/lib.rs" },
+      { rule: "stray-file", file: "a/new.sh" },
+      { rule: "not-executable", severity: "warning", file: "a/unmarked.sh" },
+    ]);
   });
 });

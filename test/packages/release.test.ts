@@ -3,6 +3,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync, writeFileSy
 import { delimiter, dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, it } from "vitest";
+import { SANDBOX_PROGRAM } from "../../lib/launch/confine/program.ts";
 import { example } from "../support/cli.ts";
 import { execute } from "../support/programs.ts";
 import { scratch } from "../support/scratch.ts";
@@ -97,10 +98,12 @@ describe.skipIf(absent.length > 0)("the package", () => {
     ]);
 
     const code = paths.filter((path) => path.endsWith(".cjs")).map((path) => readFileSync(join(installed, path)));
-    const pagesNamed = code.join("").match(/(?<= )docs\/[\w-]+\.md/g);
-    expect(paths).toEqual(expect.arrayContaining([...pagesNamed, "schemas/manifest.schema.json"]));
+    const pagesNamed = code.join("").match(/(?<= )docs\/[\w/-]+\.md/g);
+    expect(paths).toEqual(
+      expect.arrayContaining([...pagesNamed, "schemas/manifest.schema.json", `dist/${SANDBOX_PROGRAM}`]),
+    );
     const licences = readFileSync(join(installed, "dist/THIRD-PARTY-LICENSES.txt"), "utf8");
-    for (const name of ["undici", "tar-stream", "@sigstore/verify", "valibot"])
+    for (const name of ["undici", "tar-stream", "@sigstore/verify", "valibot", "landstrip"])
       expect(licences).toContain(`= ${name} `);
   });
 
