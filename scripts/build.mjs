@@ -70,6 +70,7 @@ await build({
 });
 await build({
   entryPoints: ["cmd/launcher.ts"],
+  plugins: bundleOptions.plugins,
   outfile: join(outdir, "launcher.cjs"),
   bundle: true,
   platform: "node",
