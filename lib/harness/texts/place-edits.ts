@@ -18,10 +18,13 @@ export interface Places {
   readonly rooted: readonly string[];
   /** The text is loaded from the plugin, where its paths hold as they are. */
   readonly isInPlugin?: boolean;
+  /** The path of that plugin is one word to a shell only in quotes, which its author had no need of. */
+  readonly needsQuotes?: boolean;
 }
 
 export const SKILL_VARIABLE = "${CLAUDE_SKILL_DIR}";
 export const DATA_VARIABLE = /\$\{(?:[A-Z]+_)?PLUGIN_DATA\}/g;
+const FOLDER_VARIABLE = /\$\{CLAUDE_(?:PLUGIN_ROOT|SKILL_DIR)\}/g;
 const FIXED_PATH = /(?<![\w./~}-])((?:~\/|\$HOME\/|\.\/)?\.[a-z]+\/skills\/([\w.-]+))\/([\w.@+/-]*\w)/g;
 const OWN_FILE = /(?:(?:\$\{CLAUDE_SKILL_DIR\}|\{baseDir\}|<skill[\w -]*>)\/|(?<![\w./}>-])(?:\.\/)?)(\w[\w./-]*\w)/g;
 
@@ -36,7 +39,7 @@ export function placeEdits(text: string, subject: TextFile, places: Places): Edi
   const isMain = part !== undefined && (!skill || path === pathInSkill(skill, "SKILL.md"));
   // Hooks and servers get their data folder from the launcher, so a text has to name that one.
   const data = isMain ? variable(text, DATA_VARIABLE, () => places.data) : [];
-  if (places.isInPlugin) return data;
+  if (places.isInPlugin) return [...data, ...(isMain && places.needsQuotes ? ownVariables(text) : [])];
   const where = fileLocationOf(bundle, path, part);
   const root = (): Anchor => places.root(where.origin);
 
@@ -67,9 +70,14 @@ export function placeEdits(text: string, subject: TextFile, places: Places): Edi
   ];
 }
 
-function variable(text: string, pattern: RegExp, anchorOf: () => Anchor | undefined): Edit[] {
+/** Each stays for the harness to fill. As an anchor, it gets quotes in a command. */
+function ownVariables(text: string): Edit[] {
+  return variable(text, FOLDER_VARIABLE, (written) => ({ text: written }));
+}
+
+function variable(text: string, pattern: RegExp, anchorOf: (written: string) => Anchor | undefined): Edit[] {
   return [...text.matchAll(pattern)].flatMap(({ 0: whole, index }) => {
-    const anchor = anchorOf();
+    const anchor = anchorOf(whole);
     return anchor ? [{ start: index, end: index + whole.length, anchor, text: "" }] : [];
   });
 }

@@ -131,6 +131,7 @@ export class Rewriter {
       nameOf: (part) => this.nameOf(part, site),
       keepsNames,
       isInPlugin: site.plugin && !this.#inPlace(undefined),
+      needsQuotes: site.plugin && (!isInert(site.plugin.folder) || site.plugin.folder.includes(" ")),
       renamed: this.renamed(site.profile).filter(
         ({ kind }) => kind === "skills" || kind === "commands" || kind === "agents",
       ),
