@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { read } from "../../test/support/source.ts";
+import { read, skillsIn, sourceFolder } from "../../test/support/source.ts";
 import { parseFrontmatter } from "../bundle/frontmatter.ts";
 import { withoutFaults } from "./faulty.ts";
 
@@ -33,4 +33,12 @@ it("a TOML command gives way to the Markdown command of its name, in whichever f
     "host/commands/build.md": "Build it.",
   });
   expect([commands.map(({ path }) => path), problems]).toEqual([["host/commands/build.md"], []]);
+});
+
+it("a hook still finds a skill in the folder that skills/ links to", async () => {
+  const hooks = { SessionStart: [{ hooks: [{ type: "command", command: "sh ${CLAUDE_PLUGIN_ROOT}/start.sh" }] }] };
+  const files = { ...PLUGIN, ...skillsIn("real/tidy"), "hooks/hooks.json": { hooks }, "start.sh": "true" };
+  const { names, paths } = await read(sourceFolder(files, { skills: "real" }));
+  expect(names).toEqual(["tidy"]);
+  expect(paths).toEqual(expect.arrayContaining(["skills/tidy/SKILL.md", "real/tidy/SKILL.md"]));
 });

@@ -45,7 +45,13 @@ export function isAbout(path: string): boolean {
 export function selectFiles(tree: Tree, wanted: Wanted, findings: Finding[]): Tree {
   const components = new Set([...wanted.skills.map(({ skill }) => skill.path), ...wanted.paths]);
   const layouts = tree.files.filter(({ path }) => path.endsWith("/oci-layout")).map(({ path }) => posix.dirname(path));
-  const unwanted = new Set([...wanted.unwanted.filter((folder) => folder !== "."), ...layouts]);
+  const sources = new Set(wanted.skills.map(({ file }) => tree.get(file)?.location));
+  // Where a chosen skill is a link, scripts may still name the folder that it leads to.
+  const isLinkedTo = (folder: string): boolean => {
+    const file = tree.get(`${folder}/SKILL.md`);
+    return file !== undefined && !file.linked && sources.has(file.location);
+  };
+  const unwanted = new Set([...wanted.unwanted.filter((folder) => folder !== "." && !isLinkedTo(folder)), ...layouts]);
   const either = { has: (path: string): boolean => components.has(path) || unwanted.has(path) };
   const isComponent = (path: string): boolean => (enclosing(components, path) ?? ".") !== ".";
   const isSpare = (path: string): boolean => wanted.isLenient && enclosing(components, path) === undefined;
