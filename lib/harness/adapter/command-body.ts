@@ -31,7 +31,11 @@ export function translateCommand(
       )
       .replaceAll("$ARGUMENTS", () => all);
   const prose = (part: string): string => {
-    const kept = asPlainText(part, syntax?.openers);
+    // The placeholder itself could complete an opener, as in `!{{args}}`.
+    const apart = part.replace(/.(?=\$ARGUMENTS)/g, (sign) =>
+      syntax?.openers?.some((opener) => (sign + all).startsWith(opener)) ? `${sign} ` : sign,
+    );
+    const kept = asPlainText(apart, syntax?.openers);
     for (const loss of kept.losses) losses.add(loss);
     return fill(kept.body);
   };

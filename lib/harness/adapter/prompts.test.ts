@@ -4,6 +4,8 @@ import { bundleWith, rendered } from "../../../test/support/adapters.ts";
 import { agentText, promptText } from "../../../test/support/plugins.ts";
 import { parseFrontmatter } from "../../bundle/frontmatter.ts";
 import { BUILT_IN_PROFILES } from "../catalog.ts";
+import { gemini } from "../profiles/gemini.ts";
+import { translateCommand } from "./command-body.ts";
 
 function installed(kind, text, id) {
   const result = rendered(bundleWith({ [kind]: [{ name: "it", path: "it.md" }] }, { "it.md": text }), [id]);
@@ -78,4 +80,9 @@ it("gives a rule for some files only to a harness that can scope it", () => {
     [".github/instructions/kit-rule-ts.instructions.md", { applyTo: "*.{ts,tsx},*.js" }],
   ]);
   expect(warnings).toContain("rule ts was skipped");
+});
+
+it("does not let the placeholder for arguments start a shell command or a file read", () => {
+  const { body } = translateCommand("Go!$ARGUMENTS, @$ARGUMENTS or ($ARGUMENTS)", {}, gemini.commands);
+  expect(body).toBe("Go! {{args}}, @ {{args}} or ({{args}})");
 });
