@@ -55,8 +55,11 @@ async function pushPullVerify(...folders) {
     env: { PATH: folders.join(delimiter), HOME: scratch(), SKILLOCI_KEY_PASSWORD: "" },
   };
   const skilloci = async (...args) => JSON.parse(await succeeds(execute("skilloci", [...args, "--json"], options)));
+  // There is no git on this PATH, and `push` needs it for a source inside a repository.
+  const source = scratch();
+  cpSync(example, source, { recursive: true });
   await skilloci("keygen", "--output", "team");
-  const { digest } = await skilloci("push", "oci:registry:1.0.0", example, "--key", "team.key");
+  const { digest } = await skilloci("push", "oci:registry:1.0.0", source, "--key", "team.key");
   const pulled = await skilloci("pull", "oci:registry:1.0.0", "--key", "team.pub", "--harness", "claude,codex");
   expect(await skilloci("verify")).toMatchObject({ ok: true, bundles: [{ digest }] });
   return pulled.next.join("\n");
@@ -98,7 +101,8 @@ describe.skipIf(absent.length > 0)("the package", () => {
     ]);
 
     const code = paths.filter((path) => path.endsWith(".cjs")).map((path) => readFileSync(join(installed, path)));
-    const pagesNamed = code.join("").match(/(?<= )docs\/[\w/-]+\.md/g);
+    // The MCP client names a page of its own project, in docs/migration.
+    const pagesNamed = code.join("").match(/(?<= )docs\/(?!migration\/)[\w/-]+\.md/g);
     expect(paths).toEqual(
       expect.arrayContaining([...pagesNamed, "schemas/manifest.schema.json", `dist/${SANDBOX_PROGRAM}`]),
     );
