@@ -1,6 +1,7 @@
 // What makes a cell of the matrix `verified`: each claim of a profile is checked here against the real program.
 import { describe, expect, it } from "vitest";
 import { BUILT_IN_PROFILES } from "../../lib/harness/catalog.ts";
+import { EVENTS } from "../../lib/harness/profiles/hooks/shared.ts";
 import { pluginEventName } from "../../lib/launch/hook/protocol.ts";
 import { snapshot, writeTree } from "../support/scratch.ts";
 import { afterOneCall, HARMLESS, MARKS, profileOf, SECRET, startWithKit, textOf, timesIn } from "./loading-kit.ts";
@@ -47,7 +48,8 @@ const PROOFS = {
     const { events, unheard = [] } = profileOf(harness.name).hooks;
     const calls = harness.hookCalls();
     const fired = calls.map((call) => call.hook_event_name);
-    const expected = Object.keys(events).filter((event) => event !== UNSEEN_EVENTS[harness.name]);
+    // The kit has a hook on each of the five usual events, and on no further one.
+    const expected = Object.keys(EVENTS).filter((event) => event in events && event !== UNSEEN_EVENTS[harness.name]);
     expect(fired).toEqual(expect.arrayContaining(expected.map(pluginEventName)));
     expect(fired.filter((event) => ["SessionStart", "PreToolUse"].includes(event))).toHaveLength(2);
     expect(calls).toContainEqual(
