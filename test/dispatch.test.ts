@@ -1,7 +1,7 @@
 // The dispatch entry, run as a harness runs it. test/harnesses/guards.test.ts has the real harnesses.
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, describe, expect, it } from "vitest";
+import { beforeAll, describe, expect, it, vi } from "vitest";
 import { createContext } from "../lib/context.ts";
 import { runDispatch } from "../lib/launch/hook/dispatch.ts";
 import { newPublisher, newUser } from "./support/cli.ts";
@@ -90,6 +90,8 @@ describe("the dispatch entry", () => {
     const user = newUser();
     await user.ok([...pull("gemini"), "--global"]);
     const stranger = await newPublisher();
+    // The launcher counts its time from the start of the process, which here is the test's.
+    vi.spyOn(process, "uptime").mockReturnValue(0);
     const policyFor = ({ publicKey }) =>
       JSON.stringify({ rules: [{ prefix: "oci:/", signers: [{ key: publicKey }] }] });
     const denies = async (files) => {
