@@ -57,7 +57,7 @@ describe.each(releases.map(({ name }) => name))("what release %s stored", (relea
       });
     const shell = (command) => call("PreToolUse", { tool_name: "Bash", tool_input: { command } });
     expect(await shell("git push --force")).toMatchObject({ code: 2, stderr: expect.stringContaining("Blocked") });
-    expect((await shell("git status")).code).toBe(0);
+    expect(await shell("git status")).toMatchObject({ code: 0, stderr: "" });
     expect((await call("SessionStart", { source: "startup" })).stdout).toContain("keeps the state of its work");
   });
 
