@@ -32,7 +32,8 @@ export interface LauncherCall {
   readonly harness?: string;
 }
 
-const REFRESH_WAIT_MILLISECONDS = 4000;
+/** The refresh has five seconds for the registry, after two programs have started. */
+const REFRESH_WAIT_MILLISECONDS = 8000;
 
 /** Throws if this code id or router text belongs to a revoked bundle. It never waits on a request. */
 export async function refuseRevoked(id: string, context: Context, call: LauncherCall = {}): Promise<void> {
