@@ -44,6 +44,7 @@ export const hookDialectSchema = v.variant("channel", [
     mcpEvents: optional(events),
     refusal: optional(template),
     reviewedIn: optional(place),
+    shortWait: flag,
     sessionEndWait: optional(v.pipe(v.number("must be a number, without quotes"), v.minValue(1))),
     cmd: flag,
     // Has no effect, since no entry fails any more.

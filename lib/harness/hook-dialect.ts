@@ -36,6 +36,8 @@ export interface ConfigDialect extends AnyDialect {
   readonly reviewedIn?: Place;
   /** What goes with exit code 2 to give the reason `{text}`, where stderr does not. */
   readonly refusal?: JsonObject;
+  /** It waits only a few seconds for an entry with no time limit, so each entry gets one. */
+  readonly shortWait?: boolean;
   /** At a session's end it waits only a moment unless told otherwise, and never more than this many seconds. */
   readonly sessionEndWait?: number;
   /** On Windows it may hand the command to cmd.exe. */

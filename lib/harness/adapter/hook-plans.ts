@@ -73,8 +73,8 @@ export function plansOf(hooks: readonly PositionedHook[], dialect: ConfigDialect
     }
   }
   return Array.from(groups.values(), ({ event, hooks: [first, ...more], planned }, index) => {
-    // Where no hook has a time limit of its own, the harness's default stands.
-    const isTimed = [first, ...more].some((hook) => hook?.timeout || (hook && isGuard(hook)));
+    // Where no hook has a time limit of its own, the harness's default stands, unless it is short.
+    const isTimed = dialect.shortWait || [first, ...more].some((hook) => hook?.timeout || (hook && isGuard(hook)));
     return defined({
       event,
       template: {

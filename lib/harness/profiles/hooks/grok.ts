@@ -10,6 +10,7 @@ export const GROK_HOOKS: HookDialect = {
   ),
   unheard: ["session-start", "prompt"],
   entry: HOOK_GROUP,
+  shortWait: true,
   guest: { of: ["claude", "cursor"], variable: "GROK_HOOK_EVENT" },
   regex: true,
   refusal: { decision: "deny", reason: "{text}" },
