@@ -173,6 +173,14 @@ it("an edit becomes a patch of the version that git has since put in the lockfil
   colleagueOf(colleague, user);
   await user.ok(["patch", "skill:review"]);
   expect(textIn(user, `.claude/${source}`)).toBe(skillText("review", "Mine.\nTwo.\nThree.\nFour.\nCinq."));
+
+  // An edit does not vouch for the patch that a branch brought for the same part.
+  share(user, colleague);
+  edit(colleague, `.claude/${source}`, "Three", "Theirs");
+  expect((await colleague.json(["patch", "skill:review"])).error).toMatchObject({
+    code: "needs-approval",
+    details: expect.arrayContaining([expect.stringContaining("+Mine.")]),
+  });
 });
 
 it("a patch outlasts a commit hook that trims white space", async () => {

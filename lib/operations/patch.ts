@@ -50,6 +50,7 @@ export function patch(options: PatchOptions): Promise<PatchResult> {
     const moves = await Promise.all(
       changed.map(async (entry) => ({
         name: entry.name,
+        patched: parts,
         review: await review(session, workspace, locked.get(entry.name) ?? entry.locked, entry),
       })),
     );

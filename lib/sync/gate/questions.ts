@@ -47,6 +47,8 @@ export interface Move {
   readonly named?: "signer" | "unsigned";
   /** The parts that it leaves out by name. */
   readonly exclude?: readonly string[];
+  /** The parts whose edits it keeps as patches. */
+  readonly patched?: readonly string[];
 }
 
 /** Each comparison may have to fetch a release. */
@@ -78,7 +80,9 @@ export async function questionAbout(
   // Naming a signer says nothing of a patch that a branch brought.
   const isVouched = (isNamed || byPolicy || move?.named !== undefined) && !(earlier?.patches && locked.patches);
   const isCovered = isVouched || startsFromAccepted;
-  const unaccepted = isCovered ? undefined : await beyondAccepted(project, entry);
+  // An edit that joins a patch of the lockfile's is not all this user's own.
+  const ownPatches = move?.patched?.filter((part) => !earlier?.patches?.[part]);
+  const unaccepted = isCovered ? undefined : await beyondAccepted(project, entry, ownPatches);
 
   if (!own && !unaccepted && !misplaced && lost.length === 0) return undefined;
   const isOwnChange = own !== undefined || misplaced?.isCertain;
@@ -104,6 +108,7 @@ export function signerOf({ verdict }: Pick<Verified, "verdict">): Signer | undef
 export async function beyondAccepted(
   project: Project,
   entry: ResolvedEntry,
+  ownPatches: readonly string[] = [],
 ): Promise<Pick<Question, "newSigner" | "capabilities" | "review" | "newPatches"> | undefined> {
   const { name, locked, verified } = entry;
   const beyond = await beyondReleases(project, entry);
@@ -113,7 +118,8 @@ export async function beyondAccepted(
   // A yes to unsigned content ends with its digest, but the patch that is installed here is no news.
   const known = [...releases, recordedEntry(project.context, project.state, name)];
   const unknown = [...verified.patches].filter(
-    ([part]) => !known.some((release) => release?.patches?.[part] === locked.patches?.[part]),
+    ([part]) =>
+      !ownPatches.includes(part) && !known.some((release) => release?.patches?.[part] === locked.patches?.[part]),
   );
   return unknown.length > 0 ? { ...beyond, newPatches: Object.fromEntries(unknown) } : beyond;
 }
