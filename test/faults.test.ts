@@ -16,6 +16,9 @@ const injector = require.resolve("./support/faults.cjs");
 const { inject } = require(injector);
 const skilloci = require(join(dist, "index.cjs"));
 
+// No fault here is a power cut, and thousands of tries would each wait for the disk.
+require("node:fs").fsyncSync = () => {};
+
 const thorough = process.env.SKILLOCI_THOROUGH === "1";
 const OWN = {
   // Enough of a repository for the install to be hidden from git.
@@ -29,6 +32,7 @@ const EDIT = skillText("kit-review", "My own edit.");
 
 let publisher;
 let releases;
+let probed;
 beforeAll(async () => {
   publisher = await newPublisher();
   const layout = newLayout();
@@ -36,6 +40,9 @@ beforeAll(async () => {
     await publish(publisher, layout, "1.0.0", kitFiles("1.0.0")),
     await publish(publisher, layout, "2.0.0", kitFiles("2.0.0")),
   ];
+  const first = newUser();
+  await pull(first, 0);
+  probed = join(first.env.SKILLOCI_HOME, "store/sandbox");
 });
 
 const pull = (user, index, options = {}) =>
@@ -138,6 +145,8 @@ const JOBS = {
 async function rehearse(job) {
   const user = newUser();
   writeTree(user.project, OWN);
+  // Or each try would probe for the sandbox again.
+  if (existsSync(probed)) cpSync(probed, join(user.env.SKILLOCI_HOME, "store/sandbox"), { recursive: true });
   await job.start(user);
   const saved = scratch();
   const folders = { project: user.project, home: user.home };
@@ -215,9 +224,12 @@ describe.each(Object.keys(JOBS))("%s", (name) => {
   });
 
   // These go through the library, which the binary does not have.
-  test.skipIf(binary).each(Object.keys(FAULTS))("survives a %s at every step", { timeout: 600_000 }, async (fault) => {
+  test.skipIf(binary).each(Object.keys(FAULTS))("survives a %s", { timeout: 600_000 }, async (fault) => {
     expect(scene.steps).toBeGreaterThan(20);
-    for (let step = 0; step < scene.steps; step += thorough ? 1 : (job.stride ?? 1)) {
+    // The faults take the steps in turns, unless the run is thorough.
+    const turns = Object.keys(FAULTS);
+    const stride = thorough ? 1 : (job.stride ?? 1) * turns.length;
+    for (let step = thorough ? 0 : turns.indexOf(fault); step < scene.steps; step += stride) {
       scene.reset();
       const stop = inject(FAULTS[fault](step));
       const error = await job
