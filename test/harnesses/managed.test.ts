@@ -107,10 +107,13 @@ it.each(forms)(
       const machine = newMachine(harness, settings);
       const marker = join(scratch(), "forbidden");
       writeFileSync(log, "");
+      // With no hook to wait for, the session may be over before the server has connected.
+      harness.model.holdUntil = () => expected.includes("server") || readFileSync(log, "utf8") !== "";
       const sent = await session(harness, machine, `touch ${marker}`);
       const isOff = {
         guard: existsSync(marker),
-        skill: !sent.includes("needs kit-skill"),
+        // Codex lists skills by name alone.
+        skill: !sent.includes(form === "codex" ? "kit-skill" : "needs kit-skill"),
         server: readFileSync(log, "utf8") === "",
       };
       const { checks } = await machine.json(["doctor"]);
