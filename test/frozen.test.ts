@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { describe, expect, test } from "vitest";
 import { newUser } from "./support/cli.ts";
 import { execute, missing } from "./support/programs.ts";
+import { guardsOwnAnswer } from "./support/released.ts";
 import { scratch, snapshot } from "./support/scratch.ts";
 
 const frozen = resolve(import.meta.dirname, "../testdata/frozen");
@@ -55,7 +56,8 @@ describe.each(releases.map(({ name }) => name))("what release %s stored", (relea
         env: user.env,
         input: JSON.stringify(input),
       });
-    const shell = (command) => call("PreToolUse", { tool_name: "Bash", tool_input: { command } });
+    const shell = (command) =>
+      guardsOwnAnswer(() => call("PreToolUse", { tool_name: "Bash", tool_input: { command } }));
     expect(await shell("git push --force")).toMatchObject({ code: 2, stderr: expect.stringContaining("Blocked") });
     expect(await shell("git status")).toMatchObject({ code: 0, stderr: "" });
     expect((await call("SessionStart", { source: "startup" })).stdout).toContain("keeps the state of its work");

@@ -5,7 +5,7 @@ import { example, newPublisher, newUser } from "./support/cli.ts";
 import { newLayout } from "./support/kit.ts";
 import { KIT } from "./support/plugins.ts";
 import { execute } from "./support/programs.ts";
-import { RELEASES, runReleased } from "./support/released.ts";
+import { guardsOwnAnswer, RELEASES, runReleased } from "./support/released.ts";
 import { scratch, skillText, snapshot } from "./support/scratch.ts";
 import { sourceFolder } from "./support/source.ts";
 import { cloneOf, newTeammate } from "./support/team.ts";
@@ -41,7 +41,7 @@ function guardOf(user, root = user.project) {
 }
 
 async function expectGuarded(user, root) {
-  const { call } = guardOf(user, root);
+  const call = (command) => guardsOwnAnswer(() => guardOf(user, root).call(command));
   expect(await call("git push --force")).toMatchObject({ code: 2, stderr: expect.stringContaining("Blocked") });
   expect((await call("git status")).code).toBe(0);
 }

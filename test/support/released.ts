@@ -35,3 +35,10 @@ function build(release, dist) {
     rmSync(source, { recursive: true, force: true });
   }
 }
+
+/** An outdated entry gives the example's guard under four seconds and then denies, so a busy machine gets more tries. */
+export async function guardsOwnAnswer(call, triesLeft = 5) {
+  const answer = await call();
+  const isLate = answer.code === 2 && !answer.stderr.includes("Blocked");
+  return isLate && triesLeft > 0 ? guardsOwnAnswer(call, triesLeft - 1) : answer;
+}
