@@ -9,7 +9,7 @@ import { review } from "../resolve/review.ts";
 import { apply, preview, type WriteOptions } from "../sync/apply.ts";
 import { renderAll, verifyAll } from "../sync/desired.ts";
 import { type Edited, findEdits } from "../sync/edits.ts";
-import { type GateOptions, passGate, rememberPassed } from "../sync/gate/gate.ts";
+import { type GateOptions, passGate, rememberPassed, rememberYes } from "../sync/gate/gate.ts";
 import { patched, unpatched } from "../sync/patching.ts";
 import { besides, planChanges } from "../sync/plan.ts";
 import { type InstallResult, installResult } from "../sync/result.ts";
@@ -69,6 +69,8 @@ export function patch(options: PatchOptions): Promise<PatchResult> {
       { ...rendered, install, edits: known },
       { ...options, isBystander: besides(changed) },
     );
+    // First, or after a crash the user's own patch would look like one that a branch had brought.
+    if (passed) await rememberYes(project, { ...passed, bundles: changed });
     const applied = passed ? await apply(project, planned) : preview(planned);
     if (passed) await rememberPassed(project, passed, planned);
     const patches = changed

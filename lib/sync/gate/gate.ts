@@ -91,20 +91,20 @@ export async function requireYes(
 }
 
 /** Once the plan is applied. A bundle that it left as it was stays as it was recorded. */
-export async function rememberPassed(
-  project: Project,
-  { bundles, answered = [] }: Passed,
-  { desired }: Planned,
-): Promise<void> {
-  const installed = bundles.filter(({ name }) => desired.install.some((one) => one.name === name));
-  for (const { name, locked, verified } of installed) {
+export async function rememberPassed(project: Project, passed: Passed, { desired }: Planned): Promise<void> {
+  const installed = passed.bundles.filter(({ name }) => desired.install.some((one) => one.name === name));
+  await rememberYes(project, { ...passed, bundles: installed });
+  if (installed.length > 0)
+    saveInstalledEntries(project.context, project.state, new Map(installed.map(({ name, locked }) => [name, locked])));
+}
+
+export async function rememberYes(project: Project, { bundles, answered = [] }: Passed): Promise<void> {
+  for (const { name, locked, verified } of bundles) {
     // What a policy grants ends with that policy.
     if (await isNamedByPolicy(project, locked)) continue;
     saveUnrecorded(project, name, locked, signerOf(verified));
     saveAccepted(project, name, locked, signerOf(verified), answered.includes(name) ? "everywhere" : "clone");
   }
-  if (installed.length > 0)
-    saveInstalledEntries(project.context, project.state, new Map(installed.map(({ name, locked }) => [name, locked])));
 }
 
 async function refusal(
