@@ -61,7 +61,7 @@ async function canariesThatRun({ name, session, cli }, ways, { gone = false } = 
           delegation(tools, text.includes(`${agent}:${agent}`) ? `${agent}:${agent}` : agent),
     ),
     // The wait is for servers that start in the background.
-    ({ tools }) => shellCall(tools, "sleep 1; printf sum-%s 42"),
+    ({ tools }) => shellCall(tools, "sleep 4; printf sum-%s 42"),
   );
   const editors = new Set(having("edits"));
   const inSubagent = ({ text }) => {
