@@ -87,6 +87,16 @@ export const settingsSchema = v.array(
 
 const bindings = v.object({ actions: v.optional(textMap), roles: v.optional(textMap), tiers: v.optional(textMap) });
 
+/** All of an origin but its name, which a catalogue checks less strictly. */
+export const originFields = {
+  from: v.string(),
+  version: text,
+  commit: text,
+  digest: text,
+  signedWith: v.optional(v.array(v.string())),
+  license: text,
+};
+
 /** Unknown fields are ignored: a field that a reader must understand is announced in `requiredFeatures`. */
 export const configSchema = v.object({
   formatVersion: v.literal(FORMAT_VERSION),
@@ -121,20 +131,7 @@ export const configSchema = v.object({
     adapters: recordOf(v.string(), v.object({ files: text, bindings: v.optional(bindings) })),
   }),
   pins: pinsSchema,
-  origins: v.optional(
-    recordOf(
-      v.string(),
-      v.object({
-        name: nameSchema,
-        from: v.string(),
-        version: text,
-        commit: text,
-        digest: text,
-        signedWith: v.optional(v.array(v.string())),
-        license: text,
-      }),
-    ),
-  ),
+  origins: v.optional(recordOf(v.string(), v.object({ name: nameSchema, ...originFields }))),
   descriptions: v.optional(textMap),
   files: inventorySchema,
   adapters: inventorySchema,

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { nameSchema } from "../bundle/config-schema.ts";
+import { nameSchema, originFields } from "../bundle/config-schema.ts";
 import type { Origin } from "../bundle/model.ts";
 import { parseReference, TAG_PATTERN } from "../oci/reference.ts";
 import { DIGEST_PATTERN } from "../support/digest.ts";
@@ -62,17 +62,7 @@ export const releaseSchema: v.GenericSchema<unknown, Release> = v.object({
   description: text,
   license: text,
   keywords: v.optional(v.array(v.string())),
-  origins: v.array(
-    v.object({
-      name: v.string(),
-      from: v.string(),
-      version: text,
-      commit: text,
-      digest: text,
-      signedWith: v.optional(v.array(v.string())),
-      license: text,
-    }),
-  ),
+  origins: v.array(v.object({ name: v.string(), ...originFields })),
   deprecated: v.optional(v.object({ message: v.string(), use: text })),
   parts: v.array(v.object({ kind: v.string(), name: v.string(), description: text })),
   capabilities: v.array(v.object({ kind: v.string(), name: v.string(), detail: v.string() })),
