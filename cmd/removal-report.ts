@@ -8,13 +8,17 @@ export function mandatoryLines(names: readonly string[]): string[] {
 }
 
 export function everywhereOutcome(result: RemoveEverywhereResult): Outcome {
-  const { dryRun, projects, changes, vanished, problems } = result;
+  const { dryRun, projects, changes, tracked, vanished, problems } = result;
   const lines = [
     ...projects.flatMap(({ root, removed, mandatory, vendored }) => [
       ...(removed.length > 0 ? [`${dryRun ? "Would remove" : "Removed"} ${removed.join(", ")} from ${root}`] : []),
       ...vendored.map((name) => `The committed files of ${name} stay. \`skilloci remove --all\` there takes them out.`),
       ...mandatoryLines(mandatory),
     ]),
+    ...tracked.map(
+      (path) =>
+        `${dryRun ? "Would change" : "Changed"} ${shortPath(path)}, which git tracks. Commit that only if your colleagues leave too.`,
+    ),
     ...vanished.map((root) => `${root} is gone. If it was moved, run this command again in its new place.`),
     ...(dryRun ? changes.map(({ action, path }) => `would ${action} ${shortPath(path)}`) : []),
   ];

@@ -2,9 +2,12 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { newPublisher } from "./support/cli.ts";
 import { lockedBy, newForge, textIn } from "./support/git.ts";
+import { newLayout, publish } from "./support/kit.ts";
 import { asNpmSkills, TOKEN } from "./support/other-installers.ts";
 import { skillText, snapshot, writeTree } from "./support/scratch.ts";
+import { newTeammate } from "./support/team.ts";
 
 const IMPORT = ["import", "--harness", "claude,codex"];
 const [one, two] = [skillText("one", "First."), skillText("two", "Second.")];
@@ -165,7 +168,26 @@ it("import --out writes a source that installs, with a setting for each secret",
   expect((await user.json(["import", "--out", "mine"])).exit).toBe(5);
 });
 
+it("import leaves a skill with the user's own binary file to its installer", async () => {
+  const { user } = withSkills();
+  writeTree(user.project, { ".agents/skills/two/logo.png": "\0ours" });
+  await user.json([...IMPORT, "--yes"]);
+  expect(textIn(user, ".agents/skills/two/logo.png")).toBe("\0ours");
+  expect(Object.keys(JSON.parse(textIn(user, "skills-lock.json")).skills)).toEqual(["two"]);
+});
+
 describe("remove", () => {
+  it("--everywhere names the committed files that it changes", async () => {
+    const user = await newTeammate();
+    const files = { "skilloci.yaml": "name: kit\nmcpServers: { docs: { url: 'https://docs.example/mcp' } }\n" };
+    const { pull } = await publish(await newPublisher(), newLayout(), "1.0.0", files, "--allow-unpinned");
+    await user.ok([...pull, "--harness", "claude"]);
+    expect((await user.ok(["remove", "--everywhere", "--dry-run"])).tracked).toEqual([]);
+    await user.commit();
+    expect((await user.run(["remove", "--everywhere"])).stdout).toContain("Changed .mcp.json, which git tracks");
+    expect(await user.git("diff", "--name-only")).toBe(".mcp.json\n");
+  });
+
   it("--all empties the project and its lockfile", async () => {
     const { user } = withSkills();
     await user.ok([...IMPORT, "--yes"]);

@@ -64,6 +64,25 @@ describe("a mandatory bundle", () => {
     expect(hasSkill()).toBe(false);
   }, 120_000);
 
+  it("stays while the policy cannot be read", async () => {
+    const { user, release, policy, hasSkill } = await newFleet();
+    await release("1.0.0", "one");
+    await user.ok(ENFORCE);
+    policy({ rules: "mistyped" });
+    for (const args of [
+      ["--everywhere"],
+      ["--all", "--global"],
+      ["base", "--global"],
+      ["--harness", "claude", "--global"],
+    ]) {
+      const { stderr } = await user.run(["remove", ...args, "--force"]);
+      expect([stderr, hasSkill()], args.join(" ")).toEqual([expect.stringContaining("policy.json"), true]);
+    }
+    policy({ install: [] });
+    await user.ok(["remove", "--everywhere"]);
+    expect(hasSkill()).toBe(false);
+  });
+
   it("follows releases, goes back from a revoked one, and denies when none is left", async () => {
     const { user, release, policy, call, hasSkill } = await newFleet();
     const first = await release("1.0.0", "one");

@@ -16,6 +16,7 @@ import { listProjects } from "../store/projects.ts";
 import { emptyCaches, surveyStore } from "../store/prune.ts";
 import type { Applied, WriteOptions } from "../sync/apply.ts";
 import type { Change } from "../sync/outcome.ts";
+import { trackedAmong } from "../sync/tracked.ts";
 import { emptyProject, removeDispatchEntries, removeLauncher } from "../sync/uninstall.ts";
 
 export interface RemoveEverywhereOptions extends CommonOptions, WriteOptions {}
@@ -25,6 +26,8 @@ export interface RemoveEverywhereResult {
   /** Each project, and the global install, that held something. */
   readonly projects: readonly EmptiedProject[];
   readonly changes: readonly Change[];
+  /** The changed files that git tracks, such as a config file with a team's entries. */
+  readonly tracked: readonly string[];
   readonly backups: readonly Backup[];
   /** Projects whose folders are gone. One that was only moved still has its files. */
   readonly vanished: readonly string[];
@@ -93,10 +96,16 @@ export function removeEverywhere(options: RemoveEverywhereOptions = {}): Promise
     return {
       ...{ dryRun, projects, problems },
       changes: [...changes.values()],
+      tracked: [...new Set(roots.flatMap((root) => trackedIn(root, [...changes.keys()], context)))],
       backups: written.flatMap(({ backups }) => backups),
       vanished: recorded.filter((folder) => !existsSync(folder)),
     };
   });
+}
+
+function trackedIn(root: string, paths: readonly string[], context: Context): string[] {
+  const tree = findWorkingTree(root);
+  return tree ? trackedAmong(paths, tree, context) : [];
 }
 
 function isFollowed(root: string): boolean {

@@ -11,11 +11,16 @@ import type { RenderedBundle } from "./render.ts";
 /** Of these forbidden bundles, the mandatory ones with a guard. Removing one would let through what it stopped. */
 export async function mandatoryGuarded(project: Project, names: readonly string[]): Promise<string[]> {
   const mandatory = await mandatoryBundles(project);
-  if (mandatory.size === 0) return [];
+  const { session, workspace, state } = project;
+  // While a policy cannot be read, each bundle that `enforce` may have installed counts as mandatory.
+  const isUnsure = workspace.scope === "user" && (await session.loadedPolicy()).problems.length > 0;
+  if (mandatory.size === 0 && !isUnsure) return [];
+  const isMandatory = (name: string): boolean =>
+    mandatory.has(name) || (isUnsure && state.lock.bundles.get(name)?.signersFromPolicy === true);
   return globalRecord(project.context)
     .flatMap(({ bundles }) => bundles)
     .filter(({ routes }) => routes.some(({ hooks }) => hooks.some(({ guards }) => guards)))
-    .flatMap(({ name }) => (names.includes(name) && mandatory.has(name) ? [name] : []));
+    .flatMap(({ name }) => (names.includes(name) && isMandatory(name) ? [name] : []));
 }
 
 /** A revoked bundle cut down to the entries of its guards. The launcher runs none of its code, and denies. */

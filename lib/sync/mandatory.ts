@@ -6,7 +6,7 @@ import { type Mandate, mandateFor, mandatesOf } from "../trust/policy/mandatory.
 import { denied } from "../trust/policy/policy.ts";
 import type { DesiredState } from "./compare.ts";
 
-/** By the name of each installed or locked bundle that is mandatory. */
+/** By the name of each installed or locked bundle that is mandatory, as far as the policy can be read. */
 export async function mandatoryBundles({ session, context, workspace, state }: Project): Promise<Map<string, Mandate>> {
   const mandates = workspace.scope === "user" ? mandatesOf((await session.loadedPolicy()).files, context) : [];
   if (mandates.length === 0) return new Map();
@@ -26,6 +26,9 @@ export function isWhole({ exclude, skills, patches = {} }: LockedBundle): boolea
 }
 
 export async function requireMandatoryKept(project: Project, desired: DesiredState): Promise<void> {
+  const { session, workspace, state } = project;
+  // The part of a policy that cannot be read may name any of these bundles.
+  if (workspace.scope === "user" && state.lock.bundles.size + state.ledger.owned.length > 0) await session.policy();
   for (const [name, mandate] of await mandatoryBundles(project)) {
     const refused = refusedChange(name, mandate, desired);
     if (!refused) continue;
@@ -44,7 +47,6 @@ function refusedChange(name: string, mandate: Mandate, desired: DesiredState): s
   const isSameSource = mandateFor([mandate], after.repository, workspace.folder);
   if (rendered.linkedRoot || !isSameSource) return "nothing can take its place";
   if (!isWhole(after)) return "no part of it can be left out or patched";
-  if (after.patches) return "no part of it can be patched";
   const isMoved = before && before.wanted !== after.wanted && after.wanted !== (mandate.wanted ?? after.wanted);
   return isMoved ? "the policy chooses its version" : undefined;
 }

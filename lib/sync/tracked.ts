@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import type { Context } from "../context.ts";
-import { gitOutput } from "../git/worktree.ts";
+import { gitOutput, type WorkingTree } from "../git/worktree.ts";
 import type { Plan } from "../install/plan.ts";
 import { isInside, realPathOf } from "../support/files.ts";
 import { boundaryFor, type DesiredState } from "./compare.ts";
@@ -22,14 +22,7 @@ export function sparingTracked(plan: Plan, desired: DesiredState, context: Conte
   ]);
   const vendored = new Set(claimed.map((path) => boundary.locate(path)));
   const going = removals.filter((path) => !vendored.has(path));
-  const parents = [...new Set(going.map((path) => dirname(path)))].filter((path) => isInside(tree.top, path));
-  const ask = ["--literal-pathspecs", "ls-files", "-z", "--", ...parents];
-  const tracked = new Set<string>();
-  for (const name of (parents.length > 0 && gitOutput(tree.top, ask, context)?.split("\0")) || [])
-    for (let path = join(tree.top, name); path.length > tree.top.length && !tracked.has(path); path = dirname(path))
-      tracked.add(path);
-
-  const spared = new Set(going.filter((path) => tracked.has(path) || tracked.has(realPathOf(path))));
+  const spared = new Set(trackedAmong(going, tree, context));
   const isSpared = (path: string): boolean => spared.has(path) || (dirname(path) !== path && isSpared(dirname(path)));
   if (spared.size === 0) return { plan, spared: [] };
   const replacements = plan.replacements.filter(({ path }) => !spared.has(path));
@@ -37,4 +30,15 @@ export function sparingTracked(plan: Plan, desired: DesiredState, context: Conte
     plan: { ...plan, replacements, differences: plan.differences.filter(({ path }) => !isSpared(path)) },
     spared: [...spared],
   };
+}
+
+/** Those of the paths that git tracks, that hold a file which it tracks, or that lead to either. */
+export function trackedAmong(paths: readonly string[], { top }: WorkingTree, context: Context): string[] {
+  const parents = [...new Set(paths.map((path) => dirname(path)))].filter((path) => isInside(top, path));
+  const ask = ["--literal-pathspecs", "ls-files", "-z", "--", ...parents];
+  const tracked = new Set<string>();
+  for (const name of (parents.length > 0 && gitOutput(top, ask, context)?.split("\0")) || [])
+    for (let path = join(top, name); path.length > top.length && !tracked.has(path); path = dirname(path))
+      tracked.add(path);
+  return paths.filter((path) => tracked.has(path) || tracked.has(realPathOf(path)));
 }
