@@ -123,6 +123,27 @@ it("reaches a plugin's folder and a translated command, holds no path of this ma
   await user.ok(["verify"]);
 });
 
+it("refuses to keep half of an edit that has a binary file, and works once that is moved away", async () => {
+  const files = { "skills/review/SKILL.md": skillText("review", STEPS), "skills/review/logo.png": "\0theirs" };
+  forge.repository("acme/logos", files);
+  const user = forge.newUser();
+  await user.ok(["pull", "acme/logos", "--allow-unsigned", "--harness", "claude"]);
+  edit(user, ".claude/skills/review/SKILL.md", "Two", "Zwei");
+  const binaries = ["logo.png", "new.png"].map((name) => `.claude/skills/review/${name}`);
+  writeTree(user.project, Object.fromEntries(binaries.map((path) => [path, "\0ours"])));
+  const before = snapshot(user.project);
+  const { exit, error } = await user.json(["patch", "skill:review"]);
+  expect([exit, error.message]).toEqual([5, expect.stringMatching(/logo\.png.*new\.png/)]);
+  expect(snapshot(user.project)).toEqual(before);
+  for (const path of binaries) rmSync(join(user.project, path));
+  await user.ok(["patch", "skill:review"]);
+  await user.ok(["pull"]);
+  expect([textIn(user, binaries[0]), textIn(user, patchesOf(user)[0])]).toEqual([
+    "\0theirs",
+    expect.stringContaining("+Zwei"),
+  ]);
+});
+
 it("is unsigned content, for the gate and for the policy", async () => {
   const publisher = await newPublisher();
   const layout = newLayout();

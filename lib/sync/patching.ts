@@ -3,7 +3,7 @@ import { patchableParts } from "../bundle/patches/parts.ts";
 import { SkillociError } from "../errors.ts";
 import type { Project } from "../project/project.ts";
 import type { ResolvedEntry } from "../resolve/lock-entry.ts";
-import { NOT_PATCHABLE, withEdits } from "../resolve/patches/create.ts";
+import { isPrivate, NOT_PATCHABLE, notText, withEdits } from "../resolve/patches/create.ts";
 import { lockedPatches, withPatches } from "../resolve/patches/locked.ts";
 import { verifyLocked } from "../resolve/verified.ts";
 import { verifyAll } from "./desired.ts";
@@ -18,7 +18,10 @@ export async function patched(
   const { session, context } = project;
   const bundles = await verifyAll(project, []);
   const offered = bundles.flatMap(({ verified }) => patchableParts(verified.artifact.index).map(({ id }) => id));
-  for (const { path } of edits.filter(({ edit }) => !edit)) context.warn(`${path} ${NOT_PATCHABLE}`);
+  const leftOut = edits.filter(({ edit }) => !edit);
+  const unfit = leftOut.filter(({ change, name }) => change === "modified" || (change === "added" && !isPrivate(name)));
+  if (unfit.length > 0) throw notText(unfit.map(({ path }) => path));
+  for (const { path } of leftOut) context.warn(`${path} ${NOT_PATCHABLE}`);
   const changed = new Map<string, ResolvedEntry>();
   for (const part of parts) {
     if (/^(hook|server):/.test(part)) {

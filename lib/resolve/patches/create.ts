@@ -18,9 +18,13 @@ import { bytesAt, textsIn } from "./source.ts";
 const PRIVATE =
   /(^|\/)(\.|(node_modules|venv|site-packages)\/)|\.(env|key|pem|log)$|(^|\/)(credentials|secrets?|tokens?)\.\w+$/i;
 
+export function isPrivate(name: string): boolean {
+  return PRIVATE.test(name);
+}
+
 /** The text of a file on disk, if a patch can hold it. */
 export function patchableText({ path, stats }: ObservedFile, name: string, isNew: boolean): string | undefined {
-  if (!stats.isFile() || stats.size > LIMITS.patchBytes || pathProblem(name) || (isNew && PRIVATE.test(name)))
+  if (!stats.isFile() || stats.size > LIMITS.patchBytes || pathProblem(name) || (isNew && isPrivate(name)))
     return undefined;
   const bytes = readFileSync(path);
   return isText(bytes) ? plainTextOf(bytes) : undefined;
@@ -70,20 +74,30 @@ export async function patchFromFolder(
   const { artifact } = entry.verified;
   const { folder, main } = partNamed(entry, id);
   const found = new Map([...observe(realPathOf(copy)).items].map(([name, file]) => [name || main, file]));
-  const edits: FileEdit[] = [];
+  const [edits, unfit]: [FileEdit[], string[]] = [[], []];
   // Other installers leave some files out, so a missing one is no edit.
   for (const [name, file] of found) {
     const path = posix.join(folder, name);
     if (isDebris(name) || hashOf(file) === findFile(artifact.index.files, path)?.sha256) continue;
     const bytes = await bytesAt(session, artifact, path);
     const after = !bytes || isText(bytes) ? patchableText(file, name, !bytes) : undefined;
-    if (after === undefined) session.context.warn(`${file.path} ${NOT_PATCHABLE}`);
-    else edits.push({ name, before: bytes && plainTextOf(bytes), after, executable: !bytes && isExecutable(file) });
+    if (after !== undefined)
+      edits.push({ name, before: bytes && plainTextOf(bytes), after, executable: !bytes && isExecutable(file) });
+    else if (file.stats.isFile() && (bytes || !isPrivate(name))) unfit.push(file.path);
+    else session.context.warn(`${file.path} ${NOT_PATCHABLE}`);
   }
+  if (unfit.length > 0) throw notText(unfit);
   return withEdits(session, entry, id, [edits]);
 }
 
 export const NOT_PATCHABLE = "is not in the patch: it is not a text file, or may hold secrets or a run's output";
+
+/** Without these files the patch would be half of the user's work, and they would never reach another copy. */
+export function notText(paths: readonly string[]): SkillociError {
+  return new SkillociError("conflict", `No patch can hold ${paths.join(", ")}, so nothing was changed`, {
+    hint: "A patch holds up to 1 MiB of text. Move such files away and run the command again, or publish a bundle that has them.",
+  });
+}
 
 export function isExecutable({ stats }: ObservedFile): boolean {
   return Boolean(stats.mode & 0o100);
