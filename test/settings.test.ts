@@ -246,7 +246,15 @@ describe("settings", { timeout: 120_000 }, () => {
     const source = scratch(PLUGIN);
     await publisher.ok(["pin", source]);
     const out = scratch();
-    await publisher.ok(["generate", scratch(tracker(remote.url)), "--out", out]);
+    const files = { ...tracker(remote.url), "commands/go.md": "Go to ${user_config.region}." };
+    const { packagings } = await publisher.ok(["generate", scratch(files), "--out", out]);
+    const unfilled = (id) =>
+      packagings
+        .find((one) => one.id === id)
+        .omissions[0].match(/\$\{\S+/g)
+        .sort();
+    expect(unfilled("claude")).toEqual(["${settings.api_token}", "${settings.region}"]);
+    expect(unfilled("gemini")).toEqual([...unfilled("claude"), "${user_config.region}"]);
     const read = (path) => readFileSync(join(out, path), "utf8");
     expect(JSON.parse(read(".claude-plugin/plugin.json")).userConfig.api_token).toMatchObject({ sensitive: true });
     expect(filesHolding("Bearer ${user_config.api_token}", out)).toHaveLength(1);
@@ -266,6 +274,21 @@ describe("settings", { timeout: 120_000 }, () => {
       input: "{}",
     });
     expect(String(stderr)).toContain(`eu|in eu|${AWKWARD}|`);
+  });
+
+  test("a secret that an update no longer asks for is listed, and can be unset", async () => {
+    const [layout, skill] = [newLayout(), { "skills/a/SKILL.md": skillText("a") }];
+    const declaring = { ...skill, "skilloci.yaml": "name: kit\nsettings: { old-token: { secret: true } }\n" };
+    const user = await userWith(await publish(publisher, layout, "1.0.0", declaring));
+    await user.ok(["config", "kit", "old-token", TOKEN]);
+    await user.ok((await publish(publisher, layout, "1.1.0", { ...skill, "skilloci.yaml": "name: kit" })).pull);
+    const { stdout } = await user.run(["config", "kit"]);
+    expect([stdout.includes("OLD_TOKEN"), stdout.includes(TOKEN)]).toEqual([true, false]);
+    expect((await user.json(["config", "kit", "old-token", "new"])).exit).toBe(2);
+    const holding = () => filesHolding(TOKEN, user.env.SKILLOCI_HOME);
+    expect(holding()).toHaveLength(1);
+    await user.ok(["config", "kit", "old-token", "--unset"]);
+    expect([holding(), (await user.ok(["config", "kit"])).settings]).toEqual([[], []]);
   });
 
   test("a value that starts with a dash needs -- before it, and is not repeated", async () => {

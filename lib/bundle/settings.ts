@@ -58,13 +58,18 @@ export function knownSettings({ settings = [], hooks = [], mcpServers = {} }: Pa
     const { name, origin, fromEnvironment } = setting;
     const alike = all.filter((one) => one !== setting && asVariableName(one.name) === asVariableName(name));
     const isShadowed = fromEnvironment && alike.some((one) => one.origin === origin && !one.fromEnvironment);
-    const source = origin?.replace(/(^|\/)sources\//g, "$1").replaceAll("/", ".");
+    const source = origin && dottedPath(origin);
     return {
       ...setting,
       key: source && alike.some((one) => one.origin !== origin) ? `${source}.${name}` : name,
       id: `${origin ? `${origin}/` : ""}${isShadowed ? "$" : ""}${asVariableName(name)}`,
     };
   });
+}
+
+/** An origin or an id as a user types it: `sources/one/TOKEN` is `one.TOKEN`. */
+export function dottedPath(path: string): string {
+  return path.replace(/(^|\/)sources\//g, "$1").replaceAll("/", ".");
 }
 
 /** A part of a composed bundle never gets the settings of another source. */

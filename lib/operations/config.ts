@@ -1,6 +1,13 @@
 import type { BundleIndex } from "../bundle/model.ts";
-import { asVariableName, givenTo, isBridged, type KnownSetting, knownSettings } from "../bundle/settings.ts";
-import type { CommonOptions } from "../context.ts";
+import {
+  asVariableName,
+  dottedPath,
+  givenTo,
+  isBridged,
+  type KnownSetting,
+  knownSettings,
+} from "../bundle/settings.ts";
+import type { CommonOptions, Context } from "../context.ts";
 import { hintFrom, SkillociError } from "../errors.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import { type Project, withProject } from "../project/project.ts";
@@ -10,7 +17,7 @@ import { verifyLocked } from "../resolve/verified.ts";
 import { KEYCHAINS } from "../settings/keychain.ts";
 import { type Owner, type SettingState, statesOf, type ValueSource } from "../settings/resolve.ts";
 import { type NewValue, saveValue } from "../settings/save.ts";
-import { valuesPath } from "../settings/values.ts";
+import { isPlain, readValues, valuesPath } from "../settings/values.ts";
 import { bundleKey, linkKey } from "../store/key.ts";
 import type { SettingsOptions } from "../sync/settings.ts";
 
@@ -87,7 +94,9 @@ async function findBundle({ session, workspace, state }: Project, name: string):
 }
 
 async function configure({ context }: Project, owner: Configured, options: ConfigOptions): Promise<ConfigResult> {
-  const all = knownSettings(owner.bundle.components);
+  const declared = knownSettings(owner.bundle.components);
+  const all =
+    options.key === undefined || options.unset ? [...declared, ...leftOver(owner, declared, context)] : declared;
   const setting = options.key === undefined ? undefined : settingNamed(options.key, all, owner);
   const given = setting && (await newValue(owner, setting, options));
   const changed = setting !== undefined && (given !== undefined || options.unset === true);
@@ -106,6 +115,20 @@ async function configure({ context }: Project, owner: Configured, options: Confi
     changed,
     next: changed && isInFiles(setting, owner.bundle) ? [refresh] : [],
   };
+}
+
+/** The values that were set for another version, and that this one has no setting for. */
+function leftOver({ key }: Owner, declared: readonly KnownSetting[], context: Context): KnownSetting[] {
+  const description = "This version has no such setting. --unset forgets it.";
+  return Object.entries(readValues(context, key).values)
+    .filter(([id]) => !declared.some((one) => one.id === id))
+    .map(([id, stored]) => ({
+      id,
+      key: dottedPath(id),
+      name: id,
+      description,
+      secret: isPlain(stored) ? undefined : true,
+    }));
 }
 
 function settingNamed(key: string, all: readonly KnownSetting[], { name }: Owner): KnownSetting {

@@ -1,5 +1,16 @@
 // A native plugin has no launcher. A harness that has settings of its own asks for ours, and any other reads variables.
-import { asVariableName, type KnownSetting, knownSettings, OPTION_PREFIX } from "../bundle/settings.ts";
+import type { Bundle } from "../bundle/model.ts";
+import { pathInSkill } from "../bundle/paths.ts";
+import { namedParts } from "../bundle/plugin-names.ts";
+import {
+  asVariableName,
+  type KnownSetting,
+  knownSettings,
+  NAMED_SETTING,
+  OPTION_PREFIX,
+  ofSource,
+} from "../bundle/settings.ts";
+import { textOf } from "../support/files.ts";
 import type { JsonObject } from "../support/json.ts";
 import { defined } from "../support/values.ts";
 import type { Draft } from "./packaging.ts";
@@ -41,4 +52,20 @@ export function asOption(setting: KnownSetting): JsonObject {
   const typed = type === "number" ? Number(text) : type === "boolean" ? text === "true" : text;
   const fields = { type, title: name, description, sensitive, required, min, max };
   return defined({ ...fields, default: text === undefined ? undefined : typed }) as JsonObject;
+}
+
+/** For a folder that serves every format, whose texts are the source's. Claude Code fills in only its own spelling. */
+export function unfilledSettings(bundle: Bundle, hasOptions: boolean): string[] {
+  const settings = declaredSettings({ bundle });
+  if (settings.length === 0) return [];
+  const unfilled = namedParts(bundle).flatMap((part) => {
+    const path = part.kind === "skills" ? pathInSkill(part, "SKILL.md") : part.path;
+    return Array.from(textOf(bundle.read(path)).matchAll(NAMED_SETTING)).flatMap(([written, name]) => {
+      const setting = ofSource(settings, part).find((one) => one.name === name);
+      const isFilled = !setting || (hasOptions && written === `\${user_config.${optionKey(setting)}}`);
+      return isFilled ? [] : [`${written} in ${path}`];
+    });
+  });
+  if (unfilled.length === 0) return [];
+  return [`Nothing fills in ${[...new Set(unfilled)].join(", ")}. \`pull --plugin-dir\` does.`];
 }

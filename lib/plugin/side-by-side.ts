@@ -4,6 +4,7 @@ import { filesUnder } from "../bundle/paths.ts";
 import { formatJson, type JsonObject } from "../support/json.ts";
 import { Draft, NO_VERSION, type Packaging, SUPPORT } from "./packaging.ts";
 import { ALL_PACKAGINGS } from "./packagings/index.ts";
+import { unfilledSettings } from "./settings.ts";
 import { misplacedSkills } from "./skills.ts";
 
 export interface PackagingReport {
@@ -45,7 +46,11 @@ export function sideBySide(bundle: Bundle, inPlace: boolean, kept: readonly stri
       id,
       manifest,
       authored,
-      omissions: [...(authored ? [adviceFor(packaging, draft)] : []), ...draft.omissions],
+      omissions: [
+        ...(authored ? [adviceFor(packaging, draft)] : []),
+        ...unfilledSettings(bundle, id === "claude"),
+        ...draft.omissions,
+      ],
     };
   });
   const copies = misplacedSkills(bundle).flatMap(({ name, path: folder }) =>
