@@ -80,6 +80,31 @@ describe.skipIf(missing("git"))("follow", { timeout: 120_000 }, () => {
     await expectFollowed(clone, "2.0.0");
   });
 
+  it("goes back with a merge, rebase, cherry-pick or am that is given up after an install", async () => {
+    const [clone, patches] = [await following(), join(scratch(), "patches")];
+    await clone.git("switch", "next");
+    await commitFiles(clone, { "README.md": "Theirs.\n" });
+    await clone.git("format-patch", "--output", patches, "main..next");
+    await clone.git("switch", "main");
+    await commitFiles(clone, { "README.md": "Ours.\n" });
+    for (const [verb, ...args] of [
+      ["merge", "next"],
+      ["rebase", "next"],
+      ["rebase", "--apply", "next"],
+      ["cherry-pick", "main..next"],
+      ["am", patches],
+    ]) {
+      await tryGit(clone, [verb, ...args]);
+      await clone.ok(["pull"]);
+      expect(installedVersion(clone.project), verb).toBe("2.0.0");
+      await clone.git(verb, "--abort");
+      expect([installedVersion(clone.project), await clone.shown()], verb).toEqual(["1.0.0", []]);
+    }
+    await tryGit(clone, ["am", patches]);
+    await clone.git("am", "--skip");
+    await expectFollowed(clone, "2.0.0");
+  });
+
   it("works for a git that has neither Node, skilloci nor our variables", async () => {
     const clone = await following();
     const bin = scratch();
@@ -170,6 +195,7 @@ describe.skipIf(missing("git"))("follow, beside other hooks", { timeout: 120_000
       "hooks/post-rewrite": '#!/bin/sh\n"exec" "python3" "$0" "$@"\n',
       "hooks/post-commit": "#!/bin/sh\n",
       "hooks/post-applypatch": "#!/usr/bin/env node\n",
+      "hooks/post-index-change": "#!/usr/bin/env node\n",
     });
     chmodSync(clone.at(".git/hooks/post-commit"), 0o644);
     const before = [snapshot(clone.at(".git/hooks")), snapshot(shared)];
@@ -179,10 +205,11 @@ describe.skipIf(missing("git"))("follow, beside other hooks", { timeout: 120_000
       "not-shell",
       "not-executable",
       "not-shell",
+      "not-shell",
     ]);
     expect([snapshot(clone.at(".git/hooks")), snapshot(shared)]).toEqual(before);
 
-    const line = (await clone.run(["follow"])).stdout.trim().split("\n").at(-1);
+    const line = (await clone.run(["follow"])).stdout.split("\n").find((one) => one.startsWith("  sh "));
     writeFileSync(join(shared, "hook"), `#!/bin/sh -e\n${line}\nexit 0\n`);
     expect(statesOf(await clone.ok(["follow"]))["post-checkout"]).toBe("present");
     await clone.git("switch", "next");

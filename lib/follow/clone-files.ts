@@ -11,6 +11,8 @@ export const SETTINGS_PATH = `${FOLLOW_FOLDER}/settings.json`;
 
 /** The same on every machine, and does nothing in a clone that does not follow, so it is safe to commit. */
 export const HOOK_LINE = `sh "$(git rev-parse --git-common-dir)/${SCRIPT_PATH}" 2>/dev/null || true # skilloci pull --auto`;
+/** For `post-index-change`, the only hook that git runs for an `--abort`. `$1` says that the working tree changed too. */
+export const INDEX_HOOK_LINE = `[ "$1" != 1 ] || sh "$(git rev-parse --git-common-dir)/${SCRIPT_PATH}" index 2>/dev/null || true # skilloci pull --auto`;
 
 const texts = v.array(v.string());
 const settingsSchema = v.object({
@@ -35,11 +37,24 @@ export function hookScript(launcher: string): string {
   return `# Written by \`skilloci follow\`, and removed by \`skilloci follow --off\`.
 # The hook's input is left for the lines after ours.
 exec </dev/null 2>&1
+state=$(git rev-parse --git-dir)
+patches=$state/rebase-apply
+is_midway() {
+  grep -Eqs '^(p|pick|r|reword|e|edit|s|squash|f|fixup|m|merge) ' "$state/rebase-merge/git-rebase-todo" ||
+    { [ -f "$patches/next" ] && [ "$(cat "$patches/next")" -lt "$(cat "$patches/last")" ]; }
+}
+index_is() { git diff-index --cached --quiet "$1" -- 2>/dev/null; }
+if [ "$1" = index ]; then
+  # No other hook runs when git goes back to where it started, or skips the last patch.
+  if start=$(cat "$state/rebase-merge/orig-head" 2>/dev/null || cat "$patches/orig-head" 2>/dev/null); then
+    index_is "$start" || exit 0
+  elif [ -d "$patches" ]; then index_is ORIG_HEAD || { ! is_midway && index_is HEAD; } || exit 0
+  elif [ -f "$state/sequencer/head" ]; then index_is "$(cat "$state/sequencer/head")" || exit 0
+  elif [ -f "$state/MERGE_HEAD" ] || [ -f "$state/CHERRY_PICK_HEAD" ] || [ -f "$state/REVERT_HEAD" ]; then
+    index_is HEAD || exit 0
+  else exit 0; fi
 # A rebase or a series of patches is followed once, at its end.
-todo=$(git rev-parse --git-path rebase-merge/git-rebase-todo)
-if grep -Eqs '^(p|pick|r|reword|e|edit|s|squash|f|fixup|m|merge) ' "$todo"; then exit 0; fi
-patches=$(git rev-parse --git-path rebase-apply)
-if [ -f "$patches/next" ] && [ "$(cat "$patches/next")" -lt "$(cat "$patches/last")" ]; then exit 0; fi
+elif is_midway; then exit 0; fi
 # These would point the git that fetches a bundle at this repository.
 unset GIT_DIR GIT_COMMON_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_PREFIX
 exec sh ${shellWord(launcher)} run follow git

@@ -41,7 +41,7 @@ it("husky", async () => {
   await manage(clone, husky);
   const before = snapshot(join(clone.project, ".husky"));
   const { hooks } = await clone.ok(["follow"]);
-  expect(hooks.map(({ state }) => state)).toEqual(["written", "tracked", "written", "written", "written"]);
+  expect(hooks.map(({ state }) => state)).toEqual(["written", "tracked", "written", "written", "written", "written"]);
   await manage(clone, husky);
   await clone.git("switch", "next");
   expect([installedVersion(clone.project), await clone.shown()]).toEqual(["2.0.0", []]);
