@@ -83,6 +83,9 @@ describe("one folder of a repository", () => {
     expect((await exact.ok(["outdated"])).bundles).toMatchObject([{ current: "1.0.0", latest: "1.1.0" }]);
     await exact.ok(["update", "--latest"]);
     await ranged.ok(["update"]);
+    const listed = async (place) => (await exact.ok(["versions", place])).versions.map(({ tag }) => tag);
+    expect(await listed("acme/mono")).toEqual(["kit@1.1.0", "kit@1.0.0", "other@1.5.0"]);
+    expect(await listed("acme/mono/kit#^1.1")).toEqual(["kit@1.1.0"]);
     expect([lockedBy(exact).kit.wanted, lockedBy(ranged).kit.version]).toEqual(["kit@1.1.0", "1.1.0"]);
   });
 });
@@ -94,21 +97,23 @@ it("fetches the submodules that are used, as the policy allows, and passes over 
     "hooks/hooks.json": {
       hooks: { Stop: [{ hooks: [{ type: "command", command: "sh $CLAUDE_PLUGIN_ROOT/stop.sh" }] }] },
     },
-    "stop.sh": "true\n",
+    "stop.sh": '. "$(dirname "$0")/vendor/lib"/common.sh\n',
     ...{ "docs/Read.md": "One.", "docs/read.md": "Two." },
-    ".gitmodules": `[submodule "b"]\npath = skills/b\nurl = ../../other/inner\n[submodule "t"]\npath = theme\nurl = http://127.0.0.1:1/t\n`,
+    ".gitmodules": `[submodule "b"]\npath = skills/b\nurl = ../../other/inner\n[submodule "t"]\npath = theme\nurl = http://127.0.0.1:1/t\n[submodule "l"]\npath = vendor/lib\nurl = ../../other/inner\n`,
   });
   writeFileSync(Buffer.from(`${upstream.folder}/docs/caf\xe9.md`, "latin1"), "Three.");
   upstream.git("add", "docs");
-  for (const path of ["skills/b", "theme"])
+  for (const path of ["skills/b", "theme", "vendor/lib"])
     upstream.git("update-index", "--add", "--cacheinfo", `160000,${inner.first},${path}`);
   upstream.commit({});
   const [user, limited] = [forge.newUser(), forge.newUser()];
-  await user.ok(["pull", "acme/outer", ...ACCEPT]);
+  const whole = await user.run(["pull", "acme/outer", ...ACCEPT]);
+  expect([whole.code, whole.stderr]).toEqual([0, expect.not.stringContaining("submodule")]);
   expect(installed(user, "b/SKILL.md")).toContain("From a submodule.");
   const policy = join(scratch({ "p.yaml": 'rules: [{ prefix: "github:acme", allowUnsigned: true }]' }), "p.yaml");
   const { code, stderr } = await limited.run(["pull", "acme/outer", "--policy", policy, ...ACCEPT]);
   expect([code, stderr]).toEqual([0, expect.stringContaining("skills/b: is a submodule that cannot be fetched")]);
+  expect(stderr).toContain("vendor/lib");
   expect(readdirSync(join(limited.project, ".agents/skills"))).toEqual(["a"]);
 });
 

@@ -29,6 +29,8 @@ export interface TreeEntry {
   readonly hash: string;
   /** Why it is not in the folder. */
   readonly problem?: string;
+  /** A submodule that nothing needs. */
+  readonly isUnused?: true;
   readonly isInSubmodule?: true;
 }
 
@@ -112,7 +114,11 @@ async function writeScope(request: CheckoutRequest, fetched: FetchedCommit, cont
     const leaveOut = (why: string): void => {
       entries[index] = { path, mode, hash, problem: `is a submodule that ${why}` };
     };
-    if (nameProblem(one, context) || depth === MAX_SUBMODULE_DEPTH || !isUsed(path, scope, checkout)) {
+    if (!isUsed(path, scope, checkout)) {
+      entries[index] = { path, mode, hash, problem: "is a submodule that no part names", isUnused: true };
+      continue;
+    }
+    if (nameProblem(one, context) || depth === MAX_SUBMODULE_DEPTH) {
       leaveOut("was not fetched");
       continue;
     }

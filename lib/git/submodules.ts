@@ -10,17 +10,23 @@ import { type GitRemote, parseGitReference, urlOf } from "./reference.ts";
 import { holds, type Scope } from "./scope.ts";
 
 const AMONG_PARTS = /(^|\/)(skills|commands|agents|hooks)(\/|$)/;
-const NAMES_CODE =
-  /(^|\/)(SKILL\.md|\.?mcp\.json|(hooks|plugin|gemini-extension)\.json|skilloci\.ya?ml|hooks\/[^/]+|commands\/[^/]+)$/;
+const DECLARES_PARTS =
+  /(^|\/)(SKILL\.md|\.?(mcp|lsp)\.json|(hooks|plugin|marketplace|gemini-extension)\.json|skilloci\.ya?ml)$/;
+const PROMPT = /(^|\/)(skills|commands|agents|hooks|references?)\/(.*\/)?(?!README\.)[^/]*\.(md|toml|json)$/;
+const SCRIPT = /\.([cm]?[jt]s|py|rb|(ba|z)?sh|ps1)$|(^|\/)(bin|hooks|scripts)\/[^/.]+$/;
+const FOR_DEVELOPERS = /(^|\/)(\.github|tests?|__tests__|spec|docs?|examples?)\/|[._](test|spec)\.\w+$/;
 
-/** Whether a submodule is asked for, lies among the parts, or is named by a file that declares a part. */
+/** Whether a submodule is asked for, lies among the parts, or is named by a part or by a script that one may run. */
 export function isUsed(path: string, scope: Scope, { folder, entries }: Checkout): boolean {
-  if (scope.some((place) => holds(path, place)) || AMONG_PARTS.test(path)) return true;
-  const name = posix.basename(path);
+  if (scope.some((place) => holds(path, place))) return true;
+  if (AMONG_PARTS.test(path) && !FOR_DEVELOPERS.test(path.replace(/^(.*\/)?skills\/[^/]+/, ""))) return true;
+  const name = posix.basename(path).replace(/[^\w-]/g, "\\$&");
+  // As a path, or as a word of one that a script joins.
+  const mention = new RegExp(`(?<![\\w.-])${name}/|/${name}(?![\\w-]|\\.\\w)|[/,] ?["']${name}["']`);
   return entries.some(({ path: file, mode, problem }) => {
-    if (problem || mode === SUBMODULE || !NAMES_CODE.test(file)) return false;
-    const text = readFileSync(join(folder, file), "utf8").replace(/\w+:\/\/\S+/g, "");
-    return text.includes(`${name}/`) || text.includes(`/${name}"`);
+    if (problem || mode === SUBMODULE) return false;
+    const mayUse = DECLARES_PARTS.test(file) || PROMPT.test(file) || (SCRIPT.test(file) && !FOR_DEVELOPERS.test(file));
+    return mayUse && mention.test(readFileSync(join(folder, file), "utf8").replace(/\b\w+:\/\/\S+/g, ""));
   });
 }
 

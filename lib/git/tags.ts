@@ -14,11 +14,16 @@ export function splitTag(tag = ""): { readonly prefix: string; readonly version:
 
 /** What comes before the version in the tags of this plugin or folder. */
 export function prefixFor(tags: readonly string[], { repository, path }: GitReference, plugin?: string): string {
-  const prefixes = [...new Set(tags.flatMap((tag) => splitTag(tag)?.prefix ?? []))].sort();
+  const prefixes = prefixesIn(tags);
   const named = (name?: string): string | undefined =>
     prefixes.find((prefix) => prefix && posix.basename(prefix.replace(/(@|--|[-/])$/, "")) === name);
   const own = named(plugin) ?? named(path && posix.basename(path));
   return own ?? (prefixes.includes("") ? "" : (named(posix.basename(repository, ".git")) ?? ""));
+}
+
+/** One for each series of versions. The empty one comes first. */
+export function prefixesIn(tags: readonly string[]): string[] {
+  return [...new Set(tags.flatMap((tag) => splitTag(tag)?.prefix ?? []))].sort();
 }
 
 /** The tags that have the prefix, without it. */

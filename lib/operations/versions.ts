@@ -3,6 +3,7 @@ import { SkillociError } from "../errors.ts";
 import { isGitReference } from "../git/name.ts";
 import { isRange, parseGitReference } from "../git/reference.ts";
 import { listTags } from "../git/refs.ts";
+import { prefixesIn, prefixFor, tagsAfter } from "../git/tags.ts";
 import { withCache } from "../oci/cache.ts";
 import { type RegistryOptions, usingTarget } from "../oci/open.ts";
 import { parseReference } from "../oci/reference.ts";
@@ -16,7 +17,7 @@ export interface VersionsOptions extends CommonOptions, RegistryOptions {
 
 export interface VersionsResult {
   readonly repository: string;
-  /** Highest first. */
+  /** Highest first. Where a git repository tags each of its plugins, one plugin after the other. */
   readonly versions: readonly { readonly version: string; readonly tag: string }[];
   /** Tags that are not versions, such as `latest`. */
   readonly otherTags: readonly string[];
@@ -24,16 +25,26 @@ export interface VersionsResult {
 
 export function versions(options: VersionsOptions): Promise<VersionsResult> {
   return withSession(options, async (session) => {
-    const { repository, range, tags } = await (isGitReference(options.repository) ? inGit : inRegistry)(
-      session,
-      options,
-    );
+    const {
+      repository,
+      range,
+      tags,
+      prefixes = [""],
+    } = await (isGitReference(options.repository) ? inGit : inRegistry)(session, options);
     if (tags.length === 0)
       throw new SkillociError("registry-not-found", `${repository} has no tags`, { hint: NO_REPOSITORY_HINT });
-    const { versions, others } = await sortTags(tags);
-    return range
-      ? { repository, versions: await inRange(versions, range), otherTags: [] }
-      : { repository, versions, otherTags: others };
+    const series = await Promise.all(
+      prefixes.map(async (prefix) => {
+        const { versions } = await sortTags(tagsAfter(prefix, tags));
+        const chosen = range ? await inRange(versions, range) : versions;
+        return chosen.map(({ version, tag }) => ({ version, tag: prefix + tag }));
+      }),
+    );
+    const listed = new Set(series.flat().map(({ tag }) => tag));
+    const rest = range
+      ? []
+      : await sortTags(tags).then(({ versions, others }) => [...versions.map(({ tag }) => tag), ...others]);
+    return { repository, versions: series.flat(), otherTags: rest.filter((tag) => !listed.has(tag)) };
   });
 }
 
@@ -41,6 +52,8 @@ interface Tags {
   readonly repository: string;
   readonly range?: string;
   readonly tags: readonly string[];
+  /** What comes before the version in the tags that count. */
+  readonly prefixes?: readonly string[];
 }
 
 async function inRegistry({ context }: Session, options: VersionsOptions): Promise<Tags> {
@@ -56,7 +69,10 @@ async function inGit({ context }: Session, options: VersionsOptions): Promise<Ta
   const reference = parseGitReference(options.repository);
   const { repository, ref = "" } = reference;
   const tags = await listTags(reference, context);
-  if (tags.length > 0) return { repository, range: isRange(ref) ? ref : undefined, tags };
+  const [own, all] = [prefixFor(tags, reference), prefixesIn(tags)];
+  // A folder or a range lists what a pull of it chooses from.
+  const prefixes = all.length === 0 || (all.includes(own) && (reference.path || isRange(ref))) ? [own] : all;
+  if (tags.length > 0) return { repository, range: isRange(ref) ? ref : undefined, tags, prefixes };
   throw new SkillociError("registry-not-found", `${repository} has no tags`, {
     hint: "Pull it without a version, to follow its default branch.",
   });

@@ -1,6 +1,6 @@
 import { posix, relative, sep } from "node:path";
 import { SkillociError } from "../../errors.ts";
-import type { Checkout } from "../../git/checkout.ts";
+import type { TreeEntry } from "../../git/checkout.ts";
 import { formatGitReference } from "../../git/reference.ts";
 import type { Session } from "../../session.ts";
 import type { Finding } from "../../source/findings.ts";
@@ -26,11 +26,12 @@ export async function readFetched(
   try {
     const source = await readSource(checkout.folder, options, session.context);
     const root = relative(checkout.folder, source.root).replaceAll(sep, "/") || ".";
-    return { ...source, findings: [...source.findings, ...absentFrom(checkout, root)] };
+    const needed = checkout.entries.filter(({ isUnused }) => !isUnused);
+    return { ...source, findings: [...source.findings, ...absentFrom(needed, root)] };
   } catch (error) {
     if (!(error instanceof SkillociError)) throw error;
     // The scratch folder means nothing to the reader, and neither does advice for the source's author.
-    const absent = absentFrom(checkout, path).map(({ file, message }) => `${file}: ${message}`);
+    const absent = absentFrom(checkout.entries, path).map(({ file, message }) => `${file}: ${message}`);
     const name = formatGitReference({ repository, path: path === "." ? undefined : path });
     throw new SkillociError(error.code, `${name} cannot be read`, {
       details: [error.message.replaceAll(checkout.folder, repository), ...absent, ...error.details],
@@ -40,7 +41,7 @@ export async function readFetched(
   }
 }
 
-function absentFrom({ entries }: Checkout, root: string): Finding[] {
+function absentFrom(entries: readonly TreeEntry[], root: string): Finding[] {
   return entries
     .filter(({ path, problem }) => problem && isWithin(root, path))
     .map(({ path, problem = "" }) => ({
