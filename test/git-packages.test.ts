@@ -57,7 +57,15 @@ describe.skipIf(missing("npm"))("npm packages of a git source", () => {
 
     const offline = colleagueOf(colleague, forge.newUser(NO_REGISTRY));
     const { code, stderr } = await offline.run(["pull", ...CLAUDE]);
-    expect([code, stderr]).toEqual([0, expect.stringContaining("the MCP server db")]);
+    expect([code, stderr]).toEqual([0, expect.stringContaining("db is installed without server:db")]);
+    expect([".claude/skills/a", ".mcp.json"].map((path) => existsSync(join(offline.project, path)))).toEqual([
+      true,
+      false,
+    ]);
+    expect((await offline.ok(["verify"])).warnings).toMatchObject([{ kind: "left-out" }]);
+    await offline.ok(["pull"], { env: npm.env });
+    expect(await callTool(offline, "db")).toBe("1.0.0");
+    await offline.ok(["verify", "--strict"]);
   });
 
   it("leave out their server while no registry is in reach", async () => {

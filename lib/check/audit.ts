@@ -13,6 +13,7 @@ import { listIfPresent, realPathOf } from "../support/files.ts";
 import { compare, type DesiredState } from "../sync/compare.ts";
 import { renderAll, verifyAll } from "../sync/desired.ts";
 import { requireAccepted } from "../sync/gate/gate.ts";
+import { describeLacking } from "../sync/packages.ts";
 import { describeReadOnly } from "../sync/placeable.ts";
 import { inspectStore } from "../sync/store.ts";
 import { describeWithheld } from "../sync/withheld.ts";
@@ -26,7 +27,7 @@ export interface AuditOptions extends ScopeOptions, TrustOptions {
 }
 
 export interface Warning {
-  readonly kind: "debris" | "shadowed" | "linked" | "interrupted" | "read-only" | "withheld";
+  readonly kind: "debris" | "shadowed" | "linked" | "interrupted" | "read-only" | "withheld" | "left-out";
   readonly message: string;
 }
 
@@ -120,6 +121,7 @@ export async function audit(session: Session, options: AuditOptions, willStartCo
     ...desired.install.flatMap(({ name, withheld = [] }) =>
       withheld.map((one) => warning("withheld", describeWithheld(name, one))),
     ),
+    ...desired.install.flatMap(describeLacking).map((message) => warning("left-out", message)),
     ...shadowedSkills(desired, context),
   ];
   if (store.some(isExcused)) context.warn("Hooks and servers cannot start for this user until `skilloci pull` has run");

@@ -12,6 +12,7 @@ import type { EntryOptions } from "../resolve/lock-entry.ts";
 import { apply, preview, type WriteOptions } from "../sync/apply.ts";
 import { renderAll, verifyAll } from "../sync/desired.ts";
 import { type GateOptions, passGate, rememberPassed } from "../sync/gate/gate.ts";
+import { withPackages } from "../sync/packages.ts";
 import { besides, planChanges } from "../sync/plan.ts";
 import { type InstallResult, installResult } from "../sync/result.ts";
 import type { SettingsOptions } from "../sync/settings.ts";
@@ -61,7 +62,8 @@ export function importInstalls(options: ImportOptions = {}): Promise<ImportResul
     const bundles = await verifyAll(project, locked.entries);
     const moves = locked.entries.map(({ name }) => ({ name, named: "unsigned" as const }));
     const passed = dryRun ? undefined : await passGate(project, bundles, moves, options);
-    const desired = await renderAll(project, bundles, harnesses, options);
+    const ready = passed ? await withPackages(project, bundles) : bundles;
+    const desired = await renderAll(project, ready, harnesses, options);
     const isBystander = besides(locked.imported.map(({ bundle }) => ({ name: bundle })));
     const planned = await planChanges(project, desired, { ...options, isBystander });
     const applied = passed ? await apply(project, planned) : preview(planned);

@@ -12,6 +12,7 @@ import { apply, preview, type WriteOptions } from "../sync/apply.ts";
 import { lockWith, renderAll, verifyAll } from "../sync/desired.ts";
 import { type GateOptions, passGate, rememberPassed } from "../sync/gate/gate.ts";
 import type { Move } from "../sync/gate/questions.ts";
+import { withPackages } from "../sync/packages.ts";
 import { besides, planChanges } from "../sync/plan.ts";
 import { type InstallResult, installResult } from "../sync/result.ts";
 import type { SettingsOptions } from "../sync/settings.ts";
@@ -63,7 +64,8 @@ async function pullReachable(
   const moves = dryRun ? [] : await Promise.all(added.map((entry) => moveOf(project, entry, options)));
   const passed = dryRun ? undefined : await passGate(project, bundles, moves, options);
   const harnesses = await chooseHarnesses(project, options);
-  const desired = await renderAll(project, bundles, harnesses, options, unreachable);
+  const ready = passed ? await withPackages(project, bundles) : bundles;
+  const desired = await renderAll(project, ready, harnesses, options, unreachable);
   const planned = await planChanges(project, desired, { ...options, isBystander: besides(added) });
   const applied = passed ? await apply(project, planned) : preview(planned);
   if (passed) await rememberPassed(project, passed, planned);

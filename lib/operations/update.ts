@@ -12,6 +12,7 @@ import { Unreachable } from "../resolve/unreachable.ts";
 import { apply, applyToLockfile, preview, type WriteOptions } from "../sync/apply.ts";
 import { lockWith, renderAll, verifyAll } from "../sync/desired.ts";
 import { type GateOptions, passGate, rememberPassed } from "../sync/gate/gate.ts";
+import { withPackages } from "../sync/packages.ts";
 import { besides, planChanges } from "../sync/plan.ts";
 import { type InstallResult, installResult } from "../sync/result.ts";
 import type { SettingsOptions } from "../sync/settings.ts";
@@ -68,7 +69,9 @@ async function updateReachable(
   const bundles = await verifyAll(project, moved, [], unreachable);
   const moves = updates.map((one) => ({ name: one.name, review: one }));
   const passed = dryRun ? undefined : await passGate(project, bundles, moves, options);
-  const desired = await renderAll(project, bundles, await chooseHarnesses(project, options), options, unreachable);
+  const harnesses = await chooseHarnesses(project, options);
+  const ready = passed ? await withPackages(project, bundles) : bundles;
+  const desired = await renderAll(project, ready, harnesses, options, unreachable);
   const planned = await planChanges(project, desired, { ...options, isBystander: besides(moved) });
   const applied = dryRun ? preview(planned) : await apply(project, planned);
   if (passed) await rememberPassed(project, passed, planned);

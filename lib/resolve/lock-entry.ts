@@ -47,6 +47,8 @@ export interface ResolvedEntry {
   readonly name: string;
   readonly locked: LockedBundle;
   readonly verified: Verified;
+  /** The store folders of packages that could not be downloaded. Default: as at the last pull. */
+  readonly unavailable?: readonly string[];
 }
 
 /** Resolves and verifies what the user named, with the signers of the flags, else the lockfile's, else the policy's. */

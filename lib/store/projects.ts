@@ -21,6 +21,7 @@ const projectSchema = v.object({
       digest: v.optional(v.string()),
       linkedRoot: v.optional(v.string()),
       selection: v.optional(v.object({ skills: texts, exclude: texts })),
+      unavailable: texts,
     }),
   ),
 });
@@ -37,6 +38,8 @@ export interface Usage {
   readonly linkedRoot?: string;
   /** The parts that are installed, so that the next pull can name what it changes. */
   readonly selection?: Selection;
+  /** The store folders of packages that could not be downloaded. What needs them is left out. */
+  readonly unavailable?: readonly string[];
 }
 
 /** What one project needs from the store, so that pruning spares it. */

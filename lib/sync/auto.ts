@@ -17,6 +17,7 @@ import { openQuestions, rememberPassed } from "./gate/gate.ts";
 import { bundleWithDisputedGuards } from "./gate/guards.ts";
 import type { Question } from "./gate/questions.ts";
 import { leftAsItIs } from "./gate/reasons.ts";
+import { describeLacking, withPackages } from "./packages.ts";
 import { planChanges } from "./plan.ts";
 import { type InstallResult, installResult } from "./result.ts";
 import { describeWithheld } from "./withheld.ts";
@@ -82,7 +83,7 @@ async function follow(
       hint: "Name one, as in `skilloci pull --harness claude`.",
     });
   }
-  const desired = await renderAll(project, bundles, harnesses, {}, unreachable);
+  const desired = await renderAll(project, await withPackages(project, bundles), harnesses, {}, unreachable);
   const remove = desired.remove.filter((name) => !held.some((one) => one.name === name));
   const plan = await planChanges(project, { ...desired, remove }, { isBystander: () => true });
   const waiting = held.length > 0 ? [`${held.map(leftAsItIs).join("; ")}. Run \`skilloci pull\` to review it`] : [];
@@ -93,9 +94,10 @@ async function follow(
   const planned = { ...plan, skipped: [...waiting, ...missed, ...plan.skipped] };
   const applied = await apply(project, planned);
   await rememberPassed(project, { bundles }, planned);
-  const [unserved] = desired.install.flatMap(({ name, withheld = [] }) =>
-    withheld.map((one) => describeWithheld(name, one)),
-  );
+  const [unserved] = [
+    ...desired.install.flatMap(({ name, withheld = [] }) => withheld.map((one) => describeWithheld(name, one))),
+    ...desired.install.flatMap(describeLacking),
+  ];
   const notice = planned.skipped[0] ?? (applied.changes.length > 0 ? unserved : undefined);
   return { ...(await installResult(project, planned, applied)), notice };
 }

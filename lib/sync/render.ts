@@ -31,6 +31,7 @@ import { realPathOf } from "../support/files.ts";
 import { type Adapted, adapterRecordPath, loadAdapters } from "./adapters.ts";
 import { guardFilesOf } from "./guard-files.ts";
 import { launchIdsOf } from "./leftovers.ts";
+import { withoutUnavailable } from "./packages.ts";
 import { withoutRivals } from "./placeable.ts";
 import { type SettingsOptions, settingsFor } from "./settings.ts";
 import { type Withheld, withheldFrom, withheldReport } from "./withheld.ts";
@@ -66,6 +67,10 @@ export interface RenderedBundle {
   readonly routes: readonly HookRoute[];
   /** The harnesses that do not get it. */
   readonly withheld?: readonly Withheld[];
+  /** The store folders of packages that could not be downloaded. */
+  readonly unavailable?: readonly string[];
+  /** What is left out for want of them. */
+  readonly lacking?: readonly string[];
   readonly guardFiles?: GuardFiles;
   /** Signed metadata and the adapters, for checking offline. */
   readonly records: Records;
@@ -93,7 +98,7 @@ export interface InstallTarget {
 export async function renderLocked(
   session: Session,
   target: InstallTarget,
-  { name, locked, verified }: ResolvedEntry,
+  { name, locked, verified, unavailable = target.state.project.bundles.get(name)?.unavailable ?? [] }: ResolvedEntry,
   neighbours: RenderInput["neighbours"],
   options: SettingsOptions,
 ): Promise<RenderedBundle> {
@@ -104,7 +109,8 @@ export async function renderLocked(
   const disabled = disabledIn(target.choices, name).filter((part) => switchableOff(team).includes(part));
   const selection = { skills: locked.skills, exclude: [...(locked.exclude ?? []), ...disabled] };
   // A hook's entry stays, and the launcher skips it.
-  const own = selectParts(team, { exclude: disabled.filter((part) => !part.startsWith("hook:")) });
+  const enabled = selectParts(team, { exclude: disabled.filter((part) => !part.startsWith("hook:")) });
+  const { bundle: own, lacking } = withoutUnavailable(enabled, unavailable, context);
   const claims = target.state.ledger.owned.flatMap(([owner, owned]) => (owner === name ? [owned] : []));
   const adapters = await loadAdapters(session, artifact, adapterProfiles(target), claims);
   const { list } = await capabilitiesOf(session, artifact, locked);
@@ -133,10 +139,11 @@ export async function renderLocked(
           target.workspace.root,
         )
       : undefined;
-  const bundle = selectParts(index, selection);
+  const { bundle } = withoutUnavailable(selectParts(index, selection), unavailable, context);
   const { repository } = artifact;
   return {
     ...{ name, key, settings, bundle, selection, disabled, roots, reports, routes, vendored, withheld, guardFiles },
+    ...(lacking.length > 0 && { unavailable, lacking }),
     records: new Map([...records, ...adapters.kept, ...(await scanRecords(session, artifact))]),
     capabilities: () => capabilitiesOf(session, artifact, selection),
     isFromOtherBuild: isFromOtherBuild(target, name, artifact, context),

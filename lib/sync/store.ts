@@ -1,14 +1,11 @@
 import { rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Capabilities } from "../bundle/capabilities/model.ts";
-import type { BundleIndex } from "../bundle/model.ts";
 import type { Context } from "../context.ts";
-import { SkillociError } from "../errors.ts";
 import type { Difference } from "../install/difference.ts";
 import { shownSecrets } from "../launch/confine/grants.ts";
 import { type DisabledHooks, disabledHooksFolder } from "../launch/disabled.ts";
 import { linkDependencies, wrongLinks } from "../pins/dependencies.ts";
-import type { ServerInstall } from "../pins/install.ts";
 import { saveChoices } from "../project/choices.ts";
 import { inspectCode, installCode } from "../store/code.ts";
 import { type ProjectRecord, saveProject, storePaths, type Usage } from "../store/projects.ts";
@@ -23,26 +20,14 @@ import type { RenderedBundle } from "./render.ts";
 /** Puts the code that the bundles run into the store. It writes nothing where that is intact. */
 export async function storeCode(desired: DesiredState, force: boolean, context: Context): Promise<void> {
   if (desired.install.some(needsLauncher)) installLauncher(context);
-  for (const { code, capabilities, content, bundle, packages, linkedRoot } of desired.install) {
+  for (const { code, capabilities, content, bundle, packages } of desired.install) {
     if (!code) continue;
     await installCode(code, content, force, context);
     saveShownSecrets(basename(code.path), await capabilities(), context);
-    const isFromGit = !packages && !linkedRoot;
-    const goOn = isFromGit ? goingOn(bundle, context) : undefined;
-    await (await import("../pins/install.ts")).installPinned(bundle, context, packages, force, goOn);
+    await (await import("../pins/install.ts")).installPinned(bundle, context, packages, force);
     linkDependencies(bundle.pins, code.path, context);
   }
   handOver(desired, await projectAfter(desired, context), context);
-}
-
-/** Packages that cannot be had stop only what needs them, unless a required guard may. Wrong bytes stop everything. */
-function goingOn({ components }: BundleIndex, context: Context): (error: unknown, failed: ServerInstall) => void {
-  return (error, { subject, name }) => {
-    const mayBeGuards =
-      !Object.hasOwn(components.mcpServers, name) && components.hooks.some(({ required }) => required);
-    if (!(error instanceof SkillociError) || error.code === "digest-mismatch" || mayBeGuards) throw error;
-    context.warn(`${error.message}, so \`skilloci pull\` has yet to install ${subject}. ${error.hint ?? ""}`);
-  };
 }
 
 /** The launcher passes a part the secrets that its review listed. Other projects may have chosen other parts. */
@@ -79,7 +64,18 @@ export async function projectAfter(
       const { uses = [], key } = state.project.bundles.get(name) ?? {};
       bundles.set(name, { uses, key });
     }
-  for (const { name, key, bundle, code, records, adapterRecords, digest, linkedRoot, selection } of install) {
+  for (const {
+    name,
+    key,
+    bundle,
+    code,
+    records,
+    adapterRecords,
+    digest,
+    linkedRoot,
+    selection,
+    unavailable,
+  } of install) {
     const running = code ? [code.path, ...(await import("../pins/install.ts")).pinnedFolders(bundle, context)] : [];
     bundles.set(name, {
       uses: storePaths(context, [...records.keys(), ...adapterRecords.keys(), ...running]),
@@ -87,6 +83,7 @@ export async function projectAfter(
       ...(!linkedRoot && { repository: lock.bundles.get(name)?.repository, digest }),
       linkedRoot,
       selection,
+      unavailable,
     });
   }
   return { ...state.project, harnesses, bundles };
