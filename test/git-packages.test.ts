@@ -112,6 +112,32 @@ describe.skipIf(missing("npm"))("npm packages of a git source", () => {
     }
     expect(readdirSync(marks)).not.toContain("script");
   });
+
+  it("of the workspaces that are used are installed, each in its own version", async () => {
+    await npm.publish({ name: "leaf", version: "0.9.0" }, { "index.js": 'module.exports = "0.9.0";' });
+    const leafAt = (version) => ({ version, integrity: npm.releases.get(`leaf/-/leaf-${version}.tgz`).integrity });
+    const packages = {
+      ...Object.fromEntries(["main", "core", "site"].map((name) => [`node_modules/${name}`, { link: true, resolved: `all/${name}` }])),
+      "node_modules/leaf": leafAt("1.0.0"),
+      "all/core/node_modules/leaf": leafAt("0.9.0"),
+      "node_modules/absent": { ...leafAt("1.0.0"), version: "1.0.0" },
+    };
+    const server = { command: "node", args: ["${CLAUDE_PLUGIN_ROOT}/all/main/main.js"] };
+    const files = {
+      "package.json": { workspaces: ["all/*"] },
+      "package-lock.json": { lockfileVersion: 3, packages },
+      "all/main/package.json": { name: "main", dependencies: { core: "*", leaf: "^1" } },
+      "all/main/main.js": nodeServer({ report: '[require("leaf"), require("core")].join()' }),
+      "all/core/package.json": { name: "core", dependencies: { leaf: "^0.9" } },
+      "all/core/index.js": 'module.exports = require("leaf");',
+      "all/site/package.json": { name: "site", dependencies: { absent: "1" } },
+    };
+    forge.repository("acme/spaces", withServers("spaces", { spaces: server }, files));
+    const user = forge.newUser(npm.env);
+    await user.ok(["pull", "acme/spaces", ...ACCEPT]);
+    expect(await callTool(user, "spaces")).toBe("1.0.0,0.9.0");
+    await user.ok(["verify", "--strict"]);
+  });
 });
 
 it.skipIf(missing("uv"))(

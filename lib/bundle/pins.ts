@@ -16,6 +16,8 @@ export interface DependencyPin {
   /** The folder of the inventory that holds their package.json. */
   readonly folder: string;
   readonly code: NpmPin;
+  /** For workspaces: a path below `folder` leads to a workspace there, or to one of the `packages`. */
+  readonly links?: Readonly<Record<string, string>>;
 }
 
 /** What `pull` pinned for a git source, by server. Null leaves out a server that could not be pinned. */
@@ -196,12 +198,22 @@ const serverPins = v.object({
   ),
 });
 
+// Links are made below these, so none may lie behind another link.
+const isOwnFolder = (folder: string): boolean =>
+  folder === "." || (isFolderPath(folder) && !/(^|\/)node_modules[. ]*(\/|$)/i.test(folder));
+const ownFolder = v.pipe(v.string(), v.check(isOwnFolder, "expected a folder of the bundle"));
+const linkPath = v.pipe(
+  v.string(),
+  v.check((path) => {
+    const [, folder = ".", name] = /^(?:(.+)\/)?node_modules\/((?:@[\w.~-]+\/)?[\w~-][\w.~-]*)$/.exec(path) ?? [];
+    return name !== undefined && isOwnFolder(folder);
+  }, "expected a package's folder"),
+);
+
 export const dependencyPinSchema = v.object({
-  folder: v.pipe(
-    v.string(),
-    v.check((folder) => folder === "." || isFolderPath(folder), "expected a folder of the bundle"),
-  ),
+  folder: ownFolder,
   code: npmCode,
+  links: v.optional(v.record(linkPath, v.union([npmFolder, ownFolder]))),
 });
 
 export const pinsSchema: v.GenericSchema<Pins> = v.object({

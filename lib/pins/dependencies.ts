@@ -1,8 +1,8 @@
 // A bundle's own npm packages are installed as a server's are, and linked to where Node looks for them.
-import { lstatSync, mkdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join, posix, resolve } from "node:path";
 import { installFolder, treeOf } from "../bundle/pins/match.ts";
-import type { Pins } from "../bundle/pins.ts";
+import type { DependencyPin, Pins } from "../bundle/pins.ts";
 import type { Context } from "../context.ts";
 import { hasCode } from "../errors.ts";
 import type { ToolJob } from "./tool.ts";
@@ -18,12 +18,21 @@ export function dependencyJob(bundle: string, folder: string): Pick<ToolJob, "su
 
 /** Those that are missing or lead elsewhere. A real folder there is one that the bundle's own script installed. */
 export function wrongLinks({ dependencies = [] }: Pins, codeFolder: string, context: Context): DependencyLink[] {
-  return dependencies.flatMap(({ folder, code }) => {
-    const path = join(treeOf(codeFolder), folder, "node_modules");
-    const target = join(treeOf(installFolder(code, context)), "node_modules");
+  return dependencies.flatMap((pin) => linksOf(pin, codeFolder, context)).filter(({ path, target }) => {
     const stats = lstatSync(path, { throwIfNoEntry: false });
-    const isRight = stats?.isSymbolicLink() ? resolve(readlinkSync(path)) === target : stats?.isDirectory();
-    return isRight ? [] : [{ path, target }];
+    return !(stats?.isSymbolicLink() ? resolve(readlinkSync(path)) === target : stats?.isDirectory());
+  });
+}
+
+/** Workspaces have links of their own among the packages, so there each package is linked by itself. */
+function linksOf({ folder, code, links }: DependencyPin, codeFolder: string, context: Context): DependencyLink[] {
+  const [own, installed] = [join(treeOf(codeFolder), folder), treeOf(installFolder(code, context))];
+  const isAtTop = (at: string): boolean => at.lastIndexOf("node_modules/") === 0;
+  const whole = links ? [...Object.keys(code.packages).filter(isAtTop), "node_modules/.bin"] : ["node_modules"];
+  return Object.entries({ ...Object.fromEntries(whole.map((at) => [at, at])), ...links }).flatMap(([path, to]) => {
+    const target = join(/^node_modules(\/|$)/.test(to) ? installed : own, to);
+    // An optional package may be for another platform.
+    return links && !existsSync(target) ? [] : { path: join(own, path), target };
   });
 }
 

@@ -1,21 +1,23 @@
 import { posix } from "node:path";
 import { canonicalJson } from "../bundle/config.ts";
 import { misshapen } from "../bundle/hook-dialects/manifest.ts";
-import { nameAt } from "../bundle/pins/exact.ts";
-import { type DependencyPin, dependencyPinSchema, type NpmPackage, type NpmPin } from "../bundle/pins.ts";
+import { LIMITS } from "../bundle/limits.ts";
+import { type DependencyPin, dependencyPinSchema, type NpmPin } from "../bundle/pins.ts";
 import { digestOf } from "../support/digest.ts";
 import { validate } from "../support/validate.ts";
-import { defined, isRecord, sortedRecord, unlessEmpty } from "../support/values.ts";
-import { lockedPackages, NPM_LOCKS, UNREAD_LOCKS } from "./dialects/npm-locks.ts";
+import { asText, defined, sortedRecord, unlessEmpty } from "../support/values.ts";
+import type { PackageLock } from "./dialects/locks/lock.ts";
+import { LOCK_FILES, readLock } from "./dialects/locks/read.ts";
 import { readDeclaration } from "./dialects/plugin.ts";
 import { attempt, type Finding, finding } from "./findings.ts";
 import type { ScriptMention } from "./mentions.ts";
+import { type DirectDependency, layOut, needsOf } from "./package-tree.ts";
 import { type Programs, templatesOf } from "./programs.ts";
-import type { Tree } from "./tree.ts";
+import { isWithin, type Tree } from "./tree.ts";
 
-type Fields = Readonly<Record<string, unknown>>;
+type Link = [path: string, target: string];
 
-const KEPT_FIELDS = ["name", "version", "integrity", "bin", "os", "cpu", "libc", "inBundle", "bundleDependencies"];
+const KINDS = ["dependencies", "optionalDependencies"];
 
 /** The npm packages that hooks and servers need: those locked at the top, and above each script that they name. */
 export function readDependencies(
@@ -30,77 +32,70 @@ export function readDependencies(
   const above = (path: string): string[] => (path === "." ? [path] : [path, ...above(posix.dirname(path))]);
   const folders = new Set(paths.flatMap((path) => (path.startsWith("/") ? [] : above(path))));
   return [...folders].sort().flatMap((folder) => {
-    const present = (names: readonly string[]): string | undefined =>
-      names.map((name) => posix.join(folder, name)).find((path) => packed.has(path));
-    const [manifest, lock] = [present(["package.json"]), present([...NPM_LOCKS, ...UNREAD_LOCKS])];
-    if (!manifest || !lock) return [];
+    const name = LOCK_FILES.find((one) => packed.has(posix.join(folder, one)));
+    if (!name || !packed.has(posix.join(folder, "package.json"))) return [];
+    const scripts = paths.flatMap((path) => (isWithin(folder, path) ? posix.relative(`/${folder}`, `/${path}`) : []));
     // The scripts may be built so that they need none of it, so this stops nothing.
     const problems: Finding[] = [];
-    const pin = attempt(problems, lock, () => pinOf(folder, readDeclaration(packed, manifest).fields, lock, packed));
+    const pin = attempt(problems, name, () => pinOf(folder, packed.subtree(folder), name, scripts));
     for (const { message } of problems)
-      findings.push(finding("dependencies", lock, `${message}, so its npm dependencies are not installed`));
+      findings.push(finding("dependencies", posix.join(folder, name), `${message}, so its npm dependencies are not installed`));
     return pin ?? [];
   });
 }
 
-function pinOf(folder: string, manifest: Fields, file: string, tree: Tree): DependencyPin | undefined {
-  if (namesIn(manifest.dependencies).length + namesIn(manifest.optionalDependencies).length === 0) return undefined;
-  if (!NPM_LOCKS.includes(posix.basename(file))) throw misshapen(file, "only npm's lockfiles and bun.lock are read");
-  const locked = lockedPackages(readDeclaration(tree, file));
-  const lacking = namesIn(manifest.dependencies).find((name) => !Object.hasOwn(locked, `node_modules/${name}`));
-  if (lacking) throw misshapen(file, `it does not lock ${lacking}`);
+/** The tree is that of the folder. */
+function pinOf(folder: string, tree: Tree, file: string, scripts: readonly string[]): DependencyPin | undefined {
+  const top = manifestIn(tree, ".");
+  if (needsOf(top, KINDS).length === 0 && !top.workspaces && !tree.has("pnpm-workspace.yaml")) return undefined;
+  const lock = readLock(tree, file);
+  const used = usedWorkspaces(lock, tree, scripts);
+  const workspaces = new Set([".", ...used.keys()]);
+  const direct: (DirectDependency & { readonly path: string })[] = [];
+  const links: Link[] = [];
+  for (const workspace of workspaces) {
+    for (const { name, range, isOptional } of needsOf(manifestIn(tree, workspace), KINDS)) {
+      const [found, path] = [lock.find({ workspace }, name, range), posix.join(workspace, "node_modules", name)];
+      if (!found && !isOptional) throw misshapen(file, `it does not lock ${name}`);
+      if (!found) continue;
+      if ("key" in found) direct.push({ name, key: found.key, isOptional, path });
+      else if (tree.has(posix.join(found.workspace, "package.json"))) {
+        workspaces.add(found.workspace);
+        links.push([path, found.workspace]);
+      } else throw misshapen(file, `no hash fixes ${name}, and it is not in the bundle`);
+    }
+  }
+  if (direct.length + links.length + used.size === 0) return undefined;
 
-  const top = { dependencies: manifest.dependencies, optionalDependencies: manifest.optionalDependencies };
-  const needs = (at: string, kinds: readonly string[]): [name: string, folder: string][] =>
-    kinds
-      .flatMap((kind) => namesIn(Reflect.get(locked[at] ?? top, kind)))
-      .flatMap((name) => nearest(locked, at, name).map((found): [string, string] => [name, found]));
-  const reached = (...kinds: string[]): Set<string> => {
-    const folders = new Set([""]);
-    for (const at of folders) for (const [, found] of needs(at, kinds)) folders.add(found);
-    return folders;
-  };
-  const required = reached("dependencies", "peerDependencies");
-  const packages = [...reached("dependencies", "peerDependencies", "optionalDependencies")].slice(1).map((at) => {
-    // The lockfile alone fixes the tree, whatever `overrides` or peer settings led to it.
-    const any = (...kinds: string[]) => unlessEmpty(sortedRecord(needs(at, kinds).map(([name]) => [name, "*"])));
-    const edges = {
-      dependencies: any("dependencies", "peerDependencies"),
-      optionalDependencies: any("optionalDependencies"),
-    };
-    return [
-      at,
-      defined({ ...essentialsOf(at, locked[at] ?? {}, file), ...edges, optional: !required.has(at) || undefined }),
-    ] as const;
-  });
-  const roots = [...new Set(needs("", Object.keys(top)).map(([name]) => name))].sort();
-  const code: NpmPin = {
-    kind: "npm",
-    declaration: digestOf(canonicalJson(roots)),
-    roots,
-    packages: sortedRecord(packages),
-  };
-  return validate(dependencyPinSchema, { folder, code }, { what: file });
+  const { packages, folders } = layOut(lock, direct, workspaces.size === 1 && Boolean(lock.hasFolders), file);
+  const roots = [...new Set(folders)].map((at) => at.slice("node_modules/".length)).sort();
+  const code: NpmPin = { kind: "npm", declaration: digestOf(canonicalJson(roots)), roots, packages };
+  const byName = [...used].flatMap(([workspace, name]): Link[] =>
+    name && !packages[`node_modules/${name}`] ? [[`node_modules/${name}`, workspace]] : [],
+  );
+  const own = direct.flatMap(({ path }, index): Link[] => (path === folders[index] ? [] : [[path, folders[index] ?? ""]]));
+  const all = unlessEmpty(sortedRecord([...new Map([...byName, ...links, ...own])]));
+  return validate(dependencyPinSchema, defined({ folder, code, links: all }), { what: file });
 }
 
-/** Where Node finds a package from the one at a folder. */
-function nearest(locked: Readonly<Record<string, NpmPackage>>, at: string, name: string): string[] {
-  const folder = posix.join(at, "node_modules", name);
-  if (Object.hasOwn(locked, folder)) return [folder];
-  return at === "" ? [] : nearest(locked, at.slice(0, Math.max(at.lastIndexOf("/node_modules/"), 0)), name);
+/** With their names: those that hold one of the scripts, or that a script names. The rest may be a whole website. */
+function usedWorkspaces(lock: PackageLock, tree: Tree, scripts: readonly string[]): Map<string, string | undefined> {
+  const candidates = lock.workspaces.filter(
+    (folder) => folder !== "." && tree.has(`${folder}/package.json`) && !LOCK_FILES.some((one) => tree.has(`${folder}/${one}`)),
+  );
+  const readable = scripts.filter((path) => candidates.length > 0 && (tree.get(path)?.size ?? Infinity) <= LIMITS.textBytes);
+  const texts = readable.map((path) => tree.read(path));
+  return new Map(
+    candidates.flatMap((folder) => {
+      const name = asText(manifestIn(tree, folder).name);
+      const words = [folder, ...(name ? [`"${name}"`, `'${name}'`, `"${name}/`, `'${name}/`] : [])];
+      const isUsed =
+        scripts.some((path) => isWithin(folder, path)) || texts.some((text) => words.some((word) => text.includes(word)));
+      return isUsed ? [[folder, name]] : [];
+    }),
+  );
 }
 
-function essentialsOf(at: string, entry: NpmPackage, file: string): NpmPackage {
-  const { resolved, integrity, inBundle, version } = entry;
-  const name = nameAt(at, entry);
-  if (!inBundle && !(integrity && /^(https?:|$)/.test(resolved ?? ""))) throw misshapen(file, `no hash fixes ${name}`);
-  // Without its address, a registry's package comes from each user's own mirror.
-  const isInRegistry =
-    resolved?.replace(/[?#].*/, "").endsWith(`${name.replace(/^.*\//, "")}-${version}.tgz`) && resolved.includes("/-/");
-  const kept = Object.entries(entry).filter(([field]) => KEPT_FIELDS.includes(field));
-  return defined({ ...Object.fromEntries(kept), resolved: isInRegistry ? undefined : resolved });
-}
-
-function namesIn(table: unknown): string[] {
-  return isRecord(table) ? Object.keys(table) : [];
+function manifestIn(tree: Tree, folder: string): Readonly<Record<string, unknown>> {
+  return readDeclaration(tree, posix.join(folder, "package.json")).fields;
 }
