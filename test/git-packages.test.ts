@@ -117,7 +117,9 @@ describe.skipIf(missing("npm"))("npm packages of a git source", () => {
     await npm.publish({ name: "leaf", version: "0.9.0" }, { "index.js": 'module.exports = "0.9.0";' });
     const leafAt = (version) => ({ version, integrity: npm.releases.get(`leaf/-/leaf-${version}.tgz`).integrity });
     const packages = {
-      ...Object.fromEntries(["main", "core", "site"].map((name) => [`node_modules/${name}`, { link: true, resolved: `all/${name}` }])),
+      ...Object.fromEntries(
+        ["main", "core", "site"].map((name) => [`node_modules/${name}`, { link: true, resolved: `all/${name}` }]),
+      ),
       "node_modules/leaf": leafAt("1.0.0"),
       "all/core/node_modules/leaf": leafAt("0.9.0"),
       "node_modules/absent": { ...leafAt("1.0.0"), version: "1.0.0" },

@@ -37,6 +37,7 @@ const WARNING_FIXES: Readonly<Record<Warning["kind"], string | Advice>> = {
   linked: UNLINK,
   "read-only": "Make it writable and run `skilloci pull --global`, or add what is missing where that file is made.",
   withheld: "Do one of the two.",
+  "left-out": (command) => `Run ${command("pull")} once the package registry is in reach.`,
   interrupted: (command) => `Run ${command("pull")}.`,
 };
 

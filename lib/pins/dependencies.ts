@@ -18,10 +18,12 @@ export function dependencyJob(bundle: string, folder: string): Pick<ToolJob, "su
 
 /** Those that are missing or lead elsewhere. A real folder there is one that the bundle's own script installed. */
 export function wrongLinks({ dependencies = [] }: Pins, codeFolder: string, context: Context): DependencyLink[] {
-  return dependencies.flatMap((pin) => linksOf(pin, codeFolder, context)).filter(({ path, target }) => {
-    const stats = lstatSync(path, { throwIfNoEntry: false });
-    return !(stats?.isSymbolicLink() ? resolve(readlinkSync(path)) === target : stats?.isDirectory());
-  });
+  return dependencies
+    .flatMap((pin) => linksOf(pin, codeFolder, context))
+    .filter(({ path, target }) => {
+      const stats = lstatSync(path, { throwIfNoEntry: false });
+      return !(stats?.isSymbolicLink() ? resolve(readlinkSync(path)) === target : stats?.isDirectory());
+    });
 }
 
 /** Workspaces have links of their own among the packages, so there each package is linked by itself. */

@@ -10,7 +10,10 @@ const read = (locks) => {
     "server/package.json": { dependencies: { "@x/a": "^1" }, devDependencies: { dev: "1" } },
     ...locks,
   };
-  const texts = Object.entries(files).map(([path, content]) => [path, typeof content === "string" ? content : JSON.stringify(content)]);
+  const texts = Object.entries(files).map(([path, content]) => [
+    path,
+    typeof content === "string" ? content : JSON.stringify(content),
+  ]);
   return readSource(scratch(Object.fromEntries(texts)), {}, testContext());
 };
 const a = { version: "1.0.0", integrity, resolved: "https://mirror.example/@x/a/-/a-1.0.0.tgz" };

@@ -39,7 +39,9 @@ export function readDependencies(
     const problems: Finding[] = [];
     const pin = attempt(problems, name, () => pinOf(folder, packed.subtree(folder), name, scripts));
     for (const { message } of problems)
-      findings.push(finding("dependencies", posix.join(folder, name), `${message}, so its npm dependencies are not installed`));
+      findings.push(
+        finding("dependencies", posix.join(folder, name), `${message}, so its npm dependencies are not installed`),
+      );
     return pin ?? [];
   });
 }
@@ -73,7 +75,9 @@ function pinOf(folder: string, tree: Tree, file: string, scripts: readonly strin
   const byName = [...used].flatMap(([workspace, name]): Link[] =>
     name && !packages[`node_modules/${name}`] ? [[`node_modules/${name}`, workspace]] : [],
   );
-  const own = direct.flatMap(({ path }, index): Link[] => (path === folders[index] ? [] : [[path, folders[index] ?? ""]]));
+  const own = direct.flatMap(({ path }, index): Link[] =>
+    path === folders[index] ? [] : [[path, folders[index] ?? ""]],
+  );
   const all = unlessEmpty(sortedRecord([...new Map([...byName, ...links, ...own])]));
   return validate(dependencyPinSchema, defined({ folder, code, links: all }), { what: file });
 }
@@ -81,16 +85,20 @@ function pinOf(folder: string, tree: Tree, file: string, scripts: readonly strin
 /** With their names: those that hold one of the scripts, or that a script names. The rest may be a whole website. */
 function usedWorkspaces(lock: PackageLock, tree: Tree, scripts: readonly string[]): Map<string, string | undefined> {
   const candidates = lock.workspaces.filter(
-    (folder) => folder !== "." && tree.has(`${folder}/package.json`) && !LOCK_FILES.some((one) => tree.has(`${folder}/${one}`)),
+    (folder) =>
+      folder !== "." && tree.has(`${folder}/package.json`) && !LOCK_FILES.some((one) => tree.has(`${folder}/${one}`)),
   );
-  const readable = scripts.filter((path) => candidates.length > 0 && (tree.get(path)?.size ?? Infinity) <= LIMITS.textBytes);
+  const readable = scripts.filter(
+    (path) => candidates.length > 0 && (tree.get(path)?.size ?? Infinity) <= LIMITS.textBytes,
+  );
   const texts = readable.map((path) => tree.read(path));
   return new Map(
     candidates.flatMap((folder) => {
       const name = asText(manifestIn(tree, folder).name);
       const words = [folder, ...(name ? [`"${name}"`, `'${name}'`, `"${name}/`, `'${name}/`] : [])];
       const isUsed =
-        scripts.some((path) => isWithin(folder, path)) || texts.some((text) => words.some((word) => text.includes(word)));
+        scripts.some((path) => isWithin(folder, path)) ||
+        texts.some((text) => words.some((word) => text.includes(word)));
       return isUsed ? [[folder, name]] : [];
     }),
   );

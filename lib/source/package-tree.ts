@@ -71,19 +71,32 @@ export function layOut(
   const packages = Array.from(keys, ([at, key]): [string, NpmPackage] => {
     // The lockfile alone fixes the tree, whatever `overrides` or peer settings led to it.
     const any = (optional: boolean): Record<string, string> | undefined =>
-      unlessEmpty(sortedRecord((edges.get(at) ?? []).flatMap((edge) => (edge.isOptional === optional ? [[edge.name, "*"]] : []))));
-    const rest = { dependencies: any(false), optionalDependencies: any(true), optional: !required.has(at) || undefined };
+      unlessEmpty(
+        sortedRecord((edges.get(at) ?? []).flatMap((edge) => (edge.isOptional === optional ? [[edge.name, "*"]] : []))),
+      );
+    const rest = {
+      dependencies: any(false),
+      optionalDependencies: any(true),
+      optional: !required.has(at) || undefined,
+    };
     return [at, defined({ ...essentialsOf(at, lock.packages.get(key) ?? {}, file), ...rest })];
   });
   return { packages: sortedRecord(packages), folders };
 }
 
 /** What these tables of a package.json name. */
-export function needsOf(fields: object, kinds: readonly string[]): { name: string; range: string; isOptional: boolean }[] {
+export function needsOf(
+  fields: object,
+  kinds: readonly string[],
+): { name: string; range: string; isOptional: boolean }[] {
   return kinds.flatMap((kind) => {
     const table: unknown = Reflect.get(fields, kind);
     const isOptional = kind === "optionalDependencies";
-    return Object.entries(isRecord(table) ? table : {}).map(([name, range]) => ({ name, range: String(range), isOptional }));
+    return Object.entries(isRecord(table) ? table : {}).map(([name, range]) => ({
+      name,
+      range: String(range),
+      isOptional,
+    }));
   });
 }
 
@@ -94,5 +107,9 @@ function essentialsOf(at: string, entry: NpmPackage, file: string): NpmPackage {
   const isInRegistry =
     resolved?.replace(/[?#].*/, "").endsWith(`${name.replace(/^.*\//, "")}-${version}.tgz`) && resolved.includes("/-/");
   const kept = Object.fromEntries(Object.entries(entry).filter(([field]) => KEPT_FIELDS.includes(field)));
-  return defined({ ...kept, name: name === nameAt(at, {}) ? undefined : name, resolved: isInRegistry ? undefined : resolved });
+  return defined({
+    ...kept,
+    name: name === nameAt(at, {}) ? undefined : name,
+    resolved: isInRegistry ? undefined : resolved,
+  });
 }

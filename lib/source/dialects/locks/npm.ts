@@ -53,7 +53,9 @@ function lockOf(entries: readonly Entry[], file: string): PackageLock {
   const installed = Object.fromEntries(entries.filter(([folder]) => /(^|\/)node_modules\//.test(folder)));
   const checked = Object.entries(validate(recordOf(v.string(), entrySchema), installed, { what: file }));
   const packages = new Map(checked.map(([key, entry]) => [key, { ...entry, name: nameAt(key, entry) }]));
-  const links = new Map(checked.flatMap(([key, { link, resolved = "" }]) => (link ? [[key, posix.normalize(resolved)]] : [])));
+  const links = new Map(
+    checked.flatMap(([key, { link, resolved = "" }]) => (link ? [[key, posix.normalize(resolved)]] : [])),
+  );
   return {
     packages,
     workspaces: [...new Set(links.values())],

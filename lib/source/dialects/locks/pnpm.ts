@@ -61,7 +61,8 @@ export function readPnpmLock(bytes: Buffer, file: string): PackageLock {
       if ("key" in from) return named(name, range);
       const own = importers.get(from.workspace);
       const copied = own ? undefined : [...folders].find(([, folder]) => folder === from.workspace);
-      const { dependencies, optionalDependencies } = own ?? lock.snapshots?.[copied?.[0] ?? ""] ?? described.get(copied?.[0] ?? "") ?? {};
+      const { dependencies, optionalDependencies } =
+        own ?? lock.snapshots?.[copied?.[0] ?? ""] ?? described.get(copied?.[0] ?? "") ?? {};
       const wanted = new Map(Object.entries({ ...dependencies, ...optionalDependencies })).get(name);
       const version = typeof wanted === "object" ? wanted.version : wanted;
       if (version?.startsWith("link:")) return { workspace: posix.join(from.workspace, version.slice("link:".length)) };

@@ -10,7 +10,14 @@ import { readPnpmLock } from "./pnpm.ts";
 import { readYarnLock } from "./yarn.ts";
 
 /** In order of precedence. */
-export const LOCK_FILES = ["npm-shrinkwrap.json", "package-lock.json", "bun.lock", "pnpm-lock.yaml", "yarn.lock", "bun.lockb"];
+export const LOCK_FILES = [
+  "npm-shrinkwrap.json",
+  "package-lock.json",
+  "bun.lock",
+  "pnpm-lock.yaml",
+  "yarn.lock",
+  "bun.lockb",
+];
 
 /** The tree has the lockfile and its package.json at the top. */
 export function readLock(tree: Tree, file: string): PackageLock {

@@ -11,7 +11,13 @@ const text = v.optional(v.string());
 const ranges = v.optional(recordOf(v.string(), v.string()));
 const lockSchema = recordOf(
   v.string(),
-  v.object({ version: v.string(), resolved: text, integrity: text, dependencies: ranges, optionalDependencies: ranges }),
+  v.object({
+    version: v.string(),
+    resolved: text,
+    integrity: text,
+    dependencies: ranges,
+    optionalDependencies: ranges,
+  }),
 );
 
 /** The lockfile leaves out the workspaces, so `workspaces` gives the folder of each by its name. */
