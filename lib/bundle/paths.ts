@@ -4,6 +4,8 @@ import type { FileEntry, Skill } from "./model.ts";
 
 /** Names of bundles, skills and servers: they become folder names, config keys and launcher arguments. */
 export const NAME_PATTERN = /^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$/;
+/** The narrower rule of the Agent Skills specification. */
+export const SPECIFIED_NAME = /^(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*$/;
 
 const WINDOWS_DEVICE = /(^|\/)(con|prn|aux|nul|conin\$|conout\$|com[0-9¹²³]|lpt[0-9¹²³]) *(\.[^/]*)?(\/|$)/i;
 const GIT_FOLDER = /(^|\/)(\.git|git~1)(\/|$)/i;

@@ -1,4 +1,5 @@
 import { SkillociError } from "../errors.ts";
+import { RANGE_PATTERN } from "../oci/reference.ts";
 import { isFolderPath } from "./locator.ts";
 import { FORGE, SCP } from "./name.ts";
 import { pageAt } from "./pages.ts";
@@ -21,7 +22,6 @@ export interface GitReference extends GitRemote {
   readonly tagPrefix?: string;
 }
 
-const RANGE = /^[\^~><][\w.+*|=<>^~ -]{1,200}$/;
 const REF = /^(?![-+/.])(?!.*(\.\.|@\{|\/\/))[^\p{Cc} ~^:?*[\\]{1,255}$/u;
 const GITHUB = /^([a-z0-9][\w-]*)\/(?!\.+(?:\/|$))([\w.-]+?)(?:\.git)?(?:\/(.*))?$/is;
 const GITHUB_URL = /^(?:https?:\/\/)?(?:www\.)?github\.com\//i;
@@ -69,7 +69,7 @@ export function urlOf({ repository, login }: GitRemote): string {
 }
 
 export function isRange(ref: string): boolean {
-  return RANGE.test(ref);
+  return RANGE_PATTERN.test(ref);
 }
 
 /** Also hides a password that holds a `/` or `#`, which no URL parser would take for one. */

@@ -9,7 +9,7 @@ import { type GitReference, type GitRemote, isRange } from "./reference.ts";
 import { askRemote, noRepository } from "./remote.ts";
 import { prefixFor, tagsAfter } from "./tags.ts";
 
-export const DEFAULT_BRANCH = "HEAD";
+const DEFAULT_BRANCH = "HEAD";
 
 /** A commit that a reference leads to. */
 export interface Revision {

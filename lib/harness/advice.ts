@@ -47,7 +47,7 @@ export async function hookAdvice(site: Site): Promise<HarnessAdvice[]> {
   return advice;
 }
 
-export async function anyHolds(lookups: readonly SettingCondition[], site: Site): Promise<boolean> {
+async function anyHolds(lookups: readonly SettingCondition[], site: Site): Promise<boolean> {
   const user = { ...site, scope: "user", project: site.context.home } as const;
   const sites = [site, user];
   const main = site.scope === "project" ? mainCheckoutOf(site.project) : undefined;

@@ -14,7 +14,7 @@ export const template = v.record(v.string(), v.unknown()) as v.GenericSchema<Jso
 export const suffix = optional(v.pipe(v.string(), v.regex(/^(\.[\w-]+)+$/, "must be a file ending, such as .md")));
 export const pattern = optional(v.pipe(text, v.check(isPattern, "must be a regular expression")));
 
-export const path = v.pipe(
+const path = v.pipe(
   text,
   v.regex(/^(?![\\/]|[A-Za-z]:)(?!(.*[\\/])?\.\.([\\/]|$))[^\\]+$/, "must be relative, with / and without .."),
 );

@@ -24,7 +24,7 @@ export interface FoundSource {
 /** Of those that changed the skill's folder. */
 const MAX_COMMITS = 200;
 
-export function referenceOf({ url, ref = "", path = "" }: GitSource): GitReference {
+function referenceOf({ url, ref = "", path = "" }: GitSource): GitReference {
   const place = url
     .replace(/^([\w.-]+@[\w.-]+):/, "ssh://$1/")
     .replace(/^(?!https:\/\/github\.com\/)(?=\w+:\/\/)/, "git+");

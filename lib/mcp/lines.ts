@@ -1,7 +1,7 @@
 // Lines of JSON-RPC, read so that no other reader can find something else in them.
 import { Transform } from "node:stream";
 
-export const MAX_LINE_BYTES = 256 * 1024 * 1024;
+const MAX_LINE_BYTES = 256 * 1024 * 1024;
 const NEWLINE = 0x0a;
 const decoder = new TextDecoder();
 

@@ -4,8 +4,6 @@ import { localPathOf, parseHost, prefixesOf, splitRepository } from "./reference
 import { canonicalPrefix, type HostSettings, loadSettings, mirrorsOf, type Settings } from "./settings.ts";
 import type { Target } from "./target.ts";
 
-export { settingsSchema } from "./settings.ts";
-
 export interface RegistryOptions {
   /** Talk to the registry without TLS. Loopback hosts do so unless they have a `caFile` or a `certs.d` folder. */
   readonly plainHttp?: boolean;

@@ -10,7 +10,7 @@ export interface Reference {
 }
 
 export const TAG_PATTERN = /^\w[\w.-]{0,127}$/;
-const RANGE_PATTERN = /^[\^~><][\w.+*|=<>^~ -]{1,200}$/;
+export const RANGE_PATTERN = /^[\^~><][\w.+*|=<>^~ -]{1,200}$/;
 const HOST_PATTERN = /^(\[[a-f0-9:]+\]|[a-z0-9]([a-z0-9._-]*[a-z0-9])?)(:\d{1,5})?$/;
 export const SEGMENT_PATTERN = /^[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*$/;
 const MAX_NAME_LENGTH = 255;

@@ -1,7 +1,6 @@
+import { SECRET_NAME } from "../bundle/settings.ts";
 import { formsOf } from "../bundle/surface/tool.ts";
 import type { Environment } from "../context.ts";
-
-const SECRET_NAME = /token|secret|passw|credential|key|auth/i;
 
 /** Replaces each value, also in the forms it takes in a URL or in JSON, with its variable's `${NAME}`. */
 export function masker(values: readonly (readonly [name: string, value: string])[]): (text: string) => string {

@@ -9,7 +9,7 @@ import { readIfPresent, removeTree, writeReplaceable } from "../support/files.ts
 import { compareText, formatJson } from "../support/json.ts";
 import { recordOf, validate } from "../support/validate.ts";
 
-export const RECORD = "skilloci.generated.json";
+const RECORD = "skilloci.generated.json";
 
 export interface OutputFile {
   readonly sha256: string;

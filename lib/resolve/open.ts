@@ -1,7 +1,6 @@
 import type { BundleIndex } from "../bundle/model.ts";
 import { selectParts } from "../bundle/parts.ts";
 import { hasCode, messageOf } from "../errors.ts";
-import type { Reference } from "../oci/reference.ts";
 import type { Locator, LockedBundle } from "../project/lockfile.ts";
 import { findWorkspace, readState, type ScopeOptions, selectLocked, type Workspace } from "../project/workspace.ts";
 import { type Session, settle } from "../session.ts";
@@ -12,7 +11,6 @@ import { type Artifact, warnOfRequired } from "./artifact.ts";
 import { refuseFolder } from "./folder-reference.ts";
 import type { GitOptions } from "./lock-entry.ts";
 import { requireSuccessor, withServersPinned } from "./locking.ts";
-import { resolveInRegistry } from "./registry-resolver.ts";
 import { isSameSource, type Resolution, resolverFor } from "./resolver.ts";
 import { isAsked, type ResolvedManifest, trustAmong, trustFromOptions, verifyLocked } from "./verified.ts";
 
@@ -25,10 +23,6 @@ export interface OpenedBundle {
   readonly signer: string | null;
   /** Absent where it was read unverified. */
   readonly verdict?: SignatureVerdict;
-}
-
-export interface Opened extends OpenedBundle {
-  readonly resolved: ResolvedManifest;
 }
 
 type OpenBundleOptions = TrustOptions & ScopeOptions & GitOptions;
@@ -53,18 +47,6 @@ export async function openReference(
   const opened = await open(session, workspace, found, options, trustIs);
   warnOfRequired(opened.artifact, session);
   return opened;
-}
-
-/** The same, for a command that needs an OCI manifest. */
-export async function openArtifact(
-  session: Session,
-  reference: Reference,
-  options: TrustOptions & ScopeOptions,
-  trustIs: TrustIs,
-): Promise<Opened> {
-  const workspace = findWorkspace(options, session.context);
-  const found = await resolveInRegistry(session, workspace, reference);
-  return { ...(await open(session, workspace, found, options, trustIs)), resolved: found.resolved };
 }
 
 async function open(

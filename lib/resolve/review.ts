@@ -115,7 +115,7 @@ export function offeredOf({ components }: BundleIndex, skills: readonly string[]
   return skills?.filter((name) => components.skills.some((skill) => skill.name === name));
 }
 
-export function chosenOf(index: BundleIndex, { skills, exclude }: Selection): BundleIndex {
+function chosenOf(index: BundleIndex, { skills, exclude }: Selection): BundleIndex {
   return selectParts(index, { skills: offeredOf(index, skills), exclude });
 }
 

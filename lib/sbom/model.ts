@@ -1,6 +1,7 @@
 import parseExpression from "spdx-expression-parse";
 import type { PinnedHash } from "../pins/hashes.ts";
 import { publicUrl } from "../support/public-url.ts";
+import { unlessEmpty } from "../support/values.ts";
 
 /** The fields of CycloneDX 1.6 that we write: https://cyclonedx.org/docs/1.6/json/ */
 export interface Sbom {
@@ -36,7 +37,7 @@ const HEX_DIGITS: Readonly<Record<string, number>> = { sha1: 40, sha256: 64, sha
 
 export function hashesOf(hashes: readonly PinnedHash[]): SbomComponent["hashes"] {
   const whole = hashes.filter(({ algorithm, hex }) => /^[a-f0-9]+$/.test(hex) && hex.length === HEX_DIGITS[algorithm]);
-  return orNothing(whole.map(({ algorithm, hex }) => ({ alg: algorithm.replace("sha", "SHA-"), content: hex })));
+  return unlessEmpty(whole.map(({ algorithm, hex }) => ({ alg: algorithm.replace("sha", "SHA-"), content: hex })));
 }
 
 /** Authors also write `Proprietary` or `See LICENSE.txt`, which are no SPDX expressions. */
@@ -51,7 +52,7 @@ export function licensesOf(license: string | undefined): SbomComponent["licenses
 }
 
 export function referencesOf(byType: Record<string, string | undefined>): SbomComponent["externalReferences"] {
-  return orNothing(
+  return unlessEmpty(
     Object.entries(byType).flatMap(([type, text]) => {
       const url = text && publicUrl(text);
       return url ? [{ type, url }] : [];
@@ -60,11 +61,7 @@ export function referencesOf(byType: Record<string, string | undefined>): SbomCo
 }
 
 export function propertiesOf(fields: Record<string, string | undefined>): SbomComponent["properties"] {
-  return orNothing(
+  return unlessEmpty(
     Object.entries(fields).flatMap(([name, value]) => (value ? [{ name: `skilloci:${name}`, value }] : [])),
   );
-}
-
-function orNothing<Item>(items: Item[]): Item[] | undefined {
-  return items.length > 0 ? items : undefined;
 }

@@ -20,7 +20,7 @@ export interface StoredValues {
   readonly setFor?: string;
 }
 
-export function settingsFolder({ dirs }: Pick<Context, "dirs">): string {
+function settingsFolder({ dirs }: Pick<Context, "dirs">): string {
   return join(dirname(dirs.store), "settings");
 }
 

@@ -8,10 +8,9 @@ import { type Pins, pinsSchema } from "../bundle/pins.ts";
 import type { Context } from "../context.ts";
 import { MAX_MANIFEST_BYTES } from "../oci/manifest.ts";
 import { hexOf } from "../support/digest.ts";
-import { recordOf } from "../support/validate.ts";
+import { recordOf, tryJson } from "../support/validate.ts";
 import type { Revocable } from "../trust/policy/revocation.ts";
 import type { Signer } from "../trust/signer.ts";
-import { tryJson } from "../trust/statement.ts";
 import { readStoredBlob, recordPath } from "./records.ts";
 import { blobPath, openRuntime } from "./runtime.ts";
 

@@ -63,7 +63,7 @@ export function hookRecordPath({ dirs }: Context, folder: string): string {
 }
 
 /** A damaged record throws, so that its guards deny. */
-export function readHookRecord(context: Context, folder: string): HookRecord | undefined {
+function readHookRecord(context: Context, folder: string): HookRecord | undefined {
   try {
     const record = JSON.parse(readFileSync(hookRecordPath(context, folder), "utf8")) as HookRecord;
     return record.folder === folder ? record : undefined;

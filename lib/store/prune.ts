@@ -62,7 +62,7 @@ export function emptyCaches({ items, vanished }: StoreSurvey, force: boolean, co
 }
 
 /** What was written beside the code is the user's, so it goes to the backups. */
-export function discard(path: string, context: Context): void {
+function discard(path: string, context: Context): void {
   const kind = basename(dirname(path));
   if ((kind === "code" || kind === "servers") && !/^\.|\.tmp$/.test(basename(path))) {
     const { tree, changed } = changesIn(path, context);

@@ -48,7 +48,7 @@ export function carryData(from: Written, to: Pick<Written, "tree" | "signed">, c
 }
 
 /** The nearest first. */
-export function parentsOf(path: string): string[] {
+function parentsOf(path: string): string[] {
   const parent = posix.dirname(path);
   return parent === "." ? [] : [parent, ...parentsOf(parent)];
 }

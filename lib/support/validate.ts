@@ -46,6 +46,18 @@ export function parseJson<Schema extends v.GenericSchema>(
   return validate(schema, input, origin);
 }
 
+/** For data that may be anything, such as what is attached to an artifact. Undefined if it does not fit. */
+export function tryJson<Schema extends v.GenericSchema>(
+  schema: Schema,
+  json: Buffer | string,
+): v.InferOutput<Schema> | undefined {
+  try {
+    return v.parse(schema, JSON.parse(json.toString()));
+  } catch {
+    return undefined;
+  }
+}
+
 /** Like `v.record`, which would silently drop a skill or a server named `prototype` or `constructor`. */
 export function recordOf<Value extends v.GenericSchema>(
   key: v.GenericSchema<string, string>,

@@ -51,7 +51,7 @@ export function oneAtATime({ askSetting, dryRun }: SettingsOptions): SettingsOpt
 }
 
 /** An extension does not say which of its variables it can do without, so each one is asked for. */
-export function isMissing({ setting, source }: SettingState): boolean {
+function isMissing({ setting, source }: SettingState): boolean {
   return source === "unset" && Boolean(setting.required || setting.exported);
 }
 

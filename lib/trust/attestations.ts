@@ -2,12 +2,12 @@ import * as v from "valibot";
 import type { Context } from "../context.ts";
 import type { Descriptor, Target } from "../oci/target.ts";
 import { DIGEST_PATTERN, hexOf } from "../support/digest.ts";
+import { tryJson } from "../support/validate.ts";
 import { checkSigner, envelopeOf, type SignedContent } from "./check.ts";
 import { MAX_REFERRERS, type Signature, signaturesAt } from "./signatures.ts";
 import type { Signer } from "./signer.ts";
-import { tryJson } from "./statement.ts";
 
-export const ATTESTATION_KINDS = ["sbom", "provenance"] as const;
+const ATTESTATION_KINDS = ["sbom", "provenance"] as const;
 export type AttestationKind = (typeof ATTESTATION_KINDS)[number];
 
 /** cosign calls them `--type cyclonedx` and `--type slsaprovenance1`. */

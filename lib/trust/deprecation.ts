@@ -2,13 +2,13 @@ import * as v from "valibot";
 import type { Context } from "../context.ts";
 import type { Descriptor, Target } from "../oci/target.ts";
 import { DIGEST_PATTERN, hexOf } from "../support/digest.ts";
+import { tryJson } from "../support/validate.ts";
 import type { Statement } from "./attach.ts";
 import { signerAmong } from "./attestations.ts";
 import { contentApproving, envelopeOf, type SignedContent } from "./check.ts";
 import type { Deprecation } from "./deprecation-model.ts";
 import { findSignatures, MAX_REFERRERS, type Signature, signaturesAt } from "./signatures.ts";
 import { type Signer, signerSchema } from "./signer.ts";
-import { tryJson } from "./statement.ts";
 
 const PREDICATE_TYPE = "urn:skilloci:deprecation:v1";
 export const MAX_NOTICE_TEXT = 1000;
@@ -38,7 +38,7 @@ export function noticeStatement(digest: string, predicate: Notice): Statement {
   return { predicateType: PREDICATE_TYPE, bytes: Buffer.from(JSON.stringify(statement)) };
 }
 
-export function mayBeNotice({ digest, annotations }: Descriptor): boolean {
+function mayBeNotice({ digest, annotations }: Descriptor): boolean {
   return DIGEST_PATTERN.test(digest) && annotations?.["dev.sigstore.bundle.predicateType"] === PREDICATE_TYPE;
 }
 

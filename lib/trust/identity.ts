@@ -1,4 +1,5 @@
 import { shellWord } from "../support/programs.ts";
+import { matchesWildcard } from "../support/wildcard.ts";
 
 /** Who a signing certificate was issued to. */
 export interface Identity {
@@ -13,24 +14,9 @@ export const IDENTITY_PATTERN = /^(?:[^*\s]+|[a-z]+:\/\/[^/@*\s]+\/[^@*\s]+@\S+)
 export function identityMatches(wanted: Identity, actual: Identity): boolean {
   return (
     wanted.issuer === actual.issuer &&
-    matchesWhole(wanted.identity, actual.identity) &&
+    matchesWildcard(wanted.identity, actual.identity) &&
     (wanted.sourceRepository === undefined || wanted.sourceRepository === actual.sourceRepository)
   );
-}
-
-/** No regular expression is built, because the pattern may come from a cloned lockfile. */
-function matchesWhole(pattern: string, text: string): boolean {
-  const [head = "", ...middle] = pattern.split("*");
-  const tail = middle.pop();
-  if (tail === undefined) return pattern === text;
-  if (!text.startsWith(head)) return false;
-  let position = head.length;
-  for (const part of middle) {
-    const found = text.indexOf(part, position);
-    if (found === -1) return false;
-    position = found + part.length;
-  }
-  return text.slice(position).endsWith(tail);
 }
 
 /** The flags that accept this identity. A release workflow's next tag is accepted too. */

@@ -1,9 +1,9 @@
 import * as v from "valibot";
 import type { Descriptor } from "../oci/target.ts";
 import { sha256 } from "../support/digest.ts";
+import { tryJson } from "../support/validate.ts";
 import { readPem } from "./public-key.ts";
 import type { SigstoreBundle } from "./signatures.ts";
-import { tryJson } from "./statement.ts";
 
 const logPromiseSchema = v.object({
   SignedEntryTimestamp: v.string(),

@@ -3,8 +3,8 @@ import { secretbox } from "@noble/ciphers/salsa.js";
 import * as v from "valibot";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
+import { tryJson } from "../support/validate.ts";
 import { readPem, writePem } from "./public-key.ts";
-import { tryJson } from "./statement.ts";
 
 export type Password = string | (() => Promise<string>);
 

@@ -8,8 +8,8 @@ import { loadSettings } from "../oci/settings.ts";
 import { sha256 } from "../support/digest.ts";
 import { readIfPresent, textOf, writeAtomically } from "../support/files.ts";
 import type { JsonObject } from "../support/json.ts";
+import { tryJson } from "../support/validate.ts";
 import { jsonObjectSchema } from "./signer.ts";
-import { tryJson } from "./statement.ts";
 import { readTrustFile } from "./trust-file.ts";
 import { loadTrustedRoot } from "./trusted-root.ts";
 

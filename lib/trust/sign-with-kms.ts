@@ -9,10 +9,11 @@ import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import { readIfPresent, removeTree } from "../support/files.ts";
 import { findProgram } from "../support/programs.ts";
+import { tryJson } from "../support/validate.ts";
 import { hintOf, parsePublicKey, publicKeyPem } from "./public-key.ts";
 import type { Signing } from "./sign.ts";
 import { describeSigner } from "./signer.ts";
-import { BUNDLE_TYPE, PAYLOAD_TYPE, preAuthEncoding, tryJson } from "./statement.ts";
+import { BUNDLE_TYPE, PAYLOAD_TYPE, preAuthEncoding } from "./statement.ts";
 
 type Cosign = (command: string, ...args: string[]) => Promise<string>;
 

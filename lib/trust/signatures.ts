@@ -4,10 +4,11 @@ import { parseManifest, referrersTag } from "../oci/manifest.ts";
 import { readBlob } from "../oci/read.ts";
 import type { Descriptor, Target } from "../oci/target.ts";
 import { DIGEST_PATTERN } from "../support/digest.ts";
+import { tryJson } from "../support/validate.ts";
 import { identityFlags } from "./identity.ts";
 import { describeKey } from "./public-key.ts";
 import { describeSigner } from "./signer.ts";
-import { BUNDLE_TYPE, PREDICATE_TYPE, tryJson } from "./statement.ts";
+import { BUNDLE_TYPE, PREDICATE_TYPE } from "./statement.ts";
 
 const SIMPLE_SIGNING_TYPE = "application/vnd.dev.cosign.simplesigning.v1+json";
 const MAX_SIGNATURE_BYTES = 256 * 1024;

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { hexOf } from "../support/digest.ts";
+import { tryJson } from "../support/validate.ts";
 
 // What a signature says, in the words of cosign 3.
 export const BUNDLE_TYPE = "application/vnd.dev.sigstore.bundle.v0.3+json";
@@ -49,16 +50,4 @@ export function homeInStatement(payload: Buffer): string | undefined {
 export function digestsInSimpleSigning(payload: Buffer): string[] | undefined {
   const claim = tryJson(simpleSigningSchema, payload);
   return claim && [claim.critical.image["docker-manifest-digest"]];
-}
-
-/** Anyone who can push can attach anything, so what does not parse is simply not a signature. */
-export function tryJson<Schema extends v.GenericSchema>(
-  schema: Schema,
-  json: Buffer | string,
-): v.InferOutput<Schema> | undefined {
-  try {
-    return v.parse(schema, JSON.parse(json.toString()));
-  } catch {
-    return undefined;
-  }
 }

@@ -6,7 +6,7 @@ import { newLayout, publish, skillFiles } from "./kit.ts";
 import { execute } from "./programs.ts";
 import { scratch, skillText, writeTree } from "./scratch.ts";
 
-export const GUARD = { name: "guard", on: "before-tool", tool: "shell", required: true, run: ["sh", "guard/run.sh"] };
+const GUARD = { name: "guard", on: "before-tool", tool: "shell", required: true, run: ["sh", "guard/run.sh"] };
 const hook = (name) => ({ name, on: "before-tool", tool: "shell", run: ["sh", `${name}/run.sh`] });
 const marks = join(scratch(), "marks");
 const marking = (name) => `echo ${name} >> '${marks}'\n`;

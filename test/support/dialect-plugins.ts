@@ -2,7 +2,7 @@
 // Each script reads only its own dialect's fields, and says no only in its own dialect's words.
 export const REASON = "The guard said no.";
 
-export const hookScript = (body) =>
+const hookScript = (body) =>
   `import fs from "node:fs";\nconst e = JSON.parse(fs.readFileSync(0, "utf8"));\nconst say = (reply) => console.log(JSON.stringify(reply));\n${body}\n`;
 const guard = (command, denial) =>
   hookScript(`if (String(${command}).includes("FORBIDDEN")) say(${JSON.stringify(denial)});`);

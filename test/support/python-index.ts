@@ -6,7 +6,7 @@ import { loginOf, serve } from "./http.ts";
 import { scratch } from "./scratch.ts";
 
 /** The files of a wheel that holds one module. `program` names a console script for its `main`. */
-export function wheelFiles({ name, version, code, requires = [], program, tag = "py3-none-any", python }) {
+function wheelFiles({ name, version, code, requires = [], program, tag = "py3-none-any", python }) {
   const module = name.replaceAll("-", "_");
   const info = `${module}-${version}.dist-info`;
   const metadata = [

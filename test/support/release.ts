@@ -7,7 +7,7 @@ import { scratch } from "./scratch.ts";
 const root = resolve(import.meta.dirname, "../..");
 const read = (path) => readFileSync(join(root, path), "utf8");
 
-export const BINARIES = ["linux", "macos", "windows"].flatMap((system) =>
+const BINARIES = ["linux", "macos", "windows"].flatMap((system) =>
   ["x64", "arm64"].map((processor) => `skilloci-${system}-${processor}${system === "windows" ? ".exe" : ""}`),
 );
 

@@ -1,7 +1,5 @@
-import * as v from "valibot";
 import { digestOf } from "../../support/digest.ts";
 import type { Access } from "../access.ts";
-import { accessSchema } from "../access-schema.ts";
 import { canonicalJson } from "../config.ts";
 
 /** The weightiest come first. */
@@ -69,30 +67,6 @@ export interface Capabilities {
 }
 
 export const NO_CAPABILITIES: Capabilities = { list: [], limits: [], parts: [] };
-
-const [text, texts, yes] = [v.string(), v.array(v.string()), v.optional(v.literal(true))];
-
-export const capabilitiesSchema: v.GenericSchema<unknown, Capabilities> = v.object({
-  list: v.array(
-    v.object({
-      kind: v.picklist(KINDS),
-      name: text,
-      detail: text,
-      digest: text,
-      part: v.optional(text),
-      unpinned: yes,
-      access: v.optional(accessSchema),
-    }),
-  ),
-  limits: v.array(
-    v.object({
-      ...{ part: text, id: text, dropped: text, guard: yes, required: yes },
-      ...{ covers: v.optional(texts), allows: v.optional(texts), weakened: v.optional(text) },
-    }),
-  ),
-  parts: texts,
-  excluded: v.optional(texts),
-});
 
 interface Particulars extends Pick<Capability, "part" | "unpinned"> {
   /** All that decides what it does. Default: its detail. */

@@ -1,5 +1,5 @@
 import type { Bundle, Skill } from "../../bundle/model.ts";
-import { filesUnder, pathInSkill } from "../../bundle/paths.ts";
+import { filesUnder, pathInSkill, SPECIFIED_NAME } from "../../bundle/paths.ts";
 import { writeLayer } from "../../bundle/write-layer.ts";
 import type { Context } from "../../context.ts";
 import { compareText, formatJson } from "../../support/json.ts";
@@ -17,7 +17,6 @@ interface WellKnownSkill {
 
 const FOLDER = ".well-known/agent-skills";
 const SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";
-const SKILL_NAME = /^(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*$/;
 
 /** The skills as other installers look for them: https://github.com/cloudflare/agent-skills-discovery-rfc */
 export class WellKnownIndex {
@@ -33,7 +32,7 @@ export class WellKnownIndex {
         const leaveOut = (why: string): void => context.warn(`${FOLDER} leaves out ${name} of ${repository}: ${why}`);
         const holder = this.#served.get(name)?.repository;
         if (holder) leaveOut(`${holder} has a skill of that name`);
-        else if (!SKILL_NAME.test(name)) leaveOut("a name there is at most 64 of a-z, 0-9 and single hyphens");
+        else if (!SPECIFIED_NAME.test(name)) leaveOut("a name there is at most 64 of a-z, 0-9 and single hyphens");
         else if (!description) leaveOut("it has no description");
         else this.#served.set(name, { repository, description });
       }

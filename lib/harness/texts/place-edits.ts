@@ -23,7 +23,7 @@ export interface Places {
 }
 
 export const SKILL_VARIABLE = "${CLAUDE_SKILL_DIR}";
-export const DATA_VARIABLE = /\$\{(?:[A-Z]+_)?PLUGIN_DATA\}/g;
+const DATA_VARIABLE = /\$\{(?:[A-Z]+_)?PLUGIN_DATA\}/g;
 const FOLDER_VARIABLE = /\$\{CLAUDE_(?:PLUGIN_ROOT|SKILL_DIR)\}/g;
 const FIXED_PATH = /(?<![\w./~}-])((?:~\/|\$HOME\/|\.\/)?\.[a-z]+\/skills\/([\w.-]+))\/([\w.@+/-]*\w)/g;
 const OWN_FILE = /(?:(?:\$\{CLAUDE_SKILL_DIR\}|\{baseDir\}|<skill[\w -]*>)\/|(?<![\w./}>-])(?:\.\/)?)(\w[\w./-]*\w)/g;

@@ -38,7 +38,7 @@ export function readDenials(key: string, context: Context): Denial[] {
 }
 
 /** Says whether it is news. A line is appended, since a harness starts several launchers at once. */
-export function recordDenial(key: string, denial: Denial, context: Context): boolean {
+function recordDenial(key: string, denial: Denial, context: Context): boolean {
   const known = readDenials(key, context).filter(({ part }) => part === denial.part);
   const alike = known.filter(({ kind }) => kind === denial.kind);
   if (alike.length >= MAX_FOR_PART || alike.some((one) => idOf(one) === idOf(denial))) return false;

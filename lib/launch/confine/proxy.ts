@@ -97,7 +97,7 @@ function readHead(socket: Socket): Promise<[string, Buffer]> {
 }
 
 /** As in Docker and other Go tools, loopback never goes through a proxy. */
-export function companyProxy(host: string, port: number, env: Environment): URL | undefined {
+function companyProxy(host: string, port: number, env: Environment): URL | undefined {
   const [plain, secure] = [env.http_proxy || env.HTTP_PROXY, env.https_proxy || env.HTTPS_PROXY];
   const text = port === 80 ? plain || secure : secure || plain;
   const exempt = (env.no_proxy || env.NO_PROXY || "").toLowerCase().match(/[^\s,]+/g) ?? [];

@@ -1,6 +1,7 @@
 // A hook's `if`, such as `Bash(git push *)` or `Edit(*.ts)`, for the harnesses that cannot test it themselves.
 import { homedir } from "node:os";
 import { testPattern } from "../../support/patterns.ts";
+import { matchesWildcard } from "../../support/wildcard.ts";
 import { TOOLS_OF_KIND } from "./matcher.ts";
 import { asObject, type Payload } from "./protocol.ts";
 
@@ -14,14 +15,14 @@ export function conditionHolds(rule: string, { tool_name, tool_input, cwd }: Pay
   const tool = String(tool_name ?? "");
   if (!name || !tool) return true;
   const tools = name === "Edit" ? TOOLS_OF_KIND.edit : [name, `${name}__*`];
-  if (!tools.some((one) => fits(one, tool))) return false;
+  if (!tools.some((one) => matchesWildcard(one, tool))) return false;
 
   const { command, file_path: path, url } = asObject(tool_input) ?? {};
   if (wanted === "*" || wanted === "") return true;
   if (TOOLS_OF_KIND.shell.includes(tool)) return typeof command !== "string" || commandFits(wanted, command);
   if (typeof path === "string") return pathFits(wanted, path.replaceAll("\\", "/"), String(cwd ?? ""));
   if (!wanted.startsWith("domain:") || typeof url !== "string" || !URL.canParse(url)) return true;
-  return fits(wanted.slice("domain:".length), new URL(url).hostname);
+  return matchesWildcard(wanted.slice("domain:".length), new URL(url).hostname);
 }
 
 function commandFits(wanted: string, line: string): boolean {
@@ -31,7 +32,7 @@ function commandFits(wanted: string, line: string): boolean {
     INTRICATE.test(line) ||
     commands
       .flatMap((one) => [one, one.replace(/^\w+=.*?(?=\s[a-z./])\s/, ""), one.replace(WRAPPERS, "")])
-      .some((one) => fits(pattern, one) || fits(pattern.replace(/ \*$/, ""), one))
+      .some((one) => matchesWildcard(pattern, one) || matchesWildcard(pattern.replace(/ \*$/, ""), one))
   );
 }
 
@@ -45,18 +46,4 @@ function pathFits(wanted: string, path: string, cwd: string): boolean {
   });
   const inProject = !absolute.startsWith("//") && path.startsWith(`${cwd}/`) ? path.slice(cwd.length) : path;
   return testPattern(`^${source}(?:/.*)?$`, inProject) ?? true;
-}
-
-/** `*` stands for any text. */
-function fits(pattern: string, text: string): boolean {
-  const [first = "", ...rest] = pattern.split("*");
-  const last = rest.pop();
-  if (last === undefined || !text.startsWith(first)) return text === pattern;
-  let at = first.length;
-  for (const piece of rest) {
-    const found = text.indexOf(piece, at);
-    if (found < 0) return false;
-    at = found + piece.length;
-  }
-  return text.length - last.length >= at && text.endsWith(last);
 }

@@ -2,8 +2,7 @@ import * as v from "valibot";
 import type { RemoteServer } from "../../bundle/model.ts";
 import { headersHelperOf } from "../../bundle/server-options.ts";
 import { SkillociError } from "../../errors.ts";
-import { recordOf } from "../../support/validate.ts";
-import { tryJson } from "../../trust/statement.ts";
+import { recordOf, tryJson } from "../../support/validate.ts";
 import { runScript } from "../hook/process.ts";
 
 const SECONDS = 10;

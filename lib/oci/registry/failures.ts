@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { type ErrorCode, hasCode, messageOf, SkillociError } from "../../errors.ts";
+import { tryJson } from "../../support/validate.ts";
 import type { Response } from "./connection.ts";
 import { askedWait, Transient } from "./retry.ts";
 
@@ -114,11 +115,7 @@ function reasonsOf(reply: HttpReply): string[] {
 
 /** Undefined when the body is not a registry's list of errors. */
 export function errorsOf({ bytes }: HttpReply): v.InferOutput<typeof errorsSchema>["errors"] | undefined {
-  try {
-    return v.parse(errorsSchema, JSON.parse(bytes.toString())).errors;
-  } catch {
-    return undefined;
-  }
+  return tryJson(errorsSchema, bytes)?.errors;
 }
 
 export function hasErrorCode(reply: HttpReply, ...codes: readonly string[]): boolean {

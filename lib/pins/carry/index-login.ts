@@ -4,7 +4,7 @@ import { parse } from "smol-toml";
 import * as v from "valibot";
 import type { Context } from "../../context.ts";
 import { readIfPresent, textOf } from "../../support/files.ts";
-import { tryJson } from "../../trust/statement.ts";
+import { tryJson } from "../../support/validate.ts";
 import { capture, runTool, type ToolJob } from "../tool.ts";
 import { basicLogin, type DownloadSettings } from "./downloads.ts";
 

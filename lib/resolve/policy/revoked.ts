@@ -12,7 +12,7 @@ export interface UnverifiedVersion {
 }
 
 /** Why it is revoked, in words that follow its name. `open` is called only if the policy revokes anything. */
-export async function revocationOfVersion(
+async function revocationOfVersion(
   session: Session,
   open: () => UnverifiedVersion | Promise<UnverifiedVersion>,
 ): Promise<string | undefined> {

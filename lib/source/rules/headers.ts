@@ -1,13 +1,12 @@
 import { posix } from "node:path";
 import type { Skill } from "../../bundle/model.ts";
-import { pathInSkill } from "../../bundle/paths.ts";
+import { pathInSkill, SPECIFIED_NAME } from "../../bundle/paths.ts";
 import { textOf } from "../../support/files.ts";
 import { asText, isRecord } from "../../support/values.ts";
 import { type Finding, finding, type LintRule, lineAt } from "../findings.ts";
 import type { Source } from "../read.ts";
 
 const SPECIFIED_KEYS = ["name", "description", "license", "compatibility", "metadata", "allowed-tools"];
-const SPECIFIED_NAME = /^(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*$/;
 const MAX_LENGTHS = { description: 1024, compatibility: 500 };
 
 type HeaderProblem = [rule: LintRule, key: string, message: string];

@@ -3,6 +3,7 @@ import * as v from "valibot";
 import { realPathOf } from "../../../support/files.ts";
 import { recordOf } from "../../../support/validate.ts";
 import { locateAll } from "../../locations.ts";
+import { ourMarketplaceIn } from "../../place/plugin/marketplace.ts";
 import { claude } from "../claude.ts";
 import { fromFolder, keyEntry, type OtherInstall, readRecords, type Where } from "./model.ts";
 
@@ -25,7 +26,9 @@ export function claudePlugins(where: Where): OtherInstall[] {
   const files = locateAll(["{own}/settings.json", { project: "{own}/settings.local.json" }], site);
   const settings = files.map((file) => ({ ...readRecords(file, settingsSchema), file }));
   const switches = new Map(settings.flatMap(({ enabledPlugins = {} }) => Object.entries(enabledPlugins)));
-  const ids = [...switches].flatMap(([id, isOn]) => (isOn && !/@(skilloci-\w{12}|builtin)$/.test(id) ? [id] : []));
+  const ids = [...switches].flatMap(([id, isOn]) =>
+    isOn && !id.endsWith("@builtin") && !ourMarketplaceIn(id) ? [id] : [],
+  );
   if (ids.length === 0) return [];
   const known = readRecords(join(folder, "known_marketplaces.json"), marketplacesSchema);
   const installed = readRecords(join(folder, "installed_plugins.json"), installedSchema)?.plugins;
@@ -48,10 +51,14 @@ export function claudePlugins(where: Where): OtherInstall[] {
 }
 
 /** `claude mcp add` keeps a project's servers in the user's own file, unless it is told otherwise. */
-export function claudeLocalServers(where: Where): { file: string; at: string[] }[] {
+export function claudeLocalServers(where: Where): { kind: "server"; path: string; at: string[] }[] {
   const atHome = { ...where, profile: claude, scope: "user", project: where.context.home } as const;
   const files = where.scope === "project" && claude.plugins ? locateAll([claude.plugins.trustedFolders], atHome) : [];
-  return files.map((file) => ({ file, at: ["projects", where.project.replaceAll("\\", "/"), "mcpServers"] }));
+  return files.map((path) => ({
+    kind: "server",
+    path,
+    at: ["projects", where.project.replaceAll("\\", "/"), "mcpServers"],
+  }));
 }
 
 function projectOf({ scope, project }: Where): string | undefined {
