@@ -12,9 +12,27 @@ import { fetchSandbox, sandboxLicence, sandboxName } from "./sandbox.mjs";
 const BUN_VERSION = "1.5.0";
 const PLATFORMS = ["linux", "macos", "windows"].flatMap((system) => [`${system}-x64`, `${system}-arm64`]);
 const HOST = `${{ darwin: "macos", win32: "windows" }[process.platform] ?? process.platform}-${process.arch}`;
-const COMPILE = ["--compile", "--bytecode", "--format=esm", "--splitting"];
+// Start-up code runs once, so compiling it is wasted. `tuneEngine` brings the usual policy back for a longer command.
+const COMPILE = ["--compile", "--bytecode", "--format=esm", "--splitting", "--compile-jit-policy=10"];
 // By default a Bun program takes variables, and even code to run, from files in the working folder.
 const NO_AUTOLOAD = ["dotenv", "bunfig", "tsconfig", "package-json"].map((name) => `--no-compile-autoload-${name}`);
+
+// To import a built-in, Bun loads it and all that any of its exports needs: for node:fs, every kind of stream.
+// So each export is looked up at its first use. esbuild keeps a CommonJS module's prototype, where the lookup is.
+const lazyBuiltins = {
+  name: "lazy-builtins",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^node:/ }, ({ path, kind, importer }) =>
+      kind === "import-statement" && !importer.includes("node_modules") ? { path, namespace: "builtin" } : undefined,
+    );
+    onLoad({ filter: /./, namespace: "builtin" }, ({ path }) => ({
+      contents: `module.exports = Object.create(new Proxy({}, {
+        get: (_, name, exports) => name === "__esModule" ? false
+          : Object.defineProperty(exports, name, { value: process.getBuiltinModule("${path}")[name] })[name],
+      }));`,
+    }));
+  },
+};
 
 const asked = process.argv.slice(2).flatMap((word) => (word === "all" ? PLATFORMS : word));
 const unknown = [HOST, ...asked].find((platform) => !PLATFORMS.includes(platform));
@@ -29,6 +47,7 @@ rmSync(chunks, { recursive: true, force: true });
 // In chunks, so that a hook does not pay for loading the rest of the program.
 const { metafile } = await build({
   ...bundleOptions,
+  plugins: [...bundleOptions.plugins, lazyBuiltins],
   entryPoints: ["cmd/main.ts"],
   outdir: chunks,
   splitting: true,

@@ -11,6 +11,7 @@ declare const Bun: {
   readonly embeddedFiles: readonly (Blob & { readonly name: string })[];
   gc(synchronously: boolean): void;
   readonly stdin: { arrayBuffer(): Promise<ArrayBuffer> };
+  readonly unsafe: { setJITPolicy(scale: number): void };
 };
 
 const IS_BINARY = globalThis.SKILLOCI_IS_BINARY === true;
@@ -26,6 +27,7 @@ const V8_FLAGS = [
   "--no-wasm-tier-up",
 ];
 
+const START_UP_MILLISECONDS = 50;
 const COLLECT_ABOVE_BYTES = 160 * 1024 * 1024;
 const COLLECT_EVERY_BYTES = 16 * 1024 * 1024;
 const MEMORY_CHECK_MILLISECONDS = 20;
@@ -62,6 +64,8 @@ export async function readStandardInput(): Promise<Buffer> {
 /** Suits the engine to a command. It has to come first: Node's cached code is valid only for the same flags. */
 export function tuneEngine(): void {
   if (IS_BINARY) {
+    // The binary starts out slow to compile: see scripts/build-binary.mjs.
+    setTimeout(() => Bun.unsafe.setJITPolicy(1), START_UP_MILLISECONDS).unref();
     setInterval(collectIfGrown, MEMORY_CHECK_MILLISECONDS).unref();
     return;
   }
