@@ -51,7 +51,7 @@ export const COMMANDS: ReadonlyMap<string, CommandSpec> = new Map(Object.entries
   enforce: command("Install", "", "Refresh the policy, install what it requires, and take out what it forbids", "harness", "dry-run", "policy", ...FETCH),
   trust: command("Install", "add|remove [NAME]", "Change who may sign a locked bundle", ...SIGNER, ...SCOPE, "policy"),
 
-  inspect: command("Look up", "REF", "Show what a bundle holds and who signed it", "plugin", ...TRUST, ...FETCH),
+  inspect: command("Look up", "[REF]", "Show what a bundle holds and who signed it; a locked one goes by its name", "plugin", ...SCOPE, ...TRUST, ...FETCH),
   versions: command("Look up", "REPO", "List a repository's versions", ...FETCH),
   diff: command("Look up", "[REF] [REF]", "Show your own edits, or what one version can do that another cannot", "plugin", "format", "patch", ...SCOPE, ...TRUST, ...FETCH),
   sbom: command("Look up", "[REF]", "Print a CycloneDX bill of materials for a bundle, or for the lockfile", "plugin", "output", ...SCOPE, ...TRUST, ...FETCH),

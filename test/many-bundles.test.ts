@@ -24,6 +24,17 @@ describe("with three bundles", () => {
     }
   });
 
+  it("inspect shows a locked bundle by its name, as it was locked, and the only one without a name", async () => {
+    const { b } = lockedBy(author);
+    expect(await author.json(["inspect", "b"])).toMatchObject({ digest: b.digest, parts: [{ id: "skill:b" }] });
+    expect((await author.json(["inspect"])).error).toMatchObject({ details: ["a", "b", "c"] });
+    const user = await newTeammate(
+      { [LOCKFILE]: JSON.stringify({ lockfileVersion: 1, bundles: { b } }) },
+      forge.config(),
+    );
+    expect(await user.json(["inspect"])).toMatchObject({ digest: b.digest });
+  });
+
   /** Lets git merge two branches of the lockfile, which has to conflict. */
   async function merging(style, base, ours, theirs) {
     const text = (bundles) => ({ [LOCKFILE]: `${JSON.stringify({ lockfileVersion: 1, bundles }, null, 2)}\n` });

@@ -3,14 +3,14 @@ import { type InspectResult, inspect } from "../../lib/operations/inspect.ts";
 import type { Command } from "../command.ts";
 import { bytes, count, shortDigest, table } from "../format.ts";
 import { capabilityLines, describeContents, heading } from "../install-report.ts";
-import { registryOptions, trustOptions } from "../options.ts";
+import { registryOptions, scopeOptions, trustOptions } from "../options.ts";
 import { packageLines } from "../packages-report.ts";
 import type { Line } from "../terminal.ts";
 
 const LONG_DESCRIPTION = /^(.{77}).{4,}/u;
 
-export const run: Command = async ({ args: [reference = ""], flags, common }) => {
-  const options = { ...common, ...trustOptions(flags), ...registryOptions(flags) };
+export const run: Command = async ({ args: [reference], flags, common }) => {
+  const options = { ...common, ...scopeOptions(flags), ...trustOptions(flags), ...registryOptions(flags) };
   const result = await inspect({ ...options, reference, plugin: flags.plugin });
   const { name, version = "", description, digest, contents, files, size, capabilities, tools } = result;
   const section = (title: string, lines: readonly string[]): Line[] =>

@@ -12,7 +12,7 @@ export type Problem =
   | "added"
   /** Not ours, where ours belongs. */
   | "in-the-way"
-  /** Ours, from another version of the bundle or of skilloci. */
+  /** Ours, from another version of the bundle or of skilloci, or with other settings. */
   | "outdated"
   /** Ours, and not wanted any more. */
   | "stale"
@@ -34,7 +34,7 @@ const WORDING: Readonly<Record<Problem, string>> = {
   mode: "has the wrong executable bit",
   added: "was added, and is not signed",
   "in-the-way": "is in the way, and was not written by skilloci",
-  outdated: "is outdated: it is from another version of the bundle or of skilloci",
+  outdated: "is outdated: the bundle, a setting or skilloci has changed since it was written",
   stale: "is left over: no locked bundle wants it",
   debris: "is runtime debris",
 };

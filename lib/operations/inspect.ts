@@ -6,17 +6,21 @@ import { type Part, partsOf } from "../bundle/parts.ts";
 import { describeServers, type ServerStatus } from "../bundle/pins/status.ts";
 import { type BundleContents, contentsOf } from "../bundle/summary.ts";
 import type { CommonOptions } from "../context.ts";
+import { SkillociError } from "../errors.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import { type AttachedPackages, describeAttachments, findAttachments } from "../pins/carry/attachment.ts";
+import { findWorkspace, readState, type ScopeOptions, selectLocked } from "../project/workspace.ts";
 import { type AttestationStatus, describeAttestations } from "../publish/attached.ts";
 import { readableBundle } from "../resolve/artifact.ts";
 import { capabilitiesOf } from "../resolve/capabilities.ts";
-import { claimedSigners, openReference } from "../resolve/open.ts";
-import { withSession } from "../session.ts";
+import { claimedSigners, type OpenedBundle, openReference } from "../resolve/open.ts";
+import { verifyLocked } from "../resolve/verified.ts";
+import { type Session, withSession } from "../session.ts";
 import type { TrustOptions } from "../trust/signer.ts";
 
-export interface InspectOptions extends CommonOptions, TrustOptions, RegistryOptions {
-  readonly reference: string;
+export interface InspectOptions extends CommonOptions, ScopeOptions, TrustOptions, RegistryOptions {
+  /** Or the name of a locked bundle. Default: the lockfile's only bundle. */
+  readonly reference?: string;
   /** One plugin of a git reference's marketplace. */
   readonly plugin?: string;
 }
@@ -52,12 +56,7 @@ export interface InspectResult extends Metadata {
 /** Shows a bundle, with what its files can do. It installs nothing. */
 export function inspect(options: InspectOptions): Promise<InspectResult> {
   return withSession(options, async (session) => {
-    const { artifact, resolved, signer, verdict } = await openReference(
-      session,
-      options.reference,
-      options,
-      "optional",
-    );
+    const { artifact, resolved, signer, verdict } = await openBundle(session, options);
     const { index } = artifact;
     const size = index.files.reduce((sum, file) => sum + file.size, 0);
     const descriptions = await readDescriptions(index, async (visit) =>
@@ -86,4 +85,31 @@ export function inspect(options: InspectOptions): Promise<InspectResult> {
       requiredBundles: artifact.requiredBundles ?? [],
     };
   });
+}
+
+async function openBundle(session: Session, options: InspectOptions): Promise<OpenedBundle> {
+  const { reference } = options;
+  // Every reference has a slash or a colon, so a broken lockfile never stands in its way.
+  if (reference !== undefined && /[/:]/.test(reference)) return openReference(session, reference, options, "optional");
+  const workspace = findWorkspace(options, session.context);
+  const state = readState(workspace, session.context);
+  if (reference !== undefined && !state.lock.bundles.has(reference)) {
+    return openReference(session, reference, options, "optional");
+  }
+  if (options.key ?? options.identity) {
+    throw new SkillociError("invalid-input", "A signer can be named only with a reference", {
+      hint: "Leave it out: the lockfile's bundles are checked against its own signers.",
+    });
+  }
+  const bundles = selectLocked(workspace, state, reference);
+  const [only] = bundles;
+  if (!only || bundles.length > 1) {
+    throw new SkillociError("invalid-input", "The lockfile has several bundles", {
+      details: bundles.map(([name]) => name),
+      hint: "Name one of those, as in `skilloci inspect NAME`.",
+    });
+  }
+  const [name, locked] = only;
+  const { artifact, signer, verdict } = await verifyLocked(session, workspace, name, locked);
+  return { artifact, locator: locked, signer, verdict };
 }

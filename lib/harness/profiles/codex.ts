@@ -61,7 +61,7 @@ export const codex: Profile = {
     },
     {
       components: ["router", "bindings", "hooks"],
-      problem: "Hooks, the router's among them, are skipped until they are reviewed",
+      problem: "Hooks are skipped until they are reviewed",
       fix: 'Start `codex` and approve the hooks under "Hooks need review".',
       renews: true,
       records: [{ file: { user: CONFIG }, at: ["hooks", "state", "{own}*", "trusted_hash"] }],
