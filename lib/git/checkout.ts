@@ -9,7 +9,7 @@ import { type FetchedCommit, fetchCommit, fetchObjects } from "./fetch.ts";
 import { type ListedObject, listObjects, readObjects, SUBMODULE, UnreadableCommit, withSizes } from "./objects.ts";
 import type { GitRemote } from "./reference.ts";
 import type { Revision } from "./refs.ts";
-import { holds, isInScope, reachOf, type Scope, WHOLE } from "./scope.ts";
+import { holds, isInScope, type PathScope, reachOf, WHOLE } from "./scope.ts";
 import { isUsed, remoteOfSubmodule } from "./submodules.ts";
 
 /** Files of one commit, as committed. A link is a file that holds its target, so nothing leads out of `folder`. */
@@ -37,7 +37,7 @@ export interface TreeEntry {
 export interface CheckoutRequest {
   readonly remote: GitRemote;
   readonly revision: Revision;
-  readonly scope: Scope;
+  readonly scope: PathScope;
   readonly folder: string;
   readonly limits: { readonly files: number; readonly fileBytes: number; readonly totalBytes: number };
   /** Throws if a submodule may not come from there. */

@@ -1,7 +1,7 @@
 import { unescape as decodeUrl } from "node:querystring";
 
 /** What a forge's web page shows. */
-export interface Page {
+export interface ForgePage {
   /** The path of the repository's own URL. */
   readonly repository: string;
   readonly ref?: string;
@@ -24,7 +24,7 @@ const AZURE = /^(.*\/_git\/[^/]+)(?:\/commit\/(\w+))?$/;
 const BITBUCKET_SERVER = /^(.*)\/(projects|users)\/([^/]+)\/repos\/([^/]+)(?:\/browse(?:\/(.*))?)?$/s;
 
 /** Undefined for a URL that is no page inside a repository. */
-export function pageAt(pathname: string, search: string): Page | undefined {
+export function pageAt(pathname: string, search: string): ForgePage | undefined {
   const [place, query] = [pathname.replace(/\/+$/, ""), new URLSearchParams(search)];
   const [, azure, commit] = AZURE.exec(place) ?? [];
   if (azure) {

@@ -7,7 +7,7 @@ import { type FetchedCommit, fetchObjects } from "./fetch.ts";
 import { type ListedObject, SUBMODULE } from "./objects.ts";
 import { runGit } from "./program.ts";
 import { type GitRemote, parseGitReference, urlOf } from "./reference.ts";
-import { holds, type Scope } from "./scope.ts";
+import { holds, type PathScope } from "./scope.ts";
 
 const AMONG_PARTS = /(^|\/)(skills|commands|agents|hooks)(\/|$)/;
 const DECLARES_PARTS =
@@ -17,7 +17,7 @@ const SCRIPT = /\.([cm]?[jt]s|py|rb|(ba|z)?sh|ps1)$|(^|\/)(bin|hooks|scripts)\/[
 const FOR_DEVELOPERS = /(^|\/)(\.github|tests?|__tests__|spec|docs?|examples?)\/|[._](test|spec)\.\w+$/;
 
 /** Whether a submodule is asked for, lies among the parts, or is named by a part or by a script that one may run. */
-export function isUsed(path: string, scope: Scope, { folder, entries }: Checkout): boolean {
+export function isUsed(path: string, scope: PathScope, { folder, entries }: Checkout): boolean {
   if (scope.some((place) => holds(path, place))) return true;
   if (AMONG_PARTS.test(path) && !FOR_DEVELOPERS.test(path.replace(/^(.*\/)?skills\/[^/]+/, ""))) return true;
   const name = posix.basename(path).replace(/[^\w-]/g, "\\$&");

@@ -3,7 +3,7 @@ import type { JsonObject } from "../support/json.ts";
 import type { ConfigFile, Place, SettingCondition } from "./profile.ts";
 
 /** How a harness is told of hooks, and how it talks to them. */
-export type HookDialect = ConfigDialect | PluginDialect;
+export type HookDialect = ConfigDialect | ModuleDialect;
 
 interface AnyDialect {
   /** The harness's name for each event on which a hook can do its whole job. */
@@ -44,7 +44,7 @@ export interface ConfigDialect extends AnyDialect {
   readonly cmd?: boolean;
 }
 
-export interface PluginDialect extends AnyDialect {
+export interface ModuleDialect extends AnyDialect {
   readonly channel: "plugin";
   readonly folder: Place;
   /** JavaScript that calls `runHooks(event, payload)`. */

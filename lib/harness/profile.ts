@@ -74,7 +74,7 @@ export interface Profile {
   /** Components that are listed and never written. */
   readonly observeOnly?: readonly Component[];
   readonly approvals?: readonly Approval[];
-  readonly settings?: readonly Setting[];
+  readonly settings?: readonly RequiredSetting[];
   /** What the loading tests saw the real program do. */
   readonly verified?: { readonly versions: readonly string[] } & Readonly<Record<Scope, readonly Component[]>>;
   /** A built-in native packaging. An in-house harness gives `manifest` instead. */
@@ -251,7 +251,7 @@ export interface Approval {
 }
 
 /** A setting that hides what we install: when any of `when` holds, or while none of `unless` does. */
-export interface Setting {
+export interface RequiredSetting {
   readonly components: readonly Component[];
   readonly problem: string;
   readonly fix: string;

@@ -32,7 +32,7 @@ export interface Locked {
   readonly failed: { readonly install: OtherInstall; readonly error: SkillociError }[];
 }
 
-type Found = FoundSource & { readonly install: OtherInstall };
+type FoundInstall = FoundSource & { readonly install: OtherInstall };
 
 /** One that fails stays with its installer, and stops no other. */
 export async function lockOthers(
@@ -52,7 +52,7 @@ export async function lockOthers(
   }
 
   /** `members` are the installs that one bundle stands for, each with its skills. */
-  async function lock(text: string, choice: EntryOptions, members: readonly (readonly [Found, string[]?])[]) {
+  async function lock(text: string, choice: EntryOptions, members: readonly (readonly [FoundInstall, string[]?])[]) {
     const soFar = { ...state, lock: lockWith(state.lock, entries) };
     let entry = await resolveEntry(session, workspace, soFar, text, { ...options, ...choice, allowUnsigned: true });
     const earlier = [...present, ...entries].find(({ name }) => name === entry.name);
@@ -74,7 +74,7 @@ export async function lockOthers(
   }
 
   /** Skills of one commit become one bundle, if the repository as a whole gives exactly those, under their own names. */
-  async function lockTogether(group: readonly [Found, ...Found[]]): Promise<boolean> {
+  async function lockTogether(group: readonly [FoundInstall, ...FoundInstall[]]): Promise<boolean> {
     const text = textOf(group[0], "");
     const index = await indexAt(text);
     const names = group.map(
@@ -91,7 +91,7 @@ export async function lockOthers(
     return true;
   }
 
-  async function lockAlone(found: Found): Promise<void> {
+  async function lockAlone(found: FoundInstall): Promise<void> {
     const { install, source } = found;
     const text = textOf(found);
     if (install.kind === "plugin") return lock(text, { plugin: source.plugin, prefersWhole: true }, [[found]]);
@@ -108,7 +108,7 @@ export async function lockOthers(
   }
 
   const find = sourceFinder(session);
-  const groups = new Map<unknown, [Found, ...Found[]]>();
+  const groups = new Map<unknown, [FoundInstall, ...FoundInstall[]]>();
   for (const install of installs) {
     await attempt(install, async () => {
       if (!("url" in install.source)) return;
@@ -127,7 +127,7 @@ export async function lockOthers(
 }
 
 /** The ref itself where it still leads to that commit, so that a tag gives the version. */
-function textOf({ reference, wanted, newest, installed = newest }: Found, path = reference.path): string {
+function textOf({ reference, wanted, newest, installed = newest }: FoundInstall, path = reference.path): string {
   const text = formatGitReference({ ...reference, path, ref: installed === newest ? wanted : installed });
   return reference.login ? text.replace("://", () => `://${reference.login}@`) : text;
 }
@@ -136,7 +136,7 @@ function skillsOf({ verified, locked }: ResolvedEntry): string[] {
   return selectParts(verified.artifact.index, locked).components.skills.map(({ name }) => name);
 }
 
-function holdsSkill(entry: ResolvedEntry, { reference, install }: Found): boolean {
+function holdsSkill(entry: ResolvedEntry, { reference, install }: FoundInstall): boolean {
   const names = [install.name, posix.basename(reference.path ?? "")];
   return (
     gitIdentity(entry.locked.repository) === gitIdentity(reference.repository) &&

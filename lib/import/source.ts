@@ -7,12 +7,12 @@ import { runGit } from "../git/program.ts";
 import { type GitReference, parseGitReference } from "../git/reference.ts";
 import { resolveRef } from "../git/refs.ts";
 import { askRemote } from "../git/remote.ts";
-import type { GitSource } from "../harness/profiles/installers/model.ts";
+import type { RecordedSource } from "../harness/profiles/installers/model.ts";
 import { requireAllowed } from "../resolve/git/snapshot.ts";
 import type { Session } from "../session.ts";
 
 export interface FoundSource {
-  readonly source: GitSource;
+  readonly source: RecordedSource;
   readonly reference: GitReference;
   /** What `update` is to follow. */
   readonly wanted: string;
@@ -24,7 +24,7 @@ export interface FoundSource {
 /** Of those that changed the skill's folder. */
 const MAX_COMMITS = 200;
 
-function referenceOf({ url, ref = "", path = "" }: GitSource): GitReference {
+function referenceOf({ url, ref = "", path = "" }: RecordedSource): GitReference {
   const place = url
     .replace(/^([\w.-]+@[\w.-]+):/, "ssh://$1/")
     .replace(/^(?!https:\/\/github\.com\/)(?=\w+:\/\/)/, "git+");
@@ -39,7 +39,7 @@ export function folderHashOf(files: readonly (readonly [path: string, bytes: Buf
   return sum.digest("hex");
 }
 
-export function sourceFinder(session: Session): (source: GitSource) => Promise<FoundSource> {
+export function sourceFinder(session: Session): (source: RecordedSource) => Promise<FoundSource> {
   const { context } = session;
   const git = async (gitDir: string, args: readonly string[], input?: string): Promise<Buffer> =>
     (await runGit(gitDir, ["--literal-pathspecs", ...args], context, input)).stdout;

@@ -10,9 +10,9 @@ import {
   compareOutput,
   extraFiles,
   type GeneratedChange,
+  type GeneratedHashes,
   type OutputFile,
   readRecord,
-  type Written,
   writeOutput,
 } from "../plugin/output.ts";
 import { type PackagingReport, POSSIBLY_AUTHORED, type SideBySide, sideBySide } from "../plugin/side-by-side.ts";
@@ -88,7 +88,7 @@ export function generate(options: GenerateOptions = {}): Promise<GenerateResult>
 }
 
 /** What the source was read from is input, even where a packaging has a file of the same name. */
-function authoredFiles({ root, findings, bundle }: Source, written: Written): string[] {
+function authoredFiles({ root, findings, bundle }: Source, written: GeneratedHashes): string[] {
   const unread = findings.filter(({ rule }) => rule === "unread-manifest").map(({ file }) => file);
   const inToml = bundle.components.commands
     .filter(({ path }) => !existsSync(join(root, path)))

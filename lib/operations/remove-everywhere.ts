@@ -46,7 +46,7 @@ interface RemovalProblem extends Pick<SkillociError, "code" | "message" | "detai
   readonly root: string;
 }
 
-type Written = Pick<Applied, "changes" | "backups">;
+type Removal = Pick<Applied, "changes" | "backups">;
 
 /** Takes out all that skilloci wrote for this user. Lockfiles, keys, settings, data and backups stay. */
 export function removeEverywhere(options: RemoveEverywhereOptions = {}): Promise<RemoveEverywhereResult> {
@@ -58,8 +58,8 @@ export function removeEverywhere(options: RemoveEverywhereOptions = {}): Promise
     // The store does not know of a project that was moved or copied.
     const known = new Set([...recorded, ...listFollowed(context), findWorkspace({}, context).folder]);
     const roots = [...known].filter((folder) => folder !== global.folder && existsSync(folder)).sort();
-    const [projects, written, problems]: [EmptiedProject[], Written[], RemovalProblem[]] = [[], [], []];
-    const attempt = (root: string, work: () => Promise<Written>): Promise<unknown> =>
+    const [projects, written, problems]: [EmptiedProject[], Removal[], RemovalProblem[]] = [[], [], []];
+    const attempt = (root: string, work: () => Promise<Removal>): Promise<unknown> =>
       work().then(
         (result) => written.push(result),
         (error: unknown) => {
@@ -113,7 +113,7 @@ function isFollowed(root: string): boolean {
   return tree !== undefined && existsSync(join(tree.commonFolder, FOLLOW_FOLDER));
 }
 
-async function unfollow(root: string, { dryRun, force }: WriteOptions, context: Context): Promise<Written> {
+async function unfollow(root: string, { dryRun, force }: WriteOptions, context: Context): Promise<Removal> {
   const result = await followClone(root, { dryRun, force, off: true, harnesses: [] }, context);
   if (!dryRun) recordFollowed(context, root, false);
   return result;

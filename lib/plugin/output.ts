@@ -28,7 +28,7 @@ export interface GeneratedChange {
 }
 
 /** The hash of each file that was generated, by path. */
-export type Written = ReadonlyMap<string, string | undefined>;
+export type GeneratedHashes = ReadonlyMap<string, string | undefined>;
 
 const recordSchema = v.object({
   files: v.array(
@@ -40,7 +40,7 @@ const recordSchema = v.object({
   sha256: v.optional(recordOf(v.string(), v.string()), {}),
 });
 
-export function readRecord(folder: string): Written {
+export function readRecord(folder: string): GeneratedHashes {
   const bytes = readIfPresent(join(folder, RECORD));
   if (!bytes) return new Map();
   const origin = { what: RECORD, hint: "Restore it from git, or delete it and the files that it listed." };
@@ -52,7 +52,7 @@ export function readRecord(folder: string): Written {
 export function compareOutput(
   folder: string,
   wanted: ReadonlyMap<string, OutputFile>,
-  written: Written,
+  written: GeneratedHashes,
 ): GeneratedChange[] {
   // A cloned folder may hold links, and nothing is written or deleted through one that leaves it.
   const boundary = new Boundary([folder]);
@@ -105,7 +105,7 @@ export function extraFiles(
 export function writeOutput(
   folder: string,
   wanted: ReadonlyMap<string, OutputFile>,
-  written: Written,
+  written: GeneratedHashes,
   changes: readonly GeneratedChange[],
 ): void {
   const hashes = new Map([...wanted].map(([path, file]) => [path, file.sha256]));
@@ -120,7 +120,7 @@ export function writeOutput(
   writeRecord(folder, hashes);
 }
 
-function writeRecord(folder: string, written: Written): void {
+function writeRecord(folder: string, written: GeneratedHashes): void {
   const files = [...written.keys()].sort(compareText);
   const text = formatJson({ files, sha256: Object.fromEntries(files.map((path) => [path, written.get(path)])) });
   if (readIfPresent(join(folder, RECORD))?.toString() !== text) writeReplaceable(join(folder, RECORD), text);

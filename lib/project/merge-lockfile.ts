@@ -10,16 +10,16 @@ import { type LockedBundle, type Lockfile, parseLockfile } from "./lockfile.ts";
 
 /** In the order of git's stages, which count from 1. */
 const SIDES = ["base", "ours", "theirs"] as const;
-type Side = (typeof SIDES)[number];
+type MergeSide = (typeof SIDES)[number];
 
-const AFTER_MARKER: Readonly<Record<string, Side | undefined>> = { "<": "ours", "|": "base", "=": "theirs" };
+const AFTER_MARKER: Readonly<Record<string, MergeSide | undefined>> = { "<": "ours", "|": "base", "=": "theirs" };
 
 class Clash extends Error {}
 
 /** The lockfile that holds both sides of git's conflict markers. It throws where they changed one thing in two ways. */
 export function mergeLockfile(bytes: Buffer, file: string, context: Context): Lockfile {
   const text = plainTextOf(bytes);
-  const fromGit = (side: Side): Lockfile | undefined =>
+  const fromGit = (side: MergeSide): Lockfile | undefined =>
     tryParsing(
       gitOutput(dirname(file), ["cat-file", "blob", `:${SIDES.indexOf(side) + 1}:./${basename(file)}`], context),
       file,
@@ -93,8 +93,8 @@ function mergeList(
   return [...new Set([...ours, ...theirs])].filter((item) => !isRemoved(item));
 }
 
-function sideOf(text: string, side: Side): string {
-  let section: Side | undefined;
+function sideOf(text: string, side: MergeSide): string {
+  let section: MergeSide | undefined;
   const lines = text.split("\n").filter((line) => {
     const marker = /^([<|=>])\1{6,}( |$)/.exec(line)?.[1];
     if (marker) section = AFTER_MARKER[marker];

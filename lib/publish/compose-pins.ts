@@ -13,7 +13,7 @@ import { readSource, type Source } from "../source/read.ts";
 import { hexOf } from "../support/digest.ts";
 import { compareText } from "../support/json.ts";
 
-interface PinRequest {
+interface SourcePinRequest {
   readonly plugin?: string;
   readonly update?: boolean;
   readonly check?: boolean;
@@ -32,7 +32,7 @@ export interface PinnedSources {
 export async function pinSources(
   session: Session,
   folder: string,
-  { plugin, update, check }: PinRequest,
+  { plugin, update, check }: SourcePinRequest,
 ): Promise<PinnedSources> {
   const { own, earlier } = await readOwn(session, folder, { plugin, update });
   const used: SourcePin[] = [];
@@ -70,7 +70,7 @@ export function describePin({ version, commit, digest }: SourcePin["resolved"]):
 async function readOwn(
   { context }: Session,
   folder: string,
-  { plugin, update }: PinRequest,
+  { plugin, update }: SourcePinRequest,
 ): Promise<{ own: Source; earlier: readonly SourcePin[] }> {
   try {
     const own = await readSource(folder, { plugin }, context);

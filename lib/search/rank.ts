@@ -26,7 +26,7 @@ export interface SearchedBundle extends ChunkSource {
   readonly content: Content;
 }
 
-interface Found {
+interface FoundSection {
   readonly bundle: SearchedBundle;
   readonly kept: KeptIndex;
   readonly section: KeptSection;
@@ -42,7 +42,7 @@ export async function rank(
   context: Context,
 ): Promise<SearchHit[]> {
   const attempt = async (): Promise<SearchHit[] | undefined> => {
-    const indexed: Indexed<Found>[] = [];
+    const indexed: Indexed<FoundSection>[] = [];
     for (const bundle of bundles) indexed.push(...(await indexOf(bundle, context)));
     const hits = matchesIn(indexed, query)
       .sort((a, b) => b.score - a.score || compareSections(a.item.section, b.item.section))
@@ -59,7 +59,7 @@ export async function rank(
   return (await attempt()) ?? refuseCache(context);
 }
 
-async function indexOf(bundle: SearchedBundle, context: Context): Promise<Indexed<Found>[]> {
+async function indexOf(bundle: SearchedBundle, context: Context): Promise<Indexed<FoundSection>[]> {
   const path = indexPath(bundle.id, context);
   const kept =
     readIndex(path) ??
@@ -73,7 +73,7 @@ async function indexOf(bundle: SearchedBundle, context: Context): Promise<Indexe
 }
 
 /** The cache is not trusted, so a text is shown only if it has the signed hash. */
-function signedChunk({ bundle, kept, section }: Found): Chunk | undefined {
+function signedChunk({ bundle, kept, section }: FoundSection): Chunk | undefined {
   const file = findFile(bundle.index.files, section.path);
   const skill = bundle.index.components.skills.find(({ name }) => name === section.skill);
   if (!file || !skill) return undefined;

@@ -19,13 +19,13 @@ interface Keychain {
   readonly title: string;
   readonly variables: readonly string[];
   /** Each gives the arguments, and then the input. */
-  store(account: string, secret: string): Call;
-  read(account: string): Call;
-  erase(account: string): Call;
+  store(account: string, secret: string): KeychainCall;
+  read(account: string): KeychainCall;
+  erase(account: string): KeychainCall;
   decode?(output: string): string;
 }
 
-type Call = [args: string[], input?: string];
+type KeychainCall = [args: string[], input?: string];
 
 const BUS = ["DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"];
 const GPG = ["PASSWORD_STORE_DIR", "GNUPGHOME", "XDG_RUNTIME_DIR"];
@@ -93,7 +93,12 @@ export async function eraseSecret(entry: KeychainEntry, context: Context): Promi
   await call(entry, KEYCHAINS[entry.kind].erase(entry.account), context);
 }
 
-function call(entry: KeychainEntry, [args, input]: Call, context: Context, seconds = UNLOCK_SECONDS): Promise<string> {
+function call(
+  entry: KeychainEntry,
+  [args, input]: KeychainCall,
+  context: Context,
+  seconds = UNLOCK_SECONDS,
+): Promise<string> {
   const { program } = entry;
   const key = Object.keys(context.env).find((name) => /^path$/i.test(name)) ?? "PATH";
   const path = [dirname(program), context.env[key]].filter(Boolean).join(delimiter);

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import type { Context } from "../context.ts";
 
-export interface Request {
+export interface ProgramRun {
   /** A program with its arguments, or one shell line. */
   readonly run: readonly string[] | string;
   /** A secret goes here, since other users can read a program's arguments. */
@@ -18,7 +18,7 @@ const LINGER_MILLISECONDS = 200;
  * What a keychain's program or the user's own command printed. It rejects with what went wrong, such as `exited with 1`.
  * It runs in the home folder, so that no project's files decide what it does.
  */
-export function outputOf({ run, input, seconds }: Request, { env, home, platform }: Context): Promise<string> {
+export function outputOf({ run, input, seconds }: ProgramRun, { env, home, platform }: Context): Promise<string> {
   const detached = platform !== "win32";
   const options = { env, cwd: home, detached, windowsHide: true };
   const child =

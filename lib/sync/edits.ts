@@ -26,7 +26,7 @@ export interface Edited extends EditedPath {
   readonly edit?: FileEdit;
 }
 
-interface Place {
+interface InstalledPlace {
   readonly path: string;
   readonly files: ReadonlyMap<string, FileContent>;
   /** Where a file of this place is in the inventory. */
@@ -60,7 +60,7 @@ function installedEntries({ session, context, workspace, state }: Project): Prom
   );
 }
 
-function placesOf({ folders, files }: Desired): Place[] {
+function placesOf({ folders, files }: Desired): InstalledPlace[] {
   return [
     ...folders.map(({ path, files, source = ".", sourceFile }) => ({
       ...{ path, files },
@@ -74,7 +74,7 @@ function placesOf({ folders, files }: Desired): Place[] {
 async function editsAt(
   { session }: Project,
   { name: bundle, verified: { artifact } }: ResolvedEntry,
-  { path: place, files, sourceOf }: Place,
+  { path: place, files, sourceOf }: InstalledPlace,
   claims: readonly Claims[],
 ): Promise<Edited[]> {
   const owned = claims.flatMap(({ folders, files }): Record<string, string>[] => {

@@ -25,7 +25,7 @@ export interface IgnorePlan {
 
 const BLOCK = "install";
 
-type Block = readonly [id: string, lines: readonly string[]];
+type IgnoreBlock = readonly [id: string, lines: readonly string[]];
 
 /** Lists what we create in git's info/exclude, and undoes that for each harness that would refuse to read it. */
 export function planIgnores(
@@ -42,7 +42,7 @@ export function planIgnores(
     return pathsOf(local, kind).flatMap((path) => (committed.has(path) ? [] : [boundary.locate(path)]));
   };
   const folders = unvendored("folders");
-  const planBlocks = (path: string, given: readonly Block[]): ConfigEdit => {
+  const planBlocks = (path: string, given: readonly IgnoreBlock[]): ConfigEdit => {
     const blocks = [...new Map(given)];
     const block = (id: string, text = ""): { bundle: string; entry: BlockEntry } => ({
       bundle: BLOCK,
@@ -107,7 +107,7 @@ function isNamedAfterUs(path: string): boolean {
  * Earlier releases hid config files, and one working tree's block hides a path in all of them.
  * Gives each block that still does, without those lines.
  */
-function blocksThatHideConfig({ excludeFile, top }: WorkingTree, context: Context): Block[] {
+function blocksThatHideConfig({ excludeFile, top }: WorkingTree, context: Context): IgnoreBlock[] {
   const shared = BUILT_IN_PROFILES.flatMap((profile) => {
     const site = { profile, scope: "project", project: top, context } as const;
     const personal = personalFilesAt(site);
@@ -117,7 +117,7 @@ function blocksThatHideConfig({ excludeFile, top }: WorkingTree, context: Contex
       .map((file) => ignorePattern(top, file));
   });
   return [...blockBodies({ ...sourceOf(readIfPresent(excludeFile), excludeFile), format: "gitignore" })].flatMap(
-    ([id, body]): Block[] => {
+    ([id, body]): IgnoreBlock[] => {
       const lines = body.split(/\r?\n/).filter(Boolean);
       const kept = lines.filter((line) => !shared.some((pattern) => line.endsWith(pattern)));
       return id.startsWith(BLOCK) && kept.length < lines.length ? [[id, kept]] : [];

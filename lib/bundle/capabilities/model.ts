@@ -68,12 +68,17 @@ export interface Capabilities {
 
 export const NO_CAPABILITIES: Capabilities = { list: [], limits: [], parts: [] };
 
-interface Particulars extends Pick<Capability, "part" | "unpinned"> {
+interface CapabilityFields extends Pick<Capability, "part" | "unpinned"> {
   /** All that decides what it does. Default: its detail. */
   readonly substance?: unknown;
 }
 
-export function capability(kind: Capability["kind"], name: string, detail: string, more: Particulars = {}): Capability {
+export function capability(
+  kind: Capability["kind"],
+  name: string,
+  detail: string,
+  more: CapabilityFields = {},
+): Capability {
   const { substance = detail, part, unpinned } = more;
   // Only an object has keys to sort, and scripts come by the thousand.
   const json = typeof substance === "string" ? JSON.stringify : canonicalJson;

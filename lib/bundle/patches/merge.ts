@@ -16,7 +16,7 @@ export interface Merged {
 }
 
 /** The tokens from `start` up to `end` give way to `text`. */
-interface Change {
+interface Hunk {
   readonly start: number;
   readonly end: number;
   readonly text: string;
@@ -33,7 +33,7 @@ export function mergeTexts(base: string, ours: string, theirs: string, by: keyof
   const own = changesOf(tokens, split(ours));
   const all = [...own, ...changesOf(tokens, split(theirs))].sort((a, b) => a.start - b.start || a.end - b.end);
   const clashes: Clash[] = [];
-  const merged = overlapping(all).map((group): Change => {
+  const merged = overlapping(all).map((group): Hunk => {
     const [start, end] = [group[0]?.start ?? 0, Math.max(...group.map((change) => change.end))];
     const [mine, others] = [group.filter((one) => own.includes(one)), group.filter((one) => !own.includes(one))];
     const [original = "", a = "", b = ""] = [[], mine, others].map((side) => applied(tokens, side, start, end));
@@ -44,10 +44,10 @@ export function mergeTexts(base: string, ours: string, theirs: string, by: keyof
   return { text: applied(tokens, merged, 0, tokens.length), clashes };
 }
 
-function changesOf(before: string[], after: string[]): Change[] {
+function changesOf(before: string[], after: string[]): Hunk[] {
   const pieces = diffArrays(before, after, { maxEditLength: MAX_CHANGED_TOKENS });
   if (!pieces) return [{ start: 0, end: before.length, text: after.join("") }];
-  const changes: Change[] = [];
+  const changes: Hunk[] = [];
   let position = 0;
   for (const { value, added, removed } of pieces) {
     const end = added ? position : position + value.length;
@@ -60,11 +60,11 @@ function changesOf(before: string[], after: string[]): Change[] {
   return changes;
 }
 
-function overlapping(sorted: readonly Change[]): Change[][] {
-  const groups: Change[][] = [];
+function overlapping(sorted: readonly Hunk[]): Hunk[][] {
+  const groups: Hunk[][] = [];
   for (const change of sorted) {
     const last = groups.at(-1);
-    const meets = ({ start, end }: Change): boolean =>
+    const meets = ({ start, end }: Hunk): boolean =>
       change.start < end || (start === change.start && end === change.end);
     if (last?.some(meets)) last.push(change);
     else groups.push([change]);
@@ -72,7 +72,7 @@ function overlapping(sorted: readonly Change[]): Change[][] {
   return groups;
 }
 
-function applied(tokens: readonly string[], changes: readonly Change[], from: number, to: number): string {
+function applied(tokens: readonly string[], changes: readonly Hunk[], from: number, to: number): string {
   let [text, position] = ["", from];
   for (const change of changes) {
     text += tokens.slice(position, change.start).join("") + change.text;

@@ -14,7 +14,7 @@ import { codePage } from "./code-page.ts";
 import { type Details, readDetails } from "./details.ts";
 import { SiteFiles } from "./files.ts";
 import { indexPage } from "./index-page.ts";
-import { codePagePath, SCRIPT_PATH, type Site, START_PATH, STYLE_PATH, versionPagePath } from "./layout.ts";
+import { codePagePath, SCRIPT_PATH, START_PATH, STYLE_PATH, versionPagePath, type Website } from "./layout.ts";
 import { startPage } from "./start-page.ts";
 import { WellKnownIndex } from "./well-known.ts";
 
@@ -25,7 +25,7 @@ const VERSIONS_READ = 10;
 /** A version that is not read still gets a page, from what the catalogue says of it. */
 export async function buildSite(
   session: Session,
-  site: Site,
+  site: Website,
   offered: readonly Releases[],
   options: SessionOptions & { readonly wellKnown?: boolean; readonly strict?: boolean },
 ): Promise<{ files: SiteFiles; wellKnownSkills?: number }> {

@@ -8,7 +8,7 @@ import { facts } from "./facts.ts";
 import { harnessSection } from "./harness-table.ts";
 import { count, type Html, html } from "./html.ts";
 import { tags } from "./index-page.ts";
-import { backLink, groupByKind, nounOf, page, pagePath, SITE_TITLE, type Site, START_PATH } from "./layout.ts";
+import { backLink, groupByKind, nounOf, page, pagePath, SITE_TITLE, START_PATH, type Website } from "./layout.ts";
 import { renderMarkdown } from "./markdown.ts";
 
 const TRUST_NOTES: Readonly<Record<PullLine["trustedBy"], string>> = {
@@ -38,7 +38,7 @@ const OPEN_UP_TO = 8;
 const ALWAYS_OPEN = ["hook", "server", "access", "allowed-tool"];
 
 /** One version's page. Without `details`, the bundle itself was not read. */
-export function bundlePage(site: Site, release: Release, releases: Releases, details: Details | undefined): string {
+export function bundlePage(site: Website, release: Release, releases: Releases, details: Details | undefined): string {
   const [current] = releases;
   const { name, tag, description, deprecated, parts } = release;
   const { command, trustedBy } = pullLine(release, site.catalog.reader);

@@ -6,7 +6,7 @@ import { sha256 } from "../../support/digest.ts";
 import { plainTextOf } from "../../support/files.ts";
 import type { CatalogCapability, Release } from "../release.ts";
 import { html } from "./html.ts";
-import { codePagePath, page, SITE_TITLE, type Site } from "./layout.ts";
+import { codePagePath, page, SITE_TITLE, type Website } from "./layout.ts";
 
 /** A file that the bundle can run or that its code reads. */
 export interface CodeFile {
@@ -37,7 +37,7 @@ export function codeLink(release: Release, files: readonly CodeFile[], found: Ca
   return isShown ? `${basename(codePagePath(release))}#${anchorOf(found.name)}` : undefined;
 }
 
-export function codePage(site: Site, release: Release, pageOfRelease: string, files: readonly CodeFile[]): string {
+export function codePage(site: Website, release: Release, pageOfRelease: string, files: readonly CodeFile[]): string {
   const unshown = html`<p class="note">Not shown, because it is not text or is too large.</p>`;
   const sections = files.map(
     ({ path, text }) => html`<section id="${anchorOf(path)}" class="file"><h2><code>${path}</code></h2>

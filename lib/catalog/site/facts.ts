@@ -7,10 +7,10 @@ import { isSignerOf } from "../signers.ts";
 import type { Details } from "./details.ts";
 import { count, type Html, html } from "./html.ts";
 import { signerName } from "./intro.ts";
-import { type Site, versionPagePath } from "./layout.ts";
+import { versionPagePath, type Website } from "./layout.ts";
 
 /** The column beside a bundle's description. */
-export function facts(site: Site, release: Release, releases: Releases, details: Details | undefined): Html {
+export function facts(site: Website, release: Release, releases: Releases, details: Details | undefined): Html {
   const { license, origins, repository, digest } = release;
   const fact = (title: string, body: Html | string): Html => html`<dt>${title}</dt><dd>${body}</dd>\n`;
   const tokens = details && `About ${count(details.tokens.total, "token")} in every conversation`;
@@ -28,7 +28,7 @@ ${fact("Digest", html`<code>${digest}</code>`)}
 }
 
 /** By the publisher's name for them, else by their key file. */
-function signer({ intro, catalog }: Site, release: Release): Html {
+function signer({ intro, catalog }: Website, release: Release): Html {
   const id = describeSigner(release.signer);
   const named = catalog.reader.signers.find((one) => "publicKey" in one.signer && isSignerOf(release, one.signer));
   const file = named?.words.at(-1)?.replace(/^.*[/\\=]/, "");
@@ -40,7 +40,7 @@ function origin({ name, version, from, commit, license }: Origin): Html {
   return html`<li>${name} ${version ?? commit?.slice(0, 12)} <small>${license ?? "Licence not stated"}<br>${from}</small></li>`;
 }
 
-function version(site: Site, release: Release, shown: Release, path: string): Html {
+function version(site: Website, release: Release, shown: Release, path: string): Html {
   const { tag, digest, deprecated } = release;
   const title =
     release === shown ? html`<b aria-current="page">${tag}</b>` : html`<a href="${basename(path)}">${tag}</a>`;

@@ -1,12 +1,12 @@
 import type { Release } from "../release.ts";
 import { count, type Html, html } from "./html.ts";
-import { groupByKind, nounOf, page, pagePath, SITE_TITLE, type Site, START_PATH } from "./layout.ts";
+import { groupByKind, nounOf, page, pagePath, SITE_TITLE, START_PATH, type Website } from "./layout.ts";
 
 const CODE_KINDS = ["hook", "server", "inline-code", "workflow", "script", "adapter-file"];
 const SHELL_GRANT = /: (bash|powershell|shell|run_shell_command|\*|permissionMode bypassPermissions)(\(|$)/i;
 
 /** Holds all that the search needs, since a page at `file://` can fetch nothing. */
-export function indexPage(site: Site, releases: readonly Release[], wellKnown: boolean): string {
+export function indexPage(site: Website, releases: readonly Release[], wellKnown: boolean): string {
   const skills = releases.flatMap(({ parts }) => parts).filter(({ kind }) => kind === "skill");
   const otherInstallers = html`<p class="note">The skills are also served for other installers, at
 <a href=".well-known/agent-skills/index.json">.well-known/agent-skills/index.json</a>. Those installers check no signature.</p>`;

@@ -20,7 +20,7 @@ const SECURITY_POLICY =
   "default-src 'none'; script-src 'self' file:; style-src 'self' file:; img-src data:; base-uri 'none'; form-action 'none'";
 
 /** What every page is made from. */
-export interface Site {
+export interface Website {
   readonly catalog: OpenedCatalog;
   readonly intro: Intro;
 }
@@ -29,7 +29,7 @@ interface Page {
   readonly title: string;
   /** The relative path from this page to the site's root. */
   readonly root: "" | "../";
-  readonly site: Site;
+  readonly site: Website;
   readonly main: Html;
 }
 

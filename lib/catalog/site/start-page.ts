@@ -1,5 +1,5 @@
 import { html } from "./html.ts";
-import { backLink, page, SITE_TITLE, type Site } from "./layout.ts";
+import { backLink, page, SITE_TITLE, type Website } from "./layout.ts";
 import { renderMarkdown } from "./markdown.ts";
 
 const WITHOUT_INTRO = html`<h3>Get skilloci</h3>
@@ -9,7 +9,7 @@ You have it when <code>skilloci --version</code> prints a number.</p>
 <p>If an install line has <code>--key</code>, ask them for that file too, and save it under the path that the line gives.
 You need it only once for each project.</p>`;
 
-export function startPage(site: Site): string {
+export function startPage(site: Website): string {
   const main = html`<div class="title">${backLink("")}<h1>Your first install</h1>
 <p class="lead">skilloci is a command that adds skills, hooks and MCP servers to your coding agent.
 They come in signed packages, called bundles. skilloci checks the signature, and shows what a bundle can run.</p></div>

@@ -5,7 +5,7 @@ import { managedEntryArgs } from "../../managed/files.ts";
 import type { RoutedHook } from "../../store/hooks.ts";
 import { compareText, type JsonObject } from "../../support/json.ts";
 import { fillObject } from "../../support/template.ts";
-import type { ConfigDialect, HookDialect, PluginDialect } from "../hook-dialect.ts";
+import type { ConfigDialect, HookDialect, ModuleDialect } from "../hook-dialect.ts";
 import { anyOf, entriesOf, templateFor } from "./hook-entries.ts";
 import { hookModule } from "./hook-module.ts";
 import { launchOf } from "./launcher-words.ts";
@@ -52,7 +52,7 @@ export function managedEntries(harness: string, dialect: ConfigDialect, more: re
 /** As a module, for the user's own folder. */
 export function dispatchModule(
   harness: string,
-  dialect: PluginDialect,
+  dialect: ModuleDialect,
   hooks: readonly RoutedHook[],
   context: Context,
 ): string {

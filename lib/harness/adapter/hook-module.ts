@@ -4,14 +4,14 @@ import type { Context } from "../../context.ts";
 import { matcherOf } from "../../launch/hook/matcher.ts";
 import { isGuard, isToolEvent, timeLimit } from "../../launch/hook/protocol.ts";
 import { launcherPath } from "../../launch/location.ts";
-import type { PluginDialect } from "../hook-dialect.ts";
+import type { ModuleDialect } from "../hook-dialect.ts";
 import type { PlannedHook } from "./hook-entries.ts";
 import type { PositionedHook } from "./hook-plans.ts";
 
 /** Its matcher is in the plugin protocol's words. */
 export type ModuleHook = PlannedHook & { readonly on: string; readonly seconds: number };
 
-export function moduleHooks(hooks: readonly PositionedHook[], { protocol }: PluginDialect): ModuleHook[] {
+export function moduleHooks(hooks: readonly PositionedHook[], { protocol }: ModuleDialect): ModuleHook[] {
   return hooks.map((hook) => ({
     position: hook.position,
     on: hook.on,
@@ -23,7 +23,7 @@ export function moduleHooks(hooks: readonly PositionedHook[], { protocol }: Plug
 
 /** `placeHookModule` knows the lines that declare HOOKS and LAUNCHER. */
 export function hookModule(
-  { protocol: { tools, mcpTools }, source }: PluginDialect,
+  { protocol: { tools, mcpTools }, source }: ModuleDialect,
   id: string,
   args: readonly string[],
   hooks: readonly ModuleHook[],
@@ -41,7 +41,7 @@ ${source}`;
 
 /** A module for a user's own folder, which adds what `skilloci ARGS` prints to the context of a new session. */
 export function sessionStartModule(
-  dialect: PluginDialect,
+  dialect: ModuleDialect,
   { id, args, seconds }: { id: string; args: readonly string[]; seconds: number },
   context: Context,
 ): string {

@@ -26,13 +26,13 @@ export interface Declarer {
   readonly path: string;
 }
 
-type Fields = Readonly<Record<string, unknown>>;
+type HeaderFields = Readonly<Record<string, unknown>>;
 
 const ROOT = "${CLAUDE_PLUGIN_ROOT}";
 const REMOTE_KEYS = ["type", "url", "headers", "oauth", "timeout"];
 
 /** The value of `hooks`. Handlers that start no program stay as written. */
-export function launchedHooks(events: Fields, declarer: Declarer): Fields {
+export function launchedHooks(events: HeaderFields, declarer: Declarer): HeaderFields {
   const walk = (event: string, value: unknown): unknown => {
     if (Array.isArray(value)) return value.map((item) => walk(event, item));
     if (!isRecord(value)) return value;
@@ -42,7 +42,11 @@ export function launchedHooks(events: Fields, declarer: Declarer): Fields {
   return mapValues(events, (groups, event) => walk(event, groups));
 }
 
-function launchedHandler(event: string, { command, args, shell, ...keys }: Fields, declarer: Declarer): Fields {
+function launchedHandler(
+  event: string,
+  { command, args, shell, ...keys }: HeaderFields,
+  declarer: Declarer,
+): HeaderFields {
   const { draft, part } = declarer;
   const [line = "", ...words] = [command, ...listOf(args)].map((text) => fromStore(String(text), declarer));
   const timeout = Number(keys.timeout) > 0 ? Number(keys.timeout) : undefined;
@@ -106,6 +110,6 @@ function store(draft: AdapterDraft, value: LaunchedField | StoredProtocol): stri
   return draft.addStored(`launched/${sha256(text)}.json`, text);
 }
 
-function mapValues<Value>(record: Fields, change: (value: unknown, key: string) => Value): Record<string, Value> {
+function mapValues<Value>(record: HeaderFields, change: (value: unknown, key: string) => Value): Record<string, Value> {
   return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]));
 }

@@ -30,7 +30,7 @@ export interface CliCall {
   readonly alsoExits?: readonly number[];
 }
 
-export interface Answer {
+export interface CliOutput {
   readonly stdout: string;
   readonly stderr: string;
 }
@@ -45,7 +45,7 @@ export class HarnessCli {
     this.#program = program;
   }
 
-  async call(call: CliCall): Promise<Answer> {
+  async call(call: CliCall): Promise<CliOutput> {
     if (!call.throughFile) return this.#start(call, "pipe");
     const file = join(tmpdir(), `skilloci-probe-${randomUUID()}`);
     const descriptor = openSync(file, "wx", 0o600);
@@ -60,7 +60,7 @@ export class HarnessCli {
   async #start(
     { args, env: more, send = [], until, alsoExits = [] }: CliCall,
     output: "pipe" | number,
-  ): Promise<Answer> {
+  ): Promise<CliOutput> {
     const { default: spawn } = await import("cross-spawn");
     const { name, path, cwd, timeLimit } = this.#program;
     const command = [name, ...args.slice(0, 3)].join(" ");

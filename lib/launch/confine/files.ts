@@ -10,13 +10,13 @@ import { besideOwnCode } from "./own-code.ts";
 import { isUnder, isUnderAny, real } from "./paths.ts";
 import { GIT_RUNS } from "./places.ts";
 import { sandboxFolder } from "./program.ts";
-import type { FileRules, Request } from "./sandbox.ts";
+import type { AccessRequest, FileRules } from "./sandbox.ts";
 
 export interface FileAccess {
   readonly rules: FileRules;
-  allows(request: Request): boolean;
+  allows(request: AccessRequest): boolean;
   /** The path whose grant would allow it, if any does. */
-  grantFor(request: Request): string | undefined;
+  grantFor(request: AccessRequest): string | undefined;
 }
 
 const PROCESS_SECRETS = /^\/proc\/(\d+)\/(task\/\d+\/)?(environ|mem)$/;
@@ -31,11 +31,11 @@ export function fileAccess(needs: FileNeeds, context: Context): FileAccess {
     grants.some((grant) => isUnder(path, grant) && closed.every((one) => !isUnder(path, one) || isUnder(grant, one)));
   const isBesideCode = temp ? () => false : besideOwnCode(part.code, context);
 
-  const mayRead = ({ target, pid }: Request): boolean => {
+  const mayRead = ({ target, pid }: AccessRequest): boolean => {
     if (isUnder(target, "/proc")) return [undefined, String(pid)].includes(PROCESS_SECRETS.exec(target)?.[1]);
     return !isUnderAny(target, places.ownSecrets) && isNamed(target, reads, secret);
   };
-  const mayWrite = ({ target, effect, pid }: Request): boolean => {
+  const mayWrite = ({ target, effect, pid }: AccessRequest): boolean => {
     if (effect === "move") return false;
     if (isUnder(target, "/proc")) return isUnder(target, `/proc/${pid}`);
     if (isUnderAny(target, scratch) || isBesideCode(target)) return true;

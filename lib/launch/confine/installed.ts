@@ -19,7 +19,7 @@ export interface LauncherSite {
   readonly scope?: string;
 }
 
-type Particulars = Pick<ConfinedPart, "part" | "access" | "given"> & {
+type PartNeeds = Pick<ConfinedPart, "part" | "access" | "given"> & {
   readonly named: readonly string[];
   readonly packages?: readonly string[];
 };
@@ -57,7 +57,7 @@ export function serverSpawn(name: string, server: McpServer, site: LauncherSite,
 }
 
 async function spawnFor(
-  { named, set = [], packages = [], ...part }: Particulars & { readonly set?: readonly string[] },
+  { named, set = [], packages = [], ...part }: PartNeeds & { readonly set?: readonly string[] },
   { codeId, runtime, key, scope }: LauncherSite,
   context: Context,
 ): Promise<Spawn> {

@@ -9,7 +9,7 @@ import type { StartOptions } from "../spawn.ts";
 import { INPUT_FD, KEEPER_FD, keepBackground, underKeeper } from "./background.ts";
 import { closeSocket } from "./closed-socket.ts";
 import { real } from "./paths.ts";
-import type { Confinement, Request, Rules } from "./sandbox.ts";
+import type { AccessRequest, Confinement, Rules } from "./sandbox.ts";
 import { type Input, makeStandIn, removeStandIn, standInFiller } from "./substitution.ts";
 
 export interface Landstrip {
@@ -139,7 +139,7 @@ function requestOf({
   requested_path = "",
   target = "",
   process,
-}: Trap): Request | undefined {
+}: Trap): AccessRequest | undefined {
   if (operation === "connect" || operation === "bind")
     return { kind: operation === "bind" ? "listen" : operation, target };
   if (!operation) return undefined;

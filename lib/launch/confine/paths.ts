@@ -31,10 +31,10 @@ const QUESTIONS = {
     return stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : "";
   },
 };
-type Question = keyof typeof QUESTIONS;
+type DiskQuery = keyof typeof QUESTIONS;
 
 /** What the disk answered, by question and path. */
-export type Findings = Record<Question, Record<string, string>>;
+export type Findings = Record<DiskQuery, Record<string, string>>;
 
 let noted: Findings | undefined;
 
@@ -50,12 +50,12 @@ export function withFindings<Value>(work: () => Value): { value: Value; findings
 }
 
 export function stillHold(findings: Findings): boolean {
-  for (const question of Object.keys(QUESTIONS) as Question[])
+  for (const question of Object.keys(QUESTIONS) as DiskQuery[])
     for (const path in findings[question]) if (ask(question, path) !== findings[question][path]) return false;
   return true;
 }
 
-function ask(question: Question, path: string): string {
+function ask(question: DiskQuery, path: string): string {
   let answer = noted?.[question][path];
   try {
     answer ??= QUESTIONS[question](path);

@@ -21,7 +21,7 @@ export interface Rules {
 export type FileRules = Omit<Rules, "network" | "closedSocket">;
 
 /** Something that the rules do not allow. */
-export interface Request {
+export interface AccessRequest {
   readonly kind: "read" | "write" | "connect" | "listen" | "descriptor";
   /** A path, or `ADDRESS:PORT`. */
   readonly target: string;
@@ -33,9 +33,9 @@ export interface Request {
 export interface Confinement {
   readonly rules: Rules;
   /** Whether to allow it all the same. Once the launcher has ended, the answer is no. */
-  decide(request: Request): boolean;
+  decide(request: AccessRequest): boolean;
   /** Told of each request that failed. */
-  refused(request: Request): void;
+  refused(request: AccessRequest): void;
   /** Lets what it leaves in the background go on after it. */
   readonly outlives?: boolean;
 }

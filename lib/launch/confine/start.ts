@@ -15,12 +15,12 @@ import { confinementLevel } from "./level.ts";
 import type { ConfinedPart } from "./part.ts";
 import { real } from "./paths.ts";
 import { sandboxFolder, sandboxProgram } from "./program.ts";
-import type { Request } from "./sandbox.ts";
+import type { AccessRequest } from "./sandbox.ts";
 import { withSavingBesideCode } from "./saving.ts";
 import { socketsToClose } from "./sockets.ts";
 import { filterVariables, withOwnRoutes } from "./variables.ts";
 
-type Refusal = Omit<Denial, "part" | "at">;
+type DeniedAccess = Omit<Denial, "part" | "at">;
 
 const OUTPUT = /^\/dev\/std(out|err)$/;
 
@@ -97,7 +97,7 @@ async function findSandbox(
   throw new SkillociError("program-failed", "The sandbox program is missing", { hint: "Run `skilloci pull`." });
 }
 
-function refusalOf(request: Request, files: FileAccess): Refusal {
+function refusalOf(request: AccessRequest, files: FileAccess): DeniedAccess {
   const { kind, target, effect } = request;
   if (kind === "connect" || kind === "listen")
     return { kind: "host", target: target.endsWith(":53") ? "" : target.replace(/:0$/, "") };

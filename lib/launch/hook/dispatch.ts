@@ -18,7 +18,7 @@ import { type Answer, answerOf } from "./run.ts";
 import { combine } from "./verdict.ts";
 
 /** One bundle's hooks for one harness, in one install. */
-interface Target {
+interface RoutedBundle {
   readonly bundle: InstalledHooks;
   readonly scope: string;
   readonly route: HookRoute;
@@ -68,7 +68,7 @@ export async function runDispatch(
 }
 
 /** Of two projects around the session that have one bundle, the nearer counts. */
-function targetsIn(records: readonly HookRecord[], harness: string): Target[] {
+function targetsIn(records: readonly HookRecord[], harness: string): RoutedBundle[] {
   const installed = records.flatMap(({ scope, bundles }) => bundles.map((bundle) => ({ bundle, scope })));
   const targets = installed.flatMap(({ bundle, scope }) =>
     bundle.routes.flatMap((route) => (route.harness === harness ? [{ bundle, scope, route }] : [])),
@@ -82,7 +82,7 @@ async function managedTargets(
   harness: string,
   isWanted: (hook: RoutedHook) => boolean,
   context: Context,
-): Promise<Target[]> {
+): Promise<RoutedBundle[]> {
   const all = [...targetsIn(globalRecord(context), harness), ...targetsIn(projects, harness)];
   const wanted = all.filter(({ route }) => route.hooks.some(isWanted));
   if (wanted.length === 0) return [];
@@ -106,7 +106,7 @@ async function managedTargets(
   );
 }
 
-function firstOfEach(targets: readonly Target[], keyOf: (target: Target) => string): Target[] {
+function firstOfEach(targets: readonly RoutedBundle[], keyOf: (target: RoutedBundle) => string): RoutedBundle[] {
   return targets.filter((target, at) => targets.findIndex((other) => keyOf(other) === keyOf(target)) === at);
 }
 

@@ -7,7 +7,7 @@ import { type Checkout, checkOut } from "../../git/checkout.ts";
 import { type GitPlace, isFolderPath } from "../../git/locator.ts";
 import { type GitRemote, parseRepository } from "../../git/reference.ts";
 import type { Revision } from "../../git/refs.ts";
-import { type Scope, WHOLE } from "../../git/scope.ts";
+import { type PathScope, WHOLE } from "../../git/scope.ts";
 import type { Locator } from "../../project/lockfile.ts";
 import type { Session } from "../../session.ts";
 import { archiveOf, MARKETPLACES, type MarketplaceEntry } from "../../source/dialects/marketplace.ts";
@@ -39,7 +39,7 @@ export async function checkoutOf(
   session: Session,
   remote: GitRemote,
   revision: Revision,
-  scope: Scope,
+  scope: PathScope,
 ): Promise<Checkout> {
   await requireAllowed(session, remote);
   const known = checkouts.get(session) ?? new Map<string, Promise<Checkout>>();
@@ -56,7 +56,7 @@ export async function checkoutOf(
 }
 
 /** The files that list the plugins of a folder. */
-export function listsIn(path = "."): Scope {
+export function listsIn(path = "."): PathScope {
   return MARKETPLACES.map((file) => posix.join(path, file));
 }
 
@@ -67,7 +67,8 @@ export async function localPlugin(
   path: string | undefined,
   { name: plugin, folder = ".", file, fields }: MarketplaceEntry,
 ): Promise<Snapshot> {
-  const take = (scope: Scope): Promise<Checkout> => checkoutOf(session, lists.remote, { commit: lists.commit }, scope);
+  const take = (scope: PathScope): Promise<Checkout> =>
+    checkoutOf(session, lists.remote, { commit: lists.commit }, scope);
   const own = posix.join(path ?? ".", folder);
   const checkout = isFolderPath(folder) ? await take([...listsIn(path), own]) : undefined;
   if (!checkout?.entries.some((entry) => isWithin(own, entry.path)))
@@ -114,7 +115,7 @@ export function snapshotOf(
  */
 export async function snapshotAt(session: Session, locator: Locator & GitPlace, isWhole = false): Promise<Snapshot> {
   const { path, plugin, marketplace } = locator;
-  const fetch = (place: GitPlace, scope: Scope): Promise<Checkout> =>
+  const fetch = (place: GitPlace, scope: PathScope): Promise<Checkout> =>
     checkoutOf(session, parseRepository(place.repository), { commit: place.commit }, isWhole ? WHOLE : scope);
   if (plugin === undefined || (isWhole && !marketplace))
     return snapshotOf(await fetch(locator, [path ?? "."]), locator);

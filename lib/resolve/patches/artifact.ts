@@ -18,7 +18,7 @@ import { bytesAt, textsIn } from "./source.ts";
 export type Patches = ReadonlyMap<string, string>;
 
 /** By path in the inventory. Undefined: the file goes. */
-type Changes = Map<string, GeneratedFile | undefined>;
+type PatchedFiles = Map<string, GeneratedFile | undefined>;
 
 /** The bundle as its patches leave it. `blobs` are what the store needs to make it again offline. */
 export async function patchArtifact(
@@ -26,7 +26,7 @@ export async function patchArtifact(
   original: Artifact,
   patches: Patches,
 ): Promise<{ artifact: Artifact; blobs: Buffer[] }> {
-  const changes: Changes = new Map();
+  const changes: PatchedFiles = new Map();
   const blobs: Buffer[] = [...patches.values()].map((text) => Buffer.from(text));
   for (const [id, patch] of patches) {
     const { part, edits } = await editsOfPatch(session, original, id, patch);
@@ -67,7 +67,7 @@ export async function editsOfPatch(
   return { part, edits };
 }
 
-function withChanges(session: Session, original: Artifact, changes: Changes): Artifact {
+function withChanges(session: Session, original: Artifact, changes: PatchedFiles): Artifact {
   const written = inventoryOf([...changes.values()].filter((file) => file !== undefined));
   const files = [...original.index.files.filter(({ path }) => !changes.has(path)), ...written];
   const index = withGrants({ ...original.index, files: files.sort((a, b) => compareText(a.path, b.path)) }, changes);
@@ -90,7 +90,7 @@ function withChanges(session: Session, original: Artifact, changes: Changes): Ar
 }
 
 /** What a part's frontmatter grants decides whether its code is stored, so it is read again. */
-function withGrants(index: BundleIndex, changes: Changes): BundleIndex {
+function withGrants(index: BundleIndex, changes: PatchedFiles): BundleIndex {
   const reread = <Part extends Grants & { readonly path: string }>(parts: readonly Part[], main = ""): Part[] =>
     parts.map((part) => {
       const file = changes.get(posix.join(part.path, main));

@@ -5,13 +5,13 @@ import { hasCode, SkillociError } from "../../errors.ts";
 import { type AppliedRule, applyPolicy, denied, type Policy } from "../../trust/policy/policy.ts";
 import { LINK_SCHEME } from "../../trust/policy/prefix.ts";
 import { requireUnrevoked } from "../../trust/policy/revocation.ts";
-import type { Denial } from "../../trust/policy/schema.ts";
+import type { DeniedKind } from "../../trust/policy/schema.ts";
 import { requireConfinable } from "./confinement.ts";
 
 type ReadCapabilities = () => Promise<Pick<Capabilities, "list">>;
 
 /** Code that a harness starts by itself counts as a hook. A hand-written harness file could be either. */
-const DENIED: Readonly<Record<Exclude<Denial, "git">, { noun: string; has(found: Capability): boolean }>> = {
+const DENIED: Readonly<Record<Exclude<DeniedKind, "git">, { noun: string; has(found: Capability): boolean }>> = {
   hooks: { noun: "hooks", has: ({ kind }) => ["hook", "inline-code", "workflow", "adapter-file"].includes(kind) },
   servers: { noun: "servers", has: ({ kind }) => kind === "server" || kind === "adapter-file" },
   unpinned: { noun: "servers that are not pinned", has: ({ unpinned }) => unpinned === true },

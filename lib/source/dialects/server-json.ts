@@ -30,7 +30,7 @@ const serverSchema = v.object({
   remotes: v.optional(v.array(v.object({ type: v.string(), url: v.string(), headers: inputs })), []),
 });
 type Package = v.InferOutput<typeof packageSchema>;
-type Input = Package["packageArguments"][number];
+type PackageArgument = Package["packageArguments"][number];
 
 export function isServerJson(document: Record<string, unknown>): boolean {
   return Array.isArray(document.packages) || Array.isArray(document.remotes);
@@ -66,7 +66,7 @@ function commandLineOf(entry: Package): string[] {
   return ["docker", "run", "-i", "--rm", ...passed, ...options, image, ...after];
 }
 
-function argumentsOf(list: readonly Input[]): string[] {
+function argumentsOf(list: readonly PackageArgument[]): string[] {
   return list.flatMap((argument) => {
     const { type, name = "", value, valueHint, isRequired } = argument;
     const isSet = value !== undefined || argument.default !== undefined;
@@ -76,20 +76,20 @@ function argumentsOf(list: readonly Input[]): string[] {
   });
 }
 
-function tableOf(list: readonly Input[]): Record<string, string> {
+function tableOf(list: readonly PackageArgument[]): Record<string, string> {
   return Object.fromEntries(
     list.map(({ name = "", ...entry }) => [name, entry.value === undefined ? placeholder(name, entry) : fill(entry)]),
   );
 }
 
 /** A `{variable}` in a value is asked of the user, which here means the environment. */
-function fill({ value = "", variables = {} }: Input): string {
+function fill({ value = "", variables = {} }: PackageArgument): string {
   return value.replace(/(?<!\$)\{([\w-]+)\}/g, (_, name: string) =>
     placeholder(name, (Object.hasOwn(variables, name) && variables[name]) || { isRequired: true }),
   );
 }
 
-function placeholder(name: string, { default: fallback, isRequired }: Input): string {
+function placeholder(name: string, { default: fallback, isRequired }: PackageArgument): string {
   const variable = name.replace(/^\W+/, "").replace(/\W/g, "_").toUpperCase();
   return fallback === undefined && isRequired ? `\${${variable}}` : `\${${variable}:-${fallback ?? ""}}`;
 }

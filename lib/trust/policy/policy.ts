@@ -4,7 +4,7 @@ import type { AttestationKind } from "../attestations.ts";
 import { describeSigner, partyOf, type Signer } from "../signer.ts";
 import { isUnderPrefix, normalRepository } from "./prefix.ts";
 import { requireUnrevoked, withoutRevokedKeys } from "./revocation.ts";
-import type { Denial } from "./schema.ts";
+import type { DeniedKind } from "./schema.ts";
 
 export { revocationOf } from "./revocation.ts";
 
@@ -47,7 +47,7 @@ export interface Rule {
   readonly signers: readonly Signer[] | "any";
   readonly allowUnsigned?: boolean;
   readonly threshold?: number;
-  readonly deny?: readonly Denial[];
+  readonly deny?: readonly DeniedKind[];
   readonly require?: readonly (AttestationKind | "access" | "sandbox")[];
 }
 

@@ -12,7 +12,7 @@ export const MAX_POLICY_BYTES = 8 * 1024 * 1024;
 
 /** What a rule can keep out. */
 const DENIALS = ["hooks", "servers", "unpinned", "git"] as const;
-export type Denial = (typeof DENIALS)[number];
+export type DeniedKind = (typeof DENIALS)[number];
 
 const keyFields = {
   key: v.optional(v.pipe(v.string(), v.description("A public key file, relative to the policy"))),

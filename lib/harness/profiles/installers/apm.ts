@@ -4,7 +4,7 @@ import * as v from "valibot";
 import { gitIdentity } from "../../../git/name.ts";
 import { withoutLogins } from "../../../git/reference.ts";
 import { readYaml } from "../../../support/documents.ts";
-import { fromFolder, type GitSource, type OtherInstall, readRecords, type Where } from "./model.ts";
+import { fromFolder, type OtherInstall, type RecordedSource, readRecords, type Where } from "./model.ts";
 
 const text = v.nullish(v.string());
 const dependencySchema = v.union([v.string(), v.looseObject({ git: text, path: text, ref: text })]);
@@ -45,7 +45,10 @@ function sourceOf(dependency: v.InferOutput<typeof dependencySchema>): OtherInst
   return { url: host ? `https://${host}/${repository}` : repository, ref, path: path ?? fields.path ?? undefined };
 }
 
-function isLockOf({ url, path }: GitSource, { repo_url, virtual_path }: v.InferOutput<typeof lockedSchema>): boolean {
+function isLockOf(
+  { url, path }: RecordedSource,
+  { repo_url, virtual_path }: v.InferOutput<typeof lockedSchema>,
+): boolean {
   const tail = (one: string): string => gitIdentity(`git:host/${one}`).split(/[/:]/).slice(-2).join("/");
   return tail(url) === tail(repo_url ?? "") && (path ?? "") === (virtual_path ?? "");
 }

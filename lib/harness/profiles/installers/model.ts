@@ -16,7 +16,7 @@ export interface OtherInstall {
   readonly kind: "skill" | "skills" | "plugin";
   /** The harness whose own plugin it is. */
   readonly harness?: string;
-  readonly source: GitSource | NoSource;
+  readonly source: RecordedSource | NoSource;
   /** The folder that holds a plugin's files. */
   readonly copy?: string;
   /** The folders of skills, or of a plugin, that have to go so that nothing loads twice. */
@@ -27,7 +27,7 @@ export interface OtherInstall {
   readonly advice?: string;
 }
 
-export interface GitSource {
+export interface RecordedSource {
   /** `owner/repo`, or a URL as git takes it. It may hold a login. */
   readonly url: string;
   readonly ref?: string;
