@@ -10,6 +10,7 @@ import {
   OPTION_PREFIX,
   ofSource,
 } from "../bundle/settings.ts";
+import { BUILT_IN_PROFILES } from "../harness/catalog.ts";
 import { textOf } from "../support/files.ts";
 import type { JsonObject } from "../support/json.ts";
 import { defined } from "../support/values.ts";
@@ -55,9 +56,10 @@ export function asOption(setting: KnownSetting): JsonObject {
 }
 
 /** For a folder that serves every format, whose texts are the source's. Claude Code fills in only its own spelling. */
-export function unfilledSettings(bundle: Bundle, hasOptions: boolean): string[] {
+export function unfilledSettings(bundle: Bundle, packaging: string): string[] {
   const settings = declaredSettings({ bundle });
   if (settings.length === 0) return [];
+  const hasOptions = BUILT_IN_PROFILES.some((profile) => profile.packaging === packaging && profile.rootVariable);
   const unfilled = namedParts(bundle).flatMap((part) => {
     const path = part.kind === "skills" ? pathInSkill(part, "SKILL.md") : part.path;
     return Array.from(textOf(bundle.read(path)).matchAll(NAMED_SETTING)).flatMap(([written, name]) => {

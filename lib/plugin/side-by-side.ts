@@ -48,7 +48,7 @@ export function sideBySide(bundle: Bundle, inPlace: boolean, kept: readonly stri
       authored,
       omissions: [
         ...(authored ? [adviceFor(packaging, draft)] : []),
-        ...unfilledSettings(bundle, id === "claude"),
+        ...unfilledSettings(bundle, id),
         ...draft.omissions,
       ],
     };
