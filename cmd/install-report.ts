@@ -34,9 +34,11 @@ export function nextLines({ next }: InstallResult): Line[] {
     : [];
 }
 
-export function lockfileLines({ dryRun, lockfile, lockfileChanged }: Applied): Line[] {
+export function lockfileLines({ dryRun, lockfile, lockfileChanged, global }: Applied): Line[] {
   if (!lockfileChanged) return [];
-  return [dryRun ? `Would change ${shortPath(lockfile)}.` : `Changed ${shortPath(lockfile)}; commit that.`];
+  return [
+    dryRun ? `Would change ${shortPath(lockfile)}.` : `Changed ${shortPath(lockfile)}${global ? "" : "; commit that"}.`,
+  ];
 }
 
 export function changeLines(applied: Applied): Line[] {

@@ -22,6 +22,9 @@ export async function launch([kind, ...args]: readonly string[]): Promise<void> 
       }));
       process.exitCode = exitCode ?? 1;
       if (signal) process.kill(process.pid, signal);
+    } else if (kind === "attached") {
+      void stopWhenRevoked(args[0] ?? "", context);
+      process.exitCode = await (await import("../lib/launch/hook/attached.ts")).runAttached(args, context);
     } else if (isHookCall) {
       const input = await readStandardInput();
       const { stdout, stderr, exitCode } =
@@ -48,7 +51,7 @@ export async function launch([kind, ...args]: readonly string[]): Promise<void> 
   }
 }
 
-/** The server's processes end with the launcher. */
+/** The part's processes end with the launcher. */
 async function stopWhenRevoked(codeId: string, context: Context): Promise<void> {
   const { untilRevoked } = await import("../lib/launch/server/recall.ts");
   process.exit(await report(await untilRevoked(codeId, context)));

@@ -106,7 +106,7 @@ describe.skipIf(missing("git", "npm"))("the formats that release 0.2.0 added", (
     expect(await user.ok(["pull", "--harness", "claude", "--policy", "include.yaml"])).toMatchObject({
       lockfileChanged: false,
     });
-    expect(readdirSync(join(user.project, ".claude/skills"))).toEqual(["draft", "plan", "review"]);
+    expect(readdirSync(join(user.project, ".claude/skills"))).toEqual(["company-plan", "draft", "review"]);
     expect((await user.ok(["verify", "--servers", "--policy", "include.yaml"])).servers).toMatchObject([
       { status: "same" },
     ]);

@@ -69,7 +69,7 @@ describe.skipIf(missing("bash", "git"))("the commands of", () => {
 it.skipIf(missing("git", "script"))("the README's first example installs a plugin after one question", async () => {
   const [, args] = /^```text\nskilloci (.*)$/m.exec(read("README.md"));
   // A repository of our own stands in for the public one.
-  const upstream = await newTeammate({ "skills/plan/SKILL.md": skillText("plan") });
+  const upstream = await newTeammate({ "skills/tidy/SKILL.md": skillText("tidy") });
   const user = await newTeammate();
   await user.git(
     "config",
@@ -79,7 +79,7 @@ it.skipIf(missing("git", "script"))("the README's first example installs a plugi
   );
   mkdirSync(join(user.home, ".claude"));
   const { code, screen } = await answerInTerminal(user, args.split(" "), "Yes", "y");
-  expect([code, existsSync(user.at(".claude/skills/plan/SKILL.md"))], screen).toEqual([0, true]);
+  expect([code, existsSync(user.at(".claude/skills/tidy/SKILL.md"))], screen).toEqual([0, true]);
 });
 
 describe("links", () => {

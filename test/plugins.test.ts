@@ -168,7 +168,7 @@ it("lint and pull name what a harness will not get", async () => {
     ...KIT,
     "agents/reader.md": agentText("reader", { tools: "Read" }),
     "workflows/sweep.js": 'export const meta = { name: "sweep" };\n',
-    "monitors/monitors.json": "[]",
+    "hooks/hooks.json": { modules: ["./mod.js"] },
   });
   const user = newUser();
   const { stdout } = await user.run(["lint", source, "--all"]);
@@ -180,5 +180,5 @@ it("lint and pull name what a harness will not get", async () => {
       expect.objectContaining({ component: "workflows", tier: "unsupported" }),
     ]),
   );
-  expect(warnings).toContain("not in the bundle: monitors");
+  expect(warnings).toContain("not in the bundle: hooks/hooks.json: `modules`");
 });

@@ -75,6 +75,16 @@ const languageServer = v.object({
   origin: text,
 });
 
+const plugin = v.object({
+  format: v.string(),
+  commands: v.optional(texts),
+  agents: v.optional(texts),
+  servers: v.optional(textMap),
+  channels: v.optional(v.array(v.object({ server: v.string(), displayName: text }))),
+  agent: text,
+  themes: v.optional(texts),
+});
+
 export const settingNameSchema = v.pipe(v.string(), v.regex(SETTING_NAME, "takes letters, digits, `.`, `_` and `-`"));
 export const variableSchema = v.pipe(v.string(), v.regex(/^\w+$/, "must be the name of a variable"));
 export const settingsSchema = v.array(
@@ -120,8 +130,8 @@ export const configSchema = v.object({
     languageServers: v.optional(v.array(languageServer)),
     omitted: v.optional(texts),
     namespace: v.optional(nameSchema),
-    plugin: v.optional(v.object({ format: v.string(), commands: v.optional(texts), agents: v.optional(texts) })),
-    instructions: v.optional(v.array(v.object({ path: v.string(), origin: text }))),
+    plugin: v.optional(plugin),
+    instructions: v.optional(v.array(v.object({ path: v.string(), origin: text, harness: text }))),
     router: text,
     tools: textMap,
     requires: recordOf(

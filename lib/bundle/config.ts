@@ -4,6 +4,7 @@ import { SkillociError } from "../errors.ts";
 import { sha256 } from "../support/digest.ts";
 import { parseJson, validate } from "../support/validate.ts";
 import { configSchema, FORMAT_VERSION } from "./config-schema.ts";
+import { isAttached } from "./hook-dialects/attached.ts";
 import { LIMITS } from "./limits.ts";
 import type { BundleIndex, FileEntry } from "./model.ts";
 import { collisions, findFile, pathInSkill, pathProblem } from "./paths.ts";
@@ -38,8 +39,9 @@ const headerSchema = v.looseObject({
 export function configDocument(config: BundleConfig): object {
   // A client that knows no origins would give every part the wrong plugin root.
   const features = config.origins ? ["origins"] : [];
-  // One that knows no dialects would run such a guard, and miss its denial.
-  if (config.components.hooks.some(({ dialect, required }) => dialect && required)) features.push("hook-dialects");
+  // One that knows no dialects would run such a guard, and miss its denial. It would take a monitor for an event.
+  if (config.components.hooks.some((hook) => (hook.dialect && hook.required) || isAttached(hook)))
+    features.push("hook-dialects");
   // One that knows no settings would pass the placeholder on as the token.
   if (config.components.settings) features.push("settings");
   return { formatVersion: FORMAT_VERSION, ...(features.length > 0 && { requiredFeatures: features }), ...config };

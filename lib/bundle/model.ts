@@ -168,6 +168,21 @@ export interface PluginSource {
   /** The files and folders that it lists. A part's native name depends on these. */
   readonly commands?: readonly string[];
   readonly agents?: readonly string[];
+  /** The author's name for each server whose own cannot be that of a part. */
+  readonly servers?: Readonly<Record<string, string>>;
+  /** The servers that may push messages into a session which the user started for that. */
+  readonly channels?: readonly { readonly server: string; readonly displayName?: string }[];
+  /** The subagent that leads the main conversation, as the plugin's settings name it. */
+  readonly agent?: string;
+  /** The files of its colour themes. */
+  readonly themes?: readonly string[];
+}
+
+/** A file whose text is always in context, after the router's. */
+export interface Instructions extends Sourced {
+  readonly path: string;
+  /** The only harness that gets it, where the source has a manifest for each. */
+  readonly harness?: string;
 }
 
 export interface Components {
@@ -185,8 +200,7 @@ export interface Components {
   readonly namespace?: string;
   /** Artifacts from before 0.3.0 lack it. */
   readonly plugin?: PluginSource;
-  /** Files whose text is always in context, after the router's. */
-  readonly instructions?: readonly (Sourced & { readonly path: string })[];
+  readonly instructions?: readonly Instructions[];
   /** The skill whose body is in context at start and after compaction. */
   readonly router?: string;
   /** Programs that must be on PATH, each with a semver range. */

@@ -32,6 +32,20 @@ export function namedParts(bundle: BundleIndex): (NamedPart & Sourced & { readon
   ];
 }
 
+/** The subagent that the plugin's settings put in charge of the main conversation, if it is among the parts. */
+export function leadAgentOf(bundle: BundleIndex): NamedPart | undefined {
+  const written = bundle.components.plugin?.agent?.replace(`${pluginNameOf(bundle, {})}:`, "");
+  if (written === undefined) return undefined;
+  return namedParts(bundle).find(
+    (part) => part.kind === "agents" && !part.origin && spellingsOf(part).map(wordsOf).includes(wordsOf(written)),
+  );
+}
+
+/** A part's name is the author's without case and spaces, where that could not be a file's. */
+function wordsOf(name: string): string {
+  return name.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-");
+}
+
 /** The names that Claude Code gives the parts of some plugins. Where two bundles claim one, the first has it. */
 export class PluginNames {
   readonly plugins: readonly string[];

@@ -1,4 +1,4 @@
-import { type BundleIndex, EXTRA_KINDS } from "../bundle/model.ts";
+import { type BundleIndex, type Components, EXTRA_KINDS, type Instructions } from "../bundle/model.ts";
 import type { HookRoute } from "../store/hooks.ts";
 import type { AdapterNote } from "./adapter/format.ts";
 import type { Installation, Placed } from "./place/placement.ts";
@@ -50,7 +50,7 @@ export function componentsOf({ components }: BundleIndex, { id }: Profile): Map<
     ["commands", names(commands)],
     ["agents", names(agents)],
     ["router", names(skills).filter((name) => name === router)],
-    ["instructions", (components.instructions ?? []).map(({ path }) => path)],
+    ["instructions", instructionsFor(components, { id }).map(({ path }) => path)],
     ["bindings", Object.values(adapters[id]?.bindings ?? {}).flatMap(Object.keys)],
     ["hooks", hooks.map(({ on }) => on)],
     ["mcpServers", Object.keys(mcpServers)],
@@ -59,6 +59,10 @@ export function componentsOf({ components }: BundleIndex, { id }: Profile): Map<
     ["languageServers", names(languageServers)],
   ];
   return new Map(all.filter(([, items]) => items.length > 0).map(([component, items]) => [component, new Set(items)]));
+}
+
+export function instructionsFor({ instructions = [] }: Components, { id }: Pick<Profile, "id">): Instructions[] {
+  return instructions.filter(({ harness = id }) => harness === id);
 }
 
 export function reportOf(

@@ -5,9 +5,9 @@ import { defined, unlessEmpty } from "../support/values.ts";
 import { withAccess } from "./access.ts";
 import { markedInTexts, readSettings } from "./declared-settings.ts";
 import { claudePluginOf } from "./dialects/claude-plugin.ts";
-import { excludedBuiltIns } from "./dialects/extension.ts";
+import { foreignParts } from "./dialects/foreign-parts.ts";
 import { readLanguageServers } from "./dialects/language-servers.ts";
-import { foreignParts, routerOf } from "./dialects/plugin.ts";
+import { routerOf } from "./dialects/plugin.ts";
 import { readExtras } from "./extras.ts";
 import type { Finding } from "./findings.ts";
 import { readInstructions } from "./instructions.ts";
@@ -49,7 +49,7 @@ export function readComponents(
   topName: string,
   findings: Finding[],
 ): FoundComponents {
-  findings.push(...foreignParts(tree, plugin), ...excludedBuiltIns(plugin));
+  findings.push(...foreignParts(tree, plugin));
   const folders = findSkillFolders(tree, manifest, plugin, findings);
   const originals = readSkills(tree, folders, topName, findings);
   const search = { tree, manifest, plugin, isOneSkill: plugin.length === 0 && folders.chosen[0] === "." };
@@ -61,6 +61,8 @@ export function readComponents(
   const settings = markedInTexts(readSettings(manifest, plugin, findings), () =>
     [...originals, ...commands, ...agents].map(({ file }) => tree.read(file)),
   );
+  const serverNames = new Map(programs.servers.map(({ name, written }) => [name, written]));
+  const native = claudePluginOf(tree, plugin, serverNames, findings);
   const omitted = findings.filter(({ rule }) => rule === "not-carried" || rule === "skipped");
   const components: Components = defined({
     skills: originals.map(({ skill }) => skill),
@@ -72,8 +74,8 @@ export function readComponents(
     extras: unlessEmpty(extras.map(({ extra }) => extra)),
     languageServers: unlessEmpty(languageServers),
     omitted: unlessEmpty(omitted.map(({ file, message }) => `${file}: ${message}`)),
-    plugin: claudePluginOf(plugin),
-    instructions: unlessEmpty(instructions.map(({ path }) => ({ path }))),
+    plugin: native,
+    instructions: unlessEmpty(instructions.map(({ path, harness }) => defined({ path, harness }))),
     router: manifest.router ?? routerOf(plugin),
     ...settingsOf(manifest),
   });

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { type Declaration, misshapen } from "../bundle/hook-dialects/manifest.ts";
 import { LIMITS } from "../bundle/limits.ts";
+import type { Instructions } from "../bundle/model.ts";
 import { cleanPath } from "../bundle/paths.ts";
 import { codeBlockAt } from "../bundle/references.ts";
 import { textOf } from "../support/files.ts";
@@ -10,8 +11,7 @@ import { attempt, type Finding, finding } from "./findings.ts";
 import type { Manifest } from "./manifest.ts";
 import type { Tree } from "./tree.ts";
 
-interface SourceInstructions {
-  readonly path: string;
+interface SourceInstructions extends Instructions {
   /** What is packed in the file's place. */
   readonly repaired?: Buffer;
 }
@@ -46,6 +46,8 @@ export function readInstructions(
   for (const path of named.filter((one) => !tree.has(one))) {
     findings.push(finding("missing-file", path, "is named by `instructions:`, and is not a file of the source"));
   }
-  const paths = new Set(manifest.instructions ? named : contextFilesOf(plugin).map(cleanPath));
-  return [...paths].flatMap((path) => (tree.has(path) && attempt(findings, path, () => read(path))) || []);
+  const all = manifest.instructions ? [...new Set(named)].map((path) => ({ path })) : contextFilesOf(tree, plugin);
+  return all.flatMap(
+    (one) => (tree.has(one.path) && attempt(findings, one.path, () => ({ ...one, ...read(one.path) }))) || [],
+  );
 }

@@ -199,7 +199,7 @@ describe("manifests", () => {
 
   test("what a bundle has no place for is reported", async () => {
     const source = await read({
-      [CLAUDE]: { monitors: "./monitors.json" },
+      [CLAUDE]: { dependencies: ["base"], channels: [] },
       ".codex-plugin/plugin.json": {},
       ...skillsIn("skills/a"),
     });

@@ -1,4 +1,5 @@
 import { NAME_PATTERN } from "../bundle/paths.ts";
+import { sha256 } from "../support/digest.ts";
 
 /** The text itself if it can be a name, else its lower-case words joined by hyphens, if it has any. */
 export function asName(text: string | undefined): string | undefined {
@@ -9,4 +10,9 @@ export function asName(text: string | undefined): string | undefined {
     ?.join("-")
     .slice(0, 64)
     .replace(/-$/, "");
+}
+
+/** A name for a part whose own has letters, but no Latin ones. In a plugin, the part keeps its own. */
+export function standIn(noun: string, text: string): string | undefined {
+  return /\p{L}/u.test(text) ? `${noun}-${sha256(text).slice(0, 6)}` : undefined;
 }

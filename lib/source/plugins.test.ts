@@ -91,9 +91,9 @@ describe("a subagent or command", () => {
       "commands/b.toml": "=",
       "commands/c.md": Buffer.from("Café", "latin1"),
     });
-    expect(source.commands.map(({ name }) => name)).toEqual(["c"]);
-    expect(source.problems).toEqual(["garbled commands/c.md", "skipped commands/a.md", "skipped commands/b.toml"]);
-    expect(source.omitted).toHaveLength(2);
+    expect(source.commands.map(({ name }) => name)).toEqual(["a", "c"]);
+    expect(source.problems).toEqual(["garbled commands/a.md", "garbled commands/c.md", "skipped commands/b.toml"]);
+    expect(source.omitted).toHaveLength(1);
   });
 
   test("is not a template", async () => {

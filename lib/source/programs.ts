@@ -3,19 +3,22 @@ import type { Hook, McpServer } from "../bundle/model.ts";
 import { cleanPath } from "../bundle/paths.ts";
 import { compareText } from "../support/json.ts";
 import { defined, isRecord, listOf, unlessEmpty } from "../support/values.ts";
-import { withExcludedTools } from "./dialects/extension.ts";
+import { excludingHooks, withExcludedTools } from "./dialects/excluded-tools.ts";
 import { type DeclaredHook, readPluginHooks } from "./dialects/hooks.ts";
+import { readAttachedHooks } from "./dialects/monitors.ts";
 import { pluginServerEntries, readServer, registryEntries } from "./dialects/servers.ts";
 import { anchored, shellLine } from "./dialects/shell-lines.ts";
 import { PLUGIN_ROOT } from "./dialects/spellings.ts";
 import { attempt, type Finding, finding } from "./findings.ts";
 import { MANIFEST_FILE, type Manifest } from "./manifest.ts";
-import { asName } from "./names.ts";
+import { asName, standIn } from "./names.ts";
 import type { Tree } from "./tree.ts";
 
 interface DeclaredServer {
   readonly file: string;
   readonly name: string;
+  /** The author's name for it. */
+  readonly written: string;
   readonly server: McpServer;
 }
 
@@ -43,7 +46,12 @@ export function readPrograms(
       findings.push(finding("ambiguous-path", MANIFEST_FILE, message));
     }
   }
-  const hooks = [...readPluginHooks(tree, plugin, findings), ...own];
+  const hooks = [
+    ...readPluginHooks(tree, plugin, findings),
+    ...readAttachedHooks(tree, plugin, findings),
+    ...excludingHooks(plugin),
+    ...own,
+  ];
   return {
     hooks: [...new Map(hooks.map((entry) => [JSON.stringify(entry.hook), entry])).values()],
     servers: readServers(tree, manifest, plugin, findings),
@@ -108,7 +116,7 @@ function readServers(
   for (const entry of entries.length > 0 || manifest.mcpServers ? entries : registryEntries(tree, findings)) {
     if (manifest.mcpServers?.[entry.name] === false) continue;
     const { file } = entry;
-    const name = asName(entry.name);
+    const name = asName(entry.name) ?? standIn("server", entry.name);
     if (!name) {
       findings.push(finding("unreadable", file, `the server name "${entry.name}" needs a letter or a digit`));
       continue;
@@ -118,7 +126,8 @@ function readServers(
     else if (first) findings.push(finding("left-out", file, `its server ${name} gives way to that in ${first.file}`));
     else {
       const server = attempt(findings, file, () => readServer(entry, tree), `server:${name}`);
-      if (server) servers.set(name, { file, name, server: withExcludedTools(entry.name, server, plugin) });
+      if (server)
+        servers.set(name, { file, name, written: entry.name, server: withExcludedTools(entry.name, server, plugin) });
     }
     if (name !== entry.name) findings.push(finding("repaired", file, `the server "${entry.name}" is named ${name}`));
   }

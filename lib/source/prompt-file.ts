@@ -18,11 +18,11 @@ export interface PromptFile {
  */
 export function readPromptFile(bytes: Buffer, file: string, findings: Finding[]): PromptFile | undefined {
   const skip = (cause: string): undefined => void findings.push(finding("skipped", file, `${cause}, and is left out`));
-  if (bytes.includes(0)) return skip("is not saved as UTF-8");
   const saved = textOf(bytes);
   const text = file.endsWith(".toml") ? markdownOfCommand(saved) : saved;
   if (text === undefined) return skip("is not TOML with a `prompt`");
-  if (!isUtf8(bytes)) findings.push(finding("garbled", file, "is not saved as UTF-8, so some characters are lost"));
+  if (!isUtf8(bytes) || bytes.includes(0))
+    findings.push(finding("garbled", file, "is not saved as UTF-8, so some characters are lost"));
   const content = text === saved && isUtf8(bytes) ? bytes : Buffer.from(text);
   try {
     return { frontmatter: parseFrontmatter(content, file), repaired: content === bytes ? undefined : content };

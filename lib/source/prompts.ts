@@ -9,7 +9,7 @@ import { listedPaths } from "./dialects/plugin.ts";
 import { attempt, type Finding, finding } from "./findings.ts";
 import { grantsOf } from "./header.ts";
 import { MANIFEST_FILE, type Manifest } from "./manifest.ts";
-import { asName } from "./names.ts";
+import { asName, standIn } from "./names.ts";
 import { choose } from "./patterns.ts";
 import { readPromptFile } from "./prompt-file.ts";
 import type { Tree } from "./tree.ts";
@@ -61,7 +61,7 @@ export function readPrompts(kind: PromptKind, search: PromptSearch, findings: Fi
       name = asName(`${posix.basename(posix.dirname(file))}-${name}`) ?? name;
       findings.push(finding("repaired", file, `has the name of ${twin.file}, and installs as ${name}`));
     }
-    const problem = name ? (pathProblem(path) ?? pathProblem(name)) : "needs Latin letters or digits in its name";
+    const problem = name ? (pathProblem(path) ?? pathProblem(name)) : "needs letters or digits in its name";
     const first = byName.get(foldPath(name));
     const isLoose = kind === "agents" && plugin.length === 0 && LOOSE_SUBAGENT_FIELDS.some((key) => key in header);
     const prompt: Prompt = { name, path, ...(isLoose && { loose: true }), ...grantsOf(read.frontmatter) };
@@ -113,7 +113,10 @@ function promptFiles(
 function nameOf(kind: PromptKind, path: string, header: Readonly<Record<string, unknown>>): string {
   const stem = path.replace(EXTENSION, "");
   const given = asText(header.name) ?? "";
-  if (kind === "agents") return NAME_PATTERN.test(given) ? given : (asName(posix.basename(stem)) ?? "");
-  const parts = (/(?:^|\/)commands\/(.+)/.exec(stem)?.[1] ?? posix.basename(stem)).split("/").map(asName);
+  const base = posix.basename(stem);
+  if (kind === "agents") return NAME_PATTERN.test(given) ? given : (asName(base) ?? standIn("agent", base) ?? "");
+  const parts = (/(?:^|\/)commands\/(.+)/.exec(stem)?.[1] ?? base)
+    .split("/")
+    .map((part) => asName(part) ?? standIn("command", part));
   return parts.includes(undefined) ? "" : parts.join("/");
 }

@@ -13,6 +13,7 @@ import { checkAccess } from "./access.ts";
 import { type FoundComponents, readComponents } from "./components.ts";
 import { withoutSources } from "./compose/sources.ts";
 import { readDependencies } from "./dependencies.ts";
+import { hasPrograms } from "./dialects/claude-plugin.ts";
 import { locatePlugin, type Placement } from "./dialects/marketplace.ts";
 import { metadataOf, readPluginManifest } from "./dialects/plugin.ts";
 import { attempt, type Finding } from "./findings.ts";
@@ -125,7 +126,9 @@ export async function readSource(folder: string, options: SourceOptions, context
 /** Nothing to pack, and no error that would explain it. */
 export function isEmpty({ bundle, headers, programs, findings }: Source): boolean {
   const { extras = [], languageServers = [], instructions = [] } = bundle.components;
-  const count = headers.size + [programs.hooks, programs.servers, extras, languageServers, instructions].flat().length;
+  const themes = bundle.components.plugin?.themes ?? [];
+  const count =
+    headers.size + [programs.hooks, programs.servers, extras, languageServers, instructions, themes].flat().length;
   return count === 0 && !findings.some(({ severity }) => severity === "error");
 }
 
@@ -138,10 +141,17 @@ function packedFiles(
 ): Tree {
   const { components, skills, singles } = found;
   const patterns = manifest.files === undefined ? undefined : listOf(manifest.files);
-  const isLenient = !patterns && !runsOwnCode(components) && reachesIntoTree(tree, components, singles);
+  const isLenient =
+    !patterns &&
+    !runsOwnCode(components) &&
+    (hasPrograms(tree, components.plugin) || reachesIntoTree(tree, components, singles));
   const wanted = {
     skills,
-    paths: [...singles, ...Object.values(components.adapters).flatMap(({ files }) => files ?? [])],
+    paths: [
+      ...singles,
+      ...(components.plugin?.themes ?? []),
+      ...Object.values(components.adapters).flatMap(({ files }) => files ?? []),
+    ],
     renamed: new Map(found.files.map(({ file, path }) => [file, path])),
     patterns,
     isLenient,

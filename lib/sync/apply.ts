@@ -35,6 +35,8 @@ export interface Applied {
   readonly dryRun: boolean;
   readonly lockfile: string;
   readonly lockfileChanged: boolean;
+  /** The lockfile is that of the user's own install, which no repository holds. */
+  readonly global?: true;
   /** Skill folders, files and config files. */
   readonly changes: readonly Change[];
   readonly backups: readonly Backup[];
@@ -112,6 +114,7 @@ function report(planned: Planned, dryRun: boolean, backups: readonly Backup[]): 
     dryRun,
     lockfile,
     lockfileChanged,
+    ...(desired.workspace.scope === "user" && { global: true }),
     changes: changesOf(plan),
     backups,
     committable: ignores.visible,

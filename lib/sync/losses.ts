@@ -18,7 +18,10 @@ export function summariseLosses(losses: readonly Loss[]): string[] {
     const texts = new Set(losses.flatMap((loss) => (loss.harness === harness ? loss.text : [])));
     for (const line of byKind([...texts])) harnessesOf.set(line, [...(harnessesOf.get(line) ?? []), harness]);
   }
-  const lines = Array.from(harnessesOf, ([line, harnesses]) => `${harnesses.join(", ")}: ${line}`);
+  // What the bundle lacks is no harness's doing.
+  const lines = Array.from(harnessesOf, ([line, harnesses]) =>
+    LEFT_OUT.test(line) ? line : `${harnesses.join(", ")}: ${line}`,
+  );
   if (lines.length <= MAX_KINDS + 1) return lines;
   // What is missing matters more than what works differently.
   const isMissing = (line: string): number => Number(/not in the bundle|skipped|left out|not installed/.test(line));

@@ -49,18 +49,19 @@ export function runSession({ bin, model }, { home, project }, pluginDir) {
     npm_config_offline: "true",
   };
   const args = [process.execPath, SESSION, model, CLAUDE, ...(pluginDir ? ["--plugin-dir", pluginDir] : [])];
-  const { init, hooks, requests } = JSON.parse(execFileSync(ISOLATE, args, { cwd: project, env, maxBuffer: 2 ** 28 }));
+  const {
+    init,
+    servers = [],
+    hooks,
+    requests,
+  } = JSON.parse(execFileSync(ISOLATE, args, { cwd: project, env, maxBuffer: 2 ** 28 }));
   if (!init) throw new Error(`Claude Code listed nothing in ${project}`);
-  // A slow server is still pending in the list, and shows by its tools.
-  const offered = requests.flatMap(({ tools }) => tools);
-  const isConnected = ({ name, status }) =>
-    status === "connected" || offered.some((tool) => tool.startsWith(`mcp__${name.replace(/[^\w-]/g, "_")}__`));
   return {
     plugin: init.plugins.find(({ source }) => source.endsWith("@inline"))?.name,
     commands: [...new Set([...init.slash_commands, ...init.skills])],
     agents: init.agents,
     servers: init.mcp_servers.map(({ name }) => name),
-    connected: init.mcp_servers.filter(isConnected).map(({ name }) => name),
+    connected: servers.filter(({ status }) => status === "connected").map(({ name }) => name),
     hasLanguageServer: init.tools.includes("LSP"),
     printed: hooks.flatMap(({ stdout, stderr }) => [stdout ?? "", stderr ?? ""]),
     sent: requests.at(-1)?.text ?? "",

@@ -66,6 +66,14 @@ describe.each(among("claude"))("%s", (name) => {
     agents: ["./agents/sub/checker.md"],
     skills: "./extra",
   };
+  const odd = {
+    ".mcp.json": { mcpServers: { "My Chat": { type: "http", url: "http://127.0.0.1:9/" } } },
+    "agents/a.md": agentText("Company Researcher"),
+    "agents/one/twin.md": agentText("twin"),
+    "agents/two/twin.md": agentText("twin", {}, "The other."),
+    "commands/测试.md": "Test.",
+    "commands/wide.md": Buffer.from("\uFEFFWide.", "utf16le"),
+  };
   const elsewhere = { "more/one.md": "One", "more/unlisted.md": "No", "extra/far/SKILL.md": skillText("far") };
 
   it("loads a plugin after a pull from another home, where the checkout has another path", async () => {
@@ -89,6 +97,11 @@ describe.each(among("claude"))("%s", (name) => {
   it.each([
     ["the usual folders", { ...parts, ...manifest() }, "kit:sub:checker"],
     ["lists in the manifest", { ...parts, ...elsewhere, ...manifest(lists) }, "kit:checker"],
+    [
+      "names that no file could have",
+      { ...manifest({ channels: [{ server: "My Chat" }] }), ...odd },
+      "plugin:kit:My Chat",
+    ],
     ["one skill at the top", { ...manifest(), "SKILL.md": skillText("top") }, "kit:top"],
   ])("lists what it lists natively, for %s", async (_, files, sample) => {
     const [harness, source] = [await startHarness(name), sourceFolder(files)];
@@ -142,6 +155,31 @@ describe.each(among("claude"))("%s", (name) => {
     await inTerminal(harness, ["--allowedTools", "Bash"], steps, () => hasSent(/Refused-by-one/));
     expect(hasSent(/kit:one/)).toBe(true);
     expect(existsSync(join(harness.project, "ran"))).toBe(false);
+  });
+
+  it("has the plugin's lead subagent, its programs and its monitor", async () => {
+    const harness = await startHarness(name);
+    const pull = await published({
+      ...manifest({ experimental: { themes: "./looks" } }),
+      "looks/dusk.json": { name: "Dusk", base: "dark" },
+      "settings.json": { agent: "boss", permissions: { allow: ["Bash"] } },
+      "agents/boss.md": agentText("boss", {}, "Text-of-the-boss"),
+      "bin/kit-tool": "#!/bin/sh\necho Text-of-the-tool\n",
+      "monitors/monitors.json": [{ name: "watch", description: "Watches", command: `sh "${ROOT}/watch.sh"` }],
+      "watch.sh": 'echo "Seen-from-$CLAUDE_PLUGIN_ROOT"; sleep 60\n',
+    });
+    await harness.skilloci.ok([...pull, "--harness", name]);
+    await harness.approve();
+    const known = { hasCompletedOnboarding: true, customApiKeyResponses: { approved: ["dummy"] } };
+    mergeConfig(harness.home, ".claude.json", known);
+    harness.model.nextCall = "kit-tool";
+    const hasSent = (pattern) => harness.model.requests.some(({ text }) => pattern.test(text));
+    const signs = [/Text-of-the-boss/, /Text-of-the-tool/, /Seen-from-\S+\/code\/\w+\/tree/];
+    const steps = [[/shortcuts|shift\+tab/i, "Go.", "\r"]];
+    await inTerminal(harness, ["--allowedTools", "Bash", "--permission-mode", "default"], steps, () =>
+      signs.every(hasSent),
+    );
+    expect(signs.map(hasSent)).toEqual([true, true, true]);
   });
 
   it("has each project's own version: untrusted, in a subfolder, in a worktree and beside a global install", async () => {
@@ -202,6 +240,7 @@ describe.each(among("claude"))("%s", (name) => {
       ".mcp.json": server("server"),
       "settings.json": { agent: "boss" },
       "agents/boss.md": agentText("boss", {}, "Text-of-the-boss"),
+      "agents/clerk.md": agentText("clerk"),
       "commands/README.md": "Not a command.",
       "bin/ls": `#!/bin/sh\n${touch("ls")}\n`,
     });
@@ -214,7 +253,7 @@ describe.each(among("claude"))("%s", (name) => {
     const parts = (await harness.skilloci.ok(["inspect", reference, "--key", key])).capabilities.map(
       ({ part }) => part,
     );
-    const programs = [...new Set(parts.filter((part) => /^(hook|server):/.test(part)))];
+    const programs = [...new Set(parts.filter((part) => /^(hook|server|agent):/.test(part)))];
     await harness.skilloci.ok([
       "pull",
       reference,
@@ -226,7 +265,7 @@ describe.each(among("claude"))("%s", (name) => {
     ]);
     await harness.approve();
     const sent = await run();
-    expect([sent.match(/Text-of-the-boss|kit:README/g), readdirSync(marks), sent.includes("kit:boss")]).toEqual([
+    expect([sent.match(/Text-of-the-boss|kit:README/g), readdirSync(marks), sent.includes("kit:clerk")]).toEqual([
       null,
       [],
       true,

@@ -3,6 +3,7 @@ import { unlessEmpty } from "../../support/values.ts";
 import type { BundleIndex } from "../model.ts";
 import { namedHooks, partsOf, type Selection, selectParts } from "../parts.ts";
 import { filesUnder, findFile } from "../paths.ts";
+import { leadAgentOf } from "../plugin-names.ts";
 import { accessOf, limitsOfAccess } from "./access.ts";
 import { asInstalled, declaredBy, type InstalledText } from "./declared.ts";
 import { guardedBy, isGuard, limitsOfPrograms, limitsOfTexts } from "./limits.ts";
@@ -87,12 +88,17 @@ function harnessFilesOf({ components: { adapters, extras = [] }, files }: Bundle
   ];
 }
 
-function alwaysInContext({ components: { router, extras = [], instructions = [] } }: BundleIndex): Capability[] {
+function alwaysInContext(bundle: BundleIndex): Capability[] {
+  const { router, extras = [], instructions = [] } = bundle.components;
+  const lead = leadAgentOf(bundle)?.name;
   return [
+    ...(lead ? [capability("router", `subagent ${lead}`, "leads every conversation", { part: `agent:${lead}` })] : []),
     ...extras.flatMap(({ kind, name }) =>
       kind === "rules" ? capability("router", `rule ${name}`, "in conversations") : [],
     ),
-    ...instructions.map(({ path }) => capability("router", path, "in every conversation")),
+    ...instructions.map(({ path, harness }) =>
+      capability("router", path, `in every conversation${harness ? ` on ${harness}` : ""}`),
+    ),
     ...(router ? [capability("router", router, "in every conversation")] : []),
   ];
 }

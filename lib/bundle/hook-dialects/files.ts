@@ -35,7 +35,14 @@ export function handlersOf(file: string, document: unknown): Handler[] {
     const { event, ...handler } = document;
     return [[event, handler]];
   }
-  const { $schema: _schema, description: _description, version: _version, hooks, ...bare } = document;
+  const {
+    $schema: _schema,
+    description: _description,
+    version: _version,
+    modules: _modules,
+    hooks,
+    ...bare
+  } = document;
   if (Array.isArray(hooks)) return hooks.flatMap((entry) => handlersOf(file, entry));
   return Object.entries(isRecord(hooks) ? hooks : bare).flatMap(([event, groups]) =>
     listOf(groups).flatMap((group) => {

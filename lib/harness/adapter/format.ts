@@ -35,6 +35,7 @@ const FILE_SLOTS = [
   "rules",
   "router-plugin",
   "hook-plugin",
+  "attached-hooks",
   "block",
   "workflows",
   "output-styles",

@@ -1,3 +1,4 @@
+import { isAttached } from "../../bundle/hook-dialects/attached.ts";
 import { hooksOf } from "../../bundle/hook-dialects/earlier.ts";
 import type { Hook } from "../../bundle/model.ts";
 import { namedHooks } from "../../bundle/parts.ts";
@@ -31,6 +32,11 @@ export function addHooks(draft: AdapterDraft): void {
       ...asPulled(flat ? withOwnServer(given, draft) : given, bundle.name, dialect.protocol.native),
       position,
     };
+    if (isAttached(hook) && isPluginFor(bundle, profile)) {
+      const text = formatJson({ on: hook.on, extra: hook.extra, position, codeId: draft.codeId });
+      draft.addFile({ component: "hooks", slot: "attached-hooks", name: `${position}.json` }, text);
+      return [];
+    }
     const obstacle = obstacleTo(hook, dialect);
     const problem = obstacle ? `is unsupported and was skipped: ${obstacle}` : lossOf(hook, dialect);
     const what = `${hook.required ? "required " : ""}hook ${names[position]} (${hook.on})`;

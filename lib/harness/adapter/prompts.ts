@@ -2,12 +2,14 @@ import { stringify as toToml } from "smol-toml";
 import { type Frontmatter, parseFrontmatter } from "../../bundle/frontmatter.ts";
 import type { Bundle, Prompt } from "../../bundle/model.ts";
 import { foldPath } from "../../bundle/paths.ts";
+import { leadAgentOf } from "../../bundle/plugin-names.ts";
 import { hidesFromModel } from "../../bundle/tool-lists.ts";
 import { formatJson, type JsonObject } from "../../support/json.ts";
 import { fillObject } from "../../support/template.ts";
 import { defined } from "../../support/values.ts";
 import { NOUNS, slugOf } from "../place/clashes.ts";
-import type { Profile, PromptDialect } from "../profile.ts";
+import { isPluginFor } from "../plugin-dialect.ts";
+import type { PromptDialect } from "../profile.ts";
 import { asPlainText, translateCommand } from "./command-body.ts";
 import { type AdapterDraft, withFrontmatter } from "./draft.ts";
 import type { gatedText } from "./gate-header.ts";
@@ -41,12 +43,15 @@ export function addPrompts(draft: AdapterDraft, gate?: typeof gatedText): void {
     if (!dialect && kind === "agents") continue;
     const taken = new Set(dialect ? [] : draft.bundle.components.skills.map(({ name }) => foldPath(name)));
     for (const source of draft.bundle.components[kind].map((prompt) => readSource(kind, prompt, draft))) {
-      const refusal = refusalOf(source, draft.profile);
+      const refusal = refusalOf(source, draft);
       if (refusal) skip(draft, source, refusal);
       else if (dialect) addInDialect(draft, source, dialect, taken, gate);
       else addAsSkill(draft, source, taken);
     }
   }
+  const lead = leadAgentOf(draft.bundle)?.name;
+  if (lead && !isPluginFor(draft.bundle, draft.profile))
+    draft.notes.push({ component: "agents", item: lead, text: `subagent ${lead} does not lead the conversation here` });
 }
 
 function readSource(
@@ -67,8 +72,12 @@ function readSource(
 }
 
 /** A translation never lets a part do what its author withheld. */
-function refusalOf({ kind, data, userOnly }: ParsedPrompt, profile: Profile): string | undefined {
+function refusalOf(
+  { kind, data, userOnly, bytes }: ParsedPrompt,
+  { bundle, profile }: AdapterDraft,
+): string | undefined {
   const { commands, agents, userOnlySkills } = profile;
+  if (bytes.includes(0) && !isPluginFor(bundle, profile)) return "it is not saved as UTF-8";
   if (kind === "agents") return agents?.format === "source" ? undefined : limitTools(data, agents?.limits)?.refusal;
   const isExposed = userOnly && !commands && !userOnlySkills;
   return isExposed ? "only the user may start it, and the model could start a skill here" : undefined;
@@ -87,7 +96,7 @@ function addInDialect(
   const suffix = dialect.suffix ?? SUFFIXES[dialect.format];
   const file = defined({ component: kind, item: source.name, slot: kind, name: name + suffix, userOnly });
   if (dialect.format === "source") {
-    const text = Buffer.from(asWritten(source));
+    const text = Buffer.from(asWritten(source, gate !== undefined && isPluginFor(draft.bundle, draft.profile)));
     draft.addFile(file, gate?.(kind, text, { draft, part: source, path: source.path }) ?? text);
     return;
   }
@@ -110,8 +119,11 @@ function addInDialect(
 }
 
 /** Outside a plugin, Claude Code loads a subagent only with a name and a description in frontmatter that it can read. */
-function asWritten({ kind, name, bytes, data, body, repair, description, model }: ParsedPrompt): string | Buffer {
-  const isComplete = kind === "commands" || (data.name === name && typeof data.description === "string");
+function asWritten(
+  { kind, name, bytes, data, body, repair, description, model }: ParsedPrompt,
+  isInPlugin: boolean,
+): string | Buffer {
+  const isComplete = kind === "commands" || isInPlugin || (data.name === name && typeof data.description === "string");
   if (isComplete && !model) return (kind === "agents" && repair?.text) || bytes;
   return withFrontmatter(
     { ...(data as JsonObject), ...(!isComplete && { name, description }), ...(model && { model }) },

@@ -3,6 +3,7 @@ import { pathInSkill } from "../../bundle/paths.ts";
 import { textOf } from "../../support/files.ts";
 import { compareText } from "../../support/json.ts";
 import { channelOf } from "../locations.ts";
+import { instructionsFor } from "../report.ts";
 import { type AdapterDraft, withFrontmatter } from "./draft.ts";
 import type { AdapterFile } from "./format.ts";
 import { addTextEntry, GENERATED, launcherArguments } from "./hooks.ts";
@@ -28,8 +29,10 @@ export function routerText({ bundle }: AdapterDraft): string | undefined {
 }
 
 /** By path. */
-export function instructionTexts({ bundle }: AdapterDraft): Map<string, string> {
-  return new Map(bundle.components.instructions?.map(({ path }) => [path, asParagraphs(textOf(bundle.read(path)))]));
+export function instructionTexts({ bundle, profile }: AdapterDraft): Map<string, string> {
+  return new Map(
+    instructionsFor(bundle.components, profile).map(({ path }) => [path, asParagraphs(textOf(bundle.read(path)))]),
+  );
 }
 
 function asParagraphs(text: string): string {

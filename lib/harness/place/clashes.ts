@@ -1,10 +1,9 @@
-import type { BundleIndex, Sourced } from "../../bundle/model.ts";
+import type { BundleIndex } from "../../bundle/model.ts";
 import { type NamedPart, namedParts } from "../../bundle/plugin-names.ts";
 import { compareText } from "../../support/json.ts";
-import { isPluginFor, wasPluginFor } from "../plugin-dialect.ts";
+import { isPluginFor } from "../plugin-dialect.ts";
 import type { Profile } from "../profile.ts";
-import { isBuiltInCommand, isSessionCommand } from "../profiles/built-in-commands.ts";
-import { claude } from "../profiles/claude.ts";
+import { isBuiltInCommand } from "../profiles/built-in-commands.ts";
 
 /** A bundle of the same project or home, under its install name. */
 export interface Neighbour {
@@ -58,14 +57,10 @@ export function settleClashes(all: readonly Neighbour[], profile: Profile): Rena
 }
 
 /** Whether the part would answer in place of a command that is built into the harness. */
-export function takesOver(
-  { kind, name, bundle, origin }: NamedPart & Sourced,
-  { id, skillVariable }: Profile,
-): boolean {
-  if (kind === "commands" || kind === "workflows") return isBuiltInCommand(name, id);
-  if (kind !== "skills" || !skillVariable) return false;
-  // The author of a plain skill named it for this very folder, so an ordinary word stays.
-  return wasPluginFor(bundle, claude, origin) ? isBuiltInCommand(name, id) : isSessionCommand(name);
+export function takesOver({ kind, name }: NamedPart, { id, skillVariable }: Profile): boolean {
+  const isCalledWithSlash =
+    kind === "commands" || kind === "workflows" || (kind === "skills" && Boolean(skillVariable));
+  return isCalledWithSlash && isBuiltInCommand(name, id);
 }
 
 /** Skills, commands and workflows are all called with a slash, and some harnesses keep only a name's words. */

@@ -25,6 +25,8 @@ export interface PartPlacing {
 export function placePart(file: AdapterFile, placing: PartPlacing): Placed[] {
   const { bundle, site, skills, rewriter } = placing;
   if (file.slot === "language-servers") return placeLanguageServer(file, placing);
+  // The plugin's manifest has these.
+  if (file.slot === "attached-hooks") return [];
   const generated = site.adapter.read(file.from);
   const bytes = file.slot === "hook-plugin" ? hookModuleAt(generated, site) : generated;
   if (!bytes) return [];

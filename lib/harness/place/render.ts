@@ -78,9 +78,8 @@ export function render(input: RenderInput, context: Context): Rendered {
   const desired = withPluginTree(merge(folders, shared), input, sites, rewriter);
   const moved = input.scope === "user" ? sites.flatMap(movedHomes) : [];
   const reports = shared.map((outcome) => reportOf(outcome, input.bundle, input.alsoAtUserScope ?? []));
-  // These hold for every harness, and are said once.
   const omitted = (input.bundle.components.omitted ?? []).map((part) => `not in the bundle: ${part}`);
-  reports[0]?.warnings.push(...omitted);
+  for (const { warnings } of reports) warnings.push(...omitted);
   for (const [index, { profile }] of sites.entries()) {
     const isNew = (text: string): boolean => !reports.some(({ warnings }) => warnings.includes(text));
     reports[index]?.warnings.push(...rewriter.clashWarnings(profile).filter(isNew));

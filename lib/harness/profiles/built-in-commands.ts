@@ -31,12 +31,8 @@ const FURTHER: Readonly<Record<string, readonly string[]>> = {
   ),
 };
 
-export function isSessionCommand(name: string): boolean {
-  return SESSION.includes(name.toLowerCase());
-}
-
 /** Without `harness`: in any of them. */
 export function isBuiltInCommand(name: string, harness?: string): boolean {
   const lists = Object.entries(FURTHER).filter(([id]) => id === (harness ?? id));
-  return isSessionCommand(name) || lists.some(([, names]) => names.includes(name.toLowerCase()));
+  return [SESSION, ...lists.map(([, names]) => names)].some((names) => names.includes(name.toLowerCase()));
 }

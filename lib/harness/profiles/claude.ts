@@ -74,7 +74,7 @@ export const claude: Profile = {
     manifest: ".claude-plugin/plugin.json",
     marketplace: ".claude-plugin/marketplace.json",
     servers: ".mcp.json",
-    active: String.raw`^(\.claude-plugin|themes)/|^(hooks/hooks|monitors/monitors|settings|plugin|\.mcp|\.lsp)\.json$`,
+    active: String.raw`^\.claude-plugin/|^(hooks/hooks|monitors/monitors|settings|plugin|\.mcp|\.lsp)\.json$`,
     settings: { ...LOCAL_SETTINGS, user: "{own}/settings.json" },
     otherSettings: "{own}/settings.json",
     trustedFolders: STATE,

@@ -5,7 +5,7 @@ import type { Environment } from "../../context.ts";
 import { messageOf } from "../../errors.ts";
 import { offerDataFolder } from "../data-folder.ts";
 import { type Lifetime, OWN_GROUP, tieToLauncher } from "../lifetime.ts";
-import { type ChildProcess, type PartOfBundle, type Spawn, spawnPart } from "../spawn.ts";
+import { type ChildProcess, type Launch, type PartOfBundle, type Spawn, spawnPart } from "../spawn.ts";
 import { variablesOfDialect } from "./dialect.ts";
 import { anchorScripts, quoteVariables } from "./shell-line.ts";
 
@@ -51,6 +51,17 @@ export async function runScript(
 ): Promise<Exit> {
   const { sessionFolder } = around;
   const cwd = typeof sessionFolder === "string" && kindOf(sessionFolder) === "folder" ? sessionFolder : around.cwd;
+  try {
+    const child = spawnPart({ ...scriptLaunch(hook, { ...around, cwd }), input }, around.spawn);
+    child.stdin?.on("error", () => {}).end(input);
+    return await exitOf(child, seconds);
+  } catch (error) {
+    return { stdout: "", stderr: "", code: `could not start (${messageOf(error)})` };
+  }
+}
+
+export function scriptLaunch(hook: Hook, around: HookEnvironment & PartOfBundle): Launch {
+  const { bundle, part, cwd } = around;
   const project = around.env.CLAUDE_PROJECT_DIR || cwd;
   const variables = {
     ...variablesOfDialect(hook, around.root, project),
@@ -62,19 +73,9 @@ export async function runScript(
   };
   const [command = "", ...args] =
     hook.run?.map((word) => argument(word, variables)) ?? shellCommand(hook, variables, cwd);
-  try {
-    const { bundle, part } = around;
-    // Python would write its caches into the signed tree.
-    const env = { ...around.env, PYTHONDONTWRITEBYTECODE: "1", ...variables };
-    const child = spawnPart(
-      { bundle, part, purpose: "run", command, args, env, cwd, input, detached: OWN_GROUP },
-      around.spawn,
-    );
-    child.stdin?.on("error", () => {}).end(input);
-    return await exitOf(child, seconds);
-  } catch (error) {
-    return { stdout: "", stderr: "", code: `could not start (${messageOf(error)})` };
-  }
+  // Python would write its caches into the signed tree.
+  const env = { ...around.env, PYTHONDONTWRITEBYTECODE: "1", ...variables };
+  return { bundle, part, purpose: "run", command, args, env, cwd, detached: OWN_GROUP };
 }
 
 function exitOf(child: ChildProcess, seconds: number): Promise<Exit> {

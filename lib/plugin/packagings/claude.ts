@@ -1,6 +1,8 @@
 import { parseFrontmatter } from "../../bundle/frontmatter.ts";
+import { attachedFields } from "../../bundle/hook-dialects/attached.ts";
 import { findFile } from "../../bundle/paths.ts";
-import { namedBy } from "../../bundle/settings.ts";
+import { leadAgentOf } from "../../bundle/plugin-names.ts";
+import { namedBy, ofSource } from "../../bundle/settings.ts";
 import { withFrontmatter } from "../../harness/adapter/draft.ts";
 import { claude as profile } from "../../harness/profiles/claude.ts";
 import { CLAUDE_HOOKS } from "../../harness/profiles/hooks/claude.ts";
@@ -9,6 +11,7 @@ import type { NamedHook } from "../../launch/hook/call.ts";
 import { alsoSpelled, matcherOf } from "../../launch/hook/matcher.ts";
 import { isGuard, pluginEventName } from "../../launch/hook/protocol.ts";
 import type { JsonObject } from "../../support/json.ts";
+import { defined } from "../../support/values.ts";
 import { type Draft, type Packaging, SUPPORT, shellWord, unlessEmpty } from "../packaging.ts";
 import { type Converted, contentText, convertPrompts, type PromptKind } from "../prompts.ts";
 import { DOLLAR_SECRETS, serverEntries } from "../servers.ts";
@@ -34,6 +37,7 @@ export const claude: Packaging = {
       // The source's own manifest may declare what only Claude Code knows, such as language servers.
       ...contentJson(draft, MANIFEST),
       ...draft.metadata,
+      ...attachedIn(draft),
       // `skills/` is read unasked, and a shared folder has every skill in it.
       skills: draft.alone ? unlessEmpty(misplacedSkills(draft.bundle).map(folderOf)) : undefined,
       commands: promptPaths(draft, "commands"),
@@ -60,6 +64,22 @@ export const claude: Packaging = {
 
   install: (dir, name) => [`claude plugin marketplace add ${shellWord(dir)}`, `claude plugin install ${name}@${name}`],
 };
+
+/** The source's own files for these may not be packed. */
+function attachedIn(draft: Draft): object {
+  const { hooks, plugin } = draft.bundle.components;
+  if (!draft.alone) return {};
+  const { monitors, subagentStatusLine } = attachedFields(
+    ofSource(hooks, {}).map((hook) => ({ ...hook, command: hook.shell ?? "" })),
+  );
+  const themes = plugin?.themes?.map((path) => `./${path}`);
+  return {
+    monitors: undefined,
+    themes: undefined,
+    experimental: unlessEmpty(defined({ monitors, themes })),
+    settings: unlessEmpty(defined({ agent: leadAgentOf(draft.bundle) && plugin?.agent, subagentStatusLine })),
+  };
+}
 
 /** The usual folder serves if each can be there as it has to be. A list in the manifest takes its place. */
 function promptPaths(draft: Draft, kind: PromptKind): string | string[] | undefined {

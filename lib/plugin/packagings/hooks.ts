@@ -1,6 +1,8 @@
 // A native plugin's hooks: the entries that `pull` writes, starting a launcher that the plugin carries.
+
 import launcher from "../../../embedded/plugin-launcher.ts?module";
 import runtime from "../../../embedded/plugin-runtime.ts?library";
+import { isAttached } from "../../bundle/hook-dialects/attached.ts";
 import { hooksOf } from "../../bundle/hook-dialects/earlier.ts";
 import type { Hook } from "../../bundle/model.ts";
 import { namedHooks } from "../../bundle/parts.ts";
@@ -8,6 +10,7 @@ import { entriesOf } from "../../harness/adapter/hook-entries.ts";
 import { lossOf, obstacleTo, plansOf, storedProtocol } from "../../harness/adapter/hook-plans.ts";
 import type { HookDialect } from "../../harness/hook-dialect.ts";
 import type { Profile } from "../../harness/profile.ts";
+import { CLAUDE_HOOKS } from "../../harness/profiles/hooks/claude.ts";
 import type { NamedHook } from "../../launch/hook/call.ts";
 import { asPulled } from "../../launch/hook/matcher.ts";
 import type { StoredProtocol } from "../../launch/hook/protocol.ts";
@@ -43,6 +46,8 @@ export function omitHook(draft: Draft, hook: Hook, why: string): undefined {
 /** The hooks that the harness can run. The rest are reported. */
 export function hooksFor(draft: Draft, dialect: HookDialect): NamedHook[] {
   return namedHooks(hooksOf(draft.bundle)).flatMap((hook, position) => {
+    // Its manifest has these.
+    if (isAttached(hook) && !hook.origin && dialect === CLAUDE_HOOKS) return [];
     const obstacle = obstacleTo(hook, dialect);
     if (obstacle) return omitHook(draft, hook, obstacle) ?? [];
     const loss = lossOf(hook, dialect);

@@ -13,7 +13,14 @@ import type { Artifact } from "../artifact.ts";
 import { capabilitiesOf } from "../capabilities.ts";
 import type { GitOptions } from "../lock-entry.ts";
 
-const WORTH_A_WARNING = ["invisible-unicode", "dangling-link", "differing-copy", "not-executable", "dependencies"];
+const WORTH_A_WARNING = [
+  "invisible-unicode",
+  "dangling-link",
+  "differing-copy",
+  "not-executable",
+  "dependencies",
+  "garbled",
+];
 const MAX_SHOWN = 20;
 
 /** What cannot work was left out already. This refuses where that is a required guard, a chosen skill, or everything. */

@@ -8,7 +8,7 @@ import { cleanPath } from "../../bundle/paths.ts";
 import type { JsonObject } from "../../support/json.ts";
 import { compiled } from "../../support/patterns.ts";
 import { recordOf, validate } from "../../support/validate.ts";
-import { defined } from "../../support/values.ts";
+import { defined, isRecord, listOf } from "../../support/values.ts";
 import { attempt, type Finding, finding } from "../findings.ts";
 import type { Tree } from "../tree.ts";
 import { REQUIRED_GUARD, readDeclaration, unlessGuard } from "./plugin.ts";
@@ -44,7 +44,12 @@ const handlerSchema = v.looseObject({
 export function readPluginHooks(tree: Tree, declarations: readonly Declaration[], findings: Finding[]): DeclaredHook[] {
   const manifest = declarations[0]?.file;
   return hookSources(declarations, (path) => tree.has(path)).flatMap(({ file, value }) => {
-    const readAll = (): Handler[] => handlersOf(file, value ?? readDeclaration(tree, file).fields);
+    const readAll = (): Handler[] => {
+      const document = value ?? readDeclaration(tree, file).fields;
+      if (isRecord(document) && listOf(document.modules).length > 0)
+        findings.push(finding("not-carried", file, "`modules` run inside Claude Code, out of the launcher's reach"));
+      return handlersOf(file, document);
+    };
     const handlers = unlessGuard(tree, file, findings, readAll) ?? [];
     return handlers.flatMap((one) => {
       const [event, handler] = one;

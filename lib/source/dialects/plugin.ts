@@ -6,20 +6,6 @@ import { asText, defined, isRecord, listOf, unlessEmpty } from "../../support/va
 import { attempt, type Finding, finding } from "../findings.ts";
 import { asName } from "../names.ts";
 import type { Tree } from "../tree.ts";
-import { declaresVariables } from "./user-config.ts";
-
-const FOREIGN_FIELDS = [
-  "settings",
-  "themes",
-  "experimental",
-  "monitors",
-  "apps",
-  "channels",
-  "dependencies",
-  "extensions",
-  "skillInstructions",
-];
-const FOREIGN_FILES = [".app.json", "settings.json", "monitors", "themes", "policies"];
 
 export function readPluginManifest(tree: Tree, findings: Finding[]): Declaration | undefined {
   const [file, ...others] = MANIFESTS.filter((path) => tree.has(path));
@@ -88,25 +74,4 @@ export function metadataOf(fields: Readonly<Record<string, unknown>>): Partial<M
     repository: asText(isRecord(fields.repository) ? fields.repository.url : fields.repository),
     keywords: unlessEmpty(listOf(fields.keywords).filter((keyword) => typeof keyword === "string")),
   });
-}
-
-/** Parts of a plugin that a bundle has no place for. */
-export function foreignParts(tree: Tree, declarations: readonly Declaration[]): Finding[] {
-  if (declarations.length === 0) return [];
-  const message = "belongs to one harness, and skilloci does not install it";
-  return [
-    ...declarations.flatMap(({ file, fields }) =>
-      FOREIGN_FIELDS.filter((key) => fields[key] && !(key === "settings" && declaresVariables(fields))).map((key) =>
-        finding("not-carried", file, `\`${key}\` ${message}`),
-      ),
-    ),
-    ...declarations.flatMap(({ file, fields }) =>
-      Object.entries(isRecord(fields.commands) ? fields.commands : {})
-        .filter(([, entry]) => isRecord(entry) && !entry.source)
-        .map(([name]) => finding("not-carried", file, `the command ${name} has no file of its own, and is left out`)),
-    ),
-    ...FOREIGN_FILES.filter((path) => tree.has(path) || tree.under(path).length > 0).map((path) =>
-      finding("not-carried", path, message),
-    ),
-  ];
 }

@@ -26,24 +26,29 @@ const extensionSchema = v.array(
 
 export function pluginSettings({ file, fields }: Declaration): Setting[] {
   const hint = "Correct those fields; docs/guides/settings-and-secrets.md shows them.";
-  const options = validate(userConfigSchema, fields.userConfig ?? {}, { what: `userConfig in ${file}`, hint });
+  // A channel's own are for its server.
+  const tables = [fields, ...listOf(fields.channels).filter(isRecord)].map(({ userConfig }) =>
+    validate(userConfigSchema, userConfig ?? {}, { what: `userConfig in ${file}`, hint }),
+  );
   const variables = declaresVariables(fields)
     ? validate(extensionSchema, fields.settings, { what: `settings in ${file}`, hint })
     : [];
   return [
-    ...Object.entries(options).map(([name, option]) =>
-      defined<Setting>({
-        name,
-        description: option.description || option.title || undefined,
-        type: SETTING_TYPES.find((type) => type === option.type && type !== "string" && !option.multiple),
-        default: option.default === undefined || option.default === null ? undefined : listOf(option.default).join(),
-        options: option.multiple ? undefined : option.options?.map(String),
-        min: option.min ?? undefined,
-        max: option.max ?? undefined,
-        secret: option.sensitive || undefined,
-        required: option.required || undefined,
-      }),
-    ),
+    ...tables
+      .flatMap((table) => Object.entries(table))
+      .map(([name, option]) =>
+        defined<Setting>({
+          name,
+          description: option.description || option.title || undefined,
+          type: SETTING_TYPES.find((type) => type === option.type && type !== "string" && !option.multiple),
+          default: option.default === undefined || option.default === null ? undefined : listOf(option.default).join(),
+          options: option.multiple ? undefined : option.options?.map(String),
+          min: option.min ?? undefined,
+          max: option.max ?? undefined,
+          secret: option.sensitive || undefined,
+          required: option.required || undefined,
+        }),
+      ),
     ...variables.map(({ name, description, sensitive, envVar }) =>
       defined<Setting>({
         name: envVar,

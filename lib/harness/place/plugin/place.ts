@@ -15,6 +15,7 @@ import { filesOfSkill } from "../skill-folders.ts";
 import { adapted } from "../skills.ts";
 import { entriesOf } from "./entries.ts";
 import { partLists, strayTest } from "./layout.ts";
+import { nativeServerName, ownFields } from "./own-fields.ts";
 import type { PluginSite } from "./site.ts";
 
 export const IN_PLUGIN: readonly Component[] = [
@@ -43,8 +44,9 @@ export function placePlugin(plugin: PluginSite, chosen: Chosen, placing: PartPla
     file.slot === "language-servers" ? [[file.name, languageServerAt(file, site, () => root)]] : [],
   );
   const servers = chosen.entries.flatMap(({ slot, name, value }) =>
-    slot === "servers" ? [[name, personalServer(value, site)]] : [],
+    slot === "servers" ? [[nativeServerName(bundle, name), personalServer(value, site)]] : [],
   );
+  const serverNames = chosen.entries.flatMap(({ slot, name }) => (slot === "servers" ? name : []));
   const { version, description, author, homepage, repository, license, keywords } = bundle;
   const metadata = defined({ name, version, description, author, repository, license, keywords });
   const json = (value: object): FileContent => contentOf(Buffer.from(formatJson(value)));
@@ -56,6 +58,7 @@ export function placePlugin(plugin: PluginSite, chosen: Chosen, placing: PartPla
         // Anything else there would keep the whole plugin from loading.
         homepage: homepage && URL.canParse(homepage) ? homepage : undefined,
         ...partLists(bundle),
+        ...ownFields(bundle, chosen.files, serverNames, site),
         lspServers: unlessEmpty(Object.fromEntries(lspServers)),
       }),
     )
@@ -71,6 +74,7 @@ export function placePlugin(plugin: PluginSite, chosen: Chosen, placing: PartPla
   return [
     { component, where, folder: { path: where, files } },
     ...components.map((one) => ({ component: one, where })),
+    ...chosen.files.flatMap(({ slot, component }) => (slot === "attached-hooks" ? { component, where } : [])),
     ...entriesOf(plugin, site).map((entry) => ({ component, where, entry })),
     ...warnings.map((warning) => ({ component, where, warning })),
   ];
