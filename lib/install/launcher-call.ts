@@ -8,3 +8,8 @@ export function launchIdOf(value: Json): string | undefined {
   const text = JSON.stringify(value);
   return text.includes("skilloci") ? LAUNCHER_CALL.exec(text)?.[1] : undefined;
 }
+
+/** Whether the entry gives the model a text, and starts no code. */
+export function callsRouter(value: Json): boolean {
+  return /\brun\W+router\W/.test(JSON.stringify(value));
+}

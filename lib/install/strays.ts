@@ -2,7 +2,7 @@ import type { Json } from "../support/json.ts";
 import type { ConfigEntry, DataEntry } from "./desired.ts";
 import { isList, samePath, sameValue, valueAt } from "./editors/document.ts";
 import { listKeys, readData } from "./editors/edit.ts";
-import { launchIdOf } from "./launcher-call.ts";
+import { callsRouter, launchIdOf } from "./launcher-call.ts";
 
 export interface BundleEntry {
   readonly bundle: string;
@@ -18,7 +18,7 @@ export interface Search {
    * The bundle that left behind an entry with this launch id, or a block with this name. Undefined if it may still be
    * needed.
    */
-  leftoverOf(id: string): string | undefined;
+  leftoverOf(id: string, isText?: boolean): string | undefined;
 }
 
 export interface Stray extends BundleEntry {
@@ -53,7 +53,7 @@ export function findStrays(
       if (!id || [...known, ...strays].some((other) => isSameEntry(other.entry, entry))) continue;
       // A list item has no key, so an edited hook is known only by the code that it starts.
       const original = owned.find((claim) => "at" in claim.entry && launchIdOf(claim.entry.value) === id);
-      const bundle = original?.bundle ?? leftoverOf(id);
+      const bundle = original?.bundle ?? leftoverOf(id, callsRouter(entry.value));
       if (bundle) strays.push({ bundle, entry, edited: original !== undefined || sharesGroup(entry.value) });
     }
   }

@@ -13,9 +13,15 @@ import type { DesiredState } from "./compare.ts";
 /** In a report, the owner of an entry that no bundle accounts for. */
 const NO_BUNDLE = "(no bundle)";
 
+/** Stands for the ids of texts that are known only by making every harness's adapter. */
+const ANY_TEXT = "any text";
+
 /** Every hash by which an entry of any harness may name this artifact's code or texts. */
-export function launchIdsOf(artifact: Artifact): string[] {
-  return [artifact.codeId(), ...artifact.adapters.map(({ sha256 }) => sha256)];
+export function launchIdsOf({ codeId, adapters, parseId, index: { components } }: Artifact): string[] {
+  const hasTexts = components.router || components.instructions?.length || Object.keys(components.adapters).length > 0;
+  // A git source has no signed adapters to list its texts, and a patch may have changed them.
+  const areListed = adapters.length > 0 && parseId === undefined;
+  return [codeId(), ...adapters.map(({ sha256 }) => sha256), ...(hasTexts && !areListed ? [ANY_TEXT] : [])];
 }
 
 /**
@@ -56,9 +62,10 @@ export async function leftoverSearches(desired: DesiredState, boundary: Boundary
 
   return places.map(({ isInstalled, ...place }) => ({
     ...place,
-    leftoverOf(id) {
+    leftoverOf(id, isText) {
       if (place.format === "markdown") return names.some((name) => id.startsWith(`${name}-`)) ? undefined : NO_BUNDLE;
       if (live.has(id)) return isInstalled ? rendered.get(id) : undefined;
+      if (isText && !isInstalled && live.has(ANY_TEXT)) return undefined;
       // Without the ids of every locked bundle, any entry may be wanted.
       return lockedIds && NO_BUNDLE;
     },
