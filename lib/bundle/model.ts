@@ -32,13 +32,13 @@ export interface Origin {
 }
 
 /** What a Markdown component's own text lets a harness do without asking. */
-export interface Grants {
+export interface TextGrants {
   readonly allowedTools?: readonly string[];
   /** Each inline shell command, and the JSON of each hook and server in its frontmatter. */
   readonly runs?: readonly string[];
 }
 
-export interface Skill extends Grants, Sourced {
+export interface Skill extends TextGrants, Sourced {
   /** As the frontmatter says; also the installed folder's name. */
   readonly name: string;
   /** The folder that holds `SKILL.md`; `.` when the bundle is the skill. */
@@ -47,8 +47,10 @@ export interface Skill extends Grants, Sourced {
   readonly variants?: readonly string[];
 }
 
+export type PromptKind = "commands" | "agents";
+
 /** A command or a subagent: one Markdown file. A command's name may hold `/` for a namespace. */
-export interface Prompt extends Grants, Sourced {
+export interface Prompt extends TextGrants, Sourced {
   readonly name: string;
   readonly path: string;
   /** A subagent that is no plugin's, and has frontmatter fields which only such a one may use. */

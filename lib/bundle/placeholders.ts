@@ -30,11 +30,9 @@ export function fillTemplate(template: string, fill: (placeholder: Placeholder) 
 }
 
 export function placeholdersOf(server: McpServer): Placeholder[] {
-  const templates =
-    server.type === "stdio"
-      ? [server.command, ...server.args, ...Object.values(server.env), server.cwd ?? ""]
-      : [server.url, ...Object.values(server.headers)];
-  return templates.flatMap(splitTemplate).filter((part) => typeof part !== "string");
+  return templatesOf(server)
+    .flatMap(splitTemplate)
+    .filter((part) => typeof part !== "string");
 }
 
 /** The variables that a server takes from the user's environment. */
@@ -42,4 +40,10 @@ export function secretsOf(server: McpServer): Placeholder[] {
   return placeholdersOf(server).filter(
     ({ variable }) => !LAUNCHER_VARIABLES.includes(variable) && !variable.startsWith("settings."),
   );
+}
+
+export function templatesOf(server: McpServer): string[] {
+  return server.type === "stdio"
+    ? [server.command, ...server.args, ...Object.values(server.env), server.cwd ?? ""]
+    : [server.url, ...Object.values(server.headers)];
 }

@@ -18,7 +18,7 @@ export interface PluginDialect {
   readonly trustedFolders: Place;
 }
 
-/** Whether the bundle is installed as a plugin of this harness. A composed bundle has several roots, and is none. */
+/** Whether the bundle is installed as a plugin of this harness. A composed bundle never is: it has several roots. */
 export function isPluginFor(bundle: BundleIndex, profile: Profile): boolean {
   return !bundle.origins && wasPluginFor(bundle, profile);
 }

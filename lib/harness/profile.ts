@@ -190,7 +190,7 @@ export type RouterChannel = {
   readonly alsoReads?: readonly Place[];
   /** Instruction files that it reads only in some projects, so that a block there cannot be relied on. */
   readonly mayRead?: readonly Place[];
-  /** Its own instruction files. It does read those of `mayRead` if none of these is there, or one imports them. */
+  /** Its own instruction files. It reads those of `mayRead` only if none of these exists, or if one imports them. */
   readonly prefers?: readonly Place[];
 } /** `matcher` picks the kinds of session start that come without the text. */ & (
   | { readonly channel: "hook"; readonly matcher?: string }

@@ -143,7 +143,7 @@ function commitConfig(
   throw changedMeanwhile(path);
 }
 
-/** A harness goes on to keep logins and history in the files of the user's home, and keeps the mode that it finds. */
+/** A config file that we create in the home must be private: the harness later adds logins, and keeps its mode. */
 function isHome(root: string, { home }: Context): boolean {
   return realPathOf(root) === realPathOf(home);
 }

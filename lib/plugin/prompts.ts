@@ -1,5 +1,5 @@
 import { parseFrontmatter } from "../bundle/frontmatter.ts";
-import type { Bundle, Prompt } from "../bundle/model.ts";
+import type { Bundle, Prompt, PromptKind } from "../bundle/model.ts";
 import { AdapterDraft } from "../harness/adapter/draft.ts";
 import { addPrompts } from "../harness/adapter/prompts.ts";
 import { bindingsText, instructionTexts, routerText } from "../harness/adapter/router.ts";
@@ -8,8 +8,6 @@ import type { Profile } from "../harness/profile.ts";
 import { claude } from "../harness/profiles/claude.ts";
 import { compareText } from "../support/json.ts";
 import type { Draft } from "./packaging.ts";
-
-export type PromptKind = "commands" | "agents";
 
 export interface Converted {
   /** With its suffix; a command that became a skill has the skill's name. */

@@ -59,7 +59,7 @@ export function mergeLockfile(bytes: Buffer, file: string, context: Context): Lo
   return { bundles, vendor: mergeList(base?.vendor, ours.vendor, theirs.vendor) };
 }
 
-/** A version and those who vouch for it go together. The choice of parts and each patch can change apart from them. */
+/** A version and its signers merge as one value. The choice of parts and each patch merge separately. */
 function mergeEntry(base?: LockedBundle, ours?: LockedBundle, theirs?: LockedBundle): LockedBundle | undefined {
   if (!ours || !theirs) return pick(base, ours, theirs);
   const releaseOf = ({ skills, exclude, patches, ...release }: LockedBundle): LockedBundle => release;

@@ -3,6 +3,7 @@ import { canonicalJson } from "../bundle/config.ts";
 import { misshapen } from "../bundle/hook-dialects/manifest.ts";
 import { LIMITS } from "../bundle/limits.ts";
 import { type DependencyPin, dependencyPinSchema, type NpmPin } from "../bundle/pins.ts";
+import { templatesOf } from "../bundle/placeholders.ts";
 import { digestOf } from "../support/digest.ts";
 import { validate } from "../support/validate.ts";
 import { asText, defined, sortedRecord, unlessEmpty } from "../support/values.ts";
@@ -12,7 +13,7 @@ import { readDeclaration } from "./dialects/plugin.ts";
 import { attempt, type Finding, finding } from "./findings.ts";
 import type { ScriptMention } from "./mentions.ts";
 import { type DirectDependency, layOut, needsOf } from "./package-tree.ts";
-import { type Programs, templatesOf } from "./programs.ts";
+import type { Programs } from "./programs.ts";
 import { isWithin, type Tree } from "./tree.ts";
 
 type Link = [path: string, target: string];

@@ -1,6 +1,6 @@
 import { type Frontmatter, parseFrontmatter } from "../bundle/frontmatter.ts";
 import { inlineCommands } from "../bundle/inline-shell.ts";
-import type { Grants } from "../bundle/model.ts";
+import type { TextGrants } from "../bundle/model.ts";
 import { grantedTools } from "../bundle/tool-lists.ts";
 import { SkillociError } from "../errors.ts";
 import { requireUtf8 } from "../support/documents.ts";
@@ -19,7 +19,7 @@ export function readHeader(bytes: Buffer, file: string, findings: Finding[]): Fr
   }
 }
 
-export function grantsOf({ data, body }: Frontmatter): Grants {
+export function grantsOf({ data, body }: Frontmatter): TextGrants {
   const runs = [
     ...inlineCommands(body),
     ...["hooks", "mcpServers"].filter((key) => data[key]).map((key) => JSON.stringify({ [key]: data[key] })),

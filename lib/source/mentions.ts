@@ -2,10 +2,11 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { namedHooks } from "../bundle/parts.ts";
 import { cleanPath } from "../bundle/paths.ts";
+import { templatesOf } from "../bundle/placeholders.ts";
 import { headersHelperOf } from "../bundle/server-options.ts";
 import { pathsUnderRoot } from "./dialects/spellings.ts";
 import { type Finding, finding } from "./findings.ts";
-import { isScript, type Programs, templatesOf } from "./programs.ts";
+import { isScript, type Programs } from "./programs.ts";
 import type { Tree } from "./tree.ts";
 
 /** A path of the source that a hook or server names. */

@@ -141,9 +141,3 @@ function withNumbers(entry: unknown): unknown {
     typeof value === "string" && /^\d+$/.test(value) ? Number(value) : value;
   return Object.fromEntries(Object.entries(entry).map(([key, value]) => [key, restore(value)]));
 }
-
-export function templatesOf(server: McpServer): string[] {
-  return server.type === "stdio"
-    ? [server.command, ...server.args, ...Object.values(server.env), server.cwd ?? ""]
-    : [server.url, ...Object.values(server.headers)];
-}

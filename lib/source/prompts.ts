@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { LOOSE_SUBAGENT_FIELDS } from "../bundle/active.ts";
 import type { Declaration } from "../bundle/hook-dialects/manifest.ts";
-import type { Prompt } from "../bundle/model.ts";
+import type { Prompt, PromptKind } from "../bundle/model.ts";
 import { cleanPath, foldPath, NAME_PATTERN, pathProblem } from "../bundle/paths.ts";
 import { compareText } from "../support/json.ts";
 import { asText, listOf } from "../support/values.ts";
@@ -30,8 +30,6 @@ export interface PromptSearch {
   /** In a source that is one skill, commands/ and agents/ are that skill's own folders. */
   readonly isOneSkill: boolean;
 }
-
-type PromptKind = "commands" | "agents";
 
 const EXTENSION = /(\.(agent|prompt|chatmode))?\.md$/i;
 export const NOT_A_PROMPT = /(^|\/)(README|readme|AGENTS|CLAUDE|LICENSE|SKILL|CHANGELOG|_?TEMPLATE|_template)\.md$/;

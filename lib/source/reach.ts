@@ -1,10 +1,10 @@
 import { LIMITS } from "../bundle/limits.ts";
 import type { Components } from "../bundle/model.ts";
+import { templatesOf } from "../bundle/placeholders.ts";
 import { isMarkdown, isScriptFile, leavesItsSkill, referencesIn } from "../bundle/references.ts";
 import { headersHelperOf } from "../bundle/server-options.ts";
 import { textOf } from "../support/files.ts";
 import { PLUGIN_ROOT } from "./dialects/spellings.ts";
-import { templatesOf } from "./programs.ts";
 import { isAbout } from "./selection.ts";
 import { enclosing, type Tree } from "./tree.ts";
 

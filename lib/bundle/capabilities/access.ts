@@ -44,7 +44,7 @@ export function isNoWider(next: Access, old: Access | undefined): boolean {
   return ACCESS_KINDS.every((kind) => (next[kind] ?? []).every((entry) => isHad(kind, entry)));
 }
 
-/** To name a protected place opens it, where to name a folder above it does not. So only the project's plain folders count. */
+/** Access to a folder does not cover a protected place inside it, so only ordinary folders of the project count as below. */
 function isPlainlyBelow(folder: string, path: string): boolean {
   if (/^[~/]/.test(path) || /^[~/]/.test(folder)) return false;
   return !/(^|\/)(\.|bin(\/|$))|\.jsonc?$/.test(posix.relative(`/${folder}`, `/${path}`));

@@ -5,7 +5,7 @@ import type { Json } from "../../support/json.ts";
 import { parseJson } from "../../support/validate.ts";
 import { COMPONENTS, type Component, SCOPES, type Scope } from "../profile.ts";
 
-/** No client of this version installs an artifact's adapters. The number keeps earlier clients from doing so. */
+/** Releases up to 0.2 install a signed adapter only if it has their own version, so they pass these over. */
 export const ADAPTER_VERSION = 3;
 export const ADAPTER_FOLDER = `install-${ADAPTER_VERSION}`;
 export const ADAPTER_INDEX = `${ADAPTER_FOLDER}/adapter.json`;

@@ -1,6 +1,6 @@
 import { stringify as toToml } from "smol-toml";
 import { type Frontmatter, parseFrontmatter } from "../../bundle/frontmatter.ts";
-import type { Bundle, Prompt } from "../../bundle/model.ts";
+import type { Bundle, Prompt, PromptKind } from "../../bundle/model.ts";
 import { foldPath } from "../../bundle/paths.ts";
 import { leadAgentOf } from "../../bundle/plugin-names.ts";
 import { hidesFromModel } from "../../bundle/tool-lists.ts";
@@ -14,8 +14,6 @@ import { asPlainText, translateCommand } from "./command-body.ts";
 import { type AdapterDraft, withFrontmatter } from "./draft.ts";
 import type { gatedText } from "./gate-header.ts";
 import { limitTools } from "./tool-limits.ts";
-
-type PromptKind = "commands" | "agents";
 
 interface ParsedPrompt extends Prompt, Frontmatter {
   readonly kind: PromptKind;

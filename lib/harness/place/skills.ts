@@ -86,7 +86,7 @@ export function adapted(
   return [...result].every(([name, file]) => files.get(name) === file) ? files : result;
 }
 
-/** What takes the place of the skill's own files, by their paths in the inventory. The most eager reader decides. */
+/** The gated files that replace a skill's own, by path. In a shared folder, a harness that runs inline shell decides. */
 function gatedFiles(skill: Skill, sites: TextDestination["sites"]): Map<string, Buffer> {
   const { vendored } = sites[0];
   const { index, adapter } = sites.find((site) => site.vendored === vendored && site.profile.skillShell) ?? sites[0];

@@ -22,7 +22,7 @@ export async function confinementLevel(context: Context, { afresh = false } = {}
   return (await import("./probe.ts")).probe(file, context);
 }
 
-/** One home can serve a machine, a container on it and a harness's own sandbox. Their filters tell them apart. */
+/** A host, a container and a harness's sandbox may share one home. Seccomp and capability flags tell them apart. */
 function circumstances(): string {
   try {
     const status = readFileSync("/proc/self/status", "latin1").match(/(?<=^(NoNewPrivs|Seccomp\w*|CapBnd):\s)\w+/gm);

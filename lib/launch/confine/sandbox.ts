@@ -25,7 +25,7 @@ export interface AccessRequest {
   readonly kind: "read" | "write" | "connect" | "listen" | "descriptor";
   /** A path, or `ADDRESS:PORT`. */
   readonly target: string;
-  /** What the answer would apply to: the target alone, a symbolic link made there, or also a path that is not told. */
+  /** `link` makes a symbolic link at the target. `move` also touches a second path, which the sandbox does not report. */
   readonly effect?: "link" | "move";
   readonly pid?: number;
 }

@@ -112,7 +112,7 @@ export function timeLimit(hook: Hook, { longestWait = DAY_SECONDS }: HookProtoco
   return Math.min(hook.timeout ?? (isGuard(hook) ? REQUIRED_SECONDS : OPTIONAL_SECONDS), longestWait - GRACE_SECONDS);
 }
 
-/** How long the harness is sure to wait, in seconds. For a guard in an outdated entry, that is the least that it could be. */
+/** How long the harness is sure to wait, in seconds. An outdated entry does not say, so a guard assumes the shortest wait. */
 export function harnessWait(hook: Hook, protocol: StoredProtocol): number {
   const limit = timeLimit(hook, protocol);
   const isUnsure = isGuard(hook) && protocol.version !== ENTRY_VERSION;

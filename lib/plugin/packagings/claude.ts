@@ -1,5 +1,6 @@
 import { parseFrontmatter } from "../../bundle/frontmatter.ts";
 import { attachedFields } from "../../bundle/hook-dialects/attached.ts";
+import type { PromptKind } from "../../bundle/model.ts";
 import { findFile } from "../../bundle/paths.ts";
 import { leadAgentOf } from "../../bundle/plugin-names.ts";
 import { namedBy, ofSource } from "../../bundle/settings.ts";
@@ -13,7 +14,7 @@ import { isGuard, pluginEventName } from "../../launch/hook/protocol.ts";
 import type { JsonObject } from "../../support/json.ts";
 import { defined } from "../../support/values.ts";
 import { type Draft, type Packaging, SUPPORT, shellWord, unlessEmpty } from "../packaging.ts";
-import { type Converted, contentText, convertPrompts, type PromptKind } from "../prompts.ts";
+import { type Converted, contentText, convertPrompts } from "../prompts.ts";
 import { DOLLAR_SECRETS, serverEntries } from "../servers.ts";
 import { asOption, declaredSettings, optionKey } from "../settings.ts";
 import { folderOf, misplacedSkills } from "../skills.ts";

@@ -1,9 +1,10 @@
 import { resolve } from "node:path";
 import plugin from "../../../embedded/opencode-plugin.ts?module";
 import { parseFrontmatter } from "../../bundle/frontmatter.ts";
+import type { PromptKind } from "../../bundle/model.ts";
 import { opencode as profile } from "../../harness/profiles/opencode.ts";
 import { type Draft, type Packaging, SUPPORT, shellWord } from "../packaging.ts";
-import { convertPrompts, type PromptKind } from "../prompts.ts";
+import { convertPrompts } from "../prompts.ts";
 import { portableServers } from "../servers.ts";
 import { addPackageJson } from "./common.ts";
 import { addHookModule } from "./hooks.ts";

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { checkConfig, codeIdOf } from "../../bundle/config.ts";
 import { inventoryOf } from "../../bundle/content.ts";
 import { parseFrontmatter } from "../../bundle/frontmatter.ts";
-import type { BundleIndex, GeneratedFile, Grants } from "../../bundle/model.ts";
+import type { BundleIndex, GeneratedFile, TextGrants } from "../../bundle/model.ts";
 import { carryEdits, editsIn, type FileEdit } from "../../bundle/patches/edits.ts";
 import { type PatchablePart, patchableParts } from "../../bundle/patches/parts.ts";
 import { findFile } from "../../bundle/paths.ts";
@@ -91,7 +91,7 @@ function withChanges(session: Session, original: Artifact, changes: PatchedFiles
 
 /** What a part's frontmatter grants decides whether its code is stored, so it is read again. */
 function withGrants(index: BundleIndex, changes: PatchedFiles): BundleIndex {
-  const reread = <Part extends Grants & { readonly path: string }>(parts: readonly Part[], main = ""): Part[] =>
+  const reread = <Part extends TextGrants & { readonly path: string }>(parts: readonly Part[], main = ""): Part[] =>
     parts.map((part) => {
       const file = changes.get(posix.join(part.path, main));
       if (!file) return part;

@@ -1,4 +1,5 @@
 import { fillTemplate } from "../../bundle/placeholders.ts";
+import { asVariableName } from "../../bundle/settings.ts";
 
 const HARNESS_NAMES =
   "agents?|amp|claude|cline|codex|copilot|cursor|factory|gemini|github|grok|junie|kilo(?:code)?|kimi|kiro|omp|opencode|pi|qwen|roo|trae|vibe|windsurf";
@@ -14,7 +15,7 @@ export const PLUGIN_ROOT = new RegExp(`\\$\\{(?:${ROOT_NAMES})(?::?-[^}]*)?\\}|\
 /** One person's settings, which may hold tokens. */
 export const PERSONAL_FILE = /(^|\/)(\.claude\/settings\.local\.json|CLAUDE\.local\.md)$/;
 
-const asVariable = (id: string): string => `\${${id.replace(/\W/g, "_").toUpperCase()}}`;
+const asVariable = (id: string): string => `\${${asVariableName(id)}}`;
 
 /** Each harness's placeholders, as the bundle's. */
 export function neutralTemplate(text: string): string {

@@ -1,10 +1,10 @@
 import type { Bundle } from "../../bundle/model.ts";
 import { findFile } from "../../bundle/paths.ts";
+import { templatesOf } from "../../bundle/placeholders.ts";
 import { namedBy, namesIn, ofSource } from "../../bundle/settings.ts";
 import { hasUnknownPlaceholder, PLUGIN_ROOT, pathsUnderRoot } from "../dialects/spellings.ts";
 import { type Finding, finding } from "../findings.ts";
 import { MANIFEST_FILE } from "../manifest.ts";
-import { templatesOf } from "../programs.ts";
 import type { Source } from "../read.ts";
 import { unpinnedCommand } from "./commands.ts";
 import { KNOWN_TOKEN, literalTokens } from "./secrets.ts";
