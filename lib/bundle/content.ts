@@ -1,15 +1,8 @@
-import {
-  constants,
-  copyFileSync,
-  createReadStream,
-  createWriteStream,
-  mkdirSync,
-  readFileSync,
-  writeFileSync,
-} from "node:fs";
+import { constants, copyFileSync, createReadStream, createWriteStream, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { sha256 } from "../support/digest.ts";
+import { FileWriter } from "../support/file-writer.ts";
 import { compareText } from "../support/json.ts";
 import type { Bundle, BundleIndex, FileEntry, GeneratedFile } from "./model.ts";
 
@@ -40,18 +33,20 @@ export async function extract(
   destinationsOf: (entry: FileEntry) => readonly string[],
 ): Promise<void> {
   const folders = new Set<string>();
-  await content((entry, data) => {
-    const destinations = destinationsOf(entry);
-    for (const folder of destinations.map((path) => dirname(path))) {
-      if (!folders.has(folder)) mkdirSync(folder, { recursive: true });
-      folders.add(folder);
-    }
-    const mode = modeOf(entry);
-    if (!Buffer.isBuffer(data)) return writeLarge(data, destinations, mode);
-    // Appending spares Bun a truncation of each file.
-    for (const path of destinations) writeFileSync(path, data, { mode, flag: "ax" });
-    return undefined;
-  });
+  const writer = new FileWriter();
+  try {
+    await content((entry, data) => {
+      const destinations = destinationsOf(entry);
+      for (const folder of destinations.map((path) => dirname(path))) {
+        if (!folders.has(folder)) mkdirSync(folder, { recursive: true });
+        folders.add(folder);
+      }
+      const mode = modeOf(entry);
+      return Buffer.isBuffer(data) ? writer.create(destinations, data, mode) : writeLarge(data, destinations, mode);
+    });
+  } finally {
+    await writer.end();
+  }
 }
 
 async function writeLarge(

@@ -46,7 +46,7 @@ const MAX_PREFETCH_BYTES = 24 * 1024 * 1024;
 export class Repository implements Pick<Target, "fetch"> {
   readonly name: string;
   readonly #session: Session;
-  readonly #early = new Map<string, Promise<Buffer | undefined>>();
+  readonly #early = new Map<string, Promise<Buffer[]>>();
 
   constructor(name: string, session: Session) {
     this.name = name;
@@ -72,7 +72,8 @@ export class Repository implements Pick<Target, "fetch"> {
     const early = this.#early.get(descriptor.digest);
     // Its memory is given back. A second read comes from the cache.
     this.#early.delete(descriptor.digest);
-    const bytes = (await early) ?? this.stored(descriptor.digest);
+    if (early) return yield* await early;
+    const bytes = this.stored(descriptor.digest);
     if (bytes?.length === descriptor.size) yield bytes;
     else yield* (await this.target()).fetch(descriptor);
   }
@@ -84,11 +85,17 @@ export class Repository implements Pick<Target, "fetch"> {
     const blobs = [layout.config, ...layout.content];
     if (blobs.reduce((sum, { size }) => sum + size, 0) > MAX_PREFETCH_BYTES) return;
     for (const blob of blobs) {
-      const download = this.target().then((target) => readBlob(target, blob, blob.size));
+      const download = this.target().then((target) => toArray(target.fetch(blob)));
       download.catch(() => {});
       this.#early.set(blob.digest, download);
     }
   }
+}
+
+async function toArray(chunks: AsyncIterable<Buffer>): Promise<Buffer[]> {
+  const all: Buffer[] = [];
+  for await (const chunk of chunks) all.push(chunk);
+  return all;
 }
 
 export async function readArtifact(

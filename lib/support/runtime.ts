@@ -19,6 +19,9 @@ const IS_BINARY = globalThis.SKILLOCI_IS_BINARY === true;
 /** Node's `fetch` is all of undici, and slower to load than the part that we use. */
 export const HAS_NATIVE_FETCH = IS_BINARY;
 
+/** Bun's thread pool writes a whole file in one step. Node's takes three, and is slower than waiting for the disk. */
+export const WRITES_IN_BACKGROUND = IS_BINARY;
+
 const V8_FLAGS = [
   // Node 24 would let the space for short-lived objects grow to 128 MB.
   "--semi-space-growth-factor=1",

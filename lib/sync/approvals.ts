@@ -31,8 +31,7 @@ export async function approvalsOwed(
     for (const { name, reports } of install) {
       const report = reports.find(({ harness }) => harness === profile.id);
       const changed = (report?.components ?? []).filter(
-        ({ component, where }) =>
-          open.includes(component) && where && written.some(({ path }) => isInside(realPathOf(where), path)),
+        ({ component, where }) => open.includes(component) && where && holdsAny(realPathOf(where), written),
       );
       const isNew = hasNewParts(name) || !state.ledger.harnesses.includes(profile.id);
       for (const { components, fix, records, renews } of profile.approvals ?? []) {
@@ -44,4 +43,8 @@ export async function approvalsOwed(
     }
   }
   return [...owed];
+}
+
+function holdsAny(place: string, changes: readonly Change[]): boolean {
+  return changes.some(({ path }) => isInside(place, path));
 }
