@@ -18,6 +18,12 @@ declare module "*?library" {
   export default text;
 }
 
+/** One script for a worker thread. */
+declare module "*?thread" {
+  const text: string;
+  export default text;
+}
+
 /** One script for a web page. */
 declare module "*?browser" {
   const text: string;

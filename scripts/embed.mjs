@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { build } from "esbuild";
 
-const REQUEST = /\?(text|module|library|browser)$/;
+const REQUEST = /\?(text|module|library|thread|browser)$/;
 const HEADER = "// Written by skilloci. An edit is lost at the next pull or generate.";
 
 const FORMS = {
@@ -17,6 +17,7 @@ const FORMS = {
     },
     footer: { js: "return module.exports;\n})(skillociRequire(import.meta.url), {});" },
   },
+  thread: { format: "cjs", platform: "node" },
   browser: { format: "iife", platform: "browser", minify: true },
 };
 

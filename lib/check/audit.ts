@@ -5,8 +5,9 @@ import { type Advice, hasCode, messageOf, SkillociError } from "../errors.ts";
 import { isStartedByAgent } from "../harness/detect.ts";
 import { skillFolders } from "../harness/locations.ts";
 import type { Difference } from "../install/difference.ts";
+import { readAhead } from "../install/read-ahead.ts";
 import { counts, installedHarnesses, isProfilePath, recordedNames } from "../project/harness-choice.ts";
-import { readProjectAt } from "../project/project.ts";
+import { boundaryOf, readProjectAt } from "../project/project.ts";
 import { findWorkspace, nothingLocked, type ScopeOptions } from "../project/workspace.ts";
 import type { Session } from "../session.ts";
 import { listIfPresent, realPathOf } from "../support/files.ts";
@@ -45,6 +46,7 @@ export async function audit(session: Session, options: AuditOptions, willStartCo
   const { context } = session;
   const project = readProjectAt(session, findWorkspace(options, context));
   const { workspace, state } = project;
+  const ahead = readAhead(state.ledger, boundaryOf(workspace));
   const linked = [...state.project.bundles].filter(
     ([name, { linkedRoot }]) => linkedRoot && state.ledger.local.bundles.has(name),
   );
@@ -95,12 +97,14 @@ export async function audit(session: Session, options: AuditOptions, willStartCo
     install: desired.install.map((one) => ({ ...one, desired: one.vendored ?? one.desired })),
   };
   const isCommittedOnly = onlyVendored && desired.profiles.every(({ id }) => desired.vendor.includes(id));
-  const { plan, readOnly } = await compare(isCommittedOnly ? committed : desired, false, context).catch(
-    (cause: unknown) => {
-      if (!hasCode(cause, "conflict")) throw cause;
-      throw new SkillociError("drift", messageOf(cause), cause as SkillociError);
-    },
-  );
+  const { plan, readOnly } = await compare(
+    { ...(isCommittedOnly ? committed : desired), readAhead: ahead },
+    false,
+    context,
+  ).catch((cause: unknown) => {
+    if (!hasCode(cause, "conflict")) throw cause;
+    throw new SkillociError("drift", messageOf(cause), cause as SkillociError);
+  });
   const store = (await Promise.all(desired.install.map((rendered) => inspectStore(rendered, context)))).flat();
 
   const isExcused = ({ problem }: Difference): boolean => onlyVendored && problem === "missing";

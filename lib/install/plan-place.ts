@@ -6,6 +6,7 @@ import { sha256 } from "../support/digest.ts";
 import type { FileContent } from "./desired.ts";
 import { type Difference, isConflict, type Problem } from "./difference.ts";
 import { fingerprintOf, hashOf, isDebris, type Observation, type ObservedFile, observe } from "./observe.ts";
+import type { ReadAhead } from "./read-ahead.ts";
 
 /** A folder, link or single file that we replace whole. A single file's one item has the name "". */
 export interface ManagedPath {
@@ -31,12 +32,15 @@ export interface PlaceRules {
   readonly force: boolean;
   /** False where the file system has no executable bit. */
   readonly modes: boolean;
+  readonly readAhead?: ReadAhead;
 }
 
 export function planPlace(
   place: ManagedPath,
   rules: PlaceRules,
 ): { differences: Difference[]; replacement?: Replacement } {
+  if (!place.isTakenOver && typeof place.wanted === "object" && rules.readAhead?.held(place.path, place.wanted))
+    return { differences: [] };
   const observation = observe(place.path);
   if (place.isTakenOver && observation.kind !== "absent") {
     const { bundle, path, wanted } = place;

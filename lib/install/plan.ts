@@ -44,6 +44,7 @@ const OTHER_INSTALLER = "another installer";
 /** Compares what is desired with what we own and what is on disk. Writes nothing. */
 export async function plan(input: PlanInput): Promise<Plan> {
   const places = placesOf(input).map((place) => ({ place, ...planPlace(place, input) }));
+  input.readAhead?.end();
   const configs = configsOf(input);
   const edits = configs.length === 0 ? [] : configs.map((await import("./plan-config.ts")).planConfig);
   return {

@@ -1,9 +1,10 @@
 import type { CommonOptions } from "../context.ts";
 import { SkillociError } from "../errors.ts";
+import { readAhead } from "../install/read-ahead.ts";
 import type { RegistryOptions } from "../oci/open.ts";
 import type { HarnessOptions } from "../project/harness-choice.ts";
 import { chooseHarnesses } from "../project/harness-choice.ts";
-import { type Project, type WritableProject, withProject } from "../project/project.ts";
+import { boundaryOf, type Project, type WritableProject, withProject } from "../project/project.ts";
 import { nothingLocked, refuseHomeAsProject, type ScopeOptions } from "../project/workspace.ts";
 import type { EntryOptions, ResolvedEntry } from "../resolve/lock-entry.ts";
 import { Unreachable } from "../resolve/unreachable.ts";
@@ -55,6 +56,7 @@ async function pullReachable(
 ): Promise<PullResult> {
   const { reference, dryRun } = options;
   requireSomethingToPull(project, options);
+  const ahead = readAhead(project.state.ledger, boundaryOf(project.workspace));
   await project.session.refreshPolicy();
   const added = reference === undefined ? [] : await resolveNamed(project, reference, options);
   for (const { name } of added) unreachable.needed.add(name);
@@ -66,7 +68,11 @@ async function pullReachable(
   const harnesses = await chooseHarnesses(project, options);
   const ready = passed ? await withPackages(project, bundles) : bundles;
   const desired = await renderAll(project, ready, harnesses, options, unreachable);
-  const planned = await planChanges(project, desired, { ...options, isBystander: besides(added) });
+  const planned = await planChanges(
+    project,
+    { ...desired, readAhead: ahead },
+    { ...options, isBystander: besides(added) },
+  );
   const applied = passed ? await apply(project, planned) : preview(planned);
   if (passed) await rememberPassed(project, passed, planned);
   return installResult(project, planned, applied);

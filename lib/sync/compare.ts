@@ -7,6 +7,7 @@ import type { Boundary } from "../install/boundary.ts";
 import { type Claims, claimsOf, NOTHING } from "../install/claims.ts";
 import { RECEIPT_NAME } from "../install/ledger.ts";
 import { type Plan, plan } from "../install/plan.ts";
+import type { ReadAhead } from "../install/read-ahead.ts";
 import type { Lockfile } from "../project/lockfile.ts";
 import { boundaryOf } from "../project/project.ts";
 import type { Workspace } from "../project/workspace.ts";
@@ -34,6 +35,7 @@ export interface DesiredState extends InstallTarget {
   /** Entries that an earlier version wrote and a colleague committed, by bundle. */
   readonly committed?: readonly (readonly [bundle: string, entries: Claims["entries"]])[];
   readonly edits?: KnownEdits;
+  readonly readAhead?: ReadAhead;
   /** Copies of the profile files that are installed for. */
   readonly profileRecords?: Records;
   /**
@@ -67,6 +69,7 @@ export async function compare(
     ...{ desired: wanted, owned, traces: state.ledger.traces, boundary, force },
     searches: desired.unreadable ? [] : await leftoverSearches(desired, boundary, context),
     takenOver: state.takenOver,
+    readAhead: desired.readAhead,
     modes: keepsModes(workspace, context),
   });
   if (workspace.scope === "project") return { plan: whole, readOnly: [] };
