@@ -10,7 +10,7 @@ import { descriptionsOf } from "./descriptions.ts";
 import { bundleManifest, CONFIG_TYPES, describeLayer, type Shape } from "./layout.ts";
 import type { Bundle, GeneratedFile } from "./model.ts";
 import { splitIntoLayers } from "./split.ts";
-import { writeLayer } from "./write-layer.ts";
+import { type WrittenLayer, writeLayer } from "./write-layer.ts";
 
 /** An artifact that `copy` can read from. */
 export interface Packed extends Pick<Target, "resolve" | "fetch"> {
@@ -20,14 +20,15 @@ export interface Packed extends Pick<Target, "resolve" | "fetch"> {
   readonly size: number;
 }
 
-const LAYERS_AT_ONCE = 4;
+const LAYERS_AT_ONCE = 6;
 
-/** The layers are kept in `scratch`, which must outlive the result. */
+/** The layers are kept in `scratch`, which must outlive the result. `destination` gets each as soon as it is packed. */
 export async function packBundle(
   bundle: Bundle,
   adapters: readonly GeneratedFile[],
   shape: Shape,
   scratch: string,
+  destination?: Pick<Target, "push">,
 ): Promise<Packed> {
   const config: BundleConfig = {
     ...indexOf(bundle),
@@ -47,7 +48,9 @@ export async function packBundle(
   ];
   const layers = await mapInParallel(parts, LAYERS_AT_ONCE, async ({ role, files, stream }, index) => {
     const written = await writeLayer(join(scratch, `layer-${index}`), files, stream);
-    return { ...written, descriptor: describeLayer(shape, role, written) };
+    const descriptor = describeLayer(shape, role, written);
+    await destination?.push(descriptor, () => bytesOf(written));
+    return { ...written, descriptor };
   });
 
   collectIfGrown();
@@ -72,8 +75,12 @@ export async function packBundle(
     resolve: async (digest) => (digest === manifest.descriptor.digest ? manifest : undefined),
     async *fetch({ digest }) {
       const layer = layers.find((candidate) => candidate.digest === digest);
-      if (layer) yield* createReadStream(layer.file, { highWaterMark: 1024 * 1024 });
+      if (layer) yield* bytesOf(layer);
       else yield digest === configDescriptor.digest ? configBytes : manifest.bytes;
     },
   };
+}
+
+function bytesOf({ file }: WrittenLayer): AsyncIterable<Buffer> {
+  return createReadStream(file, { highWaterMark: 1024 * 1024 });
 }

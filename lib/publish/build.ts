@@ -4,9 +4,9 @@ import type { Shape } from "../bundle/layout.ts";
 import type { Bundle, GeneratedFile } from "../bundle/model.ts";
 import { type Packed, packBundle } from "../bundle/pack.ts";
 import { describeServers, requirePinned } from "../bundle/pins/status.ts";
-import type { Context } from "../context.ts";
 import { generateAdapter } from "../harness/adapter/generate.ts";
 import { BUILT_IN_PROFILES } from "../harness/catalog.ts";
+import type { Target } from "../oci/target.ts";
 import { nativePlugin } from "../plugin/plugin.ts";
 import { readComposed } from "../resolve/compose.ts";
 import type { Session } from "../session.ts";
@@ -47,13 +47,13 @@ export async function readCleanSource(
 export function buildArtifact(
   bundle: Bundle,
   options: BuildOptions,
-  scratch: string,
-  context: Context,
+  session: Session,
+  destination?: Target,
 ): Promise<Packed> {
-  context.step(`Packing ${bundle.name}`);
+  session.context.step(`Packing ${bundle.name}`);
   const adapters = adaptersOf(bundle);
   collectIfGrown();
-  return packBundle(bundle, adapters, options.shape ?? "artifact", scratch);
+  return packBundle(bundle, adapters, options.shape ?? "artifact", session.scratch(), destination);
 }
 
 /** A folder for each harness: what `pull` installs, and its native plugin. */

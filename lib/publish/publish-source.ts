@@ -66,10 +66,12 @@ export async function publishSource(session: Session, options: PushOptions, atta
   const { loading } = early ?? (await startSigning({ ...options, keyless }, context));
   const attesting = options.attest ? await import("./attest.ts") : undefined;
   const attest = await attesting?.prepareAttestations(source, options.plugin, context);
-  const packed = await buildArtifact(bundle, options, session.scratch(), context);
   const signing = await loading;
 
   return usingTarget(repository, context, { ...options, write: true }, async (target) => {
+    // Under a free tag nothing can make the layers needless, so they are sent while the rest is packed.
+    const isFree = !options.dryRun && !localPathOf(repository) && !(await target.resolve(tag));
+    const packed = await buildArtifact(bundle, options, session, isFree ? target : undefined);
     const present = await sameSourceAt(target, tag, packed, signing, context);
     const manifest = present ?? packed.manifest;
     const { digest } = manifest.descriptor;

@@ -14,6 +14,7 @@ import { announceReferrer, listReferrers } from "./referrers.ts";
 export class Registry implements Target {
   readonly name: string;
   readonly #client: Client;
+  readonly #uploaded = new Set<string>();
 
   constructor(name: string, context: Context, options: ClientOptions) {
     this.name = name;
@@ -34,7 +35,11 @@ export class Registry implements Target {
   }
 
   async push(descriptor: Descriptor, content: BlobContent, from?: string): Promise<void> {
-    if (!isManifestType(descriptor)) return upload(this.#client, descriptor, content, this.#sibling(from));
+    if (!isManifestType(descriptor)) {
+      if (!this.#uploaded.has(descriptor.digest)) await upload(this.#client, descriptor, content, this.#sibling(from));
+      this.#uploaded.add(descriptor.digest);
+      return;
+    }
     const manifest = await readManifest(descriptor, content);
     const referral = referralOf(manifest);
     const refused = await putManifest(this.#client, manifest, descriptor.digest);
