@@ -69,14 +69,14 @@ export function casesFor(folder, run, traffic) {
     {
       title: "Cold pull, 500 skills",
       peer: "Go tools",
-      target: BINARY ? 0.75 : 1.1,
+      target: BINARY ? 0.65 : 1.1,
       sizes: [500],
       sides: () => [ourPull(500), goPull(500)],
     },
     {
       title: "Cold pull, 50 skills",
       peer: "Go tools",
-      target: BINARY && 0.75,
+      target: BINARY && 0.7,
       sizes: [50],
       sides: () => [ourPull(50), goPull(50)],
     },
@@ -88,7 +88,12 @@ export function casesFor(folder, run, traffic) {
       sides: () => [ourPull(50, DELAYED), goPull(50, DELAYED)],
     },
     {
-      ...{ title: "Cold pull, 500 skills, one harness", peer: "`oras pull` alone", target: BINARY && 1, sizes: [500] },
+      ...{
+        title: "Cold pull, 500 skills, one harness",
+        peer: "`oras pull` alone",
+        target: BINARY && 0.75,
+        sizes: [500],
+      },
       sides: () => [
         ourPull(500, DIRECT, "codex"),
         { before: CLEAR, line: `oras pull --plain-http -o work/project/.agents ${DIRECT}/go/s500:1.0.0` },
@@ -112,7 +117,7 @@ export function casesFor(folder, run, traffic) {
       sides: () => [{ line: ourPush(500, newRepository) }, { line: goPush(500, newRepository) }],
     },
     {
-      ...{ title: "Verify, 500 skills, one harness", peer: "cosign, sha256sum", target: BINARY && 0.6, sizes: [500] },
+      ...{ title: "Verify, 500 skills, one harness", peer: "cosign, sha256sum", target: BINARY && 0.55, sizes: [500] },
       async sides() {
         await installed(DIRECT);
         await run("find work/project/.agents -type f -exec sha256sum {} + > work/sums");

@@ -36,6 +36,8 @@ export async function launch([kind, ...args]: readonly string[]): Promise<void> 
       process.exitCode = exitCode;
     } else if (kind === "refresh") {
       await (await import("../lib/launch/refresh.ts")).runRefresh(context);
+    } else if (kind === "probe") {
+      await (await import("../lib/launch/confine/probe.ts")).runProbe(args[0]);
     } else if (kind === "follow") {
       const { runFollow } = await import("../lib/follow/run.ts");
       process.stdout.write(await runFollow(args, readStandardInput, context));

@@ -12,8 +12,13 @@ import { fetchSandbox, sandboxLicence, sandboxName } from "./sandbox.mjs";
 const BUN_VERSION = "1.5.0";
 const PLATFORMS = ["linux", "macos", "windows"].flatMap((system) => [`${system}-x64`, `${system}-arm64`]);
 const HOST = `${{ darwin: "macos", win32: "windows" }[process.platform] ?? process.platform}-${process.arch}`;
+const COMPILE = ["--compile", "--format=esm", "--splitting"];
 // Start-up code runs once, so compiling it is wasted. `tuneEngine` brings the usual policy back for a longer command.
-const COMPILE = ["--compile", "--bytecode", "--format=esm", "--splitting", "--compile-jit-policy=10"];
+const BYTECODE = ["--bytecode", "--compile-jit-policy=10"];
+// A command ends before a JIT has paid off. Bun calls this compiler experimental, so its checks stay in the program,
+// and it is used only for the platform whose binary the tests run. It cannot build for another machine.
+const MACHINE_CODE = ["--aot", "--aot-harden=proof-checks,bounds-checks"];
+const TESTED = "linux-x64";
 // By default a Bun program takes variables, and even code to run, from files in the working folder.
 const NO_AUTOLOAD = ["dotenv", "bunfig", "tsconfig", "package-json"].map((name) => `--no-compile-autoload-${name}`);
 
@@ -66,10 +71,14 @@ for (const platform of asked) compile(platform, `skilloci-${platform}`);
 
 function compile(platform, name) {
   const outfile = join(outdir, name + extensionOf(platform));
-  const target = [
-    `--target=bun-${platform.replace("macos", "darwin")}`,
-    `--compile-executable-path=${runtimeOf(platform)}`,
-  ];
+  const target =
+    platform === TESTED && HOST === TESTED
+      ? MACHINE_CODE
+      : [
+          ...BYTECODE,
+          `--target=bun-${platform.replace("macos", "darwin")}`,
+          `--compile-executable-path=${runtimeOf(platform)}`,
+        ];
   // kerberos is an optional part of a proxy library, which we never ask for.
   const options = [...COMPILE, ...NO_AUTOLOAD, "--external=kerberos", ...target];
   execFileSync(
@@ -77,7 +86,9 @@ function compile(platform, name) {
     ["build", join(chunks, "main.js"), ...carriedFor(platform), ...options, `--outfile=${outfile}`],
     {
       cwd: outdir,
-      stdio: ["ignore", "ignore", "inherit"],
+      // It warns of every pattern that is not a constant. A failure shows all that it said.
+      stdio: "pipe",
+      maxBuffer: Infinity,
     },
   );
   console.log(`Built ${outfile}`);

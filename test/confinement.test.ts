@@ -1,14 +1,15 @@
 // What a hook and a server can reach, through the lines that `pull` writes. test/harnesses has the real harnesses.
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { PROXIED_HOST } from "./support/certificates.ts";
 import { command, newPublisher, newUser } from "./support/cli.ts";
 import { attemptingSource, DUMMY, EXPECTED, furnish, handOver, NOBODY } from "./support/confinement.ts";
 import { inContainer } from "./support/container.ts";
 import { serve } from "./support/http.ts";
+import { canOverlay } from "./support/managed.ts";
 import { execute, missing } from "./support/programs.ts";
 import { startProxy } from "./support/proxy.ts";
 import { scratch, writeTree } from "./support/scratch.ts";
@@ -197,6 +198,15 @@ it.skipIf(!LINUX || missing("curl"))("`hosts` go through the company's proxy, an
   expect(said).toMatch(/may not connect to other\.test:.*\n204 204 403 http:\/\/127/s);
   expect(said).not.toContain("p%40ss");
   expect(company.seen).toEqual(["GET", "CONNECT"].map((method) => `${method} ${PROXIED_HOST}:${portOf(site)}`));
+});
+
+it.skipIf(!LINUX || !canOverlay())("a machine without bash has the sandbox too", async () => {
+  const user = await installed(obedient());
+  // In a private mount namespace, a whiteout over bash's folder hides it.
+  const hide = `mknod "$0/bash" c 0 0 && mount -t overlay overlay -o "lowerdir=$0:$1" "$1" && ! [ -e /bin/bash ] && shift && exec "$@"`;
+  const words = ["-rm", "sh", "-c", hide, scratch(), dirname(realpathSync("/bin/bash")), ...command, "status"];
+  rmSync(join(user.env.SKILLOCI_HOME, "store/sandbox"), { recursive: true });
+  expect((await user.start("unshare", words)).stdout).toContain("Confinement: sandbox");
 });
 
 describe.skipIf(!LINUX || process.arch !== "x64" || missing("python3"))(

@@ -245,12 +245,13 @@ describe.each(Object.keys(JOBS))("%s", (name) => {
     }
   });
 
-  test.each(["SIGKILL", "SIGINT"])("survives a real %s", { timeout: 600_000 }, async (signal) => {
+  // The binary loads no code from outside, so test/binary kills it without the injector.
+  test.skipIf(binary).each(["SIGKILL", "SIGINT"])("survives a real %s", { timeout: 600_000 }, async (signal) => {
     const stride = thorough ? 1 : Math.ceil(scene.steps / 4);
     for (let step = thorough ? 0 : signal.length; step < scene.steps; step += stride) {
       scene.reset();
       const outcome = await scene.user.run(job.args(), {
-        env: { FAULT: `${signal}:${step}`, [binary ? "BUN_OPTIONS" : "NODE_OPTIONS"]: `--require ${injector}` },
+        env: { FAULT: `${signal}:${step}`, NODE_OPTIONS: `--require ${injector}` },
       });
       expect(outcome.signal, `step ${step}`).toBe(signal);
       await expectWholeThenRecovered(job, scene, step);

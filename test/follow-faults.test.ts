@@ -93,12 +93,12 @@ describe.skipIf(missing("git")).each(Object.keys(SCOPES))("following, %s", { tim
     expect(step).toBeGreaterThan(15);
   });
 
-  it("survives a real SIGKILL", async () => {
+  it.skipIf(binary)("survives a real SIGKILL", async () => {
     const scene = await newScene();
     const before = scene.files();
     await scene.follow(options).then(() => scene.follow(OFF));
     for (const step of [8, 20]) {
-      const env = { FAULT: `SIGKILL:${step}`, [binary ? "BUN_OPTIONS" : "NODE_OPTIONS"]: `--require ${injector}` };
+      const env = { FAULT: `SIGKILL:${step}`, NODE_OPTIONS: `--require ${injector}` };
       expect((await scene.run(["follow", ...args], { env })).signal).toBe("SIGKILL");
       await scene.follow(OFF);
       expect(scene.files()).toEqual(before);

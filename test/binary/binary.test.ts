@@ -1,6 +1,7 @@
-import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { appendFileSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { binary, cli, example, newPublisher, newUser } from "../support/cli.ts";
 import { kitFiles, newLayout, publish } from "../support/kit.ts";
@@ -41,10 +42,40 @@ test("the working folder neither configures it nor makes it run code", async () 
   expect((await user.ok(["cache"])).cache.path).toBe(join(user.home, ".cache/skilloci"));
   expect(existsSync(trace)).toBe(false);
 
-  // The control: the runtime inside does both when it runs as itself.
-  const env = { HOME: user.home, BUN_BE_BUN: "1" };
-  expect(execFileSync(binary, ["probe.js"], { cwd: user.project, env, encoding: "utf8" })).toBe("/from/dotenv\n");
+  // The control: Bun itself does both.
+  const options = { cwd: user.project, env: { HOME: user.home }, encoding: "utf8" };
+  expect(execFileSync(findProgram("bun"), ["probe.js"], options)).toBe("/from/dotenv\n");
   expect(existsSync(trace)).toBe(true);
+});
+
+test("a pull that is killed while both threads write is finished by the next, and verify finds an edit in any folder", async () => {
+  const names = Array.from({ length: 300 }, (_, index) => `skill-${index}`);
+  const files = Object.fromEntries(
+    names.map((name) => [
+      `skills/${name}/SKILL.md`,
+      `---\nname: ${name}\ndescription: Does a job.\n---\n${"text ".repeat(2000)}`,
+    ]),
+  );
+  const { pull } = await publish(publisher, newLayout(), "1.0.0", { "skilloci.yaml": "name: kit\n", ...files });
+  const args = [...pull, "--harness", "claude,codex"];
+  const user = newUser();
+  const skills = join(user.project, ".agents/skills");
+  const isStaging = () => existsSync(skills) && readdirSync(skills).some((name) => name.startsWith(".skilloci-"));
+  const child = spawn(binary, args, { cwd: user.project, env: user.env, stdio: "ignore" });
+  for (const end = Date.now() + 60_000; !isStaging() && Date.now() < end; );
+  child.kill("SIGKILL");
+  expect(await once(child, "exit")).toEqual([null, "SIGKILL"]);
+
+  await user.ok(args);
+  expect(readdirSync(skills).sort()).toEqual(names.toSorted());
+  await user.ok(["verify", "--strict"]);
+  const edited = ["skill-0", "skill-99"].flatMap((name) =>
+    [".agents", ".claude"].map((folder) => join(user.project, folder, "skills", name, "SKILL.md")),
+  );
+  for (const path of edited) appendFileSync(path, "Mine.");
+  expect((await user.json(["verify"])).drift.map(({ path }) => resolve(user.project, path)).sort()).toEqual(
+    edited.sort(),
+  );
 });
 
 test("both builds give a source the same config digest", async () => {

@@ -1,10 +1,11 @@
 // landstrip's own `doctor` passes in a container where no connection can be made, so this tries the real thing.
 import { once } from "node:events";
-import { existsSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
+import { existsSync, readFile } from "node:fs";
+import { type AddressInfo, connect, createServer } from "node:net";
 import type { Context } from "../../context.ts";
 import { messageOf, SkillociError } from "../../errors.ts";
 import { writeReplaceable } from "../../support/files.ts";
+import { ownCommand } from "../../support/runtime.ts";
 import { type Landstrip, startInSandbox } from "./landstrip.ts";
 import type { ConfinementLevel } from "./level.ts";
 import { sandboxFolder, sandboxProgram } from "./program.ts";
@@ -35,10 +36,9 @@ export async function probe(file: string, context: Context): Promise<Confinement
 
 /** A confined program has to be refused a file, and has to reach a port that it is allowed. */
 async function obstacle(landstrip: Landstrip, port: number): Promise<string | undefined> {
-  const script = `try { require("fs").readFileSync("/etc/passwd") } catch {}; require("net").connect(${port}, "127.0.0.1")`;
   const [command, ...args]: [string, ...string[]] = existsSync("/bin/bash")
     ? ["/bin/bash", "--norc", "-c", `read _ </etc/passwd; : </dev/tcp/127.0.0.1/${port}`]
-    : [process.execPath, "-e", script];
+    : [...ownCommand(), "run", "probe", String(port)];
   let wasRefused = false;
   const rules = { read: ["/"], hidden: ["/etc/passwd"], write: ["/dev/null"], sealed: [], patterns: [], pinned: [] };
   const child = startInSandbox(
@@ -50,8 +50,7 @@ async function obstacle(landstrip: Landstrip, port: number): Promise<string | un
         wasRefused = true;
       },
     },
-    // That variable makes the binary run a script.
-    [command, args, { stdio: "ignore", cwd: "/", env: { BUN_BE_BUN: "1" }, timeout: WAIT_MS, killSignal: "SIGKILL" }],
+    [command, args, { stdio: "ignore", cwd: "/", env: {}, timeout: WAIT_MS, killSignal: "SIGKILL" }],
   );
   const [code] = await once(child, "close").catch(({ code }: NodeJS.ErrnoException) => [code]);
   if (code === "EACCES" || code === "ENOEXEC") return `${landstrip.program} cannot be run`;
@@ -64,4 +63,10 @@ async function obstacle(landstrip: Landstrip, port: number): Promise<string | un
   return code === 0
     ? undefined
     : "a program in the sandbox cannot connect here, as in a container with default settings";
+}
+
+/** `skilloci run probe`: the confined program, on a machine without bash. */
+export async function runProbe(port: string | undefined): Promise<void> {
+  await new Promise((done) => readFile("/etc/passwd", done));
+  await once(connect(Number(port), "127.0.0.1").resume(), "close");
 }
