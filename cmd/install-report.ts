@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import type { Capability } from "../lib/bundle/capabilities/model.ts";
+import { type Capability, titleOfPart } from "../lib/bundle/capabilities/model.ts";
 import { type ReviewRow, reviewRows } from "../lib/bundle/capabilities/review.ts";
 import type { BundleContents } from "../lib/bundle/summary.ts";
 import type { HarnessReport } from "../lib/harness/place/render.ts";
@@ -109,17 +109,21 @@ function rowLines(rows: readonly ReviewRow[], indent: string): string[] {
 }
 
 /** Where there are many rows, each kind gets one. Hooks and servers are the last to share a row, and are all named. */
-function runnableLines(capabilities: readonly Capability[]): string[] {
+export function runnableLines(capabilities: readonly Capability[]): string[] {
   const all = reviewRows(capabilities);
   const startsCode = (label: string): boolean => label === "hook" || label === "server";
   const folded = (isKept: (label: string) => boolean): ReviewRow[] =>
     [...new Set(all.map(({ label }) => label))].flatMap((label) => {
       const rows = all.filter((row) => row.label === label);
       if (rows.length === 1 || isKept(label)) return rows;
-      const names = [...new Set(rows.map(({ name }) => name))];
+      const own = capabilities.filter(({ kind }) => kind === label);
+      // A counted row stands for many, so "and 17 more" would count rows.
+      const nameOf = ({ name, part }: Capability): string =>
+        part && rows.length < own.length ? titleOfPart(part) : name;
+      const names = [...new Set(own.map(nameOf))];
       // A value is listed once for each part that gets it.
       const isValue = label === "secret" || label === "setting";
-      const amount = isValue ? names.length : capabilities.filter(({ kind }) => kind === label).length;
+      const amount = isValue ? names.length : own.length;
       return { label, name: `${amount} in all`, detail: namesOf(names, startsCode(label) ? names.length : 4) };
     });
   const rows = [all, folded(startsCode)].find(({ length }) => length <= MAX_RUNNABLE_ROWS) ?? folded(() => false);
