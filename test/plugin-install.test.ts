@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { asPulled, matches } from "../lib/launch/hook/matcher.ts";
 import { newUser } from "./support/cli.ts";
-import { KIT, published, ROOT } from "./support/plugins.ts";
+import { KIT, published, ROOT, warned } from "./support/plugins.ts";
 import { RELEASES, runReleased } from "./support/released.ts";
 import { skillText } from "./support/scratch.ts";
 
@@ -111,4 +111,14 @@ it("gives the context file of a Claude plugin's second manifest to that harness 
   await user.ok([...(await published(source)), "--harness", "claude,codex,gemini"]);
   expect(readFileSync(join(user.project, "GEMINI.md"), "utf8")).toContain("Be brief.");
   expect(["AGENTS.md", ".claude/rules"].filter((path) => existsSync(join(user.project, path)))).toEqual([]);
+});
+
+it("shows what a manifest grants a command, and names a hook that a harness cannot run", async () => {
+  const user = newUser();
+  const commands = { about: { content: "About.", allowedTools: ["Bash"] } };
+  const monitors = [{ name: "log", description: "Logs", command: "sh watch.sh" }];
+  const pull = await published({ ".claude-plugin/plugin.json": { name: "kit", commands, monitors } });
+  const { bundles, warnings } = await warned(user, [...pull, "--harness", "claude,codex"]);
+  expect(bundles[0].newCapabilities.map(({ name }) => name)).toContain("command about: Bash");
+  expect(warnings).toMatch(/Codex: hook \S+ \(claude-monitor\) is unsupported/);
 });

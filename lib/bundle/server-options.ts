@@ -16,6 +16,7 @@ export const OPTION_KEYS = {
   enabled: ["enabled", "disabled"],
   startup: ["startup_timeout_sec", "startup_timeout_ms", "startupTimeoutMs"],
   timeout: ["tool_timeout_sec", "timeout", "toolTimeoutMs"],
+  approval: ["default_tools_approval_mode"],
   oauth: ["oauth", "auth", "scopes"],
 } as const;
 

@@ -1,4 +1,5 @@
 import { type BundleIndex, type Components, EXTRA_KINDS, type Instructions } from "../bundle/model.ts";
+import { namedHooks } from "../bundle/parts.ts";
 import type { HookRoute } from "../store/hooks.ts";
 import type { AdapterNote } from "./adapter/format.ts";
 import type { Installation, Placed } from "./place/placement.ts";
@@ -52,7 +53,7 @@ export function componentsOf({ components }: BundleIndex, { id }: Profile): Map<
     ["router", names(skills).filter((name) => name === router)],
     ["instructions", instructionsFor(components, { id }).map(({ path }) => path)],
     ["bindings", Object.values(adapters[id]?.bindings ?? {}).flatMap(Object.keys)],
-    ["hooks", hooks.map(({ on }) => on)],
+    ["hooks", names(namedHooks(hooks))],
     ["mcpServers", Object.keys(mcpServers)],
     ["files", [adapters[id]?.files ?? []].flat()],
     ...EXTRA_KINDS.map((kind): [Component, string[]] => [kind, names(extras.filter((extra) => extra.kind === kind))]),

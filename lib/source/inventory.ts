@@ -20,7 +20,8 @@ export interface SourceFiles extends Pick<Bundle, "files" | "read" | "stream"> {
 /** Hashes the files and gives access to the same bytes. `replaced` holds content that stands in for a file's own. */
 export function takeInventory(tree: Tree, replaced: ReadonlyMap<string, Buffer>): SourceFiles {
   const keepsAll = checkLimits(tree) <= KEPT_BYTES;
-  const kept = new Map(replaced);
+  const made = tree.files.flatMap(({ path, content }) => (content ? [[path, content] as const] : []));
+  const kept = new Map([...made, ...replaced]);
   const scratch = Buffer.allocUnsafe(PIECE_BYTES);
   const locate = (path: string): TreeFile => {
     const file = tree.get(path);

@@ -15,7 +15,12 @@ describe("skills", () => {
     ["a harness's folder alone", skillsIn(".claude/skills/a"), ["a"]],
     ["the maintainers' own skills", skillsIn("skills/a", ".claude/skills/release"), ["a"]],
     ["a manifest's string", { [CLAUDE]: { skills: "./skills/x/" }, ...skillsIn("skills/x/a", "skills/y/b") }, ["a"]],
-    ["a manifest's list", { [CLAUDE]: { skills: ["./skills/b"] }, ...skillsIn("skills/a", "skills/b") }, ["b"]],
+    ["a manifest's list", { [CLAUDE]: { skills: ["./skills/b"] }, ...skillsIn("skills/a", "skills/b") }, ["a", "b"]],
+    [
+      "another harness's list",
+      { "plugin.json": { skills: ["./skills/b"] }, ...skillsIn("skills/a", "skills/b") },
+      ["b"],
+    ],
     ["a manifest's further folder", { [CLAUDE]: { skills: "./more" }, ...skillsIn("skills/a", "more/b") }, ["a", "b"]],
     [
       "globs",
@@ -46,9 +51,12 @@ describe("skills", () => {
   test("a skill that is not listed is reported", async () => {
     const source = await read({
       [CLAUDE]: { skills: ["./skills/a", "./skills/typo"] },
-      ...skillsIn("skills/a", "skills/b"),
+      ...skillsIn("skills/a", "skills/drafts/b"),
     });
-    expect(source).toMatchObject({ notes: ["left-out skills/b/SKILL.md"], problems: [`missing-file ${CLAUDE}`] });
+    expect(source).toMatchObject({
+      notes: ["left-out skills/drafts/b/SKILL.md"],
+      problems: [`missing-file ${CLAUDE}`],
+    });
   });
 
   test("copies and links are packed once, even with the whole tree", async () => {

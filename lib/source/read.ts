@@ -14,6 +14,7 @@ import { type FoundComponents, readComponents } from "./components.ts";
 import { withoutSources } from "./compose/sources.ts";
 import { readDependencies } from "./dependencies.ts";
 import { hasPrograms } from "./dialects/claude-plugin.ts";
+import { withCommandFiles } from "./dialects/command-files.ts";
 import { locatePlugin, type Placement } from "./dialects/marketplace.ts";
 import { metadataOf, readPluginManifest } from "./dialects/plugin.ts";
 import { attempt, type Finding } from "./findings.ts";
@@ -71,8 +72,12 @@ export async function readSource(folder: string, options: SourceOptions, context
   const located = locatePlugin(whole, options.plugin, findings, options.placement);
   const own = whole.subtree(located.folder, inheritedNotices(whole, located.folder));
   const manifest = options.ignore === "manifest" ? {} : readManifest(own);
-  const tree = withoutSources(own, manifest.sources);
-  const plugin = declarationsOf(tree, located.entries, options, findings);
+  const written = withoutSources(own, manifest.sources);
+  const { tree, plugin } = withCommandFiles(
+    written,
+    declarationsOf(written, located.entries, options, findings),
+    findings,
+  );
   // A fetched repository lies in a folder whose name differs each time.
   const topName = (located.folder === "." && options.fallbackName) || basename(tree.root);
   const found = readComponents(tree, manifest, plugin, topName, findings);

@@ -5,6 +5,7 @@ import { cleanPath } from "../bundle/paths.ts";
 import { SkillociError } from "../errors.ts";
 import { compareText } from "../support/json.ts";
 import { listOf } from "../support/values.ts";
+import { loadsUsualSkills } from "./dialects/claude-plugin.ts";
 import { listedPaths } from "./dialects/plugin.ts";
 import { HARNESS_FOLDER } from "./dialects/spellings.ts";
 import { attempt, type Finding, finding } from "./findings.ts";
@@ -18,6 +19,8 @@ export interface SkillFolders {
   /** Originals come before what may be copies of them. */
   readonly chosen: readonly string[];
   readonly others: readonly string[];
+  /** Those that the harness calls by their folders, so that two may give one `name`. */
+  readonly calledByFolder: ReadonlySet<string>;
 }
 
 const SKILL_FILE = /(^|\/)skill\.md$/i;
@@ -52,7 +55,9 @@ export function findSkillFolders(
   }
   // A plugin manifest that only names other folders adds to skills/.
   const adds = !manifest.skills && patterns?.length && !patterns.some((path) => isWithin("skills", cleanPath(path)));
-  const wanted = new Set([...(choice?.chosen ?? usual), ...(adds ? usual.filter(isInSkills) : [])]);
+  const always =
+    !manifest.skills && loadsUsualSkills(plugin) ? usual.filter((one) => posix.dirname(one) === "skills") : [];
+  const wanted = new Set([...(choice?.chosen ?? usual), ...(adds ? usual.filter(isInSkills) : always)]);
   const chosen = outermost([...wanted]);
   if (chosen.length > LIMITS.skills) {
     throw new SkillociError("limit-exceeded", `${tree.root} holds more than ${LIMITS.skills} skills`, {
@@ -66,6 +71,7 @@ export function findSkillFolders(
   const taken = new Set(chosen);
   return {
     files,
+    calledByFolder: new Set(always),
     chosen: chosen.sort((a, b) => rank(a) - rank(b) || compareText(a, b)),
     others: all.filter((folder) => enclosing(taken, folder) === undefined),
   };

@@ -32,9 +32,20 @@ const VARIANT = /^\.(agents|claude)\/skills\/[^/]+$/;
 /** Sorted by name, without copies. `topName` stands for the name of the top folder. */
 export function readSkills(tree: Tree, folders: SkillFolders, topName: string, findings: Finding[]): SourceSkill[] {
   const byName = new Map<string, SourceSkill>();
-  for (const folder of folders.chosen) {
-    const own: Finding[] = [];
-    const read = readSkill(tree, folder, folders.files.get(folder) ?? "", topName, own);
+  const readAll = (byFolder: ReadonlySet<string>) =>
+    folders.chosen.map((folder) => {
+      const own: Finding[] = [];
+      return {
+        own,
+        read: readSkill(tree, folder, folders.files.get(folder) ?? "", topName, own, byFolder.has(folder)),
+      };
+    });
+  const written = readAll(new Set());
+  const twins = twinsAmong(
+    tree,
+    written.flatMap(({ read }) => (read && folders.calledByFolder.has(read.skill.path) ? read.skill : [])),
+  );
+  for (const { own, read } of twins.size > 0 ? readAll(twins) : written) {
     const first = read && byName.get(foldPath(read.skill.name));
     if (!read || !first) findings.push(...own);
     if (read) byName.set(foldPath(read.skill.name), first ? withCopy(tree, first, read, findings) : read);
@@ -52,12 +63,24 @@ export function readSkills(tree: Tree, folders: SkillFolders, topName: string, f
   return [...byName.values()].sort((a, b) => compareText(a.skill.name, b.skill.name));
 }
 
+/** The folders of different skills that have one name. */
+function twinsAmong(tree: Tree, skills: readonly Skill[]): Set<string> {
+  const firsts = new Map(skills.toReversed().map(({ name, path }) => [foldPath(name), path]));
+  return new Set(
+    skills.flatMap(({ name, path }) => {
+      const first = firsts.get(foldPath(name)) ?? path;
+      return first === path || sameContent(tree, first, path) ? [] : [first, path];
+    }),
+  );
+}
+
 function readSkill(
   tree: Tree,
   folder: string,
   file: string,
   topName: string,
   findings: Finding[],
+  isTwin = false,
 ): SourceSkill | undefined {
   const bytes = attempt(findings, file, () => tree.read(file));
   const frontmatter = bytes && readHeader(bytes, file, findings);
@@ -72,7 +95,8 @@ function readSkill(
     const message = "YAML ends the description at ` #`; put quotes around it if the rest belongs to it";
     findings.push(finding("specification", file, message, lineAt(cut.input, cut.index)));
   }
-  const name = asName(asText(data.name)) ?? asName(folder === "." ? topName : posix.basename(folder));
+  const name =
+    asName(isTwin ? undefined : asText(data.name)) ?? asName(folder === "." ? topName : posix.basename(folder));
   const problem = name === undefined ? "needs Latin letters or digits" : pathProblem(name);
   if (name === undefined || problem || pathProblem(file)) {
     const message = problem ? `the skill's name becomes a folder, and it ${problem}` : (pathProblem(file) ?? "");
@@ -87,7 +111,8 @@ function readSkill(
   const description = asText(data.description) ? undefined : (FIRST_WORDS.exec(body)?.[0].trim() ?? name);
   if (description) text = withField(text ?? textOf(bytes), "description", JSON.stringify(description));
   if (data.name !== name) {
-    if (bodyLine > 1) causes.push(data.name ? `a name that cannot be a folder (now ${name})` : `no name (now ${name})`);
+    const cause = isTwin ? "another skill's name" : data.name ? "a name that cannot be a folder" : "no name";
+    if (bodyLine > 1) causes.push(`${cause} (now ${name})`);
     text = withField(text ?? textOf(bytes), "name", /^[a-z]/.test(name) ? name : `"${name}"`);
   }
   if (file !== pathInSkill(skill, "SKILL.md")) causes.push("a file name that is not SKILL.md");

@@ -12,6 +12,8 @@ import { type ListedFile, listFolder, tooManyFiles } from "./listing.ts";
 export interface TreeFile extends Omit<ListedFile, "link"> {
   /** Reached through a link; `location` is the target. */
   readonly linked?: true;
+  /** Of a file that a manifest describes, and that has no `location`. */
+  readonly content?: Buffer;
 }
 
 /** A link that gives no file. It matters only if its place is packed. */
@@ -60,7 +62,7 @@ export class Tree {
         hint: "Move the bulk of it to another file.",
       });
     }
-    return readFileSync(file.location);
+    return file.content ?? readFileSync(file.location);
   }
 
   without(unwanted: (path: string) => boolean): Tree {

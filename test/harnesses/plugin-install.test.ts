@@ -66,11 +66,18 @@ describe.each(among("claude"))("%s", (name) => {
     agents: ["./agents/sub/checker.md"],
     skills: "./extra",
   };
+  const keyed = {
+    commands: { about: { content: "About.", description: "Tells" }, aid: { source: "./commands/help.md" } },
+    skills: ["./skills/go"],
+  };
   const odd = {
     ".mcp.json": { mcpServers: { "My Chat": { type: "http", url: "http://127.0.0.1:9/" } } },
     "agents/a.md": agentText("Company Researcher"),
     "agents/one/twin.md": agentText("twin"),
     "agents/two/twin.md": agentText("twin", {}, "The other."),
+    "skills/one/SKILL.md": skillText("two"),
+    "skills/two/SKILL.md": skillText("two", "The other."),
+    "commands/git:sync.md": "Sync.",
     "commands/测试.md": "Test.",
     "commands/wide.md": Buffer.from("\uFEFFWide.", "utf16le"),
   };
@@ -102,6 +109,7 @@ describe.each(among("claude"))("%s", (name) => {
       { ...manifest({ channels: [{ server: "My Chat" }] }), ...odd },
       "plugin:kit:My Chat",
     ],
+    ["commands by key, and a list of some skills", { ...parts, ...manifest(keyed) }, "kit:about"],
     ["one skill at the top", { ...manifest(), "SKILL.md": skillText("top") }, "kit:top"],
   ])("lists what it lists natively, for %s", async (_, files, sample) => {
     const [harness, source] = [await startHarness(name), sourceFolder(files)];

@@ -14,6 +14,8 @@ describe("a server's options", () => {
     ["codex", local(CODEX), CODEX],
     ["gemini", local(GEMINI), GEMINI],
     ["claude", remote(OAUTH), OAUTH],
+    ["claude", remote({ alwaysLoad: true }), { alwaysLoad: true }],
+    ["codex", remote({ default_tools_approval_mode: "prompt" }), { default_tools_approval_mode: "prompt" }],
     ["gemini", remote({ oauth: { tokenUrl: "https://h/t" } }), { oauth: { tokenUrl: "https://h/t" } }],
     ["opencode", remote({ oauth: false }), { oauth: false }],
     ["gemini", local(CODEX), { timeout: 90_000, excludeTools: ["drop"] }],
@@ -26,6 +28,7 @@ describe("a server's options", () => {
 
   it("add nothing where there are none, and grant nothing", () => {
     expect(entry("gemini", remote({ trust: true })).value).toEqual({ type: "http", url: "https://h/mcp" });
+    expect(entry("codex", remote({ default_tools_approval_mode: "approve" })).value).toEqual({ url: "https://h/mcp" });
   });
 
   it.each([

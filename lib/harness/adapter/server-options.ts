@@ -16,18 +16,21 @@ interface TranslatedOptions {
 export function translateOptions(server: McpServer, template: JsonObject): TranslatedOptions {
   const { included, excluded } = toolFilterOf(server);
   const [startup, timeout] = [millisecondsOf(server, "startup"), millisecondsOf(server, "timeout")];
+  // Its other values may let a tool run unasked.
+  const asksFirst = server.extra?.[OPTION_KEYS.approval[0]] === "prompt" ? "prompt" : undefined;
   const slots: Record<keyof typeof OPTION_KEYS, Values> = {
     included: { includedTools: included && [...included] },
     excluded: { excludedTools: [...excluded] },
     enabled: { enabled: isSwitchedOff(server) ? false : undefined },
     startup: { startupMilliseconds: startup, startupSeconds: startup && startup / 1000 },
     timeout: { toolMilliseconds: timeout, toolSeconds: timeout && timeout / 1000 },
+    approval: { asksFirst },
     oauth: oauthValues(server),
   };
   const isWritten = (option: keyof typeof slots): boolean =>
     Object.keys(slots[option]).some((name) => hasSlot(template, name));
   // A limit is either written or stops the entry, so it is never among the losses.
-  const settled = (["startup", "timeout", "oauth"] as const)
+  const settled = (["startup", "timeout", "oauth", ...(asksFirst ? (["approval"] as const) : [])] as const)
     .filter(isWritten)
     .flatMap((option) => [...OPTION_KEYS[option]]);
   const limits = [...OPTION_KEYS.included, ...OPTION_KEYS.excluded, ...OPTION_KEYS.enabled];

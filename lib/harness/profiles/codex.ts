@@ -10,6 +10,7 @@ const CODEX_OPTIONS = {
   disabled_tools: "{excludedTools}",
   startup_timeout_sec: "{startupSeconds}",
   tool_timeout_sec: "{toolSeconds}",
+  default_tools_approval_mode: "{asksFirst}",
 };
 
 export const codex: Profile = {

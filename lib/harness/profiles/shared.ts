@@ -86,5 +86,5 @@ export const MCP_JSON: Omit<ServerDialect, "files"> = {
   sse: { type: "sse", ...REMOTE, ...OAUTH },
   secrets: { env: "${VAR:-}", headers: "${VAR}", url: "${VAR}", defaults: true },
   active: `^!|${DOLLAR_NAME}`,
-  keeps: ["oauth", "timeout"],
+  keeps: ["oauth", "timeout", "alwaysLoad"],
 };

@@ -46,8 +46,12 @@ export function requireSound(
   if (needed.length > 0)
     refuse(needed.map(placed), `Tell its author. To go without what is broken, pull it with ${flags}`);
 
-  for (const { name, pinned, label } of describeServers(selectParts(index, selection)))
-    if (!pinned) context.warn(`MCP server ${name}: ${label}`);
+  const loose = describeServers(selectParts(index, selection)).filter(({ pinned }) => !pinned);
+  for (const kind of new Set(loose.map(({ kind }) => kind))) {
+    const [first, ...others] = loose.filter((server) => server.kind === kind);
+    const likewise = others.length > 0 ? ` (likewise ${others.map(({ name }) => name).join(", ")})` : "";
+    context.warn(`MCP server ${first?.name}: ${first?.label}${likewise}`);
+  }
   const found = concerning(findings, index, selection);
   if (plugins.length > 1 && !selection.skills)
     context.warn(`${index.name} is read as one bundle; --plugin NAME takes one of its ${plugins.length} plugins`);

@@ -15,6 +15,13 @@ export function isClaudePlugin(declarations: readonly Declaration[]): boolean {
   return declarations.some(({ file }) => file.includes(".claude-plugin/"));
 }
 
+/** Whether `skills/` is loaded whatever is listed. A marketplace's entry for its own top chooses among those skills. */
+export function loadsUsualSkills(declarations: readonly Declaration[]): boolean {
+  const chooses = ({ file, fields }: Declaration): boolean =>
+    file === ".claude-plugin/marketplace.json" && fields.skills !== undefined;
+  return isClaudePlugin(declarations) && !declarations.some(chooses);
+}
+
 /** `servers` has the author's name for each server, by its name as a part. */
 export function claudePluginOf(
   tree: Tree,

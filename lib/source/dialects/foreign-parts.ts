@@ -5,7 +5,7 @@ import type { Tree } from "../tree.ts";
 import { isClaudePlugin } from "./claude-plugin.ts";
 import { declaresVariables } from "./user-config.ts";
 
-const FOREIGN_FIELDS = ["apps", "binaries", "extensions", "skillInstructions"];
+const FOREIGN_FIELDS = ["apps", "binaries", "extensions", "plan", "skillInstructions"];
 /** These are installed only for a Claude plugin. */
 const CLAUDE_FIELDS = ["settings", "themes", "experimental", "monitors", "channels"];
 /** With the manifest of the harness that loads it. To any other, it is a file like the rest. */
@@ -21,13 +21,9 @@ export function foreignParts(tree: Tree, declarations: readonly Declaration[]): 
   const inManifests = declarations.flatMap(({ file, fields }) => {
     const has = (key: string): boolean =>
       Object.keys(fields[key] ?? {}).length > 0 && !(key === "settings" && declaresVariables(fields));
-    const inline = Object.entries(isRecord(fields.commands) ? fields.commands : {}).filter(
-      ([, entry]) => isRecord(entry) && !entry.source,
-    );
     const needed = listOf(fields.dependencies).flatMap((one) => asText(isRecord(one) ? one.name : one) ?? []);
     return [
       ...keys.filter(has).map((key) => `\`${key}\` ${NO_PLACE}`),
-      ...inline.map(([name]) => `the command ${name} has no file of its own, and is left out`),
       ...(needed.length > 0 ? [`it depends on other plugins, so pull those too: ${needed.join(", ")}`] : []),
     ].map((message) => finding("not-carried", file, message));
   });

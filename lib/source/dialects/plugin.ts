@@ -41,17 +41,11 @@ export function listedPaths(declarations: readonly Declaration[], kind: string):
   const listing = declarations.filter(({ fields }) => fields[kind] !== undefined && fields[kind] !== null);
   if (listing.length === 0) return undefined;
   return listing.flatMap(({ file, fields }) =>
-    pathsIn(fields[kind]).map((path) => {
+    listOf(fields[kind]).map((path) => {
       if (typeof path !== "string" || path === "") throw misshapen(file, `${kind} must be a path or a list of paths`);
       return path;
     }),
   );
-}
-
-/** A manifest may also key its commands by name, each with a `source` file or with its text. */
-function pathsIn(field: unknown): readonly unknown[] {
-  if (!isRecord(field) || !Object.values(field).every(isRecord)) return listOf(field);
-  return Object.values(field).flatMap((entry) => (isRecord(entry) && entry.source) || []);
 }
 
 export function routerOf(declarations: readonly Declaration[]): string | undefined {

@@ -21,6 +21,8 @@ interface ServerEntry {
 
 const USUAL_FILES = [".mcp.json", "mcp.json"];
 const WRAPPERS = ["mcpServers", "servers", "mcp_servers", "mcp"];
+/** JSON has no comments, so authors write them as keys. */
+const NOTE_KEY = /^([$_#]|\/\/|comment$|description$)/;
 const ROOT = "${PLUGIN_ROOT}";
 
 const text = v.pipe(v.union([v.string(), v.number(), v.boolean()]), v.transform(String));
@@ -82,7 +84,7 @@ function entriesOf(file: string, document: unknown): ServerEntry[] {
   const isServer = (value: Record<string, unknown>): boolean => typeof (value.command ?? value.url) === "string";
   const wrapped = WRAPPERS.map((key) => document[key]).find((value) => isRecord(value) && !isServer(value));
   return Object.entries(wrapped ?? document)
-    .filter(([name]) => name !== "$schema")
+    .filter(([name, entry]) => isRecord(entry) || !NOTE_KEY.test(name))
     .map(([name, entry]) => ({ file, name, entry }));
 }
 
@@ -97,6 +99,8 @@ export function readServer({ file, name, entry }: ServerEntry, tree: Tree): McpS
   const written = isRecord(given) && isServerJson(given) ? fromServerJson(given, what) : given;
   const { surface, ...fields } = validate(entrySchema, written, { what, hint: "Correct those fields." });
   const remote = (fields.url ?? fields.httpUrl ?? fields.serverUrl)?.trim();
+  if (remote === "" && !fields.command?.length)
+    throw misshapen(file, `the server ${name} has a blank url, so no harness could connect to it`);
   if (Boolean(remote) === Boolean(fields.command?.length)) {
     throw misshapen(file, `the server ${name} needs either a command or a url`);
   }
