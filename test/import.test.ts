@@ -188,6 +188,18 @@ describe("remove", () => {
     expect(await user.git("diff", "--name-only")).toBe(".mcp.json\n");
   });
 
+  it("--everywhere leaves no code in the store, and then has nothing more to remove", async () => {
+    const user = await newTeammate();
+    const files = { "skilloci.yaml": "name: kit\nhooks: [{ on: stop, run: [sh, bye.sh] }]\n", "bye.sh": "echo bye\n" };
+    const { pull } = await publish(await newPublisher(), newLayout(), "1.0.0", files);
+    await user.ok([...pull, "--harness", "claude"]);
+    const stored = () => Object.keys(snapshot(user.home)).filter((path) => path.endsWith("bye.sh"));
+    expect(stored()).toHaveLength(1);
+    expect((await user.ok(["remove", "--everywhere"])).projects).toMatchObject([{ removed: ["kit"] }]);
+    expect(stored()).toEqual([]);
+    expect((await user.ok(["remove", "--everywhere"])).projects).toEqual([]);
+  });
+
   it("--all empties the project and its lockfile", async () => {
     const { user } = withSkills();
     await user.ok([...IMPORT, "--yes"]);

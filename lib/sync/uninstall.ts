@@ -8,6 +8,7 @@ import { withDisabled } from "../project/choices.ts";
 import { withBundle } from "../project/lockfile.ts";
 import type { WritableProject } from "../project/project.ts";
 import type { Workspace } from "../project/workspace.ts";
+import { readProject, saveProject } from "../store/projects.ts";
 import { listIfPresent } from "../support/files.ts";
 import { type Applied, apply, preview, type WriteOptions } from "./apply.ts";
 import { choosing, without } from "./desired.ts";
@@ -45,7 +46,14 @@ export async function emptyProject(
   const planned = await planChanges(project, desired, { force: options.force });
   const applied = options.dryRun ? preview(planned) : await apply(project, planned);
   const vendored = keepsShared ? removed.filter((name) => ledger.vendor.bundles.has(name)) : [];
+  if (keepsShared && !options.dryRun) forget(project, [...mandatory, ...vendored]);
   return { ...applied, removed, mandatory, vendored };
+}
+
+/** A bundle that is still locked stays in the project's record, which would keep its code in the store. */
+function forget({ context, workspace }: WritableProject, kept: readonly string[]): void {
+  const record = readProject(context, workspace.folder);
+  saveProject({ ...record, bundles: new Map([...record.bundles].filter(([name]) => kept.includes(name))) });
 }
 
 /** The entries that are left once no project needs one, as those of a project that was deleted. */
