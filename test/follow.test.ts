@@ -173,7 +173,7 @@ describe.skipIf(missing("git"))("follow, beside other hooks", { timeout: 120_000
       "hooks/post-rewrite": `#!/bin/sh -e\nexec wc -w >> ${log}\n`,
     });
     const before = gitFiles(clone);
-    expect((await clone.ok(["follow", "--dry-run"])).changes).toHaveLength(7);
+    expect((await clone.ok(["follow", "--dry-run"])).changes).toHaveLength(8);
     expect(gitFiles(clone)).toEqual(before);
     await clone.ok(["follow"]);
     expect((await clone.ok(["follow"])).changes).toEqual([]);

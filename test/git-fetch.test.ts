@@ -132,6 +132,12 @@ describe("the user's git config", () => {
     expect(installed(user, "a/SKILL.md")).toContain("name: a");
   });
 
+  it("does not matter to a repository with SHA-256 ids, which is refused for that reason", async () => {
+    execFileSync("git", ["init", "--quiet", "--object-format=sha256", join(forge.root, "acme/wide")]);
+    forge.repository("acme/wide", skillFiles("wide", ["a"]));
+    expect((await forge.newUser().json(["pull", "acme/wide", ...ACCEPT])).error.message).toContain("SHA-256");
+  });
+
   it("starts no program that asks for a password", async () => {
     const { origin } = await serveGit(forge.root, "me:secret");
     const folder = scratch();

@@ -4,7 +4,7 @@ import { posix } from "node:path";
 export const FORGE = /^(www\.)?(gitlab\.com|bitbucket\.org|dev\.azure\.com)\//i;
 /** `user@host:path`, or `host:path.git` where the path is no port. */
 export const SCP =
-  /^(\w[\w.-]*@(?!sha256:)[\w.-]+:|(?!(oci|oci-archive|github|git):)\w[\w.-]+:(?!\d+\/|\/\/)(?=[^#]*\.git\/?(#|$)))/i;
+  /^(\w[\w.-]*@(?!sha256:)([\w.-]+|\[[a-f0-9:]+\]):|(?!(oci|oci-archive|github|git):)\w[\w.-]+:(?!\d+\/|\/\/)(?=[^#]*\.git\/?(#|$)))/i;
 /** A registry's reference with a scheme in front: it has a registry's host, or ends in a tag or digest. */
 const REGISTRY_URL =
   /^\w+:\/\/(([^/]*\.)?((ghcr|gcr|docker|quay|azurecr)\.io|pkg\.dev|ecr\.[^/]*)(\/|$)|registry[.-]|[^/]*\/?$|[^/]*\/[^#?]*:[^/]*$)/i;
@@ -19,7 +19,7 @@ export function isGit(text: string): boolean {
 export function isGitReference(text: string): boolean {
   const isGitHub = /^((https?:\/\/)?(www\.)?github\.com\/|(?!localhost\/)[a-z0-9][\w-]*\/)/i.test(text);
   const isWeb = /^https?:\/\//i.test(text) && (/\.git\/?(#|$)|\/(-|_git)\//.test(text) || !REGISTRY_URL.test(text));
-  const isOtherUrl = /^(git clone |(ssh|ssh\+git|file):\/\/)/i.test(text);
+  const isOtherUrl = /^(git clone |gh repo clone |(ssh|ssh\+git|file):\/\/)/i.test(text);
   return isGit(text) || isGitHub || isWeb || isOtherUrl || FORGE.test(text) || SCP.test(text);
 }
 

@@ -10,7 +10,7 @@ export interface ForgePage {
   readonly ambiguous?: true;
 }
 
-const REF_AND_PATH = "/(?<ref>[^/]+)(?:/(?<path>.*))?$";
+const REF_AND_PATH = "/(?:refs/(?:heads|tags)/)?(?<ref>[^/]+)(?:/(?<path>.*))?$";
 const PAGES = [
   // GitLab, whose groups nest.
   new RegExp(`^(?<repository>/.+?)/-/(?<view>tree|blob|raw|tags|commits?|releases)${REF_AND_PATH}`, "s"),
@@ -20,11 +20,13 @@ const PAGES = [
     "s",
   ),
 ];
+/** Pages that list a repository's refs or commits, and so stand for the repository. GitHub's come second. */
+const LIST = /^(\/.+?)\/-\/(?:tags|branches|releases|commits)$|^(\/[^/]+\/[^/]+)\/(?:tags|branches|releases|commits)$/;
 const AZURE = /^(.*\/_git\/[^/]+)(?:\/commit\/(\w+))?$/;
 const BITBUCKET_SERVER = /^(.*)\/(projects|users)\/([^/]+)\/repos\/([^/]+)(?:\/browse(?:\/(.*))?)?$/s;
 
 /** Undefined for a URL that is no page inside a repository. */
-export function pageAt(pathname: string, search: string): ForgePage | undefined {
+export function pageAt(pathname: string, search: string, isGitHub = false): ForgePage | undefined {
   const [place, query] = [pathname.replace(/\/+$/, ""), new URLSearchParams(search)];
   const [, azure, commit] = AZURE.exec(place) ?? [];
   if (azure) {
@@ -36,6 +38,10 @@ export function pageAt(pathname: string, search: string): ForgePage | undefined 
     const repository = `${base}/scm/${kind === "users" ? "~" : ""}${owner}/${name}.git`;
     return { repository, ref: query.get("at")?.replace(/^refs\/(heads|tags)\//, ""), path: folderOf(decodeUrl(inner)) };
   }
+  const [, nested, flat] = LIST.exec(place) ?? [];
+  // Elsewhere, a/b/releases may be a repository in a subgroup.
+  const listed = nested ?? (isGitHub ? flat : undefined);
+  if (listed) return { repository: listed };
   const { repository, ref = "", path = "" } = PAGES.map((page) => page.exec(place)).find(Boolean)?.groups ?? {};
   if (!repository || /\.git$/.test(place)) return undefined;
   return { repository, ref: decodeUrl(ref), path: folderOf(decodeUrl(path)), ambiguous: true };

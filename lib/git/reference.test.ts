@@ -38,6 +38,12 @@ describe("git references", () => {
     ["ssh://git@git.example:7999/a/b", "git+ssh://git@git.example:7999/a/b"],
     ["git://git.example/kit", "git+git://git.example/kit"],
     ["me@git.example:team/kit.git#v1", "git+scp://me@git.example/team/kit.git#v1"],
+    ["gh repo clone acme/kit", "github:acme/kit"],
+    ["https://github.com/acme/kit/releases", "github:acme/kit"],
+    ["https://gitlab.com/acme/team/kit/-/tags", "git+https://gitlab.com/acme/team/kit"],
+    ["https://gitlab.com/acme/team/releases", "git+https://gitlab.com/acme/team/releases"],
+    ["https://raw.githubusercontent.com/acme/kit/refs/heads/main/skills/a/SKILL.md", "github:acme/kit/skills/a#main"],
+    ["git@[::1]:kit.git", "git+scp://git@[::1]/kit.git"],
     ["file:///srv/kit", "git+file:///srv/kit"],
   ])("reads %j", (text, canonical) => {
     expect(isGitReference(text.trim())).toBe(true);

@@ -25,13 +25,17 @@ export interface GitReference extends GitRemote {
 const REF = /^(?![-+/.])(?!.*(\.\.|@\{|\/\/))[^\p{Cc} ~^:?*[\\]{1,255}$/u;
 const GITHUB = /^([a-z0-9][\w-]*)\/(?!\.+(?:\/|$))([\w.-]+?)(?:\.git)?(?:\/(.*))?$/is;
 const GITHUB_URL = /^(?:https?:\/\/)?(?:www\.)?github\.com\//i;
+const GITHUB_RAW = /^https:\/\/raw\.githubusercontent\.com\/([^/]+\/[^/]+)\//i;
 const URL_PARTS = /^git\+(https?|ssh|scp|git|file):\/\/(?:([^/]*)@)?([^/]*)(\/[^\p{Cc}?]*)$/u;
 const HOST = /^(\[[a-f0-9:]+\]|\w[\w.-]*)(:\d{1,5})?$/i;
 const FORMS = "Write it as owner/repo, owner/repo/PATH#REF or git+https://host/repo.git#REF.";
 
 /** Admits nothing that git could take for an option, or for a transport that runs a program. */
 export function parseGitReference(given: string): GitReference {
-  const text = given.trim().replace(/^git clone +/, "");
+  const text = given
+    .trim()
+    .replace(/^(git|gh repo) clone +/, "")
+    .replace(GITHUB_RAW, "https://github.com/$1/raw/");
   const [, place = "", ref, inner] = /^([^#]*)(?:#([^:]*)(?::(.*))?)?$/s.exec(text) ?? [];
   const found = parsePlace(place, text);
   // In an address copied from the browser, what follows # is a place on the page.
@@ -82,7 +86,7 @@ function parsePlace(place: string, text: string): GitReference {
     return parseUrl(place.replace(/^git\+ssh:\/\/([^/:]+):(?!\d+\/)(?![^/]*@)/, "git+scp://$1/"), text);
   if (GITHUB_URL.test(place)) return parseGitHub(place, text);
   // The path of `user@host:path` starts in that user's home, which no ssh:// URL says to every server.
-  if (SCP.test(place)) return parseUrl(`git+scp://${place.replace(":", "/")}`, text);
+  if (SCP.test(place)) return parseUrl(`git+scp://${place.replace(/:(?![^[]*\])/, "/")}`, text);
   const [, origin, pathname = "", search = ""] =
     /^(https?:\/\/[^/]*)([^?]*)(\?.*)?$/is.exec(FORGE.test(place) ? `https://${place}` : place) ?? [];
   if (origin) {
@@ -120,7 +124,7 @@ function parseGitHub(place: string, text: string): GitReference {
   }
   const repository = `github:${owner}/${name}`;
   if (!isUrl || !rest) return { repository, path: rest };
-  const page = pageAt(`/${owner}/${name}/${rest}`, "");
+  const page = pageAt(`/${owner}/${name}/${rest}`, "", true);
   if (!page) throw invalid(text, "a GitHub URL must be that of a repository, a folder, a commit or a release");
   return { ...page, repository };
 }

@@ -1,7 +1,7 @@
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import { inRange, sortTags } from "../oci/versions.ts";
-import { readIfPresent, textOf, writeAtomically } from "../support/files.ts";
+import { readIfPresent, textOf, writeReplaceable } from "../support/files.ts";
 import { cachePath, notCached } from "./cache.ts";
 import { COMMIT_PATTERN } from "./locator.ts";
 import { remoteFailure } from "./program.ts";
@@ -75,7 +75,12 @@ async function listRefs(remote: GitRemote, name: string | undefined, context: Co
     const outcome = await askRemote(remote, noRepository(context), ["ls-remote", ...options], patterns, context);
     if (!outcome.ok) throw remoteFailure(remote, outcome);
     answer = outcome.stdout;
-    writeAtomically(kept, answer);
+    writeReplaceable(kept, answer);
+  }
+  if (/^[a-f0-9]{64}\t/.test(textOf(answer))) {
+    throw new SkillociError("unsupported-format", `${remote.repository} has SHA-256 commit ids, which are not read`, {
+      hint: "Clone it, and run `skilloci link` on the clone.",
+    });
   }
   // An annotated tag is followed by a line for its commit, which takes its place.
   const lines = textOf(answer).matchAll(/^([a-f0-9]{40})\t([^\s^:*]+)(?:\^\{\})?$/gm);
