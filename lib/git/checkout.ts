@@ -79,6 +79,7 @@ async function writeScope(request: CheckoutRequest, fetched: FetchedCommit, cont
   const scope = [...request.scope];
   const written = new Map<ListedObject["object"], TreeEntry>();
   const keyOf = ({ path, object }: ListedObject): string => `${object} ${path}`;
+  const made = new Set<string>();
   let total = 0;
   mkdirSync(folder, { recursive: true });
   for (;;) {
@@ -98,7 +99,7 @@ async function writeScope(request: CheckoutRequest, fetched: FetchedCommit, cont
     }
     requireWithin(remote, "bytes in all", total, limits.totalBytes);
     for await (const [file, bytes] of readObjects(fetched, files, context)) {
-      const problem = writeNew(folder, file, bytes, context);
+      const problem = writeNew(folder, file, bytes, made, context);
       written.set(keyOf(file), { path: file.path, mode: file.mode, hash: sha256(bytes), problem });
       scope.push(...reachOf(file, bytes));
     }
@@ -141,12 +142,21 @@ async function writeScope(request: CheckoutRequest, fetched: FetchedCommit, cont
 }
 
 /** Gives the reason if it cannot. That matters only to a part that needs the file. */
-function writeNew(folder: string, file: ListedObject, bytes: Buffer, context: Context): string | undefined {
+function writeNew(
+  folder: string,
+  file: ListedObject,
+  bytes: Buffer,
+  made: Set<string>,
+  context: Context,
+): string | undefined {
   const problem = nameProblem(file, context);
   if (problem) return problem;
   try {
-    mkdirSync(dirname(join(folder, file.path)), { recursive: true });
-    writeFileSync(join(folder, file.path), bytes, { flag: "wx" });
+    const path = join(folder, file.path);
+    if (!made.has(dirname(path))) mkdirSync(dirname(path), { recursive: true });
+    made.add(dirname(path));
+    // Appending spares Bun a truncation, after which ext4 would send each of these short-lived files to the disk.
+    writeFileSync(path, bytes, { flag: "ax" });
     return undefined;
   } catch (error) {
     if (!hasCode(error, "EEXIST", "ENOTDIR", "EISDIR")) throw error;

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { devNull } from "node:os";
-import { buffer, text } from "node:stream/consumers";
+import type { Readable } from "node:stream";
 import type { Context } from "../context.ts";
 import { asSkillociError, SkillociError } from "../errors.ts";
 import { undoIfInterrupted } from "../support/interrupt.ts";
@@ -93,13 +93,18 @@ export async function runGit(
   const [stdout, stderr, [status]] = await undoIfInterrupted(
     // Ctrl-C does not reach a detached group.
     () => (child.pid && context.platform !== "win32" ? process.kill(-child.pid, "SIGKILL") : child.kill()),
-    () => Promise.all([buffer(child.stdout), text(child.stderr), once(child, "close")]),
+    () => Promise.all([bytesOf(child.stdout), bytesOf(child.stderr).then(String), once(child, "close")]),
   );
   if (status !== 0 && DISK_FULL.test(stderr)) {
     const cause = { syscall: "write", code: "ENOSPC", path: gitDir };
     throw asSkillociError(Object.assign(new Error(`No space left on device for ${gitDir}`), cause));
   }
   return { ok: status === 0, stdout, stderr };
+}
+
+/** `node:stream/consumers` copies them twice more, through a Blob. */
+async function bytesOf(stream: Readable): Promise<Buffer> {
+  return Buffer.concat(await stream.toArray());
 }
 
 /** Whether asking for something else would fail in the same way. */

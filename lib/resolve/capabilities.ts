@@ -7,6 +7,7 @@ import { hasCode } from "../errors.ts";
 import type { Session } from "../session.ts";
 import { type Records, readRecord, recordPath } from "../store/records.ts";
 import { BUILD_ID } from "../support/build.ts";
+import { collectIfGrown } from "../support/runtime.ts";
 import { type Artifact, readableBundle } from "./artifact.ts";
 
 const scans = new WeakMap<BundleIndex, Promise<Scan>>();
@@ -24,6 +25,7 @@ export async function capabilitiesOf(
   const known = listed.get(scan) ?? new Map<string, Capabilities>();
   const capabilities = known.get(key) ?? listCapabilities(artifact.index, scan, selection);
   listed.set(scan, known.set(key, capabilities));
+  collectIfGrown();
   return capabilities;
 }
 

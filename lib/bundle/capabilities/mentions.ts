@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import type { FileEntry, Hook } from "../model.ts";
-import { filesUnder } from "../paths.ts";
+import { findFile } from "../paths.ts";
 
-const PATH = /[\w.@-]*(?:\/[\w.@-]*)+|(?<=["'`])[\w.-]+(?=["'`])|[\w-]*(?:\.[\w-]+)+/g;
+const PATH = /(?<![\w.@-])[\w.@-]*(?:\/[\w.@-]*)+|(?<=["'`])[\w.-]+(?=["'`])|(?<![\w-])[\w-]*(?:\.[\w-]+)+/g;
 /** A name that many files share, such as `SKILL.md`, says nothing without its folder. */
 const MAX_NAMESAKES = 3;
 
@@ -21,13 +21,21 @@ export class Mentions {
     }
   }
 
-  /** `isTaken` says which files of a named folder count. */
-  in(text: string, isTaken: (path: string) => boolean = () => false): string[] {
-    const places = [...new Set(text.match(PATH))].flatMap((word) => this.#placesOf(word));
-    return [...new Set(places)].flatMap((place) => {
-      const inside = filesUnder(this.#files, place).map(({ path }) => path);
-      return inside.length > 0 ? inside.filter(isTaken) : [place];
-    });
+  /** The files that a text names one by one. */
+  in(text: string): string[] {
+    return this.placesIn(text).filter((place) => findFile(this.#files, place));
+  }
+
+  /** The files and folders that a text names. */
+  placesIn(text: string): string[] {
+    const places = new Set<string>();
+    for (const word of text.match(PATH) ?? []) {
+      // Most words end in no file's name.
+      if (!word.endsWith("/") && !word.endsWith(".") && !this.#byName.has(word.slice(word.lastIndexOf("/") + 1)))
+        continue;
+      for (const place of this.#placesOf(word)) places.add(place);
+    }
+    return [...places];
   }
 
   #placesOf(word: string): string[] {

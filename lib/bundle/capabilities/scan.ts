@@ -1,4 +1,5 @@
 import { textOf } from "../../support/files.ts";
+import { collectIfGrown } from "../../support/runtime.ts";
 import { defined, unlessEmpty } from "../../support/values.ts";
 import { secretsNamedIn } from "../access.ts";
 import { hooksOf } from "../hook-dialects/earlier.ts";
@@ -14,6 +15,7 @@ import { scanText } from "./text.ts";
 
 const REACHES_OUT = /\.\.\/|PLUGIN_ROOT|extensionPath/;
 const MAX_FOLLOWED_BYTES = 1024 * 1024;
+const COLLECT_AFTER_BYTES = 2 * 1024 * 1024;
 
 /** Reads the files that decide what a bundle can do. What its config says of them is passed over. */
 export function scanBundle(bundle: Bundle): Scan {
@@ -35,7 +37,7 @@ export function scanBundle(bundle: Bundle): Scan {
     return found ? [[path, found]] : [];
   });
   const runs = components.hooks.length + Object.keys(components.mcpServers).length > 0;
-  return { texts, ...(runs ? scanPrograms(bundle, mentions()) : { hookFiles: [], secrets: [] }) };
+  return { texts, ...(runs ? scanPrograms(collecting(bundle), mentions()) : { hookFiles: [], secrets: [] }) };
 }
 
 function scanPrograms(bundle: Bundle, mentions: Mentions): Omit<Scan, "texts"> {
@@ -44,17 +46,25 @@ function scanPrograms(bundle: Bundle, mentions: Mentions): Omit<Scan, "texts"> {
   const inSkills = new Set(folders.flatMap((folder) => filesUnder(files, folder).map(({ path }) => path)));
   // A word such as "skills" or "docs" would otherwise take in most of the bundle.
   const isTaken = (path: string): boolean => !inSkills.has(path) && !isProse(path);
-  const named = new Map<string, string[]>();
-  const namedBy = (path: string): string[] => {
+  const filesAt = remembered((place) => {
+    const inside = filesUnder(files, place).map(({ path }) => path);
+    return inside.length > 0 ? inside.filter(isTaken) : [place];
+  });
+  const namedBy = remembered((path) => {
     const isFollowed = !isProse(path) && (findFile(files, path)?.size ?? Infinity) <= MAX_FOLLOWED_BYTES;
-    if (!named.has(path)) named.set(path, isFollowed ? mentions.in(textOf(bundle.read(path)), isTaken) : []);
-    return named.get(path) ?? [];
-  };
-  const filesOf = (words: string): string[] => {
-    const reached = new Set(mentions.in(words, isTaken));
-    for (const path of reached) for (const next of namedBy(path)) reached.add(next);
+    return isFollowed ? mentions.placesIn(textOf(bundle.read(path))) : [];
+  });
+  // A folder is opened once, however many files name it.
+  const filesOf = remembered((words) => {
+    const [places, reached] = [new Set(mentions.placesIn(words)), new Set<string>()];
+    for (const place of places)
+      for (const path of filesAt(place)) {
+        if (reached.has(path)) continue;
+        reached.add(path);
+        for (const next of namedBy(path)) places.add(next);
+      }
     return [...reached].sort();
-  };
+  });
   const hooks = namedHooks(components.hooks).map((hook) => [hook.name, wordsOfHook(hook)] as const);
   const servers = Object.entries(components.mcpServers).flatMap(([name, server]) =>
     server.type === "stdio" ? [[name, wordsOfHook({ on: "", run: [server.command, ...server.args] })] as const] : [],
@@ -71,5 +81,29 @@ function scanPrograms(bundle: Bundle, mentions: Mentions): Omit<Scan, "texts"> {
       ...hooks.map(([name, words]): [string, string[]] => [`hook:${name}`, secretsOf(words)]),
       ...servers.map(([name, words]): [string, string[]] => [`server:${name}`, secretsOf(words)]),
     ],
+  };
+}
+
+/** The texts of thousands of scripts are decoded in one turn of the event loop, where no timer frees them. */
+function collecting(bundle: Bundle): Bundle {
+  let unchecked = 0;
+  const read = (path: string): Buffer => {
+    if (unchecked > COLLECT_AFTER_BYTES) {
+      collectIfGrown();
+      unchecked = 0;
+    }
+    const bytes = bundle.read(path);
+    unchecked += bytes.length;
+    return bytes;
+  };
+  return { ...bundle, read };
+}
+
+function remembered(work: (key: string) => string[]): (key: string) => string[] {
+  const known = new Map<string, string[]>();
+  return (key) => {
+    const result = known.get(key) ?? work(key);
+    known.set(key, result);
+    return result;
   };
 }

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Skill } from "../../bundle/model.ts";
-import { pathInSkill } from "../../bundle/paths.ts";
+import { findFile, pathInSkill } from "../../bundle/paths.ts";
 import { fileLocationOf, holds, isScriptFile, type PathReference, referencesIn } from "../../bundle/references.ts";
 import { isBuiltInCommand } from "../profiles/built-in-commands.ts";
 import type { Anchor } from "./anchor.ts";
@@ -55,7 +55,7 @@ export function placeEdits(text: string, subject: TextFile, places: Places): Edi
   const scripts = [...(skill && places.rooted.includes(skill.name) ? text.matchAll(OWN_FILE) : [])].flatMap(
     ({ 0: whole, 1: file = "", index }): Edit[] => {
       const target = posix.join(where.skill ?? ".", file);
-      const isScript = isScriptFile(file) && where.files.some((entry) => entry.path === target);
+      const isScript = isScriptFile(file) && findFile(where.files, target) !== undefined;
       return isScript ? [{ start: index, end: index + whole.length, anchor: root(), text: `/${target}` }] : [];
     },
   );

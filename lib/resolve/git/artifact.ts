@@ -70,6 +70,7 @@ export function artifactOf(
   parsed: ParsedSnapshot,
   version: string | undefined,
   fetch: () => Promise<Snapshot>,
+  source?: Bundle,
 ): Artifact {
   const { config, codeId } = decodeConfig(parsed.config, false);
   const { adapters, ...read } = config;
@@ -82,6 +83,8 @@ export function artifactOf(
     const added = new Map(parsed.added.map((bytes) => [sha256(bytes), bytes]));
     const read = (path: string): Buffer => {
       const hash = findFile(index.files, path)?.sha256 ?? "";
+      // It has just been read, and most sources stay in memory.
+      if (source && findFile(source.files, path)?.sha256 === hash) return source.read(path);
       const location = fetched.get(hash);
       const bytes = location ? readFileSync(location) : added.get(hash);
       if (bytes) return bytes;

@@ -1,3 +1,4 @@
+import type { Bundle } from "../../bundle/model.ts";
 import { SkillociError } from "../../errors.ts";
 import { type GitReference, isRange, parseGitReference, parseRepository, withRef } from "../../git/reference.ts";
 import { prefixFor, splitTag, tagsAfter } from "../../git/tags.ts";
@@ -100,7 +101,7 @@ async function resolveInGit(session: Session, reference: GitReference, options: 
       const { bundle, findings, isUnnamed } = await reading;
       // Other projects of this user may depend on the stored one, so it is not replaced.
       parsed ??= storedParsedSnapshot(session, locator) ?? parsedSnapshotOf(snapshot, bundle);
-      const artifact = artifactOf(locator, parsed, splitTag(tag)?.version, async () => snapshot);
+      const artifact = artifactOf(locator, parsed, splitTag(tag)?.version, async () => snapshot, bundle);
       return { parsed, artifact: { ...artifact, findings, isUnnamed, plugins: snapshot.plugins } };
     };
     return {
@@ -132,12 +133,14 @@ async function verify(
 async function readLocked(session: Session, locator: Locator, version?: string): Promise<GitArtifact> {
   const fetch = async (): Promise<Snapshot> => (await import("./snapshot.ts")).fetchSnapshot(session, locator);
   let parsed = storedParsedSnapshot(session, locator);
+  let source: Bundle | undefined;
   // An entry whose folder or plugin was edited no longer matches its digest, as fetching it will show.
   if (!parsed || (locator.commit && (parsed.path !== locator.path || parsed.plugin !== locator.plugin))) {
     const snapshot = await fetch();
-    parsed = parsedSnapshotOf(snapshot, (await (await import("../compose.ts")).readSnapshot(session, snapshot)).bundle);
+    source = (await (await import("../compose.ts")).readSnapshot(session, snapshot)).bundle;
+    parsed = parsedSnapshotOf(snapshot, source);
   }
-  return { parsed, artifact: artifactOf(locator, parsed, version, fetch) };
+  return { parsed, artifact: artifactOf(locator, parsed, version, fetch, source) };
 }
 
 /** The version tags that an entry chooses from, without their prefix. Undefined if it follows a branch or a commit. */
