@@ -47,8 +47,8 @@ try {
       for (const [index, { before, line, request }] of both.entries()) {
         if (before) await run(`${before}; sync`);
         Object.assign(registry.traffic, { bytes: 0, blobRequests: 0 });
-        const { ms, megabytes, output } = await run(line, { request });
-        if (round >= 0) samples[index].push({ figure: measure?.({ megabytes, output }) ?? ms, megabytes });
+        const { ms, megabytes, cpuMs, output } = await run(line, { request });
+        if (round >= 0) samples[index].push({ figure: measure?.({ megabytes, cpuMs, output }) ?? ms, megabytes });
       }
     }
     const [ours, theirs = limit] = samples.map((side) => median(side.map(({ figure }) => figure)));

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { putCliOnPath, shellIn } from "./shell.mjs";
@@ -40,4 +40,13 @@ export async function installPeers(folder) {
     skilloci push oci:secret-layout:1.0.0 with-secret --key key.key
     skilloci pull oci:secret-layout:1.0.0 --key key.pub --harness claude --project mcp-secret
     skilloci config with-secret token dummy-token --project mcp-secret`);
+  // `skills` needs Node 22.
+  if (Number.parseInt(process.versions.node, 10) >= 22) return;
+  const [node, program] = [
+    join(import.meta.dirname, "../.tools/node22/bin/node"),
+    join(folder, "peers/node_modules/.bin/skills"),
+  ];
+  const script = `#!/bin/sh\nexec "${node}" "${realpathSync(program)}" "$@"\n`;
+  rmSync(program);
+  writeFileSync(program, script, { mode: 0o755 });
 }

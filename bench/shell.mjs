@@ -18,11 +18,11 @@ export function shellIn(folder, extra = {}) {
     ...extra,
   };
 
-  /** Gives the time until the end, or until the first output if `request` is sent, and the largest process's peak memory. */
+  /** Gives the time until the end, or until the first output if `request` is sent, the CPU time, and the largest process's peak memory. */
   return async function run(line, { request } = {}) {
     const report = join(folder, "memory.txt");
     const started = performance.now();
-    const child = spawn("/usr/bin/time", ["-f", "%M", "-o", report, "sh", "-ec", line], { cwd: folder, env });
+    const child = spawn("/usr/bin/time", ["-f", "%M %U %S", "-o", report, "sh", "-ec", line], { cwd: folder, env });
     let output = "";
     let answered;
     child.stderr.on("data", (chunk) => {
@@ -39,7 +39,8 @@ export function shellIn(folder, extra = {}) {
     const [code] = await once(child, "close");
     const ms = (request ? answered : performance.now()) - started;
     if (code !== 0 || Number.isNaN(ms)) throw new Error(`${line}\n${output}`);
-    return { ms, megabytes: Number(readFileSync(report, "utf8")) / 1024, output };
+    const [kilobytes, user, system] = readFileSync(report, "utf8").split(" ").map(Number);
+    return { ms, megabytes: kilobytes / 1024, cpuMs: (user + system) * 1000, output };
   };
 }
 
