@@ -45,6 +45,7 @@ describe("one folder of a repository", () => {
     upstream.commit({ ...market("kit", "other", "third"), "README.md": "Elsewhere." });
     expect((await user.ok(["outdated"])).bundles).toEqual([]);
     await user.ok(["update"]);
+    await user.ok(["pull", ...reference, ...ACCEPT]);
     expect(lockedBy(user)).toEqual(locked);
     await colleagueOf(user, forge.newUser()).ok(["pull", ...CODEX]);
 

@@ -11,7 +11,7 @@ import type { Artifact } from "./artifact.ts";
 import { refuseFolder } from "./folder-reference.ts";
 import type { PluginOptions } from "./git/marketplace.ts";
 import { entryOf, withServersPinned } from "./locking.ts";
-import { describeSource, isSameSource, resolverFor } from "./resolver.ts";
+import { describeSource, isSameSource, type Resolution, resolverFor } from "./resolver.ts";
 import { choosesOnlyParts, lockedResolution } from "./same-version.ts";
 import type { Verified } from "./signature.ts";
 import { isAsked, trustAmong, trustFromOptions } from "./verified.ts";
@@ -108,7 +108,15 @@ export async function resolveEntry(
       entry.locked,
       options,
     );
-  return entry;
+  return earlier ? atLockedCommit(entry, found, earlier) : entry;
+}
+
+/** Naming a git source again moves it no further than `update` would: not for a commit elsewhere in its repository. */
+async function atLockedCommit(entry: ResolvedEntry, found: Resolution, earlier: LockedBundle): Promise<ResolvedEntry> {
+  const { locked } = entry;
+  const { commit, marketplace, digest, wanted } = earlier;
+  const isSame = locked.digest === digest && locked.wanted === wanted && (await found.isLockedAs?.(earlier));
+  return isSame ? { ...entry, locked: { ...locked, commit, ...(marketplace && { marketplace }) } } : entry;
 }
 
 /** Many folders are called `skills`, so where such a name is taken, the folders above it are put in front. */
