@@ -1,5 +1,5 @@
 // Installs each plugin of some checkouts, and compares the result with the plugin loaded natively in Claude Code.
-// Usage: npm run corpus -- DIR... [--plugin NAME]...
+// Usage: npm run corpus -- DIR... [--plugin NAME]... [--git]
 import { cpSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, relative, resolve } from "node:path";
@@ -25,10 +25,10 @@ const COLUMNS = [
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { plugin: { type: "string", multiple: true } },
+  options: { plugin: { type: "string", multiple: true }, git: { type: "boolean" } },
 });
 if (positionals.length === 0) {
-  console.error("Name the checkouts to try: npm run corpus -- DIR... [--plugin NAME]...");
+  console.error("Name the checkouts to try: npm run corpus -- DIR... [--plugin NAME]... [--git]");
   process.exit(2);
 }
 requireClaude();
@@ -48,7 +48,7 @@ try {
     for (const plugin of pluginsIn(checkout).filter(({ name }) => values.plugin?.includes(name) ?? true)) {
       const folder = mkdtempSync(join(scratch, "plugin-"));
       const root = join(copy, relative(checkout, plugin.root));
-      const result = await checkPlugin({ ...plugin, root }, folder, key, sessions);
+      const result = await checkPlugin({ ...plugin, root }, folder, key, sessions, values.git);
       rmSync(folder, { recursive: true, force: true });
       print(`${basename(checkout)} ${plugin.name}`, result);
       results.push(result);

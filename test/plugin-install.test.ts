@@ -70,6 +70,7 @@ it("a monitor and a status line are shown, go through the launcher, and can be s
     execSync(command, { cwd: user.project, env: user.env, input: "row", encoding: "utf8" });
   const { bundles } = await user.ok([...pull, "--harness", "claude"]);
   const shown = bundles[0].newCapabilities.filter(({ kind }) => kind === "hook").map(({ part }) => part);
+  expect(bundles[0].harnesses[0].approvals.join()).not.toContain("MCP");
   expect(shown).toEqual(["hook:watch", "hook:claude-status-line"]);
   const { experimental, settings, channels } = manifest();
   expect([start(experimental.monitors[0]), start(settings.subagentStatusLine)]).toEqual(["in hall\n", "ROW"]);

@@ -77,6 +77,8 @@ export function reportOf(
   const approvals = (profile.approvals ?? [])
     .filter((approval) => (approval.scope ?? scope) === scope)
     .filter((approval) => approval.components.some((component) => written.includes(component)))
+    // A plugin's servers are not the project's.
+    .filter((approval) => !outcome.site.plugin || approval.components.some((one) => one !== "mcpServers"))
     .map(({ fix }) => fix);
   const warnings = [
     ...outcome.notes.map(({ text }) => text),

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { generateKeyPairSync } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
@@ -17,11 +18,17 @@ export function newSigningKey(folder) {
   return { key, pub };
 }
 
-/** Pushes, pulls and verifies one plugin in an empty `scratch` folder, and compares it with the plugin loaded natively. */
-export async function checkPlugin(plugin, scratch, { key, pub }, sessions) {
+/**
+ * Pushes, pulls and verifies one plugin in an empty `scratch` folder, and compares it with the plugin loaded natively.
+ * `fromGit` pulls the checkout's commit instead, which leaves out the faulty parts that `push` refuses.
+ */
+export async function checkPlugin(plugin, scratch, { key, pub }, sessions, fromGit) {
   const side = newSide(scratch);
   const { home, project } = side;
-  const common = { cwd: project, env: { HOME: home, PATH: sessions.bin + delimiter + process.env.PATH } };
+  // Packages come from the caller's own mirror.
+  const npm = Object.entries(process.env).filter(([name]) => /^npm_config_(registry|offline|userconfig)$/i.test(name));
+  const env = { ...Object.fromEntries(npm), HOME: home, PATH: sessions.bin + delimiter + process.env.PATH };
+  const common = { cwd: project, env };
   // `sources:` are fetched with the caller's own git settings and logins.
   const own = { SKILLOCI_HOME: join(scratch, "publisher"), SKILLOCI_CACHE: join(scratch, "cache") };
   const publisher = { ...plugin.source, cwd: project, env: { ...process.env, ...own } };
@@ -29,8 +36,8 @@ export async function checkPlugin(plugin, scratch, { key, pub }, sessions) {
   const said = [];
   let root = plugin.root;
   try {
-    await skilloci.push({ ...publisher, reference, key, allowUnpinned: true });
-    const trusted = { ...common, reference, key: pub, yes: true };
+    if (!fromGit) await skilloci.push({ ...publisher, reference, key, allowUnpinned: true });
+    const trusted = { ...common, ...(fromGit ? gitSource(plugin.source) : { reference, key: pub }), yes: true };
     const onProgress = ({ kind, message }) => kind === "warning" && said.push(message);
     await skilloci.pull({ ...trusted, harnesses: ["claude", "codex"], onProgress });
     if (!(await skilloci.verify(common)).ok) throw new Error("verify fails after pull");
@@ -50,13 +57,21 @@ export async function checkPlugin(plugin, scratch, { key, pub }, sessions) {
     const omissions = findings.filter(({ rule }) => ["left-out", "skipped", "not-carried", "mirror"].includes(rule));
     said.push(...omissions.map(({ file, message }) => `${file} ${message}`));
   }
-  const isSaid = ({ name }) => said.some((text) => text.split(/[^\w-]+/).includes(name.split(":").at(-1)));
+  const isSaid = ({ name }) =>
+    said.some((text) => text.split(/[^\w-]+/).includes(name.split(":").at(-1).replaceAll(" ", "-")));
   const titleOf = ({ kind, name }) => `${kind} ${name}`;
   return {
     ...compared,
     named: missing.filter(isSaid).map(titleOf),
     lost: missing.filter((part) => !isSaid(part)).map(titleOf),
   };
+}
+
+function gitSource({ dir, plugin }) {
+  const git = (flag) => execFileSync("git", ["-C", dir, "rev-parse", flag], { encoding: "utf8" }).trim();
+  const folder = git("--show-prefix").replace(/\/$/, "");
+  const reference = `${pathToFileURL(git("--show-toplevel"))}#${git("HEAD")}${folder && `:${folder}`}`;
+  return { reference, plugin, allowUnsigned: true, allowUnpinned: true };
 }
 
 function isComposed(root) {

@@ -100,7 +100,7 @@ export function readServer({ file, name, entry }: ServerEntry, tree: Tree): McpS
   const { surface, ...fields } = validate(entrySchema, written, { what, hint: "Correct those fields." });
   const remote = (fields.url ?? fields.httpUrl ?? fields.serverUrl)?.trim();
   if (remote === "" && !fields.command?.length)
-    throw misshapen(file, `the server ${name} has a blank url, so no harness could connect to it`);
+    throw misshapen(file, `the server "${name}" has a blank url, so no harness could connect to it`);
   if (Boolean(remote) === Boolean(fields.command?.length)) {
     throw misshapen(file, `the server ${name} needs either a command or a url`);
   }
