@@ -52,24 +52,26 @@ describe("there is one way", () => {
       .sort();
 
   it("to start a bundle's code: the other files that start a program start only our own or the user's tools", () => {
-    expect(matching(/"(node:child_process|cross-spawn|@modelcontextprotocol\/client\/stdio)"/)).toEqual([
+    expect(matching(/"(node:child_process|cross-spawn|@modelcontextprotocol\/client\/stdio)"|\bquickSpawn\b/)).toEqual([
       "lib/check/launcher.ts", // skilloci
       "lib/follow/auto-pull.ts", // skilloci
       "lib/git/program.ts",
       "lib/git/worktree.ts",
       "lib/harness/probe/cli.ts", // a harness
       "lib/launch/confine/background.ts", // a shell that waits for a hook's background processes
-      "lib/launch/confine/landstrip.ts", // for launch/spawn.ts
+      "lib/launch/confine/installed.ts", // for launch/spawn.ts
+      "lib/launch/confine/landstrip.ts", // the same
       "lib/launch/confine/start.ts", // the same
+      "lib/launch/hook/process.ts", // the same
       "lib/launch/hook/tool-call.ts", // skilloci
       "lib/launch/lifetime.ts", // a shell that waits for the launcher's end
       "lib/launch/platform-spawn.ts",
       "lib/launch/refresh.ts", // skilloci
       "lib/launch/restore.ts", // skilloci
-      "lib/launch/spawn.ts",
       "lib/oci/credentials/helper.ts", // a credential helper
       "lib/pins/tool.ts", // npm, uv or a container engine; for a server's packages, through launch/spawn.ts
       "lib/settings/program.ts", // a keychain's program, or the user's own command
+      "lib/support/quick-spawn.ts",
       "lib/trust/sign-with-kms.ts", // cosign
     ]);
   });

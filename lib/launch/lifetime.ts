@@ -1,5 +1,5 @@
-// Ends a part's processes with the launcher. Native plugins carry this file, so it imports only from Node.
-import { type ChildProcess, spawn } from "node:child_process";
+// Ends a part's processes with the launcher. Native plugins carry this file, so it imports no library.
+import { type Child, quickSpawn } from "../support/quick-spawn.ts";
 
 /** A part is started `detached`, so that its process group holds all that it starts. Windows has a job object instead. */
 export const OWN_GROUP = process.platform !== "win32";
@@ -34,18 +34,18 @@ send "$signal"
 for _ in 1 2 3 4 5 6 7 8 9 10; do send 0 || exit 0; sleep 0.2; done
 send KILL`;
 
-const supervisors = new WeakSet<ChildProcess>();
+const supervisors = new WeakSet<Child>();
 
 /** The part needs this process in order to end cleanly, so it gets no signal but the last. */
-export function markSupervisor(child: ChildProcess): void {
+export function markSupervisor(child: Child): void {
   supervisors.add(child);
 }
 
 /** Unless it is released, the child and all that it started end when this process does, however that happens. */
-export function tieToLauncher(child: ChildProcess): Lifetime {
+export function tieToLauncher(child: Child): Lifetime {
   const watcher =
     OWN_GROUP && child.pid !== undefined
-      ? spawn(
+      ? quickSpawn(
           "/bin/sh",
           ["-c", WATCHER, "skilloci-watcher", String(child.pid), supervisors.has(child) ? String(child.pid) : ""],
           {

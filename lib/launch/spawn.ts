@@ -1,6 +1,7 @@
 // The one place that starts a bundle's code. Native plugins carry this file, so it imports no library.
-import { type ChildProcess, type SpawnOptions, spawn } from "node:child_process";
+import type { ChildProcess, SpawnOptions } from "node:child_process";
 import type { Environment } from "../context.ts";
+import type { Child } from "../support/quick-spawn.ts";
 import { withoutOwnSecrets } from "./own-secrets.ts";
 
 export type { ChildProcess };
@@ -24,12 +25,16 @@ export interface Launch extends PartOfBundle, Pick<SpawnOptions, "stdio" | "deta
 }
 
 export type StartOptions = SpawnOptions & Pick<Launch, "input">;
-export type Spawn = (command: string, args: readonly string[], options: StartOptions) => ChildProcess;
+export type Spawn<Started extends Child = ChildProcess> = (
+  command: string,
+  args: readonly string[],
+  options: StartOptions,
+) => Started;
 
-/** `start` comes from `platformSpawn`, where a library is at hand. */
-export function spawnPart(
+/** `start` comes from `confinedSpawn`, except in a native plugin. */
+export function spawnPart<Started extends Child>(
   { command, args, env, cwd, stdio, detached, input }: Launch,
-  start: Spawn = spawn,
-): ChildProcess {
+  start: Spawn<Started>,
+): Started {
   return start(command, args, { env: withoutOwnSecrets(env), cwd, stdio, detached, input, windowsHide: true });
 }

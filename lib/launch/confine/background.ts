@@ -1,8 +1,8 @@
 // landstrip ends with the program that it started, and whatever is still running can then open no file.
 // So a hook runs under a shell, the keeper, which stays for as long as anything that the hook left in the background.
-import { type ChildProcess, spawn } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import type { Socket } from "node:net";
+import { type Child, quickSpawn } from "../../support/quick-spawn.ts";
 import { namesIn } from "./paths.ts";
 
 export const KEEPER_FD = 4;
@@ -37,13 +37,13 @@ export function underKeeper(command: string, args: readonly string[]): { words: 
 }
 
 /** Makes `child` report its end when the hook ends, even if the sandbox has to stay. */
-export function keepBackground(child: ChildProcess, mark: string): void {
+export function keepBackground(child: Child, mark: string): void {
   const socket = child.stdio[KEEPER_FD] as Socket;
   socket.on("error", () => {});
-  process.nextTick(() => socket.write("\n"));
+  queueMicrotask(() => socket.write("\n"));
   socket.once("data", (code: Buffer) => {
     if (!isAnyMarked(mark, Number(child.pid))) return void socket.end();
-    spawn("/bin/sh", ["-c", HOLDER, "skilloci-holder", mark], {
+    quickSpawn("/bin/sh", ["-c", HOLDER, "skilloci-holder", mark], {
       stdio: ["ignore", "ignore", "ignore", socket],
       env: { PATH: "/usr/bin:/bin" },
       cwd: "/",

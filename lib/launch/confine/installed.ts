@@ -4,9 +4,10 @@ import { installFolder, matchPins, treeOf } from "../../bundle/pins/match.ts";
 import type { Context } from "../../context.ts";
 import { findWorkingTree } from "../../git/worktree.ts";
 import { dataFolder, type Runtime } from "../../store/runtime.ts";
+import { type Child, quickSpawn } from "../../support/quick-spawn.ts";
 import { findInstall } from "../caller.ts";
 import { isSandboxRequired } from "../policy.ts";
-import type { Spawn } from "../spawn.ts";
+import type { ChildProcess, Spawn } from "../spawn.ts";
 import { shownSecrets } from "./grants.ts";
 import type { ConfinedPart } from "./part.ts";
 import { confinedSpawn } from "./start.ts";
@@ -30,10 +31,10 @@ export function hookSpawn(
   transcript: unknown,
   site: LauncherSite,
   context: Context,
-): Promise<Spawn> {
+): Promise<Spawn<Child>> {
   const named = secretsNamedIn([hook.shell, ...(hook.run ?? [])].join(" "));
   const given = typeof transcript === "string" && /^\/.*\.jsonl?$/.test(transcript) ? [transcript] : [];
-  return spawnFor({ part: `hook:${hook.name}`, access: hook.access, named, given }, site, context).catch(
+  return spawnFor({ part: `hook:${hook.name}`, access: hook.access, named, given }, site, context, quickSpawn).catch(
     (error: unknown) => () => {
       throw error;
     },
@@ -56,11 +57,12 @@ export function serverSpawn(name: string, server: McpServer, site: LauncherSite,
   );
 }
 
-async function spawnFor(
+async function spawnFor<Started extends Child = never>(
   { named, set = [], packages = [], ...part }: PartNeeds & { readonly set?: readonly string[] },
   { codeId, runtime, key, scope }: LauncherSite,
   context: Context,
-): Promise<Spawn> {
+  start?: Spawn<Started>,
+): Promise<Spawn<Started | ChildProcess>> {
   const install = findInstall(codeId, scope, context);
   const project =
     install?.scope === "project"
@@ -82,5 +84,6 @@ async function spawnFor(
       needsSandbox: await isSandboxRequired(codeId, context),
     },
     context,
+    start,
   );
 }

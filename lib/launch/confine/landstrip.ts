@@ -3,9 +3,9 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { closeSync, mkdirSync, openSync, unlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import type { Duplex } from "node:stream";
+import type { Child, WritableChannel } from "../../support/quick-spawn.ts";
 import { markSupervisor } from "../lifetime.ts";
-import type { StartOptions } from "../spawn.ts";
+import type { Spawn, StartOptions } from "../spawn.ts";
 import { INPUT_FD, KEEPER_FD, keepBackground, underKeeper } from "./background.ts";
 import { closeSocket } from "./closed-socket.ts";
 import { real } from "./paths.ts";
@@ -35,11 +35,12 @@ const POLICY_FD = 63;
 const SUBSTITUTIONS = 8;
 const DESCRIPTOR = /^\/dev\/fd\/(\d+)$/;
 
-export function startInSandbox(
+export function startInSandbox<Started extends Child = never>(
   { program, folder }: Landstrip,
   confinement: Confinement,
   [command, args, options]: readonly [string, readonly string[], StartOptions],
-): ChildProcess {
+  start: Spawn<Started | ChildProcess> = spawn,
+): Started | ChildProcess {
   const { stdio = "pipe", input } = options;
   const [stdin, ...outputs] = typeof stdio === "string" ? [stdio, stdio, stdio] : stdio.slice(0, 3);
   const keeper = confinement.outlives ? underKeeper(command, args) : undefined;
@@ -63,12 +64,12 @@ export function startInSandbox(
     ...Array(SUBSTITUTIONS).fill(policy),
   ];
   try {
-    const child = spawn(program, ["run", ...flags, ...rest], { ...options, env, stdio: all });
+    const child = start(program, ["run", ...flags, ...rest], { ...options, env, stdio: all });
     for (const event of ["exit", "error"]) child.once(event, () => removeStandIn(standIn));
     if (child.pid === undefined) return child;
     markSupervisor(child);
     const known = input === undefined ? undefined : { path: `/proc/${child.pid}/fd/${INPUT_FD}`, text: input };
-    answerTraps(child.stdio[TRAP_FD] as Duplex, confinement, standIn, child.pid, known);
+    answerTraps(child.stdio[TRAP_FD] as WritableChannel, confinement, standIn, child.pid, known);
     if (keeper) keepBackground(child, keeper.mark);
     if (keeper) Object.defineProperty(child, "stdin", { value: child.stdio.at(INPUT_FD) });
     return child;
@@ -104,7 +105,7 @@ export function literal(path: string): string {
 }
 
 function answerTraps(
-  socket: Duplex,
+  socket: WritableChannel,
   { decide, refused }: Confinement,
   standIn: string,
   pid: number,
@@ -123,12 +124,13 @@ function answerTraps(
     if (request && !isAllowed) refused(request);
     if (state === "query") socket.write(`${JSON.stringify({ query_id, action: isAllowed ? "allow" : "deny" })}\n`);
   };
-  let rest = "";
+  let rest = Buffer.alloc(0);
   socket.on("error", () => {});
-  socket.setEncoding("utf8").on("data", (text: string) => {
-    const lines = (rest + text).split("\n");
-    rest = lines.pop() ?? "";
-    for (const line of lines) void take(JSON.parse(line) as Trap);
+  socket.on("data", (bytes: Buffer) => {
+    const all = Buffer.concat([rest, bytes]);
+    const end = all.lastIndexOf("\n") + 1;
+    rest = all.subarray(end);
+    for (const line of all.toString("utf8", 0, end).split("\n").slice(0, -1)) void take(JSON.parse(line) as Trap);
   });
 }
 

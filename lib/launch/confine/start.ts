@@ -1,10 +1,11 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { accessSync, constants, mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { ACCESS_KINDS, type Access, coversHost } from "../../bundle/access.ts";
 import type { Context, Environment } from "../../context.ts";
 import { SkillociError } from "../../errors.ts";
+import type { Child } from "../../support/quick-spawn.ts";
 import { platformSpawn } from "../platform-spawn.ts";
 import type { Spawn } from "../spawn.ts";
 import { type Denial, recorder } from "./denials.ts";
@@ -25,9 +26,13 @@ type DeniedAccess = Omit<Denial, "part" | "at">;
 const OUTPUT = /^\/dev\/std(out|err)$/;
 
 /** What `spawnPart` starts a part with: in the sandbox where this machine has one, and always with filtered variables. */
-export async function confinedSpawn(part: ConfinedPart, context: Context): Promise<Spawn> {
+export async function confinedSpawn<Started extends Child = never>(
+  part: ConfinedPart,
+  context: Context,
+  start: Spawn<Started | ChildProcess> = spawn,
+): Promise<Spawn<Started | ChildProcess>> {
   const grant = (part.key && readGrants(part.key, context)[part.part]) || {};
-  const plain = (await platformSpawn(context)) ?? spawn;
+  const plain = (await platformSpawn(context)) ?? start;
   if (grant.unconfined && !part.needsSandbox) return plain;
   const granted: Access = Object.fromEntries(
     ACCESS_KINDS.map((kind) => [kind, [...(part.access?.[kind] ?? []), ...(grant[kind] ?? [])]]),
@@ -75,6 +80,7 @@ export async function confinedSpawn(part: ConfinedPart, context: Context): Promi
         outlives: isHook,
       },
       [command, args, { ...options, env: temp ? withOwnRoutes(env, temp, proxyPort) : undeclaredEnv }],
+      start,
     );
     if (temp) child.once("exit", () => removeTemp(temp));
     return child;

@@ -3,9 +3,10 @@ import { join } from "node:path";
 import type { Hook } from "../../bundle/model.ts";
 import type { Environment } from "../../context.ts";
 import { messageOf } from "../../errors.ts";
+import { type Child, quickSpawn } from "../../support/quick-spawn.ts";
 import { offerDataFolder } from "../data-folder.ts";
 import { type Lifetime, OWN_GROUP, tieToLauncher } from "../lifetime.ts";
-import { type ChildProcess, type Launch, type PartOfBundle, type Spawn, spawnPart } from "../spawn.ts";
+import { type Launch, type PartOfBundle, type Spawn, spawnPart } from "../spawn.ts";
 import { variablesOfDialect } from "./dialect.ts";
 import { anchorScripts, quoteVariables } from "./shell-line.ts";
 
@@ -16,7 +17,7 @@ export interface HookEnvironment {
   readonly data: string;
   readonly env: Environment;
   readonly cwd: string;
-  readonly spawn?: Spawn;
+  readonly spawn?: Spawn<Child>;
 }
 
 export interface Exit {
@@ -52,7 +53,7 @@ export async function runScript(
   const { sessionFolder } = around;
   const cwd = typeof sessionFolder === "string" && kindOf(sessionFolder) === "folder" ? sessionFolder : around.cwd;
   try {
-    const child = spawnPart({ ...scriptLaunch(hook, { ...around, cwd }), input }, around.spawn);
+    const child = spawnPart({ ...scriptLaunch(hook, { ...around, cwd }), input }, around.spawn ?? quickSpawn);
     child.stdin?.on("error", () => {}).end(input);
     return await exitOf(child, seconds);
   } catch (error) {
@@ -78,7 +79,7 @@ export function scriptLaunch(hook: Hook, around: HookEnvironment & PartOfBundle)
   return { bundle, part, purpose: "run", command, args, env, cwd, detached: OWN_GROUP };
 }
 
-function exitOf(child: ChildProcess, seconds: number): Promise<Exit> {
+function exitOf(child: Child, seconds: number): Promise<Exit> {
   const lifetime = tieToLauncher(child);
   running.add(lifetime);
   return new Promise((resolve) => {

@@ -5,6 +5,7 @@ import { asSkillociError, SkillociError } from "../../errors.ts";
 import { damagedGuardFile } from "../../store/guard-files.ts";
 import { takeLease } from "../../store/lease.ts";
 import { codeFolder, dataFolder, openRuntime, type Runtime, readLaunchedField, rootOf } from "../../store/runtime.ts";
+import type { Child } from "../../support/quick-spawn.ts";
 import { callerKey } from "../caller.ts";
 import { hookSpawn } from "../confine/installed.ts";
 import { disabledHooks } from "../disabled.ts";
@@ -86,7 +87,7 @@ export async function answerOf(
   const first = unclaimed(calls, ({ hook }) => `${codeId} ${hook.name}`, payload, caller, context);
   const env = withSearchPath(context);
   const site = { codeId, runtime, key: callerKey(codeId, runtime.name, caller.scope, context), scope: caller.scope };
-  const spawns = new Map<Hook, Spawn>();
+  const spawns = new Map<Hook, Spawn<Child>>();
   const owner = ownerOf(site.key, runtime.name, context);
   const ready = await withSettings(first, owner, runtime, { ...context, env }, (hook) => secondsLeft(hook, caller));
   for (const [hook, values] of ready.values)
