@@ -98,6 +98,17 @@ describe.skipIf(!LINUX)("a hook that declares nothing", () => {
     expect(await say(user, line)).toBe('"Bash"\npiped\n1\n');
   });
 
+  it.each([[[]], [["--unconfined"]]])("may repeat a large input, or leave it unread, after allow %j", async (grant) => {
+    await user.ok(["allow", "hook:guard", ...grant]);
+    onTestFinished(() => user.ok(["allow", "hook:guard", "--reset"]));
+    const input = JSON.stringify({ tool_name: "Bash", tool_input: { command: "é".repeat(1e6) } });
+    expect((await say(user, "cat", { input })).trim() === input).toBe(true);
+    // The launcher has to end while this still holds the input open.
+    const holder = "exec 7<&0; (while [ -e line ]; do sleep 0.1; done) <&7 >/dev/null 2>&1 & echo unread";
+    expect(await say(user, holder, { input })).toBe("unread\n");
+    rmSync(join(user.project, "line"));
+  });
+
   it("gets no setting that was meant for the launcher's engine", async () => {
     expect(await say(user, "env | grep -c ^BUN_")).toBe("0\n");
   });

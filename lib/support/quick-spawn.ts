@@ -1,4 +1,4 @@
-// Node's streams take Bun a fifth of a hook call to load. So the binary starts a hook, which needs none, with Bun's own API.
+// Loading Node's streams takes Bun a fifth of a hook call. A hook needs none, so the binary starts it with Bun's own API.
 import { type SpawnOptions, spawn } from "node:child_process";
 import { EventEmitter } from "node:events";
 

@@ -12,12 +12,11 @@ export const INPUT_FD = 5;
 // It starts the hook once it gets a line, so a launcher that is killed before it has a watcher leaves nothing.
 // It reports the hook's exit code, and ends when the other end of that socket is closed.
 // Its own messages are dropped, since it would announce a hook that was killed.
-const KEEPER = `
+const keeperScript = (inputFd: number): string => `
 trap : HUP INT QUIT TERM
 read _ <&4 || exit 1
-mark=$1; shift
-exec <&5 5>&2 2>&-
-(export "$mark"; exec "$@" 2>&5 4>&- 5>&-)
+exec <&${inputFd} 5>&2 2>&-
+(export "$1"; shift; exec "$@" 2>&5 4>&- 5>&-)
 code=$?
 exec <&- >&- 5>&-
 echo $code >&4
@@ -31,9 +30,13 @@ const LAST_OUTPUT_MS = 20;
 const FEW_PROCESSES = 200;
 
 /** `mark` is a variable that all the hook's processes inherit. */
-export function underKeeper(command: string, args: readonly string[]): { words: string[]; mark: string } {
+export function underKeeper(
+  command: string,
+  args: readonly string[],
+  inputFd: number,
+): { words: string[]; mark: string } {
   const mark = `SKILLOCI_CONFINED=${process.pid}-${Math.random().toString(36).slice(2)}`;
-  return { words: ["/bin/sh", "-c", KEEPER, "skilloci-keeper", mark, command, ...args], mark };
+  return { words: ["/bin/sh", "-c", keeperScript(inputFd), "skilloci-keeper", mark, command, ...args], mark };
 }
 
 /** Makes `child` report its end when the hook ends, even if the sandbox has to stay. */

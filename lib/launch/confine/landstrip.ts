@@ -43,7 +43,9 @@ export function startInSandbox<Started extends Child = never>(
 ): Started | ChildProcess {
   const { stdio = "pipe", input } = options;
   const [stdin, ...outputs] = typeof stdio === "string" ? [stdio, stdio, stdio] : stdio.slice(0, 3);
-  const keeper = confinement.outlives ? underKeeper(command, args) : undefined;
+  // The launcher's own input stays where it is: asked for descriptor 0 under another number, Bun gives a wrong one.
+  const isMoved = confinement.outlives && stdin === "pipe";
+  const keeper = confinement.outlives ? underKeeper(command, args, isMoved ? INPUT_FD : 0) : undefined;
   const { file: policy, standIn } = unnamedFile(folder);
   const { rules } = confinement;
   writeFileSync(policy, JSON.stringify(policyOf({ ...rules, hidden: [...rules.hidden, standIn] })));
@@ -54,12 +56,17 @@ export function startInSandbox<Started extends Child = never>(
     keeper?.words ?? [command, ...args],
     options.env,
   );
-  const rest = [...(keeper ? ["--inherit", `${KEEPER_FD},${INPUT_FD}`] : []), "--", ...words];
+  const rest = [
+    ...(keeper ? ["--inherit", isMoved ? `${KEEPER_FD},${INPUT_FD}` : `${KEEPER_FD}`] : []),
+    "--",
+    ...words,
+  ];
   const all = [
-    keeper ? policy : stdin,
+    isMoved ? policy : stdin,
     ...outputs,
     "pipe",
-    ...(keeper ? ["pipe", stdin] : ["ignore", "ignore"]),
+    keeper ? "pipe" : "ignore",
+    isMoved ? "pipe" : "ignore",
     ...Array(POLICY_FD - INPUT_FD - SUBSTITUTIONS).fill("ignore"),
     ...Array(SUBSTITUTIONS).fill(policy),
   ];
@@ -71,7 +78,7 @@ export function startInSandbox<Started extends Child = never>(
     const known = input === undefined ? undefined : { path: `/proc/${child.pid}/fd/${INPUT_FD}`, text: input };
     answerTraps(child.stdio[TRAP_FD] as WritableChannel, confinement, standIn, child.pid, known);
     if (keeper) keepBackground(child, keeper.mark);
-    if (keeper) Object.defineProperty(child, "stdin", { value: child.stdio.at(INPUT_FD) });
+    if (isMoved) Object.defineProperty(child, "stdin", { value: child.stdio.at(INPUT_FD) });
     return child;
   } finally {
     closeSync(policy);

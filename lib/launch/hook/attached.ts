@@ -46,8 +46,7 @@ export async function runAttached(
     ...{ bundle: runtime.name, part: `hook:${hook.name}`, cwd: context.cwd, env: { ...around.env, ...values } },
     ...{ root: rootOf(runtime, hook), data: dataFolder(context, key) },
   });
-  // By number, since the sandbox passes them on as other descriptors.
-  const child = spawnPart({ ...launch, stdio: [0, 1, 2] }, spawn);
+  const child = spawnPart({ ...launch, stdio: "inherit" }, spawn);
   const lifetime = tieToLauncher(child);
   const [exitCode] = (await once(child, "exit").finally(() => lifetime.end("SIGTERM"))) as [number | null];
   return exitCode ?? 1;
