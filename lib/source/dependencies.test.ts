@@ -86,6 +86,16 @@ describe("a source's npm dependencies", () => {
     });
   });
 
+  it("are for one platform where Yarn's optional package is named after it", async () => {
+    const lock = yarn.replace("  dependencies", "  optionalDependencies").replace(/\bb(?=[ @])/g, "b-darwin-arm64");
+    const [{ code }] = (await read({ "server/yarn.lock": lock })).bundle.pins.dependencies;
+    expect(code.packages["node_modules/b-darwin-arm64"]).toMatchObject({
+      optional: true,
+      os: ["darwin"],
+      cpu: ["arm64"],
+    });
+  });
+
   it.each([
     ["package-lock.json", { packages: {} }, "does not lock @x/a"],
     [

@@ -7,6 +7,10 @@ import { recordOf, validate } from "../../../support/validate.ts";
 import { defined } from "../../../support/values.ts";
 import type { PackageLock } from "./lock.ts";
 
+/** Yarn records no platform, so every build would be downloaded. Optional builds are named after theirs. */
+const BUILD =
+  /[/-](aix|android|darwin|freebsd|linux|netbsd|openbsd|sunos|win32)(?:musl)?-(arm64|arm|ia32|loong64|ppc64|riscv64|s390x|x64)(-|$)/;
+
 const text = v.optional(v.string());
 const ranges = v.optional(recordOf(v.string(), v.string()));
 const lockSchema = recordOf(
@@ -29,14 +33,19 @@ export function readYarnLock(bytes: Buffer, file: string, workspaces: ReadonlyMa
     .replace(/^([^\s#].*):$/gm, (_, keys: string) => `? ${JSON.stringify(keys.replaceAll('"', ""))}\n:`)
     .replace(/^( +(?:"[^"]*"|\S+)) (?:"(.*)"|(.*))$/gm, '$1: "$2$3"');
   const entries = validate(lockSchema, readYaml(Buffer.from(yaml), file) ?? {}, { what: file });
+  const optional = new Set(Object.values(entries).flatMap((entry) => Object.keys(entry.optionalDependencies ?? {})));
   const packages = new Map<string, NpmPackage>();
   const keys = new Map<string, string>();
   for (const [key, { resolved, integrity, ...rest }] of Object.entries(entries)) {
     for (const wanted of key.split(", ")) keys.set(wanted, key);
-    const [, name] = /^(?:.[^@]*@npm:)?(.[^@]*)@/.exec(key) ?? [];
+    const [, name = ""] = /^(?:.[^@]*@npm:)?(.[^@]*)@/.exec(key) ?? [];
     const [, address = resolved, sha1] = /^(https?:.*\.tgz)#([a-f0-9]{40})$/.exec(resolved ?? "") ?? [];
     const hash = integrity ?? (sha1 && `sha1-${Buffer.from(sha1, "hex").toString("base64")}`);
-    packages.set(key, defined({ ...rest, name, resolved: address, integrity: hash }));
+    const [, os, cpu] = (optional.has(name) && BUILD.exec(name)) || [];
+    packages.set(
+      key,
+      defined({ ...rest, ...(os && cpu && { os: [os], cpu: [cpu] }), name, resolved: address, integrity: hash }),
+    );
   }
   return {
     packages,
