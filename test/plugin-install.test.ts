@@ -1,10 +1,11 @@
 // A Claude plugin's install, through the built CLI. test/harnesses/plugin-install.test.ts has the real Claude Code.
 import { execSync, spawnSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { asPulled, matches } from "../lib/launch/hook/matcher.ts";
 import { newUser } from "./support/cli.ts";
+import { adopt } from "./support/fleet.ts";
 import { KIT, published, ROOT, warned } from "./support/plugins.ts";
 import { RELEASES, runReleased } from "./support/released.ts";
 import { skillText } from "./support/scratch.ts";
@@ -67,7 +68,7 @@ it("a monitor and a status line are shown, go through the launcher, and can be s
   const folder = join(user.project, ".agents/skilloci/kit");
   const manifest = () => JSON.parse(readFileSync(join(folder, ".claude-plugin/plugin.json"), "utf8"));
   const start = ({ command }) =>
-    execSync(command, { cwd: user.project, env: user.env, input: "row", encoding: "utf8" });
+    execSync(command, { cwd: user.project, env: user.env, input: "row", stdio: "pipe", encoding: "utf8" });
   const { bundles } = await user.ok([...pull, "--harness", "claude"]);
   const shown = bundles[0].newCapabilities.filter(({ kind }) => kind === "hook").map(({ part }) => part);
   expect(bundles[0].harnesses[0].approvals.join()).not.toContain("MCP");
@@ -76,6 +77,10 @@ it("a monitor and a status line are shown, go through the launcher, and can be s
   expect([start(experimental.monitors[0]), start(settings.subagentStatusLine)]).toEqual(["in hall\n", "ROW"]);
   expect([channels, existsSync(join(folder, experimental.themes[0]))]).toEqual([[{ server: "chat" }], true]);
 
+  expect((await user.run(["doctor"])).stdout).not.toContain("not approved");
+  adopt(user, { revoked: { digests: [{ digest: bundles[0].digest, reason: "Leaks tokens" }] } });
+  expect(() => start(experimental.monitors[0])).toThrow(/Leaks tokens/);
+  rmSync(join(user.env.SKILLOCI_HOME, "policy.yaml"));
   await user.ok(["disable", "hook:watch"]);
   expect(start(experimental.monitors[0])).toBe("");
   await user.ok([...pull, "--exclude", "hook:claude-status-line", "--exclude", "server:chat"]);

@@ -9,6 +9,10 @@ export interface Placeholder {
 /** Supplied by the launcher, so they are not secrets. */
 export const LAUNCHER_VARIABLES: readonly string[] = ["PLUGIN_ROOT", "PLUGIN_DATA"];
 
+const balanced = (depth: number): string => (depth === 0 ? "[^{}]*" : `[^{}]*(?:\\{${balanced(depth - 1)}\\}[^{}]*)*`);
+/** The pattern of a shell variable's default, which may hold further variables or a whole script. */
+export const SHELL_DEFAULT = `(?::?-${balanced(8)})?`;
+
 const PLACEHOLDER = /\$\$\{|\$\{(settings\.[\w.-]+|[A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 
 /** Literal text and `${VAR}` or `${VAR:-default}` placeholders, in order. `$${` is a literal `${`. */

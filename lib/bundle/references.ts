@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { BundleIndex, FileEntry, Sourced } from "./model.ts";
 import { filesUnder, findFile } from "./paths.ts";
+import { SHELL_DEFAULT } from "./placeholders.ts";
 
 /** A place in a text that names a file or folder of the plugin. */
 export interface PathReference {
@@ -29,7 +30,10 @@ export interface FileLocation {
   readonly name?: string;
 }
 
-const ROOT = /(\$\{(?:(?:[A-Z]+_)?PLUGIN_ROOT|extensionPath)(?::?-[^}]*)?\}|\$[A-Z]+_PLUGIN_ROOT\b)("?\/[\w.@+/-]*)?/g;
+const ROOT = new RegExp(
+  String.raw`(\$\{(?:(?:[A-Z]+_)?PLUGIN_ROOT|extensionPath)${SHELL_DEFAULT}\}|\$[A-Z]+_PLUGIN_ROOT\b)("?/[\w.@+/-]*)?`,
+  "g",
+);
 /** Where a harness keeps an extension that it installed itself. */
 const EXTENSION = /((?:~|\$HOME|\$\{HOME\})\/\.[a-z]+\/extensions\/([\w.-]+))\/([\w.@+/-]*[\w/])/g;
 const SKILL_FOLDER = String.raw`\$\{?\w*SKILL_(?:DIR|ROOT)\}?|\{baseDir\}|<skill[\w -]*>`;

@@ -74,14 +74,19 @@ export async function checkHarnesses(
       context,
       leftToUser(loadedComponents(install, profile), profile, managed),
     );
-    return advice.map(
-      ({ kind, problem, fix }): CheckDraft => ({
-        kind,
-        status: "warning",
-        message: `${profile.title}: ${problem}`,
-        fix,
-      }),
+    const owed = install.flatMap(({ reports }) =>
+      reports.flatMap((one) => (one.harness === profile.id ? one.approvals : [])),
     );
+    return advice
+      .filter(({ kind, fix }) => kind !== "approval" || owed.includes(fix))
+      .map(
+        ({ kind, problem, fix }): CheckDraft => ({
+          kind,
+          status: "warning",
+          message: `${profile.title}: ${problem}`,
+          fix,
+        }),
+      );
   });
   return (await Promise.all(checks)).flat();
 }

@@ -20,7 +20,7 @@ export interface SourceExtra {
 const FORMS = {
   workflows: { folder: "workflows", ending: /\.m?js$/ },
   outputStyles: { folder: "output-styles", ending: /\.md$/ },
-  rules: { folder: "rules", ending: /\.mdc?$/ },
+  rules: { folder: "rules", ending: /\.(mdc?|markdown)$/ },
 } as const;
 const WORKFLOW_NAME = /\bexport\s+const\s+meta\s*=\s*\{[\s\S]*?\bname["']?\s*:\s*["'`]([^"'`]+)/;
 

@@ -96,6 +96,20 @@ describe("a subagent or command", () => {
     expect(source.omitted).toHaveLength(1);
   });
 
+  test("may have Cursor's file endings, in Cursor's plugin", async () => {
+    const files = {
+      "commands/a.txt": "A",
+      "commands/b.mdc": "B",
+      "agents/c.markdown": agentText("c"),
+      ...skillsIn("skills/d"),
+    };
+    const namesIn = async (manifest) => {
+      const { commands, agents } = await read({ ...files, [manifest]: {} });
+      return [...commands, ...agents].map(({ name }) => name);
+    };
+    expect([await namesIn(".cursor-plugin/plugin.json"), await namesIn(CLAUDE)]).toEqual([["a", "b", "c"], []]);
+  });
+
   test("is not a template", async () => {
     const source = await read({ "agents/TEMPLATE.md": agentText("Name"), "agents/a.md": agentText("a") });
     expect([source.agents.length, source.notes]).toEqual([1, ["left-out agents/TEMPLATE.md"]]);

@@ -27,6 +27,7 @@ it.each([
   [`\`sh ${ROOT}/lib/a.sh\``, `\`sh "${TREE}/lib/a.sh"\``],
   [`\`\`\`sh\nx "${ROOT}/lib" '${ROOT}' ${ROOT}\n\`\`\``, `\`\`\`sh\nx "${TREE}/lib" '${TREE}' "${TREE}"\n\`\`\``],
   [`\`\`\`js\nopen("${ROOT}/lib")\n\`\`\``, `\`\`\`js\nopen("${TREE}/lib")\n\`\`\``],
+  ["Read ${CLAUDE_PLUGIN_ROOT:-${A:-$(f() { :; })}}/lib/a.sh", `Read ${TREE}/lib/a.sh`],
   ["[a](../../lib/a.sh)", `[a](${TREE}/lib/a.sh)`],
   ["Run `tally --all`, the tally", `Run \`"${TREE}/bin/tally" --all\`, the tally`],
   ["${CLAUDE_SKILL_DIR}/go.sh", `${PROJECT}/.agents/skills/guide/go.sh`],

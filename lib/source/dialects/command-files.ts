@@ -1,4 +1,5 @@
 // Claude Code also takes a command's name from a manifest's key, or from a file name that Windows refuses.
+// Cursor takes further file endings.
 import * as v from "valibot";
 import { stringify } from "yaml";
 import { parseFrontmatter } from "../../bundle/frontmatter.ts";
@@ -15,7 +16,7 @@ const commandSchema = v.object({
   allowedTools: v.optional(v.array(v.string())),
 });
 
-/** The plugin with each such command in the file of `commands/` that gives it the same name. */
+/** The plugin with each such command or subagent in the usual file that gives it the same name. */
 export function withCommandFiles(
   given: Tree,
   declarations: readonly Declaration[],
@@ -30,19 +31,24 @@ export function withCommandFiles(
     for (const one of files) made.set(one.path, one);
     return { file, fields: { ...fields, commands: files.map(({ path }) => path) } };
   });
-  const withColons = given.under("commands").filter(({ path }) => /:.*\.md$/.test(path));
-  // A listed file is named without its folders.
-  const isFound = (path: string): boolean => !JSON.stringify(plugin).includes(path);
+  const isCursors = declarations[0]?.file.includes(".cursor-plugin/") ?? false;
+  const declared = JSON.stringify(plugin);
   const moved = new Set<string>();
-  for (const file of withColons) {
-    const path = file.path.replaceAll(":", "/");
-    if (!isFound(file.path) || pathProblem(path) || given.has(path) || made.has(path)) continue;
+  for (const file of [...given.under("commands"), ...given.under("agents")]) {
+    const path = usualPath(file.path, isCursors);
+    // A listed file has to stay where it is listed.
+    if (given.has(path) || made.has(path) || pathProblem(path) || declared.includes(file.path)) continue;
     made.set(path, { ...file, path });
     moved.add(file.path);
   }
   if (made.size === 0) return { tree: given, plugin };
   const kept = given.files.filter(({ path }) => !made.has(path) && !moved.has(path));
   return { tree: new Tree(given.root, [...kept, ...made.values()], given.badLinks), plugin };
+}
+
+function usualPath(written: string, isCursors: boolean): string {
+  const path = isCursors ? written.replace(/\.(mdc|markdown)$|(?<=^commands\/.+)\.txt$/, ".md") : written;
+  return /^commands\/.+\.md$/.test(path) ? path.replaceAll(":", "/") : path;
 }
 
 function keyedCommand(name: string, entry: unknown, file: string, tree: Tree): TreeFile {

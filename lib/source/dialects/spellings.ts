@@ -1,4 +1,4 @@
-import { fillTemplate } from "../../bundle/placeholders.ts";
+import { fillTemplate, SHELL_DEFAULT } from "../../bundle/placeholders.ts";
 import { asVariableName } from "../../bundle/settings.ts";
 
 const HARNESS_NAMES =
@@ -11,7 +11,7 @@ export const HARNESS_FOLDER = new RegExp(`(^|/)\\.(${HARNESS_NAMES})/`);
 export const PROJECT_SETTINGS = new RegExp(`^(\\.(?!github/)(${HARNESS_NAMES})/|\\.mcp\\.json$|opencode\\.jsonc?$)`);
 export const INSTALLED_SKILLS = new RegExp(`^\\.(${HARNESS_NAMES})/skills(/|$)`);
 export const HARNESS_SKILLS_PATH = new RegExp(`(?:\\.(?:${HARNESS_NAMES})|\\.config/\\w+|_HOME\\}?)/skills/[\\w.-]+`);
-export const PLUGIN_ROOT = new RegExp(`\\$\\{(?:${ROOT_NAMES})(?::?-[^}]*)?\\}|\\$(?:${ROOT_NAMES})\\b`, "g");
+export const PLUGIN_ROOT = new RegExp(`\\$\\{(?:${ROOT_NAMES})${SHELL_DEFAULT}\\}|\\$(?:${ROOT_NAMES})\\b`, "g");
 /** One person's settings, which may hold tokens. */
 export const PERSONAL_FILE = /(^|\/)(\.claude\/settings\.local\.json|CLAUDE\.local\.md)$/;
 

@@ -1,7 +1,7 @@
 // What a plugin's manifest says beside its lists of parts.
 import { type AttachedHook, attachedFields } from "../../../bundle/hook-dialects/attached.ts";
 import type { BundleIndex } from "../../../bundle/model.ts";
-import { leadAgentOf } from "../../../bundle/plugin-names.ts";
+import { leadAgentOf, pluginNameOf } from "../../../bundle/plugin-names.ts";
 import { textOf } from "../../../support/files.ts";
 import { defined, unlessEmpty } from "../../../support/values.ts";
 import type { AdapterFile } from "../../adapter/format.ts";
@@ -22,13 +22,16 @@ export function ownFields(
 ): object {
   const { channels = [], themes = [], agent } = bundle.components.plugin ?? {};
   const { monitors, subagentStatusLine } = attachedFields(attachedHooks(files, site));
+  // A bare name could also mean one of the user's own subagents.
+  const prefix = `${pluginNameOf(bundle, {})}:`;
+  const lead = agent?.startsWith(prefix) ? agent : prefix + agent;
   return defined({
     channels: unlessEmpty(
       channels
         .filter(({ server }) => servers.includes(server))
         .map((channel) => ({ ...channel, server: nativeServerName(bundle, channel.server) })),
     ),
-    settings: unlessEmpty(defined({ agent: leadAgentOf(bundle) && agent, subagentStatusLine })),
+    settings: unlessEmpty(defined({ agent: leadAgentOf(bundle) && lead, subagentStatusLine })),
     experimental: unlessEmpty(defined({ monitors, themes: unlessEmpty(themes.map((path) => `./${path}`)) })),
   });
 }
