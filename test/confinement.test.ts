@@ -109,6 +109,14 @@ describe.skipIf(!LINUX)("a hook that declares nothing", () => {
     rmSync(join(user.project, "line"));
   });
 
+  it.skipIf(missing("python3"))("gets all of an input that comes slowly through a non-blocking pipe", async () => {
+    writeTree(user.project, { line: "cat" });
+    const unblock = "import os, sys; os.set_blocking(0, False); os.execv('/bin/sh', ['sh', '-c', sys.argv[1]])";
+    const feed = `{ printf '{"tool_name":'; sleep 1; printf '"Bash"}'; } | python3 -c "$0" "$1"`;
+    const { stderr } = await user.start("/bin/sh", ["-c", feed, unblock, user.line("PreToolUse")]);
+    expect(stderr.trim()).toBe('{"tool_name":"Bash"}');
+  });
+
   it("gets no setting that was meant for the launcher's engine", async () => {
     expect(await say(user, "env | grep -c ^BUN_")).toBe("0\n");
   });

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, readSync } from "node:fs";
 import { join } from "node:path";
 
 // All that differs between the npm package, which runs on Node, and the binary, which carries Bun.
@@ -30,6 +30,7 @@ const V8_FLAGS = [
   "--no-wasm-tier-up",
 ];
 
+const PIPE_BYTES = 64 * 1024;
 const START_UP_MILLISECONDS = 50;
 const COLLECT_ABOVE_BYTES = 160 * 1024 * 1024;
 const COLLECT_EVERY_BYTES = 16 * 1024 * 1024;
@@ -60,8 +61,19 @@ export async function carriedFile(name: string): Promise<Buffer | undefined> {
 
 /** All of the standard input. On Bun, setting up `process.stdin` would be a fifth of a hook's time. */
 export async function readStandardInput(): Promise<Buffer> {
-  if (IS_BINARY) return Buffer.from(await Bun.stdin.arrayBuffer());
-  return process.getBuiltinModule("node:stream/consumers").buffer(process.stdin);
+  if (!IS_BINARY) return process.getBuiltinModule("node:stream/consumers").buffer(process.stdin);
+  const chunks: Buffer[] = [];
+  try {
+    for (;;) {
+      const chunk = Buffer.allocUnsafe(PIPE_BYTES);
+      const size = readSync(0, chunk);
+      if (size === 0) return Buffer.concat(chunks);
+      chunks.push(chunk.subarray(0, size));
+    }
+  } catch {
+    // A non-blocking input has nothing yet. Bun can wait for it, at the cost of starting two threads.
+    return Buffer.concat([...chunks, Buffer.from(await Bun.stdin.arrayBuffer())]);
+  }
 }
 
 /** Suits the engine to a command. It has to come first: Node's cached code is valid only for the same flags. */

@@ -65,8 +65,12 @@ export function serversFolder(context: Context): string {
   return join(context.dirs.store, "servers");
 }
 
+/** A pin holds a whole lockfile, and a server's start asks for its folder several times. */
+const installIds = new WeakMap<NpmPin | PythonPin, string>();
+
 export function installFolder(pin: NpmPin | PythonPin, context: Context): string {
-  const id = sha256(canonicalize(pin) ?? "").slice(0, 32);
+  const id = installIds.get(pin) ?? sha256(canonicalize(pin) ?? "").slice(0, 32);
+  installIds.set(pin, id);
   return join(serversFolder(context), `${id}-${context.platform}-${process.arch}`);
 }
 
