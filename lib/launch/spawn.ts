@@ -14,8 +14,6 @@ export interface PartOfBundle {
 }
 
 export interface Launch extends PartOfBundle, Pick<SpawnOptions, "stdio" | "detached"> {
-  /** `run` for a harness, `list` to ask a server for its tools, `install` for npm or uv, which may run packages' scripts. */
-  readonly purpose: "run" | "list" | "install";
   readonly command: string;
   readonly args: readonly string[];
   readonly env: Environment;

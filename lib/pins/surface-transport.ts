@@ -24,7 +24,7 @@ export async function transportOf(
   if (server.type === "stdio") {
     const command = serverCommand(pinned, server, folders, context, values);
     const spawn = await listingSpawn(owner, pinned, folders, context);
-    const start = () => spawnPart({ bundle: owner.name, part: `server:${name}`, purpose: "list", ...command }, spawn);
+    const start = () => spawnPart({ bundle: owner.name, part: `server:${name}`, ...command }, spawn);
     return new ChildTransport(start, onStderr);
   }
   if (context.offline) throw new Error("It is remote, and --offline was given");

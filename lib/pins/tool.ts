@@ -153,7 +153,7 @@ export async function capture(
   const inherited = withoutRepositoryVariables(withoutOwnSecrets(context.env));
   const env = { ...inherited, NO_COLOR: "1", GIT_TERMINAL_PROMPT: "0" };
   const child = owner
-    ? spawnPart({ ...owner, purpose: "install", command, args, env, cwd }, confined ?? spawn)
+    ? spawnPart({ ...owner, command, args, env, cwd }, confined ?? spawn)
     : spawn(command, args, { cwd, env, timeout, windowsHide: true });
   child.stdin?.on("error", () => {}).end(input);
   const output = { stdout: "", stderr: "" };

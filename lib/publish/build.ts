@@ -56,7 +56,7 @@ export function buildArtifact(
   return packBundle(bundle, adapters, options.shape ?? "artifact", session.scratch(), destination);
 }
 
-/** A folder for each harness: what `pull` installs, and its native plugin. */
+/** For other tools, a folder for each harness: its adapter and its native plugin. `pull` makes its own. */
 function adaptersOf(bundle: Bundle): GeneratedFile[] {
   const codeId = codeIdOf(bundle);
   collectIfGrown();

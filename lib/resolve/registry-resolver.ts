@@ -100,7 +100,7 @@ export function registryResolver(session: Session, workspace: Workspace): Resolv
   };
 }
 
-export async function resolveInRegistry(
+async function resolveInRegistry(
   session: Session,
   workspace: Workspace,
   reference: Reference,

@@ -76,7 +76,7 @@ export function scriptLaunch(hook: Hook, around: HookEnvironment & PartOfBundle)
     hook.run?.map((word) => argument(word, variables)) ?? shellCommand(hook, variables, cwd);
   // Python would write its caches into the signed tree.
   const env = { ...around.env, PYTHONDONTWRITEBYTECODE: "1", ...variables };
-  return { bundle, part, purpose: "run", command, args, env, cwd, detached: OWN_GROUP };
+  return { bundle, part, command, args, env, cwd, detached: OWN_GROUP };
 }
 
 function exitOf(child: Child, seconds: number): Promise<Exit> {

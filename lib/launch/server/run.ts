@@ -91,7 +91,7 @@ export async function runServer(
   const forward = (signal: NodeJS.Signals): void => lifetime.end(signal);
   for (const signal of FORWARDED) process.on(signal, forward);
   const child = spawnPart(
-    { bundle: runtime.name, part: `server:${name}`, purpose: "run", ...command, stdio, detached: OWN_GROUP },
+    { bundle: runtime.name, part: `server:${name}`, ...command, stdio, detached: OWN_GROUP },
     start,
   );
   const lifetime = tieToLauncher(child);
