@@ -47,7 +47,7 @@ export interface Resolution {
   verify(trust: Trust, prefetch?: boolean): Promise<Verified>;
 }
 
-interface TaggedVersion {
+interface ListedVersion {
   readonly version: string;
   readonly tag: string;
 }
@@ -61,7 +61,7 @@ export interface AvailableVersions {
   /** Of the locked version. */
   readonly deprecated?: Deprecation;
   /** The first of these that is neither revoked nor deprecated. */
-  firstAllowed?(versions: readonly TaggedVersion[]): Promise<TaggedVersion | undefined>;
+  firstAllowed?(versions: readonly ListedVersion[]): Promise<ListedVersion | undefined>;
 }
 
 export async function resolverFor(session: Session, workspace: Workspace, reference: string): Promise<Resolver> {

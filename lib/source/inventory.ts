@@ -12,13 +12,13 @@ const PIECE_BYTES = 1024 * 1024;
 /** A source up to this size is read once. A larger one is read again when needed, so memory stays flat. */
 const KEPT_BYTES = 48 * 1024 * 1024;
 
-export interface SourceFiles extends Pick<Bundle, "files" | "read" | "stream"> {
+export interface SourceInventory extends Pick<Bundle, "files" | "read" | "stream"> {
   /** A file's bytes for a quick look, valid until the next call. `read` and `stream` notice a later change. */
   peek(path: string): Buffer;
 }
 
 /** Hashes the files and gives access to the same bytes. `replaced` holds content that stands in for a file's own. */
-export function takeInventory(tree: Tree, replaced: ReadonlyMap<string, Buffer>): SourceFiles {
+export function takeInventory(tree: Tree, replaced: ReadonlyMap<string, Buffer>): SourceInventory {
   const keepsAll = checkLimits(tree) <= KEPT_BYTES;
   const made = tree.files.flatMap(({ path, content }) => (content ? [[path, content] as const] : []));
   const kept = new Map([...made, ...replaced]);

@@ -18,7 +18,7 @@ import { withCommandFiles } from "./dialects/command-files.ts";
 import { locatePlugin, type Placement } from "./dialects/marketplace.ts";
 import { metadataOf, readPluginManifest } from "./dialects/plugin.ts";
 import { attempt, type Finding } from "./findings.ts";
-import { type SourceFiles, takeInventory } from "./inventory.ts";
+import { type SourceInventory, takeInventory } from "./inventory.ts";
 import { MANIFEST_FILE, type Manifest, manifestFileOf, readManifest } from "./manifest.ts";
 import { checkMentions, mentionsOf, type ScriptMention } from "./mentions.ts";
 import { describeBundle } from "./metadata.ts";
@@ -45,7 +45,7 @@ export interface SourceOptions {
   readonly ignore?: "manifest" | "pins";
 }
 
-export interface Source extends Pick<SourceFiles, "peek"> {
+export interface Source extends Pick<SourceInventory, "peek"> {
   /** Always well formed: what has an error finding may be missing from it, so lint before shipping it. */
   readonly bundle: Bundle;
   /** The plugin root, absolute. */
