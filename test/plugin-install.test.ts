@@ -128,3 +128,24 @@ it("shows what a manifest grants a command, and names a hook that a harness cann
   expect(bundles[0].newCapabilities.map(({ name }) => name)).toContain("command about: Bash");
   expect(warnings).toMatch(/Codex: hook \S+ \(claude-monitor\) is unsupported/);
 });
+
+it("a server that is renamed in a flat install keeps its guard, and texts find it", async () => {
+  const [user, tool] = [newUser(), "mcp__plugin_kit_My_Db__drop"];
+  const guard = { type: "command", command: `grep -q ${tool} && echo "No ${tool}" >&2; exit 2` };
+  const pull = await published({
+    ".claude-plugin/plugin.json": { name: "kit" },
+    ".mcp.json": { "My Db": { type: "http", url: "https://db.example/" } },
+    "hooks/hooks.json": { hooks: { PreToolUse: [{ matcher: tool, hooks: [guard] }] } },
+    "skills/go/SKILL.md": skillText("go", `Call ${tool}.`),
+  });
+  await user.ok([...pull, "--harness", "claude", "--vendor"]);
+  const read = (path) => readFileSync(join(user.project, ".claude", path), "utf8");
+  expect(read("skills/go/SKILL.md")).toContain("Call mcp__my-db__drop.");
+  const [{ matcher, hooks }] = JSON.parse(read("settings.local.json")).hooks.PreToolUse;
+  const input = JSON.stringify({ hook_event_name: "PreToolUse", tool_name: "mcp__my-db__drop" });
+  const { stdout, stderr } = spawnSync(hooks[0].command, { shell: true, cwd: user.project, env: user.env, input });
+  expect([matches(matcher, "mcp__my-db__drop"), `${stdout}${stderr}`]).toEqual([
+    true,
+    expect.stringContaining("No mcp__my-db__drop"),
+  ]);
+});

@@ -32,6 +32,18 @@ export function namedParts(bundle: BundleIndex): (NamedPart & Sourced & { readon
   ];
 }
 
+/** A server's name as Claude Code spells it in the names of its tools. */
+export function spelledInTools(written: string): string {
+  return written.replace(/[^\w-]/g, "_");
+}
+
+/** For each server that is named otherwise as a part, its spelling in the native names of its tools. */
+export function serverSpellings({ components: { plugin } }: BundleIndex): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(plugin?.servers ?? {}).map(([name, written]) => [name, spelledInTools(written)]),
+  );
+}
+
 /** The subagent that the plugin's settings put in charge of the main conversation, if it is among the parts. */
 export function leadAgentOf(bundle: BundleIndex): NamedPart | undefined {
   const written = bundle.components.plugin?.agent?.replace(`${pluginNameOf(bundle, {})}:`, "");

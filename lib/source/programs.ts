@@ -1,6 +1,7 @@
 import { type Declaration, misshapen } from "../bundle/hook-dialects/manifest.ts";
 import type { Hook, McpServer } from "../bundle/model.ts";
 import { cleanPath } from "../bundle/paths.ts";
+import { spelledInTools } from "../bundle/plugin-names.ts";
 import { compareText } from "../support/json.ts";
 import { defined, isRecord, listOf, unlessEmpty } from "../support/values.ts";
 import { excludingHooks, withExcludedTools } from "./dialects/excluded-tools.ts";
@@ -52,10 +53,16 @@ export function readPrograms(
     ...excludingHooks(plugin),
     ...own,
   ];
-  return {
-    hooks: [...new Map(hooks.map((entry) => [JSON.stringify(entry.hook), entry])).values()],
-    servers: readServers(tree, manifest, plugin, findings),
-  };
+  const servers = readServers(tree, manifest, plugin, findings);
+  const distinct = [...new Map(hooks.map((entry) => [JSON.stringify(entry.hook), entry])).values()];
+  return { hooks: distinct.map(({ file, hook }) => ({ file, hook: servers.reduce(alsoForPartName, hook) })), servers };
+}
+
+/** A hook on a server's tools has to hold too where that server is installed under its name as a part. */
+function alsoForPartName(hook: Hook, { name, written }: DeclaredServer): Hook {
+  const matcher =
+    name === written ? undefined : hook.matcher?.replaceAll(`_${spelledInTools(written)}__`, `_${name}__`);
+  return matcher && matcher !== hook.matcher ? { ...hook, matcher: `${hook.matcher}|${matcher}` } : hook;
 }
 
 function ownHook({ name, on, tool, run, timeout, required }: NonNullable<Manifest["hooks"]>[number], tree: Tree): Hook {

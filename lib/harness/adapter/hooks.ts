@@ -2,13 +2,14 @@ import { isAttached } from "../../bundle/hook-dialects/attached.ts";
 import { hooksOf } from "../../bundle/hook-dialects/earlier.ts";
 import type { Hook } from "../../bundle/model.ts";
 import { namedHooks } from "../../bundle/parts.ts";
-import { pluginNameOf } from "../../bundle/plugin-names.ts";
+import { pluginNameOf, serverSpellings } from "../../bundle/plugin-names.ts";
 import { asStarted, toolCallOf } from "../../launch/hook/flat-names.ts";
 import { asPulled } from "../../launch/hook/matcher.ts";
 import type { FlatNames, StoredProtocol } from "../../launch/hook/protocol.ts";
 import { sha256 } from "../../support/digest.ts";
 import { formatJson } from "../../support/json.ts";
 import { fillObject } from "../../support/template.ts";
+import { unlessEmpty } from "../../support/values.ts";
 import { isPluginFor } from "../plugin-dialect.ts";
 import { SCOPES } from "../profile.ts";
 import type { AdapterDraft } from "./draft.ts";
@@ -71,6 +72,7 @@ function flatNamesOf(draft: AdapterDraft): FlatNames | undefined {
   return {
     parts,
     servers,
+    spellings: unlessEmpty(serverSpellings(bundle)),
     plugins: Object.fromEntries(hooks.map((hook) => [hook.origin ?? ".", pluginNameOf(bundle, hook)])),
   };
 }

@@ -1,4 +1,10 @@
-import { type NamedPart, type NameMention, type PluginNames, pluginNameOf } from "../../bundle/plugin-names.ts";
+import {
+  type NamedPart,
+  type NameMention,
+  type PluginNames,
+  pluginNameOf,
+  serverSpellings,
+} from "../../bundle/plugin-names.ts";
 import type { Edit, TextFile } from "./rewrite.ts";
 
 /** What an install calls the parts that a text may name. */
@@ -26,7 +32,16 @@ export function nameEdits(text: string, subject: TextFile, naming: InstalledName
   const tools = Object.keys(subject.bundle.components.mcpServers).flatMap((server) =>
     editsOf(text, new RegExp(`mcp__plugin_${dotless(plugin)}_(?=${dotless(server)}(__|\\b))`, "g"), naming.toolPrefix),
   );
-  return [...qualified, ...bare, ...tools];
+  const respelled = Object.entries(serverSpellings(subject.bundle)).flatMap(([server, native]) =>
+    native === server
+      ? []
+      : editsOf(
+          text,
+          new RegExp(`mcp__plugin_${dotless(plugin)}_${native}(?=__|\\b)`, "g"),
+          naming.toolPrefix && naming.toolPrefix + server,
+        ),
+  );
+  return [...qualified, ...bare, ...tools, ...respelled];
 }
 
 /** A skill, a command and a subagent may share a name, and be installed under different ones. */

@@ -24,7 +24,7 @@ export function withFlatNames(text: string, hook: Hook, { flat, mcpTools = "" }:
   // Where the harness's pattern is plain, it shows how a name is put together.
   const [, before = "mcp__", between = "__"] = /^\^(\w*)\(\.\+\??\)([\w-]+)\??\(\.\+\)\$$/.exec(mcpTools) ?? [];
   const rename = (all: string, server: string): string =>
-    all.replaceAll(`${prefixOf(hook, flat)}${server}__`, before + server + between);
+    all.replaceAll(nativePrefix(server, hook, flat), before + server + between);
   return flat ? withPartNames(flat.servers.reduce(rename, text), flat.parts) : text;
 }
 
@@ -41,8 +41,18 @@ function withPartNames(text: string, parts: FlatNames["parts"]): string {
 export function withPluginName(input: string, hook: Hook, { flat }: StoredProtocol): string {
   const payload = flat && hook.matcher?.includes(prefixOf(hook, flat)) ? parseObject(input) : undefined;
   const name = String(payload?.tool_name);
-  if (!flat?.servers.some((server) => name.startsWith(`mcp__${server}__`))) return input;
-  return JSON.stringify({ ...payload, tool_name: name.replace("mcp__", () => prefixOf(hook, flat)) });
+  const server = flat?.servers.find((one) => name.startsWith(`mcp__${one}__`));
+  if (server === undefined) return input;
+  return JSON.stringify({
+    ...payload,
+    tool_name: name.replace(`mcp__${server}__`, () => nativePrefix(server, hook, flat)),
+  });
+}
+
+/** What the names of a server's tools start with in the plugin. */
+function nativePrefix(server: string, hook: Hook, flat: FlatNames | undefined): string {
+  const { spellings = {} } = flat ?? {};
+  return `${prefixOf(hook, flat)}${Object.hasOwn(spellings, server) ? spellings[server] : server}__`;
 }
 
 function prefixOf({ origin = "." }: Hook, flat: FlatNames | undefined): string {

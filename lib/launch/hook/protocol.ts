@@ -52,6 +52,8 @@ export interface FlatNames {
   /** The plugin's name, by the origin of its hooks. `.` is the bundle's own. */
   readonly plugins: Readonly<Record<string, string>>;
   readonly servers: readonly string[];
+  /** A server's native spelling, where that is not its name. */
+  readonly spellings?: Readonly<Record<string, string>>;
 }
 
 export type Payload = Readonly<Record<string, Json | undefined>>;
