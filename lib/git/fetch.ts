@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
@@ -33,7 +33,7 @@ export async function fetchCommit(
   if (existsSync(cached)) return { gitDir: cached, commit: revision.commit };
   if (context.offline) throw notCached(`Commit ${revision.commit} of ${remote.repository}`);
   context.step(`Fetching ${remote.repository}`);
-  return inNewRepository(remote, context, async (staged) => {
+  return inNewRepository(context, async (staged) => {
     const commit = await download(remote, revision, staged, isPartial ? [NO_BLOBS] : [], context);
     const gitDir = cachePath(remote, commit, context);
     try {
@@ -84,7 +84,7 @@ export async function isAncestor(
 ): Promise<boolean> {
   if (earlier === commit) return true;
   if (context.offline) return false;
-  return inNewRepository(remote, context, async (gitDir) => {
+  return inNewRepository(context, async (gitDir) => {
     for (const depth of HISTORY_DEPTHS) {
       const outcome = await askRemote(
         remote,
@@ -101,17 +101,15 @@ export async function isAncestor(
   });
 }
 
-async function inNewRepository<Result>(
-  remote: GitRemote,
-  context: Context,
-  work: (gitDir: string) => Promise<Result>,
-): Promise<Result> {
+async function inNewRepository<Result>(context: Context, work: (gitDir: string) => Promise<Result>): Promise<Result> {
   mkdirSync(gitCacheFolder(context), { recursive: true, mode: 0o700 });
   const gitDir = mkdtempSync(join(gitCacheFolder(context), "staging-"));
   const discard = (): void => removeTree(gitDir);
   return undoIfInterrupted(discard, async () => {
-    const created = await runGit(gitDir, ["init", "--quiet", "--bare", "--template="], context);
-    if (!created.ok) throw remoteFailure(remote, created);
+    // All that gitrepository-layout(5) asks for. It saves starting git, and no default of the user's changes its format.
+    for (const folder of ["objects", "refs"]) mkdirSync(join(gitDir, folder));
+    writeFileSync(join(gitDir, "HEAD"), "ref: refs/heads/main\n");
+    writeFileSync(join(gitDir, "config"), "[core]\n\trepositoryformatversion = 0\n\tbare = true\n");
     return work(gitDir);
   }).finally(discard);
 }
