@@ -26,7 +26,9 @@ export async function checkPlugin(plugin, scratch, { key, pub }, sessions, fromG
   const side = newSide(scratch);
   const { home, project } = side;
   // Packages come from the caller's own mirror.
-  const npm = Object.entries(process.env).filter(([name]) => /^npm_config_(registry|offline|userconfig)$/i.test(name));
+  const npm = Object.entries(process.env).filter(([name]) =>
+    /^(npm_config_(registry|offline|userconfig)|NODE_EXTRA_CA_CERTS)$/i.test(name),
+  );
   const env = { ...Object.fromEntries(npm), HOME: home, PATH: sessions.bin + delimiter + process.env.PATH };
   const common = { cwd: project, env };
   // `sources:` are fetched with the caller's own git settings and logins.
