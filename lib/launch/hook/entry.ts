@@ -1,7 +1,7 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../../context.ts";
-import { hasCode, SkillociError } from "../../errors.ts";
+import { SkillociError } from "../../errors.ts";
 import { readStoredFile } from "../../store/runtime.ts";
 import { fingerprint } from "../../support/fingerprint.ts";
 import type { Payload, StoredProtocol } from "./protocol.ts";
@@ -57,23 +57,16 @@ export function unclaimed<Item>(
   try {
     mkdirSync(folder, { recursive: true });
     dropOldClaims(folder);
-    return items.filter((item) =>
-      ["", id].includes(claimFor(id, join(folder, `${call}-${fingerprint(nameOf(item))}`))),
-    );
+    return items.filter((item) => holds(id, join(folder, `${call}-${fingerprint(nameOf(item))}`)));
   } catch {
     return items;
   }
 }
 
-/** The entry that holds the claim. */
-function claimFor(id: string, claim: string): string {
-  try {
-    writeFileSync(claim, id, { flag: "wx" });
-    return id;
-  } catch (error) {
-    if (!hasCode(error, "EEXIST")) throw error;
-    return readFileSync(claim, "utf8");
-  }
+/** The first entry to append holds the claim. A file that is created and then written could be read in between. */
+function holds(id: string, claim: string): boolean {
+  appendFileSync(claim, `${id}\n`);
+  return readFileSync(claim, "utf8").startsWith(`${id}\n`);
 }
 
 function dropOldClaims(folder: string): void {
