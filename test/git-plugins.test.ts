@@ -193,3 +193,10 @@ it.skipIf(missing("python3"))(
     expect((await colleagueOf(user, forge.newUser()).json(["pull", "--harness", "codex"])).exit).toBe(3);
   },
 );
+
+it("names a server's key that is lost, but not its author's remark", async () => {
+  const docs = { type: "http", url: "https://docs.example/mcp", note: "Read only", colour: "red" };
+  forge.repository("acme/remark", { ".mcp.json": JSON.stringify({ mcpServers: { docs } }) });
+  const { stderr } = await forge.newUser().run(["pull", "acme/remark", "--allow-unsigned", "--harness", "codex"]);
+  expect(stderr).toMatch(/docs is written without colour$/m);
+});

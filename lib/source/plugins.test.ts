@@ -6,6 +6,23 @@ import { read, skillsIn } from "../../test/support/source.ts";
 const CLAUDE = ".claude-plugin/plugin.json";
 const SPARE = { "lib/shared.sh": "", "site/index.html": "" };
 
+test("a manifest may list its parts as objects with a path", async () => {
+  const manifest = {
+    name: "kit",
+    skills: [{ name: "First", path: "tools/a/SKILL.md" }],
+    commands: [{ name: "kit:go", path: "prompts/go.md" }],
+    rules: [{ path: "style.mdc" }],
+  };
+  const { names, commands, extras, problems } = await read({
+    ".cursor-plugin/plugin.json": manifest,
+    ...skillsIn("tools/a", "tools/b"),
+    "prompts/go.md": "Go.",
+    "style.mdc": "---\nalwaysApply: true\n---\nBe brief.\n",
+  });
+  expect([names, commands.map(({ name }) => name), extras.map(({ name }) => name)]).toEqual([["a"], ["go"], ["style"]]);
+  expect(problems).toEqual([]);
+});
+
 describe("the plugin's tree", () => {
   test.each([
     ["commands/a.md", `Run ${ROOT}/lib/shared.sh`],

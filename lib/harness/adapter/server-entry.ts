@@ -56,7 +56,9 @@ export function serverEntry(
         writing,
       );
   if (limit) writing.obstacles.push(limit);
-  if (lost.length > 0) writing.losses.add(`is written without ${lost.join(", ")}`);
+  // A remark is for whoever reads the author's file, so the server lacks nothing without it.
+  const missed = lost.filter((key) => !/^[_$]?(notes?|comment|description)$/.test(key));
+  if (missed.length > 0) writing.losses.add(`is written without ${missed.join(", ")}`);
   const [obstacle] = writing.obstacles;
   if (obstacle) return { problems: [`MCP server ${name} is unsupported and was skipped: ${obstacle}`] };
   const problems = Array.from(writing.losses, (loss) => `MCP server ${name} ${loss}`);

@@ -78,6 +78,6 @@ export async function requireConsent(
   const listed = reviewRows(capabilities).map((row) => `can run or reach: ${lineOf(row)}`);
   throw new SkillociError("unsigned", `${name} comes from git, where nobody signed it, so nothing was installed`, {
     details: confirmUnsigned ? [] : listed,
-    hint: `If you trust ${repository}, run the same command with --allow-unsigned. \`skilloci inspect\` shows all that it holds.`,
+    hint: `If you trust ${repository}, run the same command with --allow-unsigned. To see all that it holds, run \`skilloci inspect\` with the same reference.`,
   });
 }

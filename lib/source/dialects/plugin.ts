@@ -41,7 +41,9 @@ export function listedPaths(declarations: readonly Declaration[], kind: string):
   const listing = declarations.filter(({ fields }) => fields[kind] !== undefined && fields[kind] !== null);
   if (listing.length === 0) return undefined;
   return listing.flatMap(({ file, fields }) =>
-    listOf(fields[kind]).map((path) => {
+    listOf(fields[kind]).map((entry) => {
+      // Some manifests list `{ name, path }`. The part's own file names it.
+      const path = isRecord(entry) ? entry.path : entry;
       if (typeof path !== "string" || path === "") throw misshapen(file, `${kind} must be a path or a list of paths`);
       return path;
     }),
