@@ -224,6 +224,16 @@ describe.skipIf(missing("git", "npm"))("the formats that release 0.3.0 added", (
     expect(plugin["settings.json"] ?? plugin[".claude-plugin/plugin.json"]).toMatch(/"agent": ?"(tools:)?lead"/);
   });
 
+  test("a hook finds the workspace that its pin links to", async () => {
+    const user = newUser();
+    const reference = `oci-archive:${sample("workspaces.tar")}:1.0.0`;
+    await user.ok(["pull", reference, "--key", sample("workspaces.pub"), "--harness", "codex"]);
+    const { command } = JSON.parse(readFileSync(join(user.project, ".codex/hooks.json"))).hooks.SessionStart[0]
+      .hooks[0];
+    const { stdout } = await execute("sh", ["-c", command], { cwd: user.project, env: user.env, input: "{}" });
+    expect(stdout).toContain("Hello from a workspace");
+  });
+
   test("the source and its pins are current", async () => {
     const { user } = await restored();
     await user.ok(["pin", "../tracker", "--check"]);
