@@ -94,7 +94,7 @@ export function describeContents(contents: BundleContents): string {
   const parts = Object.entries(amounts).flatMap(([noun, items]) =>
     items.length > 0 ? [count(items.length, noun)] : [],
   );
-  return [...parts, ...(router ? ["a router"] : [])].join(", ");
+  return [...parts, ...(contents.instructions ? ["instructions"] : []), ...(router ? ["a router"] : [])].join(", ");
 }
 
 export function capabilityLines(capabilities: readonly Capability[], indent: string): string[] {

@@ -10,11 +10,13 @@ export interface BundleContents {
   readonly hooks: readonly string[];
   readonly mcpServers: readonly string[];
   readonly router?: string;
-  /** These four are there only where the bundle has any. */
+  /** These five are there only where the bundle has any. */
   readonly workflows?: readonly string[];
   readonly outputStyles?: readonly string[];
   readonly rules?: readonly string[];
   readonly languageServers?: readonly string[];
+  /** Their paths. */
+  readonly instructions?: readonly string[];
 }
 
 export function contentsOf({ components }: BundleIndex): BundleContents {
@@ -33,6 +35,7 @@ export function contentsOf({ components }: BundleIndex): BundleContents {
       outputStyles: extras("outputStyles"),
       rules: extras("rules"),
       languageServers: unlessEmpty(names(components.languageServers ?? [])),
+      instructions: unlessEmpty(components.instructions?.map(({ path }) => path) ?? []),
     }),
   };
 }
