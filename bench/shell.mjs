@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 
 const root = resolve(import.meta.dirname, "..");
@@ -47,5 +47,7 @@ export function shellIn(folder, extra = {}) {
 export function putCliOnPath(folder) {
   for (const name of ["bin", "home"]) mkdirSync(join(folder, name));
   const script = resolve(process.env.SKILLOCI_DIST ?? join(root, "dist"), "skilloci.cjs");
-  symlinkSync(BINARY || script, join(folder, "bin/skilloci"));
+  // A copy, as an install makes one. The file that the compiler has just written starts about 2 ms slower.
+  if (BINARY) copyFileSync(BINARY, join(folder, "bin/skilloci"));
+  else symlinkSync(script, join(folder, "bin/skilloci"));
 }
