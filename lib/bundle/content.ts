@@ -1,5 +1,5 @@
-import { constants, copyFileSync, createReadStream, createWriteStream, mkdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { constants, copyFileSync, createWriteStream, mkdirSync } from "node:fs";
+import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { sha256 } from "../support/digest.ts";
 import { FileWriter } from "../support/file-writer.ts";
@@ -14,7 +14,6 @@ export type FileVisitor = (entry: FileEntry, data: FileData) => void | Promise<v
 export type Content = (visit: FileVisitor) => Promise<void>;
 
 export const SMALL_FILE_BYTES = 1024 * 1024;
-const MAX_HELD_BYTES = 32 * 1024 * 1024;
 
 export function contentOf(bundle: Bundle): Content {
   return async (visit) => {
@@ -62,33 +61,6 @@ async function writeLarge(
 /** Before the umask. */
 export function modeOf(file: { readonly executable?: true }): number {
   return file.executable ? 0o777 : 0o666;
-}
-
-/** The bundle with its files readable. What does not fit into memory goes to a new folder. */
-export async function loadBundle(index: BundleIndex, content: Content, newFolder: () => string): Promise<Bundle> {
-  const held = new Map<string, Buffer>();
-  let room = MAX_HELD_BYTES;
-  let folder: string | undefined;
-  const placeOf = (path: string): string => {
-    folder ??= newFolder();
-    return join(folder, path);
-  };
-  const overflow: Content = (visit) =>
-    content((entry, data) => {
-      if (!Buffer.isBuffer(data) || data.length > room) return visit(entry, data);
-      room -= data.length;
-      held.set(entry.path, data);
-      return undefined;
-    });
-  await extract(overflow, ({ path }) => [placeOf(path)]);
-  return {
-    ...index,
-    read: (path) => held.get(path) ?? readFileSync(placeOf(path)),
-    stream(path) {
-      const bytes = held.get(path);
-      return bytes ? [bytes] : createReadStream(placeOf(path));
-    },
-  };
 }
 
 export function indexOf(bundle: Bundle): BundleIndex {

@@ -1,7 +1,8 @@
 import { decodeConfig } from "../bundle/config.ts";
-import { type Content, loadBundle } from "../bundle/content.ts";
+import type { Content } from "../bundle/content.ts";
 import { layoutOf } from "../bundle/layout.ts";
 import { LIMITS } from "../bundle/limits.ts";
+import { loadBundle } from "../bundle/load.ts";
 import type { Bundle, BundleIndex, FileEntry } from "../bundle/model.ts";
 import { type ErrorOptions, SkillociError } from "../errors.ts";
 import { isIndex, manifestFrom, parseManifest } from "../oci/manifest.ts";

@@ -1,9 +1,9 @@
 import { textOf } from "../../support/files.ts";
-import { collectIfGrown } from "../../support/runtime.ts";
 import { defined, unlessEmpty } from "../../support/values.ts";
 import { secretsNamedIn } from "../access.ts";
 import { hooksOf } from "../hook-dialects/earlier.ts";
 import { LIMITS } from "../limits.ts";
+import { collecting } from "../load.ts";
 import type { Bundle } from "../model.ts";
 import { namedHooks } from "../parts.ts";
 import { filesUnder, findFile } from "../paths.ts";
@@ -15,10 +15,10 @@ import { scanText } from "./text.ts";
 
 const REACHES_OUT = /\.\.\/|PLUGIN_ROOT|extensionPath/;
 const MAX_FOLLOWED_BYTES = 1024 * 1024;
-const COLLECT_AFTER_BYTES = 2 * 1024 * 1024;
 
 /** Reads the files that decide what a bundle can do. What its config says of them is passed over. */
-export function scanBundle(bundle: Bundle): Scan {
+export function scanBundle(whole: Bundle): Scan {
+  const bundle = collecting(whole);
   const { files, components } = bundle;
   let known: Mentions | undefined;
   const mentions = (): Mentions => (known ??= new Mentions(files));
@@ -37,7 +37,7 @@ export function scanBundle(bundle: Bundle): Scan {
     return found ? [[path, found]] : [];
   });
   const runs = components.hooks.length + Object.keys(components.mcpServers).length > 0;
-  return { texts, ...(runs ? scanPrograms(collecting(bundle), mentions()) : { hookFiles: [], secrets: [] }) };
+  return { texts, ...(runs ? scanPrograms(bundle, mentions()) : { hookFiles: [], secrets: [] }) };
 }
 
 function scanPrograms(bundle: Bundle, mentions: Mentions): Omit<Scan, "texts"> {
@@ -82,21 +82,6 @@ function scanPrograms(bundle: Bundle, mentions: Mentions): Omit<Scan, "texts"> {
       ...servers.map(([name, words]): [string, string[]] => [`server:${name}`, secretsOf(words)]),
     ],
   };
-}
-
-/** The texts of thousands of scripts are decoded in one turn of the event loop, where no timer frees them. */
-function collecting(bundle: Bundle): Bundle {
-  let unchecked = 0;
-  const read = (path: string): Buffer => {
-    if (unchecked > COLLECT_AFTER_BYTES) {
-      collectIfGrown();
-      unchecked = 0;
-    }
-    const bytes = bundle.read(path);
-    unchecked += bytes.length;
-    return bytes;
-  };
-  return { ...bundle, read };
 }
 
 function remembered(work: (key: string) => string[]): (key: string) => string[] {

@@ -1,5 +1,6 @@
 import { parseFrontmatter } from "../../bundle/frontmatter.ts";
 import { LIMITS } from "../../bundle/limits.ts";
+import { collecting } from "../../bundle/load.ts";
 import type { Bundle, Skill } from "../../bundle/model.ts";
 import { filesUnder, pathInSkill } from "../../bundle/paths.ts";
 import { namedParts, PluginNames } from "../../bundle/plugin-names.ts";
@@ -33,7 +34,7 @@ const FOR_PEOPLE = /(^|\/)(README|CHANGELOG|RELEASE-NOTES)\.md$/i;
 const surveys = new WeakMap<Bundle["files"], ContentSurvey>();
 
 export function surveyOf(bundle: Bundle): ContentSurvey {
-  const survey = surveys.get(bundle.files) ?? takeSurvey(bundle);
+  const survey = surveys.get(bundle.files) ?? takeSurvey(collecting(bundle));
   surveys.set(bundle.files, survey);
   return survey;
 }
