@@ -3,13 +3,13 @@ import { dirname, join } from "node:path";
 import type { Context } from "../context.ts";
 import { hasCode, messageOf, SkillociError } from "../errors.ts";
 import { sha256 } from "../support/digest.ts";
-import { removeTree } from "../support/files.ts";
+import { isWithin, removeTree } from "../support/files.ts";
 import { undoIfInterrupted } from "../support/interrupt.ts";
 import { type FetchedCommit, fetchCommit, fetchObjects } from "./fetch.ts";
 import { type ListedObject, listObjects, readObjects, SUBMODULE, UnreadableCommit, withSizes } from "./objects.ts";
 import type { GitRemote } from "./reference.ts";
 import type { Revision } from "./refs.ts";
-import { holds, isInScope, type PathScope, reachOf, WHOLE } from "./scope.ts";
+import { isInScope, type PathScope, reachOf, WHOLE } from "./scope.ts";
 import { isUsed, remoteOfSubmodule } from "./submodules.ts";
 
 /** Files of one commit, as committed. A link is a file that holds its target, so nothing leads out of `folder`. */
@@ -132,7 +132,7 @@ async function writeScope(request: CheckoutRequest, fetched: FetchedCommit, cont
     } catch (error) {
       if (
         !(error instanceof SkillociError && LASTING.includes(error.code)) ||
-        scope.some((one) => holds(path, one) && request.scope.includes(one))
+        scope.some((one) => isWithin(path, one) && request.scope.includes(one))
       )
         throw error;
       leaveOut(`cannot be fetched: ${messageOf(error)}`);

@@ -1,5 +1,7 @@
 // Which files of a commit are taken. Digests in lockfiles cover these files, so the rules can never change.
+
 import { posix } from "node:path";
+import { isWithin } from "../support/files.ts";
 import { LINK, type ListedObject, SUBMODULE } from "./objects.ts";
 
 /** Files and folders of a commit. `.` is all of it. */
@@ -10,14 +12,10 @@ export const WHOLE: PathScope = ["."];
 /** Licences and notices hold for all that lies below them, and so does the record of what `generate` wrote. */
 const INHERITED = /^((un)?licen[cs]e|copying|notice|third[_-]party|skilloci\.generated\.json)/i;
 
-export function holds(folder: string, path: string): boolean {
-  return folder === "." || path === folder || path.startsWith(`${folder}/`);
-}
-
 export function isInScope(scope: PathScope, { path, mode }: ListedObject): boolean {
-  if (scope.some((place) => holds(place, path))) return true;
-  if ((mode === LINK || mode === SUBMODULE) && scope.some((place) => holds(path, place))) return true;
-  return INHERITED.test(posix.basename(path)) && scope.some((place) => holds(posix.dirname(path), place));
+  if (scope.some((place) => isWithin(place, path))) return true;
+  if ((mode === LINK || mode === SUBMODULE) && scope.some((place) => isWithin(path, place))) return true;
+  return INHERITED.test(posix.basename(path)) && scope.some((place) => isWithin(posix.dirname(path), place));
 }
 
 /** What else a file needs: a link its target, and a manifest whose `sources:` may lie above it, everything. */
@@ -25,5 +23,5 @@ export function reachOf({ path, mode }: ListedObject, bytes: Buffer): PathScope 
   if (mode !== LINK)
     return /(^|\/)skilloci\.ya?ml$/.test(path) && bytes.includes("sources") && bytes.includes("..") ? WHOLE : [];
   const target = posix.join(posix.dirname(path), bytes.toString()).replace(/(.)\/$/, "$1");
-  return holds(target, path) ? [] : [target];
+  return isWithin(target, path) ? [] : [target];
 }

@@ -2,12 +2,13 @@ import { readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
+import { isWithin } from "../support/files.ts";
 import type { Checkout } from "./checkout.ts";
 import { type FetchedCommit, fetchObjects } from "./fetch.ts";
 import { type ListedObject, SUBMODULE } from "./objects.ts";
 import { runGit } from "./program.ts";
 import { type GitRemote, parseGitReference, urlOf } from "./reference.ts";
-import { holds, type PathScope } from "./scope.ts";
+import type { PathScope } from "./scope.ts";
 
 const AMONG_PARTS = /(^|\/)(skills|commands|agents|hooks)(\/|$)/;
 const DECLARES_PARTS =
@@ -18,7 +19,7 @@ const FOR_DEVELOPERS = /(^|\/)(\.github|tests?|__tests__|spec|docs?|examples?)\/
 
 /** Whether a submodule is asked for, lies among the parts, or is named by a part or by a script that one may run. */
 export function isUsed(path: string, scope: PathScope, { folder, entries }: Checkout): boolean {
-  if (scope.some((place) => holds(path, place))) return true;
+  if (scope.some((place) => isWithin(path, place))) return true;
   if (AMONG_PARTS.test(path) && !FOR_DEVELOPERS.test(path.replace(/^(.*\/)?skills\/[^/]+/, ""))) return true;
   const name = posix.basename(path).replace(/[^\w-]/g, "\\$&");
   // As a path, or as a word of one that a script joins.

@@ -5,6 +5,7 @@ import { LIMITS } from "../bundle/limits.ts";
 import { type DependencyPin, dependencyPinSchema, type NpmPin } from "../bundle/pins.ts";
 import { templatesOf } from "../bundle/placeholders.ts";
 import { digestOf } from "../support/digest.ts";
+import { isWithin } from "../support/files.ts";
 import { validate } from "../support/validate.ts";
 import { asText, defined, sortedRecord, unlessEmpty } from "../support/values.ts";
 import type { PackageLock } from "./dialects/locks/lock.ts";
@@ -14,7 +15,7 @@ import { attempt, type Finding, finding } from "./findings.ts";
 import type { ScriptMention } from "./mentions.ts";
 import { type DirectDependency, layOut, needsOf } from "./package-tree.ts";
 import type { Programs } from "./programs.ts";
-import { isWithin, type Tree } from "./tree.ts";
+import type { Tree } from "./tree.ts";
 
 type Link = [path: string, target: string];
 

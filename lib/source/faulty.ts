@@ -3,13 +3,13 @@ import { LIMITS } from "../bundle/limits.ts";
 import type { BundleIndex, Components } from "../bundle/model.ts";
 import { namedHooks, partsOf, selectParts } from "../bundle/parts.ts";
 import { filesUnder, findFile, pathInSkill } from "../bundle/paths.ts";
+import { isWithin } from "../support/files.ts";
 import { defined, unlessEmpty } from "../support/values.ts";
 import { type Finding, finding } from "./findings.ts";
 import { lintSource } from "./lint.ts";
 import { FOR_PEOPLE } from "./reach.ts";
 import type { Source } from "./read.ts";
 import { placed } from "./report.ts";
-import { isWithin } from "./tree.ts";
 
 /** The secrets are public already, and harm nobody who installs them. A description is made of the first line. */
 const AUTHORS_CONCERN = ["private-key", "literal-token", "token-in-file", "no-description"];

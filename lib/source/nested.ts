@@ -1,7 +1,8 @@
 import { SkillociError } from "../errors.ts";
+import { isWithin } from "../support/files.ts";
 import { shellWord } from "../support/programs.ts";
 import type { SourceSkill } from "./skills.ts";
-import { isWithin, type Tree } from "./tree.ts";
+import type { Tree } from "./tree.ts";
 
 const OWN_MANIFEST = /^(.+)\/skilloci\.ya?ml$/;
 const PLUGIN_MANIFEST = /^(.+)\/(\.[a-z]+-plugin\/plugin|gemini-extension)\.json$/;

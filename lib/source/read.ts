@@ -6,7 +6,7 @@ import { NO_PINS, type Pins, pinsSchema } from "../bundle/pins.ts";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
 import { readJsonc } from "../support/documents.ts";
-import { readIfPresent } from "../support/files.ts";
+import { isWithin, readIfPresent } from "../support/files.ts";
 import { validate } from "../support/validate.ts";
 import { defined, listOf, unlessEmpty } from "../support/values.ts";
 import { checkAccess } from "./access.ts";
@@ -28,7 +28,7 @@ import type { Programs } from "./programs.ts";
 import { reachesIntoTree, runsOwnCode } from "./reach.ts";
 import { selectFiles } from "./selection.ts";
 import { checkSettings } from "./settings.ts";
-import { isWithin, readTree, type Tree } from "./tree.ts";
+import { readTree, type Tree } from "./tree.ts";
 
 export interface SourceOptions {
   /** One plugin of a marketplace. */

@@ -3,6 +3,7 @@ import type { Declaration } from "../bundle/hook-dialects/manifest.ts";
 import { LIMITS } from "../bundle/limits.ts";
 import { cleanPath } from "../bundle/paths.ts";
 import { SkillociError } from "../errors.ts";
+import { isWithin } from "../support/files.ts";
 import { compareText } from "../support/json.ts";
 import { listOf } from "../support/values.ts";
 import { loadsUsualSkills } from "./dialects/claude-plugin.ts";
@@ -11,7 +12,7 @@ import { HARNESS_FOLDER } from "./dialects/spellings.ts";
 import { attempt, type Finding, finding } from "./findings.ts";
 import { MANIFEST_FILE, type Manifest, manifestFileOf } from "./manifest.ts";
 import { choose } from "./patterns.ts";
-import { enclosing, isWithin, type Tree } from "./tree.ts";
+import { enclosing, type Tree } from "./tree.ts";
 
 export interface SkillFolders {
   /** Each folder's SKILL.md, as it is spelled on disk. */

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Skill } from "../bundle/model.ts";
 import { foldPath, pathInSkill, pathProblem } from "../bundle/paths.ts";
-import { textOf } from "../support/files.ts";
+import { isWithin, textOf } from "../support/files.ts";
 import { compareText } from "../support/json.ts";
 import { asText, defined, unlessEmpty } from "../support/values.ts";
 import { HARNESS_FOLDER } from "./dialects/spellings.ts";
@@ -10,7 +10,7 @@ import { grantsOf, readHeader } from "./header.ts";
 import { sameContent } from "./inventory.ts";
 import { asName } from "./names.ts";
 import type { SkillFolders } from "./skill-folders.ts";
-import { isWithin, type Tree } from "./tree.ts";
+import type { Tree } from "./tree.ts";
 
 export interface SourceSkill {
   readonly skill: Skill;

@@ -4,7 +4,7 @@ import { LIMITS } from "../bundle/limits.ts";
 import { filesUnder } from "../bundle/paths.ts";
 import type { Context } from "../context.ts";
 import { SkillociError } from "../errors.ts";
-import { isInside } from "../support/files.ts";
+import { isInside, isWithin } from "../support/files.ts";
 import { compareText } from "../support/json.ts";
 import { type Finding, finding } from "./findings.ts";
 import { type ListedFile, listFolder, tooManyFiles } from "./listing.ts";
@@ -127,11 +127,6 @@ export function readTree(folder: string, context: Context, modes?: ReadonlyMap<s
 function targetOf({ location, link }: ListedFile): string | undefined {
   const path = link === "text" ? resolve(dirname(location), readFileSync(location, "utf8")) : location;
   return existsSync(path) ? realpathSync(path) : undefined;
-}
-
-/** True for the folder itself too. */
-export function isWithin(folder: string, path: string): boolean {
-  return folder === "." || path === folder || path.startsWith(`${folder}/`);
 }
 
 /** The nearest of `folders` that is the path or holds it. */

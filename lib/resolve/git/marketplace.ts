@@ -12,7 +12,8 @@ import {
   remoteOf,
   solePlugin,
 } from "../../source/dialects/marketplace.ts";
-import { isWithin, readTree, type Tree } from "../../source/tree.ts";
+import { readTree, type Tree } from "../../source/tree.ts";
+import { isWithin } from "../../support/files.ts";
 import { asText } from "../../support/values.ts";
 
 export interface PluginChoice {

@@ -5,7 +5,7 @@ import { formatGitReference } from "../../git/reference.ts";
 import type { Session } from "../../session.ts";
 import type { Finding } from "../../source/findings.ts";
 import { readSource, type Source } from "../../source/read.ts";
-import { isWithin } from "../../source/tree.ts";
+import { isWithin } from "../../support/files.ts";
 import { modesOf } from "./marketplace.ts";
 import type { Snapshot } from "./snapshot.ts";
 

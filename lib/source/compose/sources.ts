@@ -1,7 +1,8 @@
 import * as v from "valibot";
 import { PART_PATTERN } from "../../bundle/parts.ts";
 import { cleanPath } from "../../bundle/paths.ts";
-import { isWithin, type Tree } from "../tree.ts";
+import { isWithin } from "../../support/files.ts";
+import type { Tree } from "../tree.ts";
 
 const described = <Schema extends v.GenericSchema>(description: string, schema: Schema) =>
   v.pipe(schema, v.description<v.InferOutput<Schema>, string>(description));

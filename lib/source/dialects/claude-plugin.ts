@@ -1,9 +1,10 @@
 import type { Declaration } from "../../bundle/hook-dialects/manifest.ts";
 import type { PluginSource } from "../../bundle/model.ts";
 import { cleanPath } from "../../bundle/paths.ts";
+import { isWithin } from "../../support/files.ts";
 import { asText, defined, isRecord, listOf, unlessEmpty } from "../../support/values.ts";
 import { attempt, type Finding, finding } from "../findings.ts";
-import { isWithin, type Tree } from "../tree.ts";
+import type { Tree } from "../tree.ts";
 import { listedPaths, readDeclaration } from "./plugin.ts";
 
 const SETTINGS_FILE = "settings.json";
